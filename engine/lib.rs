@@ -1,1 +1,3 @@
 //! ruleng
+
+mod target;

@@ -1,0 +1,112 @@
+//! What calls preserve, which registers are set aside, and what older LLVMs called things.
+
+use serde::{Deserialize, Serialize};
+
+use super::store::{Names, Sets, stored};
+use super::{Class, Opcode, PhysReg, RegMask, SubReg, Tables, Target};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Conventions {
+    pub reserved: Vec<PhysReg>,
+    pub reserved_properties: Vec<String>,
+    pub frame_pointer: Option<PhysReg>,
+    /// In ascending order.
+    pub constants: Vec<PhysReg>,
+    pub callee_saved: Vec<(String, Vec<PhysReg>)>,
+    pub tracks_lanes: bool,
+}
+
+stored! {
+    pub struct MaskTables {
+        pub names: Names,
+        pub preserved: Sets,
+    }
+}
+
+/// Spellings that earlier versions of LLVM used.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct OlderNames {
+    pub opcodes: Vec<OlderOpcode>,
+    pub classes: Vec<Older<Class>>,
+    pub registers: Vec<Older<PhysReg>>,
+    pub subregs: Vec<Older<SubReg>>,
+    pub masks: Vec<Older<RegMask>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OlderOpcode {
+    pub name: String,
+    /// The last major version of LLVM with this spelling.
+    pub until: u32,
+    pub opcode: Opcode,
+    /// The immediates that the old name implies, by today's operand index.
+    pub fixed: Vec<(usize, i64)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Older<Id> {
+    pub name: String,
+    /// The last major version of LLVM with this spelling.
+    pub until: u32,
+    pub id: Id,
+}
+
+impl Target {
+    /// Finds a register mask by its name in MIR.
+    pub fn reg_mask(&self, name: &str) -> Option<RegMask> {
+        self.tables.masks.names.find(name).map(RegMask)
+    }
+
+    pub fn reg_mask_name(&self, mask: RegMask) -> &str {
+        self.tables.masks.names.get(mask.index())
+    }
+
+    pub fn reg_masks(&self) -> impl Iterator<Item = RegMask> + use<> {
+        (0..self.tables.masks.names.len() as u16).map(RegMask)
+    }
+
+    /// Does a call with this mask leave the whole register as it was?
+    #[inline]
+    pub fn preserves(&self, mask: RegMask, register: PhysReg) -> bool {
+        self.tables.masks.preserved.get(mask.index()).contains(register.index())
+    }
+
+    /// The registers that are reserved in every function. So is whatever shares a unit with one.
+    pub fn reserved(&self) -> &[PhysReg] {
+        &self.conventions.reserved
+    }
+
+    /// Dotted paths in a function's YAML whose values name further reserved registers.
+    pub fn reserved_properties(&self) -> &[String] {
+        &self.conventions.reserved_properties
+    }
+
+    /// The register that is reserved only in functions that keep a frame pointer.
+    pub fn frame_pointer(&self) -> Option<PhysReg> {
+        self.conventions.frame_pointer
+    }
+
+    /// Does the register always read as the same value?
+    pub fn is_constant(&self, register: PhysReg) -> bool {
+        self.conventions.constants.binary_search(&register).is_ok()
+    }
+
+    /// The registers that a function must preserve, in LLVM's order, by the IR keyword of its calling
+    /// convention. `None` if the target does not know the convention.
+    pub fn callee_saved(&self, convention: &str) -> Option<&[PhysReg]> {
+        self.conventions
+            .callee_saved
+            .iter()
+            .find(|(name, _)| name == convention)
+            .map(|(_, saved)| saved.as_slice())
+    }
+
+    /// Is liveness tracked for each lane of a virtual register?
+    pub fn tracks_lanes(&self) -> bool {
+        self.conventions.tracks_lanes
+    }
+
+    pub fn older(&self) -> &OlderNames {
+        self.older.get_or_init(|| self.tables.records.decode(Tables::OLDER))
+    }
+}

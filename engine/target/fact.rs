@@ -1,0 +1,66 @@
+//! Facts: named, untyped data that a target file holds for rule files and checkers.
+
+use serde::{Deserialize, Serialize};
+
+use super::Target;
+use super::store::{Lists, Names, stored};
+
+/// A value in a target's `facts`. Its reader decides what type it must have.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Fact {
+    None,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Text(String),
+    /// A list or a tuple.
+    List(Vec<Fact>),
+    /// A map, or a `(field: value)` record with `Text` keys, in the order of the file.
+    Map(Vec<(Fact, Fact)>),
+}
+
+stored! {
+    pub struct FactTables {
+        pub names: Names,
+        pub values: Lists<u8>,
+        pub files: Lists<u8>,
+    }
+}
+
+impl Target {
+    /// Decodes a fact. Keep the result if it is needed again.
+    pub fn fact(&self, name: &str) -> Option<Fact> {
+        let facts = &self.tables.facts;
+        Some(facts.values.decode(facts.names.find(name)?.into()))
+    }
+
+    pub fn fact_names(&self) -> impl Iterator<Item = &str> {
+        self.tables.facts.names.iter()
+    }
+
+    /// The path of the file that set a fact, for messages.
+    pub fn fact_file(&self, name: &str) -> Option<&str> {
+        let facts = &self.tables.facts;
+        str::from_utf8(facts.files.get(facts.names.find(name)?.into())).ok()
+    }
+}
+
+impl Fact {
+    /// A field of a record.
+    pub fn get(&self, field: &str) -> Option<&Fact> {
+        let Fact::Map(entries) = self else { return None };
+        entries.iter().find(|(key, _)| key.as_text() == Some(field)).map(|(_, value)| value)
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        if let Fact::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn as_int(&self) -> Option<i64> {
+        if let Fact::Int(number) = self { Some(*number) } else { None }
+    }
+
+    pub fn as_list(&self) -> Option<&[Fact]> {
+        if let Fact::List(items) = self { Some(items) } else { None }
+    }
+}

@@ -1,0 +1,144 @@
+//! Targets: the registers, classes, opcodes and conventions of a machine, as read from RON.
+//!
+//! The build script compiles this module too, to turn the shipped targets into flat tables that the
+//! program uses in place. It therefore depends on no other module of the engine.
+
+mod classes;
+mod conventions;
+mod error;
+mod fact;
+mod ids;
+mod opcodes;
+mod registers;
+mod shipped;
+mod store;
+mod subregs;
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+pub use classes::ClassDesc;
+pub use conventions::{Older, OlderNames, OlderOpcode};
+pub use error::LoadError;
+pub use fact::Fact;
+pub use ids::{Class, LaneMask, Opcode, PhysReg, RegMask, SubReg, Unit};
+pub use opcodes::{OpcodeDesc, OpcodeFlags, OpcodeSet, OperandDesc, OperandKind};
+use store::{Lists, Names, stored};
+
+/// Everything that the engine knows about a machine.
+pub struct Target {
+    tables: Tables,
+    info: TargetInfo,
+    conventions: conventions::Conventions,
+    older: OnceLock<OlderNames>,
+    descs: Box<[OnceLock<OpcodeDesc>]>,
+    opcode_sets: Box<[OnceLock<OpcodeSet>]>,
+    algebra: classes::Algebra,
+}
+
+/// What is needed to choose a target for a file and to run `llc` for it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TargetInfo {
+    pub name: String,
+    /// Shared by targets with one instruction set; selects the per-target parts of rule files.
+    pub family: String,
+    /// The first components of the triples, and the `-march` values, that mean this family.
+    pub architectures: Vec<String>,
+    /// The CPUs that the target describes exactly.
+    pub cpus: Vec<String>,
+    /// Patterns, with `*` and `?`, for the CPUs to which this target is the closest.
+    pub near_cpus: Vec<String>,
+    /// Is this the family's target when no CPU is named or matched?
+    pub is_default: bool,
+    /// The arguments that select this target in `llc`.
+    pub llc_flags: Vec<String>,
+}
+
+stored! {
+    /// A target's data in the form that is embedded in the binary.
+    pub struct Tables {
+        registers: registers::RegisterTables,
+        subregs: subregs::SubRegTables,
+        classes: classes::ClassTables,
+        opcodes: opcodes::OpcodeTables,
+        masks: conventions::MaskTables,
+        facts: fact::FactTables,
+        banks: Names,
+        /// The encoded `TargetInfo`, `Conventions` and `OlderNames`.
+        records: Lists<u8>,
+    }
+}
+
+impl Tables {
+    const INFO: usize = 0;
+    const CONVENTIONS: usize = 1;
+    const OLDER: usize = 2;
+}
+
+impl Target {
+    /// Reads a target file, with what it extends and includes.
+    pub fn load(path: &Path) -> Result<Arc<Target>, LoadError> {
+        let message = "target files cannot be read yet".to_owned();
+        Err(LoadError { path: path.to_owned(), text: String::new(), span: None, message, help: None })
+    }
+
+    fn new(tables: Tables) -> Self {
+        Self {
+            info: tables.records.decode(Tables::INFO),
+            conventions: tables.records.decode(Tables::CONVENTIONS),
+            older: OnceLock::new(),
+            descs: cells(tables.opcodes.descs.len()),
+            opcode_sets: cells(tables.opcodes.set_names.len()),
+            algebra: classes::Algebra::new(tables.classes.names.len()),
+            tables,
+        }
+    }
+
+    pub fn info(&self) -> &TargetInfo {
+        &self.info
+    }
+
+    /// Is `name` one of GlobalISel's register banks?
+    pub fn bank(&self, name: &str) -> bool {
+        self.tables.banks.find(name).is_some()
+    }
+}
+
+impl std::fmt::Debug for Target {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "Target({})", self.info.name)
+    }
+}
+
+impl TargetInfo {
+    /// Does one of the `near_cpus` patterns match `cpu`?
+    pub fn is_near(&self, cpu: &str) -> bool {
+        self.near_cpus.iter().any(|pattern| glob_matches(pattern, cpu))
+    }
+}
+
+fn cells<T>(count: usize) -> Box<[OnceLock<T>]> {
+    (0..count).map(|_| OnceLock::new()).collect()
+}
+
+/// Matches a whole name against a pattern in which `*` is any text and `?` any one character.
+pub fn glob_matches(pattern: &str, name: &str) -> bool {
+    let (pattern, name) = (pattern.as_bytes(), name.as_bytes());
+    let (mut p, mut n, mut last_star) = (0, 0, None);
+    while n < name.len() {
+        if p < pattern.len() && pattern[p] == b'*' {
+            p += 1;
+            last_star = Some((p, n));
+        } else if p < pattern.len() && (pattern[p] == b'?' || pattern[p] == name[n]) {
+            (p, n) = (p + 1, n + 1);
+        } else if let Some((after_star, start)) = last_star {
+            (p, n) = (after_star, start + 1);
+            last_star = Some((p, n));
+        } else {
+            return false;
+        }
+    }
+    pattern[p..].iter().all(|&byte| byte == b'*')
+}
