@@ -1,3 +1,5 @@
 //! ruleng
 
+mod diagnostic;
+mod mir;
 mod target;

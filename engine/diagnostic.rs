@@ -1,0 +1,161 @@
+//! The one type for errors, warnings and notes, and its rendering with a source line.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+/// A message for the user, with the place that it is about.
+#[derive(Clone, Debug)]
+pub struct Diagnostic(Box<Parts>);
+
+#[derive(Clone, Debug)]
+struct Parts {
+    severity: Severity,
+    message: String,
+    places: Vec<Place>,
+    help: Vec<String>,
+}
+
+/// How much a [`Diagnostic`] matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    /// The work could not be done.
+    Error,
+    /// The work was done, but the result may not be what was meant.
+    Warning,
+    /// A choice was made on the user's behalf.
+    Note,
+}
+
+/// The text of a file, under the name that messages give it.
+#[derive(Debug)]
+pub struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+/// One line of a source, with the part of it that a message points at.
+#[derive(Clone, Debug)]
+struct Place {
+    file: String,
+    line_number: usize,
+    line: String,
+    span: Range<usize>,
+    label: String,
+}
+
+impl Diagnostic {
+    pub(crate) fn error(message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, message.into())
+    }
+
+    pub(crate) fn warning(message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, message.into())
+    }
+
+    pub(crate) fn note(message: impl Into<String>) -> Self {
+        Self::new(Severity::Note, message.into())
+    }
+
+    fn new(severity: Severity, message: String) -> Self {
+        Self(Box::new(Parts { severity, message, places: Vec::new(), help: Vec::new() }))
+    }
+
+    /// Points at a range of bytes. The first place is the main one.
+    pub(crate) fn at(self, source: &Source, span: Range<usize>) -> Self {
+        self.labelled(source, span, "")
+    }
+
+    pub(crate) fn labelled(mut self, source: &Source, span: Range<usize>, label: &str) -> Self {
+        let text = &source.text;
+        let start = text.floor_char_boundary(span.start);
+        let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
+        let line = text[line_start..].lines().next().unwrap_or_default();
+        let in_line = |offset: usize| line.floor_char_boundary(offset.max(start) - line_start);
+        self.0.places.push(Place {
+            file: source.name.clone(),
+            line_number: memchr::memchr_iter(b'\n', &text.as_bytes()[..line_start]).count() + 1,
+            line: line.to_owned(),
+            span: in_line(start)..in_line(span.end),
+            label: label.to_owned(),
+        });
+        self
+    }
+
+    pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
+        self.0.help.push(help.into());
+        self
+    }
+
+    /// Names the candidate that is nearest to a misspelt name, if one is near enough.
+    pub(crate) fn suggest<'a>(self, wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+        let lower = wrong.to_lowercase();
+        let reach = (wrong.len() / 2).max(2);
+        let nearest = candidates
+            .into_iter()
+            .filter(|name| name.len().abs_diff(wrong.len()) <= reach)
+            .map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name))
+            .min();
+        match nearest {
+            Some((distance, name)) if distance <= reach => self.help(format!("did you mean `{name}`?")),
+            _ => self,
+        }
+    }
+
+    /// How much this matters.
+    pub fn severity(&self) -> Severity {
+        self.0.severity
+    }
+
+    /// The cause, without the place and the advice.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The file, line and column of the main place. Both numbers count from 1.
+    pub fn location(&self) -> Option<(&str, usize, usize)> {
+        let place = self.0.places.first()?;
+        Some((&place.file, place.line_number, place.line[..place.span.start].chars().count() + 1))
+    }
+
+    /// The whole message with terminal colours. `Display` gives the same without them.
+    pub(crate) fn styled(&self) -> String {
+        self.render(Renderer::styled())
+    }
+
+    fn render(&self, renderer: Renderer) -> String {
+        let level = match self.0.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
+        let snippets = self.0.places.iter().map(|place| {
+            let label = Some(place.label.as_str()).filter(|label| !label.is_empty());
+            Snippet::source(&place.line)
+                .path(&place.file)
+                .line_start(place.line_number)
+                .annotation(AnnotationKind::Primary.span(place.span.clone()).label(label))
+        });
+        let group = Group::with_title(level.primary_title(&self.0.message))
+            .elements(snippets)
+            .elements(self.0.help.iter().map(|help| Level::HELP.message(help)));
+        renderer.render(&[group])
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.render(Renderer::plain()))
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+impl Source {
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), text: text.into() })
+    }
+}

@@ -1,0 +1,142 @@
+//! One machine instruction, apart from where it stands.
+
+use smallvec::SmallVec;
+
+use super::{Operand, Property, RegOperand, Text};
+use crate::target::{Opcode, Target};
+
+/// An instruction's identity, which no edit of another instruction changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InstrId(pub u32);
+
+pub type Operands = SmallVec<[Operand; 4]>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Instr {
+    pub opcode: Opcode,
+    /// The opcode as the file spelt it, if that is an older name or one that the target lacks.
+    pub spelling: Option<Text>,
+    pub flags: InstrFlags,
+    /// Numbered as in LLVM: the definitions before `=` come first.
+    pub operands: Operands,
+    /// Each memory operand, with its brackets.
+    pub memory: SmallVec<[Text; 2]>,
+    /// What follows `debug-location`.
+    pub location: Option<Text>,
+    /// `debug-instr-number`
+    pub debug_number: Option<u32>,
+    pub extras: Option<Box<Extras>>,
+    /// The byte of the source at which it, or the instruction that it came from, starts.
+    pub offset: Option<u32>,
+}
+
+/// What few instructions have.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Extras {
+    /// Whole clauses after the operands, such as `pre-instr-symbol <mcsymbol .Ltmp0>`.
+    pub clauses: Vec<Text>,
+    /// Entries of the function's YAML lists that describe this instruction, such as `callSites`, by list name.
+    pub entries: Vec<(&'static str, Property)>,
+}
+
+bitflags::bitflags! {
+    /// The keywords before an opcode, and membership of a bundle.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct InstrFlags: u32 {
+        /// In the same bundle as the instruction before it.
+        const BUNDLED = 1;
+        const FRAME_SETUP = 1 << 1;
+        const FRAME_DESTROY = 1 << 2;
+        const NNAN = 1 << 3;
+        const NINF = 1 << 4;
+        const NSZ = 1 << 5;
+        const ARCP = 1 << 6;
+        const CONTRACT = 1 << 7;
+        const AFN = 1 << 8;
+        const REASSOC = 1 << 9;
+        const NUW = 1 << 10;
+        const NSW = 1 << 11;
+        const EXACT = 1 << 12;
+        const NOFPEXCEPT = 1 << 13;
+        const NOMERGE = 1 << 14;
+        const UNPREDICTABLE = 1 << 15;
+        const NOCONVERGENT = 1 << 16;
+        const NNEG = 1 << 17;
+        const DISJOINT = 1 << 18;
+        const NUSW = 1 << 19;
+        const SAMESIGN = 1 << 20;
+        const INBOUNDS = 1 << 21;
+    }
+}
+
+impl InstrFlags {
+    /// The keywords, in the order in which `llc` prints them.
+    pub const KEYWORDS: [(&str, Self); 21] = [
+        ("frame-setup", Self::FRAME_SETUP),
+        ("frame-destroy", Self::FRAME_DESTROY),
+        ("nnan", Self::NNAN),
+        ("ninf", Self::NINF),
+        ("nsz", Self::NSZ),
+        ("arcp", Self::ARCP),
+        ("contract", Self::CONTRACT),
+        ("afn", Self::AFN),
+        ("reassoc", Self::REASSOC),
+        ("nuw", Self::NUW),
+        ("nsw", Self::NSW),
+        ("exact", Self::EXACT),
+        ("nofpexcept", Self::NOFPEXCEPT),
+        ("nomerge", Self::NOMERGE),
+        ("unpredictable", Self::UNPREDICTABLE),
+        ("noconvergent", Self::NOCONVERGENT),
+        ("nneg", Self::NNEG),
+        ("disjoint", Self::DISJOINT),
+        ("nusw", Self::NUSW),
+        ("samesign", Self::SAMESIGN),
+        ("inbounds", Self::INBOUNDS),
+    ];
+}
+
+impl InstrId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Instr {
+    pub fn new(opcode: Opcode, operands: impl IntoIterator<Item = Operand>) -> Self {
+        Self {
+            opcode,
+            spelling: None,
+            flags: InstrFlags::empty(),
+            operands: operands.into_iter().collect(),
+            memory: SmallVec::new(),
+            location: None,
+            debug_number: None,
+            extras: None,
+            offset: None,
+        }
+    }
+
+    pub fn is_debug(&self) -> bool {
+        self.opcode.is_debug()
+    }
+
+    pub fn is_bundled(&self) -> bool {
+        self.flags.contains(InstrFlags::BUNDLED)
+    }
+
+    /// The register operands, each with its index.
+    pub fn registers(&self) -> impl Iterator<Item = (usize, &RegOperand)> {
+        self.operands.iter().enumerate().filter_map(|(index, operand)| Some((index, operand.as_reg()?)))
+    }
+
+    /// The definition to which the use at `index` is tied, by the opcode or by `(tied-def N)`.
+    pub fn tied_def(&self, index: usize, target: &Target) -> Option<usize> {
+        let reg = self.operands.get(index)?.as_reg().filter(|reg| !reg.is_def())?;
+        let implied = || {
+            let described = target.desc(self.opcode).operands.get(index)?;
+            described.tied_to.filter(|_| !self.operands[index].is_implicit())
+        };
+        reg.tied_def.or_else(implied).map(usize::from)
+    }
+}

@@ -1,0 +1,43 @@
+//! A piece of a function's YAML.
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Property {
+    /// A scalar's value, without the quotes that it may need in the file.
+    Scalar(String),
+    List(Vec<Property>),
+    Map(Vec<(String, Property)>),
+}
+
+impl Property {
+    /// What a dotted path such as `frameInfo.stackSize` leads to. A number in it indexes a list.
+    pub fn get(&self, path: &str) -> Option<&Self> {
+        path.split('.').try_fold(self, |node, key| match node {
+            Self::Map(entries) => entries.iter().find(|(name, _)| name == key).map(|(_, value)| value),
+            Self::List(items) => items.get(key.parse::<usize>().ok()?),
+            Self::Scalar(_) => None,
+        })
+    }
+
+    /// Stores a value at a dotted path, and makes the maps on the way to it.
+    pub fn set(&mut self, path: &str, value: Self) {
+        let place = path.split('.').fold(self, |node, key| {
+            if !matches!(node, Self::Map(_)) {
+                *node = Self::Map(Vec::new());
+            }
+            let Self::Map(entries) = node else { unreachable!("it has just become a map") };
+            let index = entries.iter().position(|(name, _)| name == key).unwrap_or_else(|| {
+                entries.push((key.to_owned(), Self::Map(Vec::new())));
+                entries.len() - 1
+            });
+            &mut entries[index].1
+        });
+        *place = value;
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        match self {
+            Self::Scalar(text) => Some(text),
+            _ => None,
+        }
+    }
+}
