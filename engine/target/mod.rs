@@ -5,17 +5,20 @@
 
 mod classes;
 mod conventions;
+#[cfg(not(embedded))]
+pub mod embed;
 mod error;
 mod fact;
 mod ids;
+mod load;
 mod opcodes;
 mod registers;
+#[cfg(embedded)]
 mod shipped;
 mod store;
 mod subregs;
 
-use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -33,7 +36,7 @@ pub struct Target {
     info: TargetInfo,
     conventions: conventions::Conventions,
     older: OnceLock<OlderNames>,
-    descs: Box<[OnceLock<OpcodeDesc>]>,
+    descs: Box<[OnceLock<Box<OpcodeDesc>>]>,
     opcode_sets: Box<[OnceLock<OpcodeSet>]>,
     algebra: classes::Algebra,
 }
@@ -78,12 +81,6 @@ impl Tables {
 }
 
 impl Target {
-    /// Reads a target file, with what it extends and includes.
-    pub fn load(path: &Path) -> Result<Arc<Target>, LoadError> {
-        let message = "target files cannot be read yet".to_owned();
-        Err(LoadError { path: path.to_owned(), text: String::new(), span: None, message, help: None })
-    }
-
     fn new(tables: Tables) -> Self {
         Self {
             info: tables.records.decode(Tables::INFO),

@@ -1,17 +1,42 @@
-//! The targets that the build embedded in the binary.
+//! Where targets come from: the binary, in which the build embedded the shipped ones, or a user's file.
 
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use super::{Target, TargetInfo};
+use super::load::{self, Reader};
+use super::store::Stored;
+use super::{LoadError, Tables, Target, TargetInfo};
+
+// `SOURCES`, the text of each file under `targets/`, and `COLUMNS`, where each target's tables are in `IMAGE`.
+include!(concat!(env!("OUT_DIR"), "/targets.rs"));
+
+#[repr(C, align(8))]
+struct Aligned<Bytes: ?Sized>(Bytes);
+
+static IMAGE: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/targets.bin")));
 
 impl Target {
     /// The shipped target of this name.
-    pub fn shipped(_name: &str) -> Option<Arc<Target>> {
-        None
+    pub fn shipped(name: &str) -> Option<Arc<Target>> {
+        static LOADED: [OnceLock<Arc<Target>>; COLUMNS.len()] = [const { OnceLock::new() }; COLUMNS.len()];
+        let index = Self::shipped_infos().iter().position(|info| info.name == name)?;
+        Some(LOADED[index].get_or_init(|| Arc::new(Target::new(tables(index)))).clone())
     }
 
     /// What is known of each shipped target without loading it.
     pub fn shipped_infos() -> &'static [TargetInfo] {
-        &[]
+        static INFOS: LazyLock<Vec<TargetInfo>> = LazyLock::new(|| {
+            (0..COLUMNS.len()).map(|index| tables(index).records.decode(Tables::INFO)).collect()
+        });
+        &INFOS
     }
+
+    /// Reads a target file, with what it extends and includes.
+    pub fn load(path: &Path) -> Result<Arc<Target>, LoadError> {
+        load::load(&mut Reader::new(SOURCES), path).map(|tables| Arc::new(Target::new(tables)))
+    }
+}
+
+fn tables(index: usize) -> Tables {
+    Tables::read(&mut COLUMNS[index].iter().map(|&(start, end)| &IMAGE.0[start..end]))
 }

@@ -11,12 +11,14 @@ pub type Column<T> = Cow<'static, [T]>;
 
 /// Data that can be laid out as a sequence of byte strings and used from there.
 pub trait Stored: Sized {
+    #[cfg(not(embedded))]
     fn write<'a>(&'a self, out: &mut Vec<&'a [u8]>);
     /// Each byte string must be aligned to eight bytes.
     fn read(input: &mut dyn Iterator<Item = &'static [u8]>) -> Self;
 }
 
 impl<T: Pod> Stored for Column<T> {
+    #[cfg(not(embedded))]
     fn write<'a>(&'a self, out: &mut Vec<&'a [u8]>) {
         out.push(bytemuck::cast_slice(self));
     }
@@ -38,6 +40,7 @@ macro_rules! stored {
         }
 
         impl $(<$t: bytemuck::Pod>)? $crate::target::store::Stored for $name $(<$t>)? {
+            #[cfg(not(embedded))]
             fn write<'a>(&'a self, out: &mut Vec<&'a [u8]>) {
                 $($crate::target::store::Stored::write(&self.$field, out);)*
             }
@@ -217,13 +220,12 @@ impl Sets {
     }
 
     pub fn push(&mut self, numbers: &[u16]) {
-        let mut words = [0_u64; 1 << 10];
+        let first_word = numbers.iter().min().map_or(0, |least| least / 64);
+        let mut words = vec![0_u64; numbers.iter().max().map_or(0, |most| most / 64 - first_word + 1).into()];
         for &number in numbers {
-            words[usize::from(number / 64)] |= 1 << (number % 64);
+            words[usize::from(number / 64 - first_word)] |= 1 << (number % 64);
         }
-        let start = words.iter().position(|&word| word != 0).unwrap_or(0);
-        let end = words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1);
-        self.first_words.to_mut().push(start as u16);
-        self.words.push(&words[start..end]);
+        self.first_words.to_mut().push(first_word);
+        self.words.push(&words);
     }
 }

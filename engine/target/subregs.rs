@@ -27,9 +27,9 @@ stored! {
 }
 
 impl SubRegTables {
-    pub fn compose_lanes(&self, index: SubReg, lanes: LaneMask) -> LaneMask {
-        let moved = |step: &LaneMove| (lanes & step.lanes).0.rotate_left(step.rotation as u32);
-        LaneMask(self.lane_moves.get(index.index()).iter().fold(0, |all, step| all | moved(step)))
+    pub fn compose(&self, outer: SubReg, inner: SubReg) -> Option<SubReg> {
+        let row = self.compositions.get(outer.index());
+        row.binary_search_by_key(&inner, |pair| pair[0]).ok().map(|at| row[at][1])
     }
 }
 
@@ -65,16 +65,16 @@ impl Target {
     pub fn compose(&self, outer: SubReg, inner: SubReg) -> Option<SubReg> {
         match (outer, inner) {
             (SubReg::NONE, index) | (index, SubReg::NONE) => Some(index),
-            _ => {
-                let row = self.tables.subregs.compositions.get(outer.index());
-                row.binary_search_by_key(&inner, |pair| pair[0]).ok().map(|at| row[at][1])
-            }
+            _ => self.tables.subregs.compose(outer, inner),
         }
     }
 
     /// Turns lanes of the part at `index` into lanes of the whole. Lanes that no such part has are dropped.
     pub fn compose_lanes(&self, index: SubReg, lanes_of_part: LaneMask) -> LaneMask {
-        self.tables.subregs.compose_lanes(index, lanes_of_part)
+        let moved = |step: &LaneMove| (lanes_of_part & step.lanes).0.rotate_left(step.rotation as u32);
+        LaneMask(
+            self.tables.subregs.lane_moves.get(index.index()).iter().fold(0, |all, step| all | moved(step)),
+        )
     }
 
     /// Turns lanes of the whole into lanes of the part at `index`. Lanes outside the part are dropped.

@@ -1,0 +1,142 @@
+//! Reads masks, reserved and callee-saved registers, older names and facts.
+
+use std::rc::Rc;
+
+use super::classes;
+use super::schema::{FactEntry, File, OlderEntry, OlderOpcodeEntry};
+use super::sources::Source;
+use super::word::{Result, Text};
+use crate::target::conventions::{Conventions, MaskTables};
+use crate::target::fact::FactTables;
+use crate::target::store::Names;
+use crate::target::{Fact, Older, OlderNames, OlderOpcode, Opcode, OpcodeDesc, PhysReg, Tables};
+
+fn registers(items: &[Text], tables: &Tables) -> Result<Vec<PhysReg>> {
+    classes::registers(items, &tables.registers.names, &tables.classes)
+}
+
+/// Puts `value` at `index`, which is an earlier entry's or the next.
+fn set<T>(list: &mut Vec<T>, index: usize, value: T) {
+    match list.get_mut(index) {
+        Some(earlier) => *earlier = value,
+        None => list.push(value),
+    }
+}
+
+pub fn masks(files: &[&File], tables: &Tables) -> Result<MaskTables> {
+    let (mut masks, mut lists) = (MaskTables::default(), Vec::new());
+    for (name, items) in files.iter().flat_map(|file| &file.masks.0) {
+        let mask = name.word().find_or_declare(&mut masks.names, "register mask")?;
+        set(&mut lists, mask.into(), registers(items, tables)?);
+    }
+    lists.iter().for_each(|list| masks.preserved.push(bytemuck::cast_slice(list)));
+    Ok(masks)
+}
+
+pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
+    let mut all = Conventions::default();
+    for file in files {
+        all.reserved.extend(registers(&file.reserved, tables)?);
+        let unreserved = registers(&file.unreserved, tables)?;
+        all.reserved.retain(|register| !unreserved.contains(register));
+        all.reserved_properties.extend_from_slice(&file.reserved_properties);
+        all.constants.extend(registers(&file.constants, tables)?);
+        all.tracks_lanes = file.tracks_lanes.unwrap_or(all.tracks_lanes);
+        if let Some(name) = &file.frame_pointer {
+            all.frame_pointer = Some(classes::register(name.word(), &tables.registers.names)?);
+        }
+        for (convention, items) in &file.callee_saved.0 {
+            all.callee_saved.retain(|(earlier, _)| earlier != &**convention);
+            all.callee_saved.push((convention.to_string(), registers(items, tables)?));
+        }
+    }
+    for list in [&mut all.reserved, &mut all.constants] {
+        list.sort();
+        list.dedup();
+    }
+    Ok(all)
+}
+
+pub fn older(files: &[&File], tables: &Tables) -> Result<OlderNames> {
+    let mut all = OlderNames::default();
+    for older in files.iter().map(|file| &file.older) {
+        for entry in &older.opcodes {
+            all.opcodes.push(older_opcode(entry, tables)?);
+        }
+        all.classes.extend(renames(&older.classes, &tables.classes.names, "class")?);
+        all.registers.extend(renames(&older.registers, &tables.registers.names, "register")?);
+        all.subregs.extend(renames(&older.subregs, &tables.subregs.names, "sub-register index")?);
+        all.masks.extend(renames(&older.masks, &tables.masks.names, "register mask")?);
+    }
+    Ok(all)
+}
+
+fn older_opcode(entry: &OlderOpcodeEntry, tables: &Tables) -> Result<OlderOpcode> {
+    let opcode: Opcode = entry.now.word().find(&tables.opcodes.names, "opcode")?;
+    let desc: OpcodeDesc = tables.opcodes.descs.decode(tables.opcodes.desc_of[opcode.index()].into());
+    if let Some((index, _)) =
+        entry.fixed.iter().find(|(index, _)| !(desc.defs..desc.operands.len()).contains(index))
+    {
+        return Err(entry
+            .now
+            .word()
+            .fault(format!("`fixed` names operand {index}, which is not an input of `{}`", &*entry.now)));
+    }
+    let mut fixed = entry.fixed.clone();
+    fixed.sort();
+    Ok(OlderOpcode { name: entry.name.to_string(), until: entry.until, opcode, fixed })
+}
+
+fn renames<Id: From<u16>>(entries: &[OlderEntry], names: &Names, kind: &str) -> Result<Vec<Older<Id>>> {
+    let rename = |entry: &OlderEntry| {
+        Ok(Older {
+            name: entry.name.to_string(),
+            until: entry.until,
+            id: entry.now.word().find(names, kind)?,
+        })
+    };
+    entries.iter().map(rename).collect()
+}
+
+pub fn facts(sources: &[Rc<Source>]) -> Result<FactTables> {
+    let mut tables = FactTables::default();
+    let mut values: Vec<(Fact, &Source)> = Vec::new();
+    for source in sources {
+        for (at, (name, FactEntry(value))) in source.file.facts.0.iter().enumerate() {
+            if source.file.facts.0[..at].iter().any(|(earlier, _)| **earlier == **name) {
+                return Err(name.word().fault(format!("fact `{}` is set twice in this file", &**name)));
+            }
+            set(
+                &mut values,
+                name.word().find_or_declare(&mut tables.names, "fact")?.into(),
+                (value.clone(), source),
+            );
+        }
+        for (name, FactEntry(more)) in &source.file.more_facts.0 {
+            let (value, last_source) =
+                &mut values[usize::from(name.word().find::<u16>(&tables.names, "fact")?)];
+            *last_source = source;
+            match (value, more) {
+                (Fact::List(items), Fact::List(more)) => items.extend_from_slice(more),
+                (Fact::Map(entries), Fact::Map(more)) => {
+                    for entry in more {
+                        let index =
+                            entries.iter().position(|(key, _)| *key == entry.0).unwrap_or(entries.len());
+                        set(entries, index, entry.clone());
+                    }
+                }
+                _ => {
+                    return Err(name
+                        .word()
+                        .fault("`more_facts` adds a list to a list, or a map to a map")
+                        .help("use `facts` to replace a value"));
+                }
+            }
+        }
+    }
+    for (value, source) in values {
+        tables.values.push_encoded(&value);
+        tables.files.push(source.path.to_string_lossy().as_bytes());
+    }
+    Ok(tables)
+}

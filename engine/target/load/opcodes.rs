@@ -1,0 +1,242 @@
+//! Reads opcodes, their named sets and their named operands.
+
+use rustc_hash::FxHashMap;
+
+use super::classes::register;
+use super::schema::{File, OpcodeEntry};
+use super::word::{Result, Text, Word};
+use crate::target::opcodes::OpcodeTables;
+use crate::target::{Opcode, OpcodeDesc, OpcodeFlags, OperandDesc, OperandKind, Tables, glob_matches};
+
+const KINDS: [(&str, OperandKind); 5] = [
+    ("reg", OperandKind::Register),
+    ("imm", OperandKind::Immediate),
+    ("mem", OperandKind::Memory),
+    ("pcrel", OperandKind::PcRelative),
+    ("any", OperandKind::Other),
+];
+
+struct Builder<'a> {
+    target: &'a Tables,
+    tables: OpcodeTables,
+    /// The words of a bit set for each set name.
+    sets: Vec<Vec<u64>>,
+    layouts: FxHashMap<Vec<[u16; 2]>, u16>,
+}
+
+pub fn build(files: &[&File], target: &Tables) -> Result<OpcodeTables> {
+    let mut builder =
+        Builder { target, tables: OpcodeTables::default(), sets: Vec::new(), layouts: FxHashMap::default() };
+    builder.declare_generic();
+    for entry in files.iter().flat_map(|file| &file.opcodes) {
+        builder.declare(entry)?;
+    }
+    for (name, items) in files.iter().flat_map(|file| &file.opcode_sets.0) {
+        let set = builder.set(name.word())?;
+        let members = std::mem::take(&mut builder.sets[set]);
+        builder.sets[set] = builder.select(items, members)?;
+    }
+    for entry in files.iter().flat_map(|file| &file.named_operands) {
+        let members = builder.select(&entry.opcodes, Vec::new())?;
+        for opcode in (0..builder.tables.names.len()).filter(|&opcode| has(&members, opcode)) {
+            let layout = builder.layout(&entry.names, builder.tables.desc_of[opcode], Some(opcode))?;
+            builder.tables.layout_of.to_mut()[opcode] = layout;
+        }
+    }
+    builder.sets.iter().for_each(|words| builder.tables.sets.push(words));
+    Ok(builder.tables)
+}
+
+impl Builder<'_> {
+    /// Gives the generic opcodes their fixed numbers, and a cautious description until the tables give theirs.
+    fn declare_generic(&mut self) {
+        let open = OpcodeFlags::VARIADIC
+            | OpcodeFlags::SIDE_EFFECTS
+            | OpcodeFlags::MAY_LOAD
+            | OpcodeFlags::MAY_STORE;
+        for flags in [open, OpcodeFlags::VARIADIC | OpcodeFlags::META] {
+            self.tables.descs.push_encoded(&OpcodeDesc { flags, ..OpcodeDesc::default() });
+        }
+        self.tables.layouts.push(&[]);
+        for (number, name) in Opcode::GENERIC_NAMES.iter().enumerate() {
+            self.tables.names.add(name);
+            self.tables.desc_of.to_mut().push(Opcode(number as u16).is_debug().into());
+            self.tables.layout_of.to_mut().push(0);
+        }
+    }
+
+    fn declare(&mut self, entry: &OpcodeEntry) -> Result<()> {
+        let model = entry.like.as_ref().map(|name| self.opcode(name.word())).transpose()?;
+        let desc = u16::try_from(self.tables.descs.len())
+            .map_err(|_| entry.names.word().fault("too many opcode entries"))?;
+        let description = self.describe(entry, model)?;
+        self.tables.descs.push_encoded(&description);
+        let layout = match (&entry.operand_names, model) {
+            (Some(names), _) => self.layout(names, desc, None)?,
+            (None, Some(model)) if entry.outs.is_none() && entry.ins.is_none() => {
+                self.tables.layout_of[model]
+            }
+            (None, _) => 0,
+        };
+        let sets: Vec<_> = match (&entry.sets, model) {
+            (None, Some(model)) => (0..self.sets.len()).filter(|&set| has(&self.sets[set], model)).collect(),
+            (sets, _) => {
+                sets.iter().flat_map(Text::words).map(|name| self.set(name)).collect::<Result<_>>()?
+            }
+        };
+        for name in entry.names.words() {
+            let opcode = usize::from(name.find_or_declare(&mut self.tables.names, "opcode")?);
+            if opcode == Opcode::UNKNOWN.index() {
+                return Err(name.fault("`UNKNOWN` stands for the opcodes that a target lacks"));
+            } else if opcode == self.tables.desc_of.len() {
+                self.tables.desc_of.to_mut().push(desc);
+                self.tables.layout_of.to_mut().push(layout);
+            } else {
+                self.tables.desc_of.to_mut()[opcode] = desc;
+                self.tables.layout_of.to_mut()[opcode] = layout;
+                self.sets.iter_mut().for_each(|set| put(set, opcode, false));
+            }
+            sets.iter().for_each(|&set| put(&mut self.sets[set], opcode, true));
+        }
+        Ok(())
+    }
+
+    fn describe(&self, entry: &OpcodeEntry, model: Option<usize>) -> Result<OpcodeDesc> {
+        let mut desc: OpcodeDesc = model
+            .map(|model| self.tables.descs.decode(self.tables.desc_of[model].into()))
+            .unwrap_or_default();
+        let mut ins = desc.operands.split_off(desc.defs);
+        if let Some(outs) = &entry.outs {
+            desc.operands = outs.words().map(|word| self.operand(word, 0)).collect::<Result<_>>()?;
+            desc.defs = desc.operands.len();
+        }
+        if let Some(words) = &entry.ins {
+            ins = words
+                .words()
+                .enumerate()
+                .map(|(at, word)| self.operand(word, desc.defs + at))
+                .collect::<Result<_>>()?;
+        } else if ins.iter().any(|operand| operand.tied_to.is_some_and(|def| usize::from(def) >= desc.defs)) {
+            return Err(entry
+                .names
+                .word()
+                .fault("an operand is tied to a definition that `outs` takes away"));
+        }
+        desc.operands.append(&mut ins);
+        for (names, list) in
+            [(&entry.writes, &mut desc.implicit_defs), (&entry.reads, &mut desc.implicit_uses)]
+        {
+            if let Some(names) = names {
+                *list = names
+                    .words()
+                    .map(|name| register(name, &self.target.registers.names))
+                    .collect::<Result<_>>()?;
+            }
+        }
+        if let Some(flags) = &entry.flags {
+            desc.flags = flags.words().map(flag).collect::<Result<_>>()?;
+        }
+        Ok(desc)
+    }
+
+    /// Reads `KIND`, `CLASS` or `KIND:CLASS`, then `=N` for a tie to one of the `earlier` operands, then `!`.
+    fn operand(&self, word: Word, earlier: usize) -> Result<OperandDesc> {
+        let plain = word.piece(word.text.strip_suffix('!').unwrap_or(word.text));
+        let (body, tied_to) = match plain.split_once("=") {
+            Some((body, tie)) => {
+                let def = u8::try_from(tie.number()?).ok().filter(|&def| usize::from(def) < earlier);
+                (
+                    body,
+                    Some(def.ok_or_else(|| {
+                        tie.fault("only a use can be tied, and only to an earlier operand")
+                    })?),
+                )
+            }
+            None => (plain, None),
+        };
+        let kind = |word: Word| KINDS.iter().find(|(name, _)| *name == word.text).map(|&(_, kind)| kind);
+        let class = |word: Word| word.find(&self.target.classes.names, "class").map(Some);
+        let (kind, class) = match (body.split_once(":"), kind(body)) {
+            (Some((first, second)), _) => (
+                kind(first).ok_or_else(|| first.unknown("operand kind", KINDS.iter().map(|kind| kind.0)))?,
+                class(second)?,
+            ),
+            (None, Some(kind)) => (kind, None),
+            (None, None) => (OperandKind::Register, class(body)?),
+        };
+        Ok(OperandDesc { kind, class, tied_to, early_clobber: plain.text.len() < word.text.len() })
+    }
+
+    /// Interns operand names, given in order with `_` for an operand that has none.
+    fn layout(&mut self, names: &Text, desc: u16, opcode: Option<usize>) -> Result<u16> {
+        let operands = self.tables.descs.decode::<OpcodeDesc>(desc.into()).operands.len();
+        let mut layout = Vec::new();
+        for (index, name) in names.words().enumerate().filter(|(_, name)| name.text != "_") {
+            if index >= operands {
+                let owner = opcode.map_or("the opcode", |opcode| self.tables.names.get(opcode));
+                return Err(
+                    name.fault(format!("this names operand {index}, but {owner} has only {operands}"))
+                );
+            }
+            layout.push([name.find_or_declare(&mut self.tables.operand_names, "operand")?, index as u16]);
+        }
+        let next = u16::try_from(self.tables.layouts.len())
+            .map_err(|_| names.word().fault("too many lists of operand names"))?;
+        Ok(*self.layouts.entry(layout).or_insert_with_key(|layout| {
+            self.tables.layouts.push(layout);
+            next
+        }))
+    }
+
+    fn set(&mut self, name: Word) -> Result<usize> {
+        let set = name.find_or_declare(&mut self.tables.set_names, "opcode set")?;
+        self.sets.resize(self.tables.set_names.len(), Vec::new());
+        Ok(set.into())
+    }
+
+    /// Adds each name, pattern or `@SET` to `members`, or takes it away if it starts with `-`.
+    fn select(&self, items: &[Text], mut members: Vec<u64>) -> Result<Vec<u64>> {
+        for item in items {
+            let unwanted = item.word().strip_prefix('-');
+            let (word, all) = (unwanted.unwrap_or(item.word()), 1..self.tables.names.len());
+            let opcodes: Vec<_> = if let Some(name) = word.strip_prefix('@') {
+                let set = &self.sets[usize::from(name.find::<u16>(&self.tables.set_names, "opcode set")?)];
+                all.filter(|&opcode| has(set, opcode)).collect()
+            } else if word.text.contains(['*', '?']) {
+                let matches: Vec<_> =
+                    all.filter(|&opcode| glob_matches(word.text, self.tables.names.get(opcode))).collect();
+                if matches.is_empty() {
+                    return Err(word.fault(format!("no opcode matches `{}`", word.text)));
+                }
+                matches
+            } else {
+                vec![self.opcode(word)?]
+            };
+            opcodes.into_iter().for_each(|opcode| put(&mut members, opcode, unwanted.is_none()));
+        }
+        Ok(members)
+    }
+
+    fn opcode(&self, name: Word) -> Result<usize> {
+        name.find(&self.tables.names, "opcode").map(Opcode::index)
+    }
+}
+
+fn flag(word: Word) -> Result<OpcodeFlags> {
+    OpcodeFlags::from_name(&word.text.to_ascii_uppercase()).ok_or_else(|| {
+        let names: Vec<_> =
+            OpcodeFlags::all().iter_names().map(|(name, _)| name.to_ascii_lowercase()).collect();
+        word.unknown("flag", names.iter().map(String::as_str))
+    })
+}
+
+fn has(set: &[u64], number: usize) -> bool {
+    set.get(number / 64).is_some_and(|word| word >> (number % 64) & 1 != 0)
+}
+
+fn put(set: &mut Vec<u64>, number: usize, is_member: bool) {
+    if has(set, number) != is_member {
+        set.resize(set.len().max(number / 64 + 1), 0);
+        set[number / 64] ^= 1 << (number % 64);
+    }
+}

@@ -1,0 +1,231 @@
+//! Finds, reads and parses a target file and the files that it extends and includes.
+
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+
+use ron::extensions::Extensions;
+use serde::Deserialize;
+
+use super::schema::{File, Version};
+use super::word::{Fault, Text, suggestion};
+use crate::target::LoadError;
+
+/// The shipped files, as pairs of a path under `targets/` and its content.
+pub type Shipped<'a> = &'a [(&'a str, &'a str)];
+
+/// How deep `extends` and `include` may nest.
+const MAX_DEPTH: usize = 64;
+
+pub struct Source {
+    place: Place,
+    /// As shown in messages.
+    pub path: PathBuf,
+    text: String,
+    pub file: File,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+enum Place {
+    /// A canonical path.
+    Disk(PathBuf),
+    /// An index into the shipped files.
+    Shipped(usize),
+}
+
+/// Reads targets. A file that several of them share is parsed once.
+pub struct Reader<'a> {
+    shipped: Shipped<'a>,
+    parsed: Vec<Rc<Source>>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(shipped: Shipped<'a>) -> Self {
+        Self { shipped, parsed: Vec::new() }
+    }
+
+    /// The files of the target at `path`, each after those that it extends and includes.
+    pub fn read(&mut self, path: &Path) -> Result<Vec<Rc<Source>>, LoadError> {
+        let root = self.open(Place::Disk(canonical(path)), path.to_owned())?;
+        let mut order = Vec::new();
+        self.visit(root, &mut Vec::new(), &mut order)?;
+        Ok(order)
+    }
+
+    fn visit(
+        &mut self,
+        source: Rc<Source>,
+        open: &mut Vec<Rc<Source>>,
+        order: &mut Vec<Rc<Source>>,
+    ) -> Result<(), LoadError> {
+        open.push(source.clone());
+        for name in source.file.extends.iter().chain(&source.file.include) {
+            let (place, path) = self.locate(&source, name).map_err(|fault| source.error(fault))?;
+            if let Some(start) = open.iter().position(|other| other.place == place) {
+                let cycle =
+                    open[start..].iter().chain([&open[start]]).map(|other| other.path.display().to_string());
+                let fault = name.word().fault("these files include each other");
+                return Err(source.error(fault.help(cycle.collect::<Vec<_>>().join(" -> "))));
+            }
+            if open.len() == MAX_DEPTH {
+                return Err(
+                    source.error(name.word().fault(format!("files are nested more than {MAX_DEPTH} deep")))
+                );
+            }
+            if order.iter().all(|other| other.place != place) {
+                let next = self.open(place, path)?;
+                self.visit(next, open, order)?;
+            }
+        }
+        order.extend(open.pop());
+        Ok(())
+    }
+
+    /// A name is a path from the file that gives it. Failing that, it is a shipped target or a path under `targets/`.
+    fn locate(&self, from: &Source, name: &Text) -> Result<(Place, PathBuf), Fault> {
+        let folder = from.path.parent().unwrap_or(Path::new(""));
+        let beside = folder.join(&**name);
+        let on_disk = matches!(from.place, Place::Disk(_));
+        if on_disk && beside.is_file() {
+            return Ok((Place::Disk(canonical(&beside)), beside));
+        }
+        let shipped_path = |path: &str| Path::new("targets").join(path);
+        let wanted = if on_disk { shipped_path(name) } else { without_dots(&beside) };
+        let is_wanted = |path: &str| {
+            [Some(path), path.strip_suffix(".ron")].into_iter().flatten().any(|it| shipped_path(it) == wanted)
+        };
+        if let Some(index) = self.shipped.iter().position(|(path, _)| is_wanted(path)) {
+            return Ok((Place::Shipped(index), shipped_path(self.shipped[index].0)));
+        }
+
+        let targets = self
+            .shipped
+            .iter()
+            .filter_map(|(path, _)| path.strip_suffix(".ron"))
+            .filter(|it| !it.contains('/'));
+        let targets: Vec<_> = targets.collect();
+        let within = Path::new(&**name).parent().unwrap_or(Path::new(""));
+        let entries = Path::new(".").join(folder).join(within).read_dir().into_iter().flatten().flatten();
+        let mut files: Vec<_> =
+            entries.map(|entry| within.join(entry.file_name()).display().to_string()).collect();
+        files.sort();
+        let help = suggestion(name, targets.iter().copied().chain(files.iter().map(String::as_str)));
+        let fault = name
+            .word()
+            .fault(format!("there is no file `{}` and no shipped target of that name", beside.display()));
+        Err(fault.help(help.unwrap_or_else(|| format!("the shipped targets are {}", targets.join(", ")))))
+    }
+
+    fn open(&mut self, place: Place, path: PathBuf) -> Result<Rc<Source>, LoadError> {
+        if let Some(source) = self.parsed.iter().find(|source| source.place == place) {
+            return Ok(source.clone());
+        }
+        let text = match place {
+            Place::Shipped(index) => Ok(self.shipped[index].1.to_owned()),
+            Place::Disk(_) => std::fs::read_to_string(&path),
+        };
+        let mut source = Source { place, path, text: String::new(), file: File::default() };
+        source.text =
+            text.map_err(|error| source.plain_error(format!("cannot read the target file: {error}")))?;
+        if source.text.starts_with('\u{feff}') {
+            source.text.remove(0);
+        }
+        source.file = source.parse()?;
+        let source = Rc::new(source);
+        self.parsed.push(source.clone());
+        Ok(source)
+    }
+}
+
+impl Source {
+    fn parse(&self) -> Result<File, LoadError> {
+        #[derive(Deserialize)]
+        struct OnlyVersion {
+            #[serde(rename = "version")]
+            _version: Version,
+        }
+
+        let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
+        match options.from_str::<File>(&self.text) {
+            Ok(file) if file.version.is_some() => Ok(file),
+            Ok(_) => {
+                let help = Some("add `version: 1` as its first field".into());
+                Err(LoadError {
+                    span: Some(0..0),
+                    help,
+                    ..self.plain_error("the target file states no version")
+                })
+            }
+            // A newer version explains any other fault.
+            Err(error) => Err(self.syntax_error(match options.from_str::<OnlyVersion>(&self.text) {
+                Err(version) if matches!(version.code, ron::Error::Message(_)) => version,
+                _ => error,
+            })),
+        }
+    }
+
+    fn syntax_error(&self, error: ron::error::SpannedError) -> LoadError {
+        let offset = |at: ron::error::Position| {
+            let line: usize =
+                self.text.split_inclusive('\n').take(at.line.saturating_sub(1)).map(str::len).sum();
+            line + self.text[line..].chars().take(at.col.saturating_sub(1)).map(char::len_utf8).sum::<usize>()
+        };
+        let end = offset(error.span.end);
+        let start = end - self.text[offset(error.span.start).min(end)..end].trim_start().len();
+        let (message, help) = match &error.code {
+            ron::Error::NoSuchStructField { expected, found, .. } => {
+                let all = || format!("the fields are {}", expected.join(", "));
+                (
+                    format!("unknown field `{found}`"),
+                    Some(suggestion(found, expected.iter().copied()).unwrap_or_else(all)),
+                )
+            }
+            ron::Error::MissingStructField { field, .. } => (format!("missing field `{field}`"), None),
+            ron::Error::ExpectedNamedStructLike(_) => ("expected `(` and a list of fields".into(), None),
+            ron::Error::ExceededRecursionLimit => ("values are nested too deeply".into(), None),
+            other => {
+                let mut message = other.to_string();
+                if let Some(first) = message.get_mut(..1) {
+                    first.make_ascii_lowercase();
+                }
+                (message, None)
+            }
+        };
+        LoadError { span: Some(start..end), help, ..self.plain_error(message) }
+    }
+
+    /// Where in this file the word of a fault stands, if it is this file's.
+    pub fn offset(&self, fault: &Fault) -> Option<usize> {
+        fault.address?.checked_sub(self.text.as_ptr().addr()).filter(|&offset| offset < self.text.len())
+    }
+
+    pub fn error(&self, fault: Fault) -> LoadError {
+        let span = self.offset(&fault).map(|start| start..start + fault.text.len());
+        LoadError { span, help: fault.help, ..self.plain_error(fault.message) }
+    }
+
+    pub fn plain_error(&self, message: impl Into<String>) -> LoadError {
+        LoadError {
+            path: self.path.clone(),
+            text: self.text.clone(),
+            span: None,
+            message: message.into(),
+            help: None,
+        }
+    }
+}
+
+fn canonical(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            result.pop();
+        } else {
+            result.push(component);
+        }
+    }
+    result
+}

@@ -1,0 +1,102 @@
+// LLVM's answers to the questions that ruleng works out for itself from the imported tables.
+
+#include "importer.h"
+
+#include <random>
+
+namespace {
+
+using Class = const TargetRegisterClass *;
+
+struct Oracle {
+  Machine &m;
+  raw_ostream &out;
+  const TargetRegisterInfo &info = *m.registers;
+  std::minstd_rand random{1};
+
+  std::string name(Class rc) const { return rc ? m.className(rc) : "-"; }
+  std::string name(unsigned index) const { return index ? info.getSubRegIndexName(index) : "-"; }
+  void say(const Words &question, const Words &answer) { out << join(question, " ") << " = " << join(answer, " ") << "\n"; }
+
+  void aboutRegister(unsigned reg, std::map<std::pair<unsigned, unsigned>, unsigned> &compositions) {
+    Words units, parts;
+    for (MCRegUnitMaskIterator unit(reg, &info); unit.isValid(); ++unit)
+      units.push_back(std::to_string(static_cast<unsigned>((*unit).first)) + ":" + hex((*unit).second));
+    say({"units", m.registerName(reg)}, units);
+    // Very wide registers are sampled, to keep the output small.
+    if (units.size() > 4 && random() % 64)
+      return;
+    for (unsigned index = 1; index < info.getNumSubRegIndices(); ++index) {
+      unsigned part = info.getSubReg(reg, index);
+      if (!part)
+        continue;
+      parts.push_back(name(index) + ":" + std::to_string(part));
+      for (MCSubRegIndexIterator inner(part, &info); inner.isValid(); ++inner)
+        compositions[{index, inner.getSubRegIndex()}] = info.composeSubRegIndices(index, inner.getSubRegIndex());
+    }
+    say({"parts", m.registerName(reg)}, parts);
+    auto supers = info.superregs(reg);
+    say({"supers", m.registerName(reg)}, {std::to_string(std::distance(supers.begin(), supers.end()))});
+    if (any_of(info.regclasses(), [&](Class rc) { return rc->contains(reg); }))
+      say({"minimal", m.registerName(reg)}, {name(info.getMinimalPhysRegClass(reg))});
+  }
+
+  // The indices that every member of each class has.
+  std::vector<std::pair<Class, unsigned>> aboutClasses() {
+    std::vector<std::pair<Class, unsigned>> projections;
+    for (Class rc : info.regclasses()) {
+      Words subclasses;
+      for (Class sub : info.regclasses())
+        if (rc->hasSubClassEq(sub))
+          subclasses.push_back(std::to_string(sub->getID()));
+      say({"subclasses", name(rc)}, subclasses);
+      for (unsigned index = 1; index < info.getNumSubRegIndices(); ++index) {
+        Class with = info.getSubClassWithSubReg(rc, index);
+        if (with == rc)
+          projections.push_back({rc, index});
+        if (info.getNumSubRegIndices() > 64 && random() % 16)
+          continue;
+        say({"with_subreg", name(rc), name(index)}, {name(with)});
+        if (with)
+          say({"subreg_class", name(rc), name(index)}, {name(info.getSubRegisterClass(rc, index))});
+      }
+    }
+    return projections;
+  }
+
+  void aboutPairs(const std::vector<std::pair<Class, unsigned>> &projections) {
+    for (int round = 0; round < 20000 && !projections.empty(); ++round) {
+      auto [a, indexA] = projections[random() % projections.size()];
+      auto [b, indexB] = projections[random() % projections.size()];
+      Class any = info.getRegClass(random() % info.getNumRegClasses()), part = info.getSubRegisterClass(b, indexB);
+      say({"common_subclass", name(a), name(any)}, {name(info.getCommonSubClass(a, any))});
+      for (Class candidate : {any, part})
+        if (candidate)
+          say({"matching", name(a), name(candidate), name(indexA)}, {name(info.getMatchingSuperRegClass(a, candidate, indexA))});
+      if (round % 4 || info.getSubRegIdxSize(indexA) != info.getSubRegIdxSize(indexB))
+        continue;
+      unsigned atA = 0, atB = 0;
+      Class both = info.getCommonSuperRegClass(a, indexA, b, indexB, atA, atB);
+      say({"common_super", name(a), name(indexA), name(b), name(indexB)}, both ? Words{name(both), name(atA), name(atB)} : Words{"-"});
+    }
+  }
+};
+
+} // namespace
+
+void writeAnswers(Machine &m, raw_ostream &out) {
+  Oracle oracle{m, out};
+  std::map<std::pair<unsigned, unsigned>, unsigned> compositions;
+  MachineFunction &function = m.function();
+  BitVector reserved = m.registers->getReservedRegs(function);
+  for (unsigned reg = 1; reg < m.registers->getNumRegs(); ++reg) {
+    oracle.aboutRegister(reg, compositions);
+    oracle.say({"reserved", m.registerName(reg)}, {reserved[reg] ? "true" : "false"});
+  }
+  for (auto [pair, result] : compositions) {
+    LaneBitmask inner = m.registers->getSubRegIndexLaneMask(pair.second);
+    oracle.say({"compose", oracle.name(pair.first), oracle.name(pair.second)},
+               {oracle.name(result), hex(m.registers->composeSubRegIndexLaneMask(pair.first, inner))});
+  }
+  oracle.aboutPairs(oracle.aboutClasses());
+}
