@@ -1,1 +1,5 @@
-fn main() {}
+//! The `ruleng` command.
+
+fn main() -> std::process::ExitCode {
+    ruleng::main()
+}

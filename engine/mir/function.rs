@@ -4,8 +4,10 @@
 use std::collections::BTreeMap;
 use std::iter::successors;
 
+use super::written::Written;
 use super::{
-    Block, BlockId, Edge, Instr, InstrId, JumpTable, LiveIn, Property, Slot, StackObject, Text, Texts, VReg,
+    Block, BlockId, Edge, Instr, InstrId, IrFacts, JumpTable, LiveIn, Property, Slot, StackObject, Text,
+    Texts, VReg,
 };
 use crate::target::Class;
 
@@ -19,6 +21,8 @@ pub struct Function {
     pub substitutions: Vec<Substitution>,
     /// The byte of the source at which its YAML document starts.
     pub offset: u32,
+    pub ir: IrFacts,
+    pub(super) written: Written,
     properties: Option<Property>,
     vregs: Vec<VRegInfo>,
     instrs: Vec<InstrNode>,
@@ -368,6 +372,18 @@ impl Function {
     pub fn set_property(&mut self, path: &str, value: Property) {
         self.note(Change::Properties);
         self.properties.get_or_insert(Property::Map(Vec::new())).set(path, value);
+    }
+
+    /// The top-level properties, in the order in which they were read or set.
+    pub(super) fn properties(&self) -> &[(String, Property)] {
+        match &self.properties {
+            Some(Property::Map(entries)) => entries,
+            _ => &[],
+        }
+    }
+
+    pub(super) fn start_properties(&mut self, entries: Vec<(String, Property)>) {
+        self.properties = Some(Property::Map(entries));
     }
 
     /// The changes since the last call. The first call starts the journal.

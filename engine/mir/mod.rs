@@ -1,17 +1,39 @@
 //! Machine IR in memory, with its reader and printer. Nothing here knows of analyses or rules.
 
 mod block;
+mod bytes;
+mod detect;
+mod dialect;
+mod facts;
+mod fault;
 mod frame;
 mod function;
 mod instr;
+mod ir;
+mod module;
 mod operand;
+mod parallel;
+mod print;
 mod property;
+mod read;
+mod successors;
+#[cfg(test)]
+pub mod testing;
 mod text;
+mod written;
+mod yaml;
 
 pub use block::{Block, BlockId, Edge, LiveIn, Probability};
+use bytes::{byte_set, is_identifier_byte, is_name_byte, with_alphanumerics};
+pub use detect::detect_target;
+pub use facts::UnknownOpcode;
 pub use frame::{JumpTable, Slot, StackObject};
 pub use function::{Change, Cursor, Function, Substitution, VRegInfo};
 pub use instr::{Extras, Instr, InstrFlags, InstrId, Operands};
+pub use ir::IrFacts;
+pub use module::Module;
 pub use operand::{Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind, VReg};
+pub use parallel::map_functions;
+pub use print::{instr_text, operand_text, reg_text};
 pub use property::Property;
 pub use text::{Text, Texts};

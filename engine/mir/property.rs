@@ -34,6 +34,14 @@ impl Property {
         *place = value;
     }
 
+    pub(super) fn each_scalar(&mut self, visit: &mut impl FnMut(&mut String)) {
+        match self {
+            Self::Scalar(text) => visit(text),
+            Self::List(items) => items.iter_mut().for_each(|item| item.each_scalar(visit)),
+            Self::Map(entries) => entries.iter_mut().for_each(|(_, value)| value.each_scalar(visit)),
+        }
+    }
+
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::Scalar(text) => Some(text),

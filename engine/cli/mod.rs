@@ -1,0 +1,51 @@
+//! The command line. Each subcommand has a file of its own.
+
+mod input;
+mod output;
+mod print;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::diagnostic::Diagnostic;
+
+/// Applies machine passes, written as rule files, to LLVM machine IR.
+#[derive(Parser)]
+#[command(name = "ruleng", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Read MIR and write it back
+    Print(print::Print),
+}
+
+/// The exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Done = 0,
+    /// A check failed, or a pass could not finish.
+    Failed = 1,
+    /// Bad usage or bad input.
+    BadInput = 2,
+    /// `equiv` could not decide.
+    Undecided = 3,
+}
+
+/// How a subcommand ends. An `Err` is reported, and means [`Status::BadInput`].
+pub type Outcome = Result<Status, Diagnostic>;
+
+pub fn main() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Print(command) => command.run(),
+    };
+    let status = outcome.unwrap_or_else(|error| {
+        output::report(&error);
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}

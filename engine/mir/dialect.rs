@@ -1,0 +1,201 @@
+//! The spellings of an older LLVM, inferred from a whole file, so that it is written back as it came.
+//!
+//! Only what today's `llc` refuses counts as evidence of a version. A file that it accepts therefore keeps
+//! today's names and their meaning.
+
+use std::hash::Hash;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Instr, OperandValue, is_name_byte};
+use crate::target::{Class, Older, OlderOpcode, Opcode, PhysReg, RegMask, SubReg, Target};
+
+/// The last version of LLVM that wrote physical registers with `%`.
+const PERCENT_UNTIL: u32 = 6;
+
+/// The default is today's spelling.
+#[derive(Debug, Default)]
+pub struct Dialect {
+    /// The latest LLVM that can have written the file, if that is an older one.
+    pub version: Option<u32>,
+    /// Physical registers start with `%`, and external symbols with `$`.
+    pub percent: bool,
+    /// `$noreg` is `_`.
+    pub underscore: bool,
+    /// The registers of debug instructions are marked `debug-use`.
+    pub debug_use: bool,
+    /// Memory operands give bytes, as in `load 4`, and not a type.
+    pub byte_sizes: bool,
+    /// The older forms of each opcode, the preferred one first.
+    opcodes: FxHashMap<Opcode, Vec<OlderOpcode>>,
+    classes: FxHashMap<Class, String>,
+    registers: FxHashMap<PhysReg, String>,
+    subregs: FxHashMap<SubReg, String>,
+    masks: FxHashMap<RegMask, String>,
+}
+
+/// The names in the machine functions of a file, outside comments.
+#[derive(Default)]
+pub struct Words<'a> {
+    /// Without sigils.
+    pub all: FxHashSet<&'a str>,
+    pub after_dollar: FxHashSet<&'a str>,
+    after_percent: FxHashSet<&'a str>,
+    /// The names after `%` that are given a class, and so are virtual registers.
+    given_class: FxHashSet<&'a str>,
+    /// The names that end an instruction's line, and so may be opcodes without operands.
+    last_in_line: FxHashSet<&'a str>,
+    has_byte_sizes: bool,
+    has_typed_sizes: bool,
+}
+
+impl<'a> Words<'a> {
+    pub fn of(documents: impl Iterator<Item = &'a str>) -> Self {
+        let mut words = Self::default();
+        for line in documents.flat_map(str::lines).filter(|line| !line.starts_with("name:")) {
+            let end = memchr::memchr2(b';', b'#', line.as_bytes()).unwrap_or(line.len());
+            words.add_line(line[..end].trim_ascii());
+        }
+        words
+    }
+
+    fn add_line(&mut self, line: &'a str) {
+        let bytes = line.as_bytes();
+        let mut end = 0;
+        while let Some(gap) = bytes[end..].iter().position(|&byte| is_name_byte(byte)) {
+            let start = end + gap;
+            end = start + bytes[start..].iter().take_while(|&&byte| is_name_byte(byte)).count();
+            let (word, rest) = (&line[start..end], &bytes[end..]);
+            match bytes[..start].last() {
+                _ if bytes[start].is_ascii_digit() => continue,
+                Some(b'@' | b'&') => continue,
+                Some(b'$') => _ = self.after_dollar.insert(word),
+                Some(b'%') if rest.starts_with(b":") => _ = self.given_class.insert(word),
+                Some(b'%') => _ = self.after_percent.insert(word),
+                _ if rest.is_empty() => _ = self.last_in_line.insert(word),
+                _ => {}
+            }
+            if let ("load" | "store", [b' ', next, ..]) = (word, rest) {
+                self.has_byte_sizes |= next.is_ascii_digit();
+                self.has_typed_sizes |= *next == b'(';
+            }
+            self.all.insert(word);
+        }
+    }
+}
+
+impl Dialect {
+    pub fn infer(words: &Words, target: &Target) -> Self {
+        let older = target.older();
+        let is_register = |name: &&str| name == &"noreg" || find_register(target, name).is_some();
+        let percent = !words.after_dollar.iter().any(is_register)
+            && words.after_percent.difference(&words.given_class).any(is_register);
+
+        let is_written = |form: &OlderOpcode| match target.opcode(&form.name) {
+            None => words.all.contains(&*form.name),
+            Some(_) => !form.fixed.is_empty() && words.last_in_line.contains(&*form.name),
+        };
+        let classes = Renames { older: &older.classes, words, today: &|id| target.class_name(id) };
+        let registers = Renames { older: &older.registers, words, today: &|id| target.register_name(id) };
+        let subregs = Renames { older: &older.subregs, words, today: &|id| target.subreg_name(id) };
+        let masks = Renames { older: &older.masks, words, today: &|id| target.reg_mask_name(id) };
+        let version = (older.opcodes.iter().filter(|form| is_written(form)).map(|form| form.until))
+            .chain([classes.bound(), registers.bound(), subregs.bound(), masks.bound()].into_iter().flatten())
+            .chain(percent.then_some(PERCENT_UNTIL))
+            .min();
+
+        let is_due = |form: &OlderOpcode| {
+            version.is_some_and(|version| version <= form.until)
+                && !words.all.contains(target.opcode_name(form.opcode))
+        };
+        let mut forms: Vec<_> =
+            older.opcodes.iter().filter(|form| is_written(form) || is_due(form)).collect();
+        forms.sort_by_key(|form| (!is_written(form), form.until));
+        let mut opcodes = FxHashMap::<_, Vec<_>>::default();
+        for form in forms {
+            opcodes.entry(form.opcode).or_default().push(form.clone());
+        }
+        Self {
+            version,
+            percent,
+            underscore: percent && !words.after_percent.contains("noreg"),
+            debug_use: words.all.contains("debug-use"),
+            byte_sizes: !words.has_typed_sizes && (words.has_byte_sizes || version.is_some_and(|it| it < 13)),
+            opcodes,
+            classes: classes.chosen(version),
+            registers: registers.chosen(version),
+            subregs: subregs.chosen(version),
+            masks: masks.chosen(version),
+        }
+    }
+
+    /// The older form in which to write an instruction: the one it was read in, if that still fits.
+    pub fn form<'a>(
+        &'a self,
+        instr: &Instr,
+        spelling: Option<&str>,
+        target: &'a Target,
+    ) -> Option<&'a OlderOpcode> {
+        let fits = |form: &&OlderOpcode| {
+            let has = |&(index, value)| {
+                instr.operands.get::<usize>(index).is_some_and(|it| it.value == OperandValue::Imm(value))
+            };
+            form.opcode == instr.opcode && form.fixed.iter().all(has)
+        };
+        let as_read = spelling
+            .and_then(|name| target.older().opcodes.iter().filter(|form| form.name == name).find(fits));
+        as_read.or_else(|| self.opcodes.get(&instr.opcode)?.iter().find(fits))
+    }
+
+    pub fn class<'a>(&'a self, class: Class, target: &'a Target) -> &'a str {
+        self.classes.get(&class).map_or_else(|| target.class_name(class), String::as_str)
+    }
+
+    /// Without the sigil.
+    pub fn register<'a>(&'a self, register: PhysReg, target: &'a Target) -> &'a str {
+        self.registers.get(&register).map_or_else(|| target.register_name(register), String::as_str)
+    }
+
+    pub fn subreg<'a>(&'a self, index: SubReg, target: &'a Target) -> &'a str {
+        self.subregs.get(&index).map_or_else(|| target.subreg_name(index), String::as_str)
+    }
+
+    pub fn mask<'a>(&'a self, mask: RegMask, target: &'a Target) -> &'a str {
+        self.masks.get(&mask).map_or_else(|| target.reg_mask_name(mask), String::as_str)
+    }
+}
+
+/// A physical register by today's name or an older one.
+pub fn find_register(target: &Target, name: &str) -> Option<PhysReg> {
+    target.register(name).or_else(|| find_older(&target.older().registers, name))
+}
+
+pub fn find_older<Id: Copy>(older: &[Older<Id>], name: &str) -> Option<Id> {
+    older.iter().find(|entry| entry.name == name).map(|entry| entry.id)
+}
+
+/// The older names of one kind of thing, beside the words of a file.
+struct Renames<'a, Id> {
+    older: &'a [Older<Id>],
+    words: &'a Words<'a>,
+    today: &'a dyn Fn(Id) -> &'a str,
+}
+
+impl<Id: Copy + Eq + Hash> Renames<'_, Id> {
+    fn bound(&self) -> Option<u32> {
+        self.older.iter().filter(|entry| self.is_written(entry)).map(|entry| entry.until).min()
+    }
+
+    /// The older names that the file has in place of today's. A name that it lacks is not assumed, since
+    /// an older class often stands for one that had today's name even then.
+    fn chosen(&self, version: Option<u32>) -> FxHashMap<Id, String> {
+        let is_chosen = |entry: &&Older<Id>| {
+            version.is_some() && self.is_written(entry) && !self.words.all.contains((self.today)(entry.id))
+        };
+        self.older.iter().rev().filter(is_chosen).map(|entry| (entry.id, entry.name.clone())).collect()
+    }
+
+    fn is_written(&self, entry: &Older<Id>) -> bool {
+        self.words.all.contains(&*entry.name)
+    }
+}

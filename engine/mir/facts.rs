@@ -1,0 +1,73 @@
+//! Facts about a whole function that its file may leave unsaid.
+
+use rustc_hash::FxHashSet;
+
+use super::{Function, Instr, Property, VRegInfo};
+use crate::diagnostic::{Diagnostic, Source};
+use crate::target::{Opcode, SubReg, Target};
+
+/// An opcode that the target lacks, where a function first has it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UnknownOpcode {
+    pub name: String,
+    /// The byte of the source at which its instruction starts.
+    pub offset: usize,
+}
+
+impl Function {
+    /// The value of a flag of the YAML, such as `tracksRegLiveness`. Where `isSSA`, `noPhis` or `noVRegs` is
+    /// left out, it follows from the code, as in `llc`.
+    pub fn holds(&self, property: &str) -> bool {
+        if let Some(value) = self.property(property).and_then(Property::as_str) {
+            return ["true", "yes", "on", "y"].iter().any(|word| value.eq_ignore_ascii_case(word));
+        }
+        match property {
+            "noPhis" => !self.every_instr().any(|instr| instr.opcode.is_phi()),
+            "noVRegs" => self.vregs().all(|reg| *self.vreg(reg) == VRegInfo::default()),
+            "isSSA" => {
+                let mut defined = vec![false; self.vregs().len()];
+                let operands = self.every_instr().flat_map(Instr::registers).map(|(_, operand)| operand);
+                operands.filter(|operand| operand.is_def()).all(|def| {
+                    def.reg.as_virtual().is_none_or(|reg| {
+                        def.sub == SubReg::NONE && !std::mem::replace(&mut defined[reg.index()], true)
+                    })
+                })
+            }
+            _ => false,
+        }
+    }
+
+    /// Each name once, in the order of the code.
+    pub fn unknown_opcodes(&self) -> Vec<UnknownOpcode> {
+        let mut seen = FxHashSet::default();
+        let unknown = self.every_instr().filter(|instr| instr.opcode == Opcode::UNKNOWN);
+        unknown
+            .filter_map(|instr| {
+                let name = instr.spelling.filter(|&name| seen.insert(name))?;
+                let offset = instr.offset.unwrap_or(self.offset) as usize;
+                Some(UnknownOpcode { name: self.texts.get(name).to_owned(), offset })
+            })
+            .collect()
+    }
+
+    /// In layout order, with debug instructions.
+    pub(super) fn every_instr(&self) -> impl Iterator<Item = &Instr> {
+        self.blocks().flat_map(|block| self.all_instrs(block)).map(|id| self.instr(id))
+    }
+}
+
+impl UnknownOpcode {
+    /// Points at the name and suggests the nearest. `severity` is `Diagnostic::error` or `Diagnostic::warning`.
+    pub fn diagnostic(
+        &self,
+        severity: fn(String) -> Diagnostic,
+        source: &Source,
+        target: &Target,
+    ) -> Diagnostic {
+        let line = source.text.get(self.offset..).and_then(|rest| rest.lines().next()).unwrap_or_default();
+        let start = self.offset + line.find(&self.name).unwrap_or(0);
+        severity(format!("{} has no opcode `{}`", target.info().name, self.name))
+            .at(source, start..start + self.name.len())
+            .suggest(&self.name, target.opcodes().map(|opcode| target.opcode_name(opcode)))
+    }
+}

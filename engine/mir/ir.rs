@@ -1,0 +1,194 @@
+//! The few facts that passes need of the IR module, found without parsing it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use memchr::memmem;
+use rustc_hash::FxHashMap;
+
+type Attributes = Arc<[(String, String)]>;
+
+/// What the IR says of one function.
+#[derive(Clone, Debug)]
+pub struct IrFacts {
+    /// The keyword of the calling convention: `ccc` if there is none.
+    pub convention: String,
+    pub is_vararg: bool,
+    pub has_debug_info: bool,
+    pub has_personality: bool,
+    attributes: Vec<Attributes>,
+}
+
+impl Default for IrFacts {
+    fn default() -> Self {
+        let convention = "ccc".to_owned();
+        Self {
+            convention,
+            is_vararg: false,
+            has_debug_info: false,
+            has_personality: false,
+            attributes: Vec::new(),
+        }
+    }
+}
+
+impl IrFacts {
+    /// A function attribute's value: `""` for a bare one such as `nounwind`.
+    pub fn attribute(&self, key: &str) -> Option<&str> {
+        let mut all = self.attributes.iter().flat_map(|group| group.iter());
+        all.find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+    }
+}
+
+/// Where each function's header is, and the attribute groups.
+#[derive(Debug, Default)]
+pub struct IrIndex {
+    /// From after `define` to the end of the name.
+    headers: FxHashMap<String, Range<usize>>,
+    groups: FxHashMap<String, Attributes>,
+}
+
+impl IrIndex {
+    pub fn new(ir: &str) -> Self {
+        let mut index = Self::default();
+        for start in after_keyword(ir, "declare").chain(after_keyword(ir, "define")) {
+            let mut tokens = Tokens(&ir[start..]);
+            if tokens.by_ref().take(256).any(|token| token == "@")
+                && let Some(name) = tokens.next()
+            {
+                index.headers.insert(unquote(name), start..ir.len() - tokens.0.len());
+            }
+        }
+        for start in after_keyword(ir, "attributes") {
+            let mut tokens = Tokens(&ir[start..]);
+            if let Some(group) = tokens.next() {
+                let inside: Vec<_> = tokens.skip(2).take_while(|&token| token != "}").collect();
+                index.groups.insert(group.to_owned(), attributes(&inside));
+            }
+        }
+        index
+    }
+
+    /// `None` if the module has no such function.
+    pub fn facts(&self, ir: &str, name: &str) -> Option<IrFacts> {
+        let header = self.headers.get(name)?;
+        let mut facts = IrFacts::default();
+        let mut before = Tokens(&ir[header.clone()]).take_while(|&token| token != "@");
+        match before.find(|token| is_convention(token)) {
+            Some("cc") => facts.convention = format!("cc{}", before.next().unwrap_or_default()),
+            Some(keyword) => keyword.clone_into(&mut facts.convention),
+            None => {}
+        }
+        let mut after = Tokens(&ir[header.end..]);
+        let parameters = after.next().unwrap_or_default();
+        facts.is_vararg = parameters.trim_end_matches(')').trim_end().ends_with("...");
+        let ends = |token: &&str| matches!(*token, "{" | "define" | "declare" | "attributes");
+        let rest: Vec<_> = after.take_while(|token| !ends(token)).take(1024).collect();
+        facts.has_debug_info = rest.contains(&"!dbg");
+        facts.has_personality = rest.contains(&"personality");
+        let own = rest
+            .iter()
+            .take_while(|token| !matches!(**token, "personality" | "prefix" | "prologue" | "!dbg"));
+        let (groups, own): (Vec<&str>, Vec<&str>) = own.partition(|token| token.starts_with('#'));
+        facts.attributes.push(attributes(&own));
+        facts.attributes.extend(groups.iter().filter_map(|&group| self.groups.get(group).cloned()));
+        Some(facts)
+    }
+}
+
+/// The module's `target triple`.
+pub fn triple(ir: &str) -> Option<&str> {
+    after_keyword(ir, "target triple").next().and_then(|start| assigned(&ir[start..]))
+}
+
+/// The first `target-cpu` that is not empty.
+pub fn cpu(ir: &str) -> Option<&str> {
+    const KEY: &str = "\"target-cpu\"";
+    memmem::find_iter(ir.as_bytes(), KEY).find_map(|start| assigned(&ir[start + KEY.len()..]))
+}
+
+/// The string in `= "string"`.
+fn assigned(text: &str) -> Option<&str> {
+    let mut tokens = Tokens(text);
+    tokens.next().filter(|&token| token == "=")?;
+    Some(tokens.next()?.trim_matches('"')).filter(|value| !value.is_empty())
+}
+
+/// The ends of this keyword where it starts a line.
+fn after_keyword<'a>(ir: &'a str, keyword: &'a str) -> impl Iterator<Item = usize> {
+    let starts_line = |&start: &usize| {
+        matches!(ir[..start].trim_end_matches([' ', '\t']).bytes().last(), None | Some(b'\n'))
+    };
+    let ends =
+        memmem::find_iter(ir.as_bytes(), keyword).filter(starts_line).map(|start| start + keyword.len());
+    ends.filter(|&end| ir[end..].starts_with([' ', '\t', '=']))
+}
+
+fn is_convention(word: &str) -> bool {
+    let is_numbered =
+        word.strip_prefix("cc").is_some_and(|number| number.bytes().all(|it| it.is_ascii_digit()));
+    let is_keyword =
+        word.ends_with("cc") || ["amdgpu_", "spir_", "ptx_"].iter().any(|it| word.starts_with(it));
+    is_numbered || (is_keyword && !word.starts_with('%'))
+}
+
+/// Reads `bare`, `key=value`, `key(value)` and their quoted forms.
+fn attributes(mut tokens: &[&str]) -> Attributes {
+    let mut found = Vec::new();
+    while let [key, rest @ ..] = tokens {
+        let value;
+        (value, tokens) = match rest {
+            ["=", value, rest @ ..] => (unquote(value), rest),
+            [value, rest @ ..] if value.starts_with('(') => (value.trim_matches(['(', ')']).to_owned(), rest),
+            [value, rest @ ..] if matches!(*key, "align" | "section" | "gc") => (unquote(value), rest),
+            _ => (String::new(), rest),
+        };
+        found.push((unquote(key), value));
+    }
+    found.into()
+}
+
+/// Removes quotes and resolves escapes such as `\01`.
+fn unquote(token: &str) -> String {
+    let (mut rest, mut bytes) = (token.trim_matches('"'), Vec::new());
+    while let Some((plain, escaped)) = rest.split_once('\\') {
+        let code = escaped.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok());
+        bytes.extend(plain.bytes().chain([code.unwrap_or(b'\\')]));
+        rest = if code.is_some() { &escaped[2..] } else { escaped.strip_prefix('\\').unwrap_or(escaped) };
+    }
+    bytes.extend(rest.bytes());
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// Words, strings, whole groups in round brackets, and single marks.
+struct Tokens<'a>(&'a str);
+
+impl<'a> Iterator for Tokens<'a> {
+    type Item = &'a str;
+
+    fn next(&mut self) -> Option<&'a str> {
+        let mut text = self.0.trim_ascii_start();
+        while text.starts_with(';') {
+            text = text.split_once('\n')?.1.trim_ascii_start();
+        }
+        let length = match text.bytes().next()? {
+            b'"' => text[1..].find('"')? + 2,
+            b'(' => {
+                let (mut depth, mut in_string) = (0, false);
+                let closes = |byte| {
+                    in_string ^= byte == b'"';
+                    depth += i32::from(!in_string && byte == b'(') - i32::from(!in_string && byte == b')');
+                    depth == 0
+                };
+                text.bytes().position(closes)? + 1
+            }
+            _ => text
+                .bytes()
+                .position(|byte| byte <= b' ' || b"\"(){}=@,;".contains(&byte))
+                .unwrap_or(text.len())
+                .max(1),
+        };
+        self.0 = &text[length..];
+        Some(&text[..length])
+    }
+}

@@ -1,0 +1,119 @@
+//! Writes one instruction.
+
+use super::Printer;
+use super::operand::Role;
+use crate::mir::{Instr, InstrFlags, Operand, OperandValue, Slot};
+use crate::target::{Opcode, OpcodeFlags};
+
+/// How many operands stand before the `=`.
+pub(super) fn assigned(instr: &Instr) -> usize {
+    let is_assigned =
+        |operand: &&Operand| operand.as_reg().is_some_and(|reg| reg.is_def()) && !operand.is_implicit();
+    instr.operands.iter().take_while(is_assigned).count()
+}
+
+impl Printer<'_> {
+    pub(super) fn instr(&mut self, instr: &Instr) {
+        let texts = &self.function.texts;
+        let assigned = assigned(instr);
+        for (index, operand) in instr.operands[..assigned].iter().enumerate() {
+            self.operand(operand, Role { is_assigned: true, ..Role::default() });
+            if index + 1 < assigned { self.push(", ") } else { self.push(" = ") }
+        }
+        if !instr.flags.difference(InstrFlags::BUNDLED).is_empty() {
+            let set = InstrFlags::KEYWORDS.iter().filter(|(_, flag)| instr.flags.contains(*flag));
+            self.out.extend(set.flat_map(|(keyword, _)| [keyword, " "]));
+        }
+        let spelling = instr.spelling.map(|name| texts.get(name));
+        let form = self.dialect.form(instr, spelling, self.target);
+        self.push(match (form, spelling) {
+            (Some(form), _) => &form.name,
+            (None, Some(name)) if instr.opcode == Opcode::UNKNOWN => name,
+            (None, _) => self.target.opcode_name(instr.opcode),
+        });
+
+        let end_of_opcode = self.out.len();
+        let separate =
+            |out: &mut String| if out.len() == end_of_opcode { out.push(' ') } else { out.push_str(", ") };
+        let mut next_asm_word = matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR).then_some(1);
+        for (index, operand) in instr.operands.iter().enumerate().skip(assigned) {
+            if form.is_some_and(|form| form.fixed.iter().any(|&(fixed, _)| fixed == index)) {
+                continue;
+            }
+            separate(self.out);
+            let omits_type = self.repeats_type(instr, index);
+            self.operand(operand, Role { is_assigned: false, is_debug: instr.is_debug(), omits_type });
+            if next_asm_word == Some(index) {
+                next_asm_word = self.asm_comment(operand, index);
+            }
+        }
+        for &clause in instr.extras.iter().flat_map(|extras| &extras.clauses) {
+            separate(self.out);
+            self.push(texts.get(clause));
+        }
+        if let Some(number) = instr.debug_number {
+            separate(self.out);
+            self.push("debug-instr-number ");
+            self.number(number);
+        }
+        if let Some(location) = instr.location {
+            separate(self.out);
+            self.push("debug-location ");
+            self.push(texts.get(location));
+        }
+        self.memory_operands(instr);
+    }
+
+    /// A generic instruction shows each type once.
+    #[inline]
+    fn repeats_type(&self, instr: &Instr, index: usize) -> bool {
+        let type_of =
+            |operand: &Operand| self.function.vreg(operand.as_reg()?.reg.as_virtual()?).generic_type;
+        type_of(&instr.operands[index]).is_some_and(|own| {
+            let desc = self.target.desc(instr.opcode);
+            desc.flags & (OpcodeFlags::GENERIC | OpcodeFlags::VARIADIC) == OpcodeFlags::GENERIC
+                && index < desc.operands.len()
+                && instr.operands[..index].iter().any(|earlier| type_of(earlier) == Some(own))
+        })
+    }
+
+    /// Explains a flag word of inline assembly as the file did, and returns the index of the next.
+    fn asm_comment(&mut self, operand: &Operand, index: usize) -> Option<usize> {
+        let OperandValue::Imm(word) = operand.value else { return None };
+        if let Some(&comment) = self.function.written.asm_comments.get(&(word, index == 1)) {
+            self.out.extend([" ", self.function.texts.get(comment)]);
+        }
+        Some(index + 1 + if index == 1 { 0 } else { (word as usize & 0xffff) >> 3 })
+    }
+
+    /// An instruction without memory operands may touch any memory, so it is safe to drop them all when one
+    /// names a stack object that is gone.
+    fn memory_operands(&mut self, instr: &Instr) {
+        let all = instr.memory.iter().map(|&text| self.function.texts.get(text));
+        if self.has_lost_slots
+            && all.clone().filter_map(slot_in).any(|slot| !self.function.stack.contains_key(&slot))
+        {
+            return;
+        }
+        for (index, text) in all.enumerate() {
+            self.push(if index == 0 { " :: " } else { ", " });
+            match self.dialect.byte_sizes.then(|| with_byte_size(text)).flatten() {
+                Some(text) => self.push(&text),
+                None => self.push(text),
+            }
+        }
+    }
+}
+
+fn slot_in(memory: &str) -> Option<Slot> {
+    let (kind, rest) = memory.split_once(" %")?.1.split_once('.')?;
+    let id = rest.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok()?;
+    matches!(kind, "stack" | "fixed-stack").then_some(Slot { fixed: kind != "stack", id })
+}
+
+/// Turns `(load (s32) ...)` into `(load 4 ...)`.
+fn with_byte_size(memory: &str) -> Option<String> {
+    let (before, rest) = memory.split_once(" (s")?;
+    let (bits, after) = rest.split_once(')')?;
+    Some(format!("{before} {}{after}", bits.parse::<u64>().ok()?.div_ceil(8)))
+}

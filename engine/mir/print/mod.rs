@@ -1,0 +1,111 @@
+//! Writes machine functions as `llc` writes them, in the spelling of the file that they came from.
+
+mod block;
+mod header;
+mod instr;
+mod ir;
+mod operand;
+
+pub use ir::ir_module;
+
+use super::dialect::Dialect;
+use super::{Function, InstrId, Operand, Reg};
+use crate::target::Target;
+
+/// Appends a function's YAML document.
+pub fn function(function: &Function, target: &Target, out: &mut String) {
+    let mut printer = Printer::new(function, target, out);
+    printer.survey();
+    printer.out.push_str("---\n");
+    printer.header();
+    printer.out.push_str("body:             |\n");
+    printer.body();
+    printer.out.push_str("...\n");
+}
+
+/// One instruction, without indentation or line end. Only its definitions show their classes.
+pub fn instr_text(function: &Function, target: &Target, id: InstrId) -> String {
+    text(function, target, |printer| printer.instr(function.instr(id)))
+}
+
+/// A register's name with its sigil.
+pub fn reg_text(function: &Function, target: &Target, reg: Reg) -> String {
+    text(function, target, |printer| printer.register_name(reg))
+}
+
+/// An operand as it stands after the opcode.
+pub fn operand_text(function: &Function, target: &Target, operand: &Operand) -> String {
+    text(function, target, |printer| printer.operand(operand, operand::Role::default()))
+}
+
+fn text(function: &Function, target: &Target, print: impl FnOnce(&mut Printer)) -> String {
+    let mut out = String::new();
+    print(&mut Printer::new(function, target, &mut out));
+    out
+}
+
+struct Printer<'a> {
+    function: &'a Function,
+    target: &'a Target,
+    dialect: &'a Dialect,
+    out: &'a mut String,
+    /// For each virtual register. Empty when only a part of the function is printed.
+    usage: Vec<Usage>,
+    /// Do any instructions carry entries of the YAML's lists?
+    has_entries: bool,
+    has_lost_slots: bool,
+}
+
+bitflags::bitflags! {
+    /// Where a virtual register appears.
+    #[derive(Clone, Copy, Default)]
+    struct Usage: u8 {
+        const MENTIONED = 1;
+        const DEFINED = 1 << 1;
+        /// Defined before an `=`, where its class is shown.
+        const ASSIGNED = 1 << 2;
+        const LISTED = 1 << 3;
+    }
+}
+
+impl<'a> Printer<'a> {
+    fn new(function: &'a Function, target: &'a Target, out: &'a mut String) -> Self {
+        let dialect = &function.written.dialect;
+        Self { function, target, dialect, out, usage: Vec::new(), has_entries: false, has_lost_slots: false }
+    }
+
+    fn survey(&mut self) {
+        let function = self.function;
+        self.has_lost_slots = function.written.slots.iter().any(|slot| !function.stack.contains_key(slot));
+        self.usage = vec![Usage::empty(); function.vregs().len()];
+        for instr in function.every_instr() {
+            self.has_entries |= instr.extras.is_some();
+            let assigned = instr::assigned(instr);
+            for (index, operand) in instr.registers() {
+                if let Reg::Virt(reg) = operand.reg {
+                    self.usage[reg.index()] |= match operand.is_def() {
+                        true if index < assigned => Usage::MENTIONED | Usage::DEFINED | Usage::ASSIGNED,
+                        true => Usage::MENTIONED | Usage::DEFINED,
+                        false => Usage::MENTIONED,
+                    };
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    #[inline]
+    fn number(&mut self, number: impl itoa::Integer) {
+        self.out.push_str(itoa::Buffer::new().format(number));
+    }
+
+    fn hexadecimal(&mut self, number: u64, width: u32, digits: &[u8; 16]) {
+        self.push("0x");
+        self.out
+            .extend((0..width).rev().map(|place| char::from(digits[(number >> (4 * place)) as usize & 15])));
+    }
+}

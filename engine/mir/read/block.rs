@@ -1,0 +1,187 @@
+//! Reads blocks: their labels, successors and live-ins, and the bundles in them.
+
+use std::ops::Range;
+
+use super::Parser;
+use crate::mir::fault::{Fault, Parsed};
+use crate::mir::successors::{UNKNOWN_WEIGHT, guess, normalise};
+use crate::mir::{Block, BlockId, Cursor, Edge, InstrFlags, LiveIn, Probability, is_identifier_byte};
+use crate::target::LaneMask;
+
+const MAX_BLOCK: u32 = (1 << 21) - 1;
+
+impl Parser<'_> {
+    pub(super) fn body(&mut self) -> Parsed<()> {
+        let mut without_successors = Vec::new();
+        while self.skip_lines() {
+            let block = self.label()?;
+            if !self.block_header(block)? {
+                without_successors.push(block);
+            }
+            self.instructions(block)?;
+        }
+        self.check_forward_blocks()?;
+        for block in without_successors {
+            let successors = guess(self.function, self.target, block);
+            self.set_successors(block, &successors, &vec![UNKNOWN_WEIGHT; successors.len()]);
+        }
+        Ok(())
+    }
+
+    fn label(&mut self) -> Parsed<BlockId> {
+        let start = self.at;
+        if !self.eat("bb.") {
+            return Err(self.expected("the label of a block, such as `bb.0:`"));
+        }
+        let id = BlockId(self.number(MAX_BLOCK, "block numbers")?);
+        if self.function.has_block(id) {
+            return Err(self.fault(format!("`bb.{}` is defined twice", id.0), start));
+        }
+        let mut block = Block { offset: self.offset(start), ..Block::default() };
+        if self.eat(".") {
+            self.block_name(&mut block);
+        }
+        if self.eat_mark("(") {
+            loop {
+                block.attributes.push(self.opaque()?);
+                if !self.eat_mark(",") {
+                    break;
+                }
+            }
+            self.expect(")")?;
+        }
+        self.expect(":")?;
+        self.function.add_block(id, block, self.function.last_block());
+        Ok(id)
+    }
+
+    /// `llc` writes any name bare, though it cannot read one such as `a, b`. That becomes an attribute.
+    fn block_name(&mut self, block: &mut Block) {
+        let line = self.text[self.at..self.line_end()].trim_ascii_end();
+        let name = self.identifier();
+        let rest = line[name.len()..].trim_ascii_start();
+        let Some(label) = line.strip_suffix(':').filter(|_| !rest.starts_with([':', '('])) else {
+            block.name =
+                Some(name).filter(|name| !name.is_empty()).map(|name| self.function.texts.intern(name));
+            return;
+        };
+        let whole = label.rsplit_once(" (").filter(|_| label.ends_with(')')).map_or(label, |(name, _)| name);
+        self.at = self.at - name.len() + whole.len();
+        let quoted = match whole.strip_prefix('"').and_then(|it| it.strip_suffix('"')) {
+            Some(quoted) => quoted.to_owned(),
+            None => whole.replace('\\', "\\5C").replace('"', "\\22"),
+        };
+        block.attributes.push(self.function.texts.intern(&format!("%ir-block.\"{quoted}\"")));
+    }
+
+    /// Reads the `successors:` and `liveins:` lines, and says whether there was one of the former.
+    fn block_header(&mut self, block: BlockId) -> Parsed<bool> {
+        let (mut successors, mut weights, mut has_successors) = (Vec::new(), Vec::new(), false);
+        while self.skip_lines() {
+            if self.eat("successors") {
+                if std::mem::replace(&mut has_successors, true) {
+                    weights = normalise(&weights).collect();
+                }
+                self.header_list(|parser| {
+                    successors.push(parser.block_reference()?);
+                    parser.weight().map(|weight| weights.push(weight))
+                })?;
+            } else if self.eat("liveins") {
+                self.header_list(|parser| {
+                    let reg = parser.physical_register()?;
+                    let lanes =
+                        if parser.eat_mark(":") { LaneMask(parser.unsigned()?) } else { LaneMask::ALL };
+                    parser.function.live_ins_mut(block).push(LiveIn { reg, lanes });
+                    Ok(())
+                })?;
+            } else {
+                break;
+            }
+        }
+        self.set_successors(block, &successors, &weights);
+        Ok(has_successors)
+    }
+
+    fn header_list(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
+        self.expect(":")?;
+        if self.peek() != b'\n' {
+            item(self)?;
+            while self.eat_mark(",") {
+                item(self)?;
+            }
+        }
+        if self.peek() == b'\n' { Ok(()) } else { Err(self.expected("`,` or the end of the line")) }
+    }
+
+    fn weight(&mut self) -> Parsed<u32> {
+        if !self.eat_mark("(") {
+            return Ok(0);
+        }
+        let weight = self.number(u32::MAX, "weights")?;
+        self.expect(")").map(|()| weight)
+    }
+
+    fn set_successors(&mut self, block: BlockId, successors: &[BlockId], weights: &[u32]) {
+        let shares: smallvec::SmallVec<[u32; 4]> = normalise(weights).collect();
+        if !normalise(&shares).eq(shares.iter().copied()) {
+            self.function.written.weights.insert(block, weights.to_vec());
+        }
+        let edges =
+            successors.iter().zip(shares).map(|(&to, share)| Edge { to, probability: Probability(share) });
+        self.function.successors_mut(block).extend(edges);
+    }
+
+    fn instructions(&mut self, block: BlockId) -> Parsed<()> {
+        let mut bundle = None;
+        while self.skip_lines() && !self.looks_at("bb.") {
+            if bundle.is_some() && self.eat("}") {
+                bundle = None;
+                continue;
+            }
+            let mut instr = self.instr()?;
+            instr.flags.set(InstrFlags::BUNDLED, bundle.is_some());
+            self.function.insert(Cursor { block, before: None }, instr);
+            match self.peek() {
+                b'\n' => {}
+                b'{' if bundle.is_none() => {
+                    bundle = Some(self.at);
+                    self.at += 1;
+                }
+                b'}' if bundle.is_some() => {}
+                _ => return Err(self.expected("`,` or the end of the instruction")),
+            }
+        }
+        bundle.map_or(Ok(()), |open| Err(Fault::new("this bundle is never closed", open..open + 1)))
+    }
+
+    /// `%bb.N` or `%bb.N.name`
+    pub(super) fn block_reference(&mut self) -> Parsed<BlockId> {
+        let start = self.at;
+        if !self.eat("%bb.") {
+            return Err(self.expected("a block, such as `%bb.1`"));
+        }
+        let id = BlockId(self.number(MAX_BLOCK, "block numbers")?);
+        if self.peek() == b'.' && is_identifier_byte(self.byte(self.at + 1)) {
+            self.identifier();
+        }
+        if !self.function.has_block(id) {
+            self.forward.push((id, start..self.at));
+        }
+        Ok(id)
+    }
+
+    pub(super) fn check_forward_blocks(&self) -> Parsed<()> {
+        self.forward.iter().try_for_each(|(id, span)| self.check_block(*id, span.clone()))
+    }
+
+    pub(super) fn check_block(&self, id: BlockId, span: Range<usize>) -> Parsed<()> {
+        if self.function.has_block(id) {
+            return Ok(());
+        }
+        let fault = Fault::new(format!("`{}` has no block `%bb.{}`", self.function.name, id.0), span);
+        Err(match self.function.blocks().min_by_key(|block| block.0.abs_diff(id.0)) {
+            Some(nearest) => fault.help(format!("did you mean `%bb.{}`?", nearest.0)),
+            None => fault,
+        })
+    }
+}

@@ -1,0 +1,221 @@
+//! Reads the YAML around a function's body.
+
+use super::Parser;
+use super::register::MAX_REGISTER;
+use crate::diagnostic::Diagnostic;
+use crate::mir::dialect::find_register;
+use crate::mir::fault::{Fault, Parsed};
+use crate::mir::written::{CALL_LISTS, KEYS};
+use crate::mir::yaml::{Node, Value};
+use crate::mir::{BlockId, InstrId, JumpTable, Property, Slot, StackObject, Substitution, VReg};
+use crate::target::OpcodeFlags;
+
+/// The keys whose content is not held as a property.
+const FIELDS: [&str; 8] = [
+    "name",
+    "registers",
+    "fixedStack",
+    "stack",
+    "callSites",
+    "calledGlobals",
+    "debugValueSubstitutions",
+    "body",
+];
+
+impl Parser<'_> {
+    /// Reads what the body may refer to, and returns warnings.
+    pub(super) fn header(&mut self, root: &Node) -> Parsed<Vec<Fault>> {
+        let mut warnings = Vec::new();
+        let mut properties = Vec::with_capacity(KEYS.len());
+        for entry in root.entries()? {
+            let (key, node) = (&*entry.key, &entry.node);
+            match key {
+                "registers" => node.items()?.iter().try_for_each(|item| self.listed_register(item))?,
+                "fixedStack" | "stack" => self.stack_objects(node, key == "fixedStack")?,
+                "debugValueSubstitutions" => self.substitutions(node)?,
+                "liveins" => {
+                    node.items()?.iter().try_for_each(|item| self.check_register(item.required("reg")?))?
+                }
+                "calleeSavedRegisters" => {
+                    node.items()?.iter().try_for_each(|item| self.check_register(item))?
+                }
+                "jumpTable" => self.jump_tables(node)?,
+                _ if KEYS.contains(&key) => {}
+                _ => {
+                    let diagnostic = Diagnostic::warning(format!("unknown key `{key}`")).suggest(key, KEYS);
+                    warnings.push(Fault { diagnostic, span: entry.key_span() });
+                }
+            }
+            match FIELDS.iter().find(|&&field| field == key) {
+                Some(field) => self.function.written.keys.push(field),
+                None if key == "jumpTable" => {
+                    properties.push((key.to_owned(), node.to_map_without(&["entries"])))
+                }
+                None => properties.push((key.to_owned(), self.with_todays_sigils(node.to_property(key)))),
+            }
+        }
+        self.function.start_properties(properties);
+        Ok(warnings)
+    }
+
+    /// Checks and attaches what refers to the body.
+    pub(super) fn block_references(&mut self, root: &Node) -> Parsed<()> {
+        let tables = root.get("jumpTable").and_then(|node| node.get("entries"));
+        let points = ["savePoint", "restorePoint"].map(|key| root.get("frameInfo")?.get(key));
+        points.into_iter().chain([tables]).flatten().try_for_each(|node| self.check_blocks(node))?;
+        for list in CALL_LISTS {
+            if let Some(node) = root.get(list) {
+                self.call_entries(list, node.items()?)?;
+            }
+        }
+        self.function.written.vreg_count = self.function.vregs().len();
+        Ok(())
+    }
+
+    fn listed_register(&mut self, item: &Node) -> Parsed<()> {
+        let id = item.required("id")?;
+        let reg = VReg(id.number()?);
+        if reg.0 > MAX_REGISTER {
+            return Err(id.fault(format!("register numbers have a limit of {MAX_REGISTER}")));
+        }
+        if self.mention(reg, id.span.start).is_declared {
+            return Err(id.fault(format!("`%{}` is listed twice", reg.0)));
+        }
+        self.function.written.registers.push(reg);
+        let class = item.required("class")?;
+        self.declare(reg, class.scalar()?, class.span.clone())?;
+        for entry in item.entries()? {
+            match &*entry.key {
+                "id" | "class" => {}
+                "preferred-register" => {
+                    self.function.written.lists_preferred = true;
+                    if !entry.node.scalar()?.is_empty() {
+                        let name = self.with_todays_sigils(entry.node.to_property(""));
+                        self.function.vreg_mut(reg).preferred =
+                            name.as_str().map(|it| self.function.texts.intern(it));
+                    }
+                }
+                "flags" => {
+                    self.function.written.lists_flags = true;
+                    for flag in entry.node.items()? {
+                        let flag = self.function.texts.intern(flag.scalar()?);
+                        self.function.vreg_mut(reg).flags.push(flag);
+                    }
+                }
+                key => {
+                    return Err(Fault::new(format!("a register has no key `{key}`"), entry.key_span())
+                        .suggest(key, ["preferred-register", "flags"]));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn stack_objects(&mut self, list: &Node, fixed: bool) -> Parsed<()> {
+        for item in list.items()? {
+            let id = item.required("id")?;
+            let slot = Slot { fixed, id: id.number()? };
+            let fields = self.with_todays_sigils(item.to_map_without(&["id"]));
+            if self.function.stack.insert(slot, StackObject { fields }).is_some() {
+                return Err(id.fault(format!("stack object {} is listed twice", slot.id)));
+            }
+            self.function.written.slots.push(slot);
+        }
+        Ok(())
+    }
+
+    fn substitutions(&mut self, list: &Node) -> Parsed<()> {
+        for item in list.items()? {
+            let number = |key| item.required(key)?.number();
+            self.function.substitutions.push(Substitution {
+                from: (number("srcinst")?, number("srcop")?),
+                to: (number("dstinst")?, number("dstop")?),
+                subreg: number("subreg")?,
+            });
+        }
+        Ok(())
+    }
+
+    fn jump_tables(&mut self, node: &Node) -> Parsed<()> {
+        for item in node.get("entries").map_or(Ok(&[][..]), Node::items)? {
+            let block = |node: &Node| {
+                block_named(node.scalar()?).ok_or_else(|| node.fault("expected a block, such as `%bb.1`"))
+            };
+            let blocks = item
+                .get("blocks")
+                .map_or(Ok(&[][..]), Node::items)?
+                .iter()
+                .map(block)
+                .collect::<Parsed<_>>()?;
+            self.function.jump_tables.push(JumpTable { id: item.required("id")?.number()?, blocks });
+        }
+        Ok(())
+    }
+
+    /// Moves the entries of a list such as `callSites` to their instructions.
+    ///
+    /// `llc` reads `bb` as a position in the layout but writes a block's number, so a list that makes no
+    /// sense in the first way is read in the second.
+    fn call_entries(&mut self, list: &'static str, items: &[Node]) -> Parsed<()> {
+        if items.is_empty() {
+            return Ok(());
+        }
+        let function = &*self.function;
+        let layout: Vec<_> = function.blocks().collect();
+        let mut instrs = vec![Vec::new(); function.block_limit()];
+        layout.iter().for_each(|&block| instrs[block.index()].extend(function.all_instrs(block)));
+        let find_all = |by_position: bool| {
+            let find = |item: &Node| {
+                let (block, offset) =
+                    (item.required("bb")?.number()? as usize, item.required("offset")?.number()?);
+                let block = if by_position { layout.get(block).map(|it| it.index()) } else { Some(block) };
+                let id = block.and_then(|block| instrs.get(block)?.get(offset as usize).copied());
+                id.ok_or_else(|| item.fault(format!("this entry of `{list}` addresses no instruction")))
+            };
+            items.iter().map(find).collect::<Parsed<Vec<InstrId>>>()
+        };
+        let is_call =
+            |&id: &InstrId| self.target.desc(function.instr(id).opcode).flags.contains(OpcodeFlags::CALL);
+        let calls = match (find_all(true), find_all(false)) {
+            (Ok(calls), _) if calls.iter().all(is_call) => calls,
+            (_, Ok(calls)) if calls.iter().all(is_call) => calls,
+            (by_position, by_number) => by_position.or(by_number)?,
+        };
+        for (id, item) in calls.into_iter().zip(items) {
+            let entry = (list, item.to_map_without(&["bb", "offset"]));
+            self.function.edit(id, |instr| instr.extras.get_or_insert_default().entries.push(entry));
+        }
+        Ok(())
+    }
+
+    fn check_blocks(&self, node: &Node) -> Parsed<()> {
+        match &node.value {
+            Value::Scalar(text) => {
+                block_named(text).map_or(Ok(()), |id| self.check_block(id, node.span.clone()))
+            }
+            Value::List(items) => items.iter().try_for_each(|item| self.check_blocks(item)),
+            Value::Map(entries) => entries.iter().try_for_each(|entry| self.check_blocks(&entry.node)),
+            Value::Null | Value::Literal(_) => Ok(()),
+        }
+    }
+
+    fn check_register(&mut self, node: &Node) -> Parsed<()> {
+        self.physical(node.scalar()?.trim_start_matches(['$', '%']), node.span.clone()).map(drop)
+    }
+
+    /// Passes see `$name` in the YAML of any file.
+    fn with_todays_sigils(&self, mut property: Property) -> Property {
+        if self.dialect.percent {
+            property.each_scalar(&mut |text| {
+                if text.strip_prefix('%').is_some_and(|name| find_register(self.target, name).is_some()) {
+                    text.replace_range(..1, "$");
+                }
+            });
+        }
+        property
+    }
+}
+
+fn block_named(text: &str) -> Option<BlockId> {
+    text.strip_prefix("%bb.")?.split('.').next()?.parse().ok().map(BlockId)
+}

@@ -1,0 +1,235 @@
+//! Reads one instruction, and turns an older form of it into today's.
+
+use super::Parser;
+use super::register::register_flag;
+use crate::mir::fault::Parsed;
+use crate::mir::{Instr, InstrFlags, Operand, OperandValue, RegFlags};
+use crate::target::{OlderOpcode, Opcode, OpcodeDesc, OpcodeFlags, SubReg};
+
+/// The keywords that may follow the operands, besides those of debug information.
+pub(super) const CLAUSES: [&str; 7] = [
+    "pre-instr-symbol",
+    "post-instr-symbol",
+    "heap-alloc-marker",
+    "pcsections",
+    "mmra",
+    "cfi-type",
+    "deactivation-symbol",
+];
+
+impl<'a> Parser<'a> {
+    pub(super) fn instr(&mut self) -> Parsed<Instr> {
+        let mut instr = Instr::new(Opcode::UNKNOWN, []);
+        instr.offset = self.offset(self.at);
+        if self.looks_at_register() {
+            loop {
+                instr.operands.push(Operand::new(OperandValue::Reg(self.register(RegFlags::DEF)?)));
+                if !self.eat_mark(",") {
+                    break;
+                }
+            }
+            self.expect("=")?;
+        }
+        let defs = instr.operands.len();
+        let name = self.flags_and_opcode(&mut instr)?;
+        if !matches!(self.peek(), b'\n' | b':' | b'{' | b'}') {
+            loop {
+                if !self.clause(&mut instr)? {
+                    instr.operands.push(self.operand()?);
+                    if matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR) {
+                        self.asm_comment(&instr);
+                    }
+                }
+                // `llc` lets a comma end the operands.
+                if !self.eat_mark(",")
+                    || (matches!(self.peek(), b'\n' | b':' | b'{') && self.at < self.text.len())
+                {
+                    break;
+                }
+            }
+        }
+        if self.eat_mark("::") {
+            self.memory_operands(&mut instr)?;
+        }
+        self.settle(&mut instr, name, defs);
+        Ok(instr)
+    }
+
+    fn looks_at_register(&mut self) -> bool {
+        match self.peek() {
+            b'$' | b'%' | b'_' => true,
+            b'a'..=b'z' => {
+                let start = self.at;
+                let word = self.name();
+                self.at = start;
+                register_flag(word).is_some()
+            }
+            _ => false,
+        }
+    }
+
+    fn flags_and_opcode(&mut self, instr: &mut Instr) -> Parsed<&'a str> {
+        loop {
+            let start = self.at;
+            if !self.peek().is_ascii_alphabetic() {
+                return Err(self.expected("an opcode"));
+            }
+            let word = self.identifier();
+            if word.as_bytes()[0].is_ascii_lowercase() {
+                if let Some(&(_, flag)) = InstrFlags::KEYWORDS.iter().find(|(keyword, _)| *keyword == word) {
+                    instr.flags |= flag;
+                    self.skip_blanks();
+                    continue;
+                }
+                if matches!(word, "successors" | "liveins") {
+                    return Err(
+                        self.fault(format!("`{word}:` must come before the block's instructions"), start)
+                    );
+                }
+            }
+            instr.opcode = self.target.opcode(word).unwrap_or(Opcode::UNKNOWN);
+            self.skip_blanks();
+            return Ok(word);
+        }
+    }
+
+    fn clause(&mut self, instr: &mut Instr) -> Parsed<bool> {
+        if !matches!(self.peek(), b'c' | b'd' | b'h' | b'm' | b'p') {
+            return Ok(false);
+        }
+        if self.eat("debug-location") {
+            self.skip_blanks();
+            if !matches!(self.peek(), b'!' | b'<') {
+                return Err(self.expected("metadata, such as `!7`"));
+            }
+            instr.location = Some(self.metadata()?);
+        } else if self.eat("debug-instr-number") {
+            self.skip_blanks();
+            instr.debug_number = Some(self.number(u32::MAX, "instruction numbers")?);
+        } else if CLAUSES.iter().any(|keyword| self.looks_at(keyword)) {
+            instr.extras.get_or_insert_default().clauses.push(self.opaque()?);
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    /// Keeps the comment that explains a flag word of inline assembly.
+    fn asm_comment(&mut self, instr: &Instr) {
+        if let Some(OperandValue::Imm(word)) = instr.operands.last().map(|operand| operand.value)
+            && self.eat(" ")
+            && let Some(comment) = self.comment().filter(|comment| !comment.contains('\n'))
+        {
+            let comment = self.function.texts.intern(comment);
+            self.function.written.asm_comments.insert((word, instr.operands.len() == 2), comment);
+        }
+    }
+
+    fn memory_operands(&mut self, instr: &mut Instr) -> Parsed<()> {
+        loop {
+            let start = self.at;
+            let text = self.opaque_text()?;
+            if !text.starts_with('(')
+                || !text.ends_with(')')
+                || !text.split(['(', ' ']).any(|it| matches!(it, "load" | "store"))
+            {
+                return Err(self.fault("expected a memory operand, such as `(load (s32))`", start));
+            }
+            instr.memory.push(self.function.texts.intern(&text));
+            if !self.eat_mark(",") {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Does to the operands what `llc` does as it builds the instruction.
+    fn settle(&mut self, instr: &mut Instr, name: &str, defs: usize) {
+        let mut explicit = instr.operands.iter().take_while(|operand| !operand.is_implicit()).count();
+        if !matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR)
+            && !instr.operands[explicit..].iter().all(Operand::is_implicit)
+        {
+            instr.operands.sort_by_key(Operand::is_implicit);
+            explicit = instr.operands.partition_point(|operand| !operand.is_implicit());
+        }
+        let mut desc = self.target.desc(instr.opcode);
+        if instr.opcode == Opcode::UNKNOWN || !fits(desc, defs, explicit) {
+            self.take_older_form(instr, name, defs, explicit);
+            desc = self.target.desc(instr.opcode);
+        }
+        let is_debug = instr.is_debug();
+        let mut only_implied_ties = None;
+        for (index, operand) in instr.operands.iter_mut().enumerate() {
+            let described = desc.operands.get(index).filter(|_| index < explicit);
+            match &mut operand.value {
+                OperandValue::Reg(reg) => {
+                    if reg.is_def()
+                        && self.dialect.version.is_none()
+                        && described.is_some_and(|it| it.early_clobber)
+                    {
+                        reg.flags |= RegFlags::EARLY_CLOBBER;
+                    }
+                    if is_debug {
+                        reg.flags.remove(RegFlags::DEBUG_USE);
+                    }
+                    if reg.tied_def.is_some() {
+                        *only_implied_ties.get_or_insert(true) &=
+                            described.is_some_and(|it| it.tied_to == reg.tied_def);
+                    }
+                }
+                OperandValue::Imm(number)
+                    if is_subreg_index(instr.opcode, index) && self.dialect.version.is_none() =>
+                {
+                    if let Some(index) =
+                        self.target.subregs().find(|SubReg(index)| i64::from(*index) == *number)
+                    {
+                        operand.value = OperandValue::SubReg(index);
+                    }
+                }
+                _ => {}
+            }
+        }
+        if only_implied_ties == Some(true) {
+            instr.operands.iter_mut().filter_map(Operand::as_reg_mut).for_each(|reg| reg.tied_def = None);
+        }
+    }
+
+    /// A name that still exists has its older meaning only where the operands fit that and not today's.
+    #[cold]
+    fn take_older_form(&mut self, instr: &mut Instr, name: &str, defs: usize, explicit: usize) {
+        let is_unknown = instr.opcode == Opcode::UNKNOWN;
+        let today = self.target.desc(instr.opcode);
+        let is_meant = |form: &&OlderOpcode| {
+            let desc = self.target.desc(form.opcode);
+            let count = explicit + form.fixed.len();
+            form.name == name
+                && form.fixed.iter().all(|&(index, _)| index < count)
+                && (is_unknown || fits(desc, defs, count) || (desc.defs == defs && today.defs != defs))
+        };
+        let form = self.target.older().opcodes.iter().find(is_meant);
+        if let Some(form) = form {
+            self.met_older = true;
+            instr.opcode = form.opcode;
+            for &(index, value) in &form.fixed {
+                instr
+                    .operands
+                    .insert(index.min(instr.operands.len()), Operand::new(OperandValue::Imm(value)));
+            }
+        }
+        if is_unknown || form.is_some() {
+            instr.spelling = Some(self.function.texts.intern(name));
+        }
+    }
+}
+
+fn fits(desc: &OpcodeDesc, defs: usize, explicit: usize) -> bool {
+    desc.flags.contains(OpcodeFlags::VARIADIC) || (desc.defs == defs && desc.operands.len() == explicit)
+}
+
+fn is_subreg_index(opcode: Opcode, index: usize) -> bool {
+    match opcode {
+        Opcode::EXTRACT_SUBREG => index == 2,
+        Opcode::INSERT_SUBREG | Opcode::SUBREG_TO_REG => index == 3,
+        Opcode::REG_SEQUENCE => index > 0 && index.is_multiple_of(2),
+        _ => false,
+    }
+}

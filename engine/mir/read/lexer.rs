@@ -1,0 +1,165 @@
+//! The parser's steps over the bytes of a body.
+
+use std::ops::Range;
+
+use super::Parser;
+use crate::mir::fault::{Fault, Parsed};
+use crate::mir::{is_identifier_byte, is_name_byte};
+
+impl<'a> Parser<'a> {
+    #[inline]
+    pub(super) fn peek(&self) -> u8 {
+        self.byte(self.at)
+    }
+
+    /// A line end past the end of the text.
+    #[inline]
+    pub(super) fn byte(&self, at: usize) -> u8 {
+        self.text.as_bytes().get(at).copied().unwrap_or(b'\n')
+    }
+
+    #[inline]
+    pub(super) fn looks_at(&self, text: &str) -> bool {
+        self.text.as_bytes()[self.at..].starts_with(text.as_bytes())
+    }
+
+    #[inline]
+    pub(super) fn eat(&mut self, text: &str) -> bool {
+        let found = self.looks_at(text);
+        if found {
+            self.at += text.len();
+        }
+        found
+    }
+
+    /// Takes a mark with the blanks around it.
+    #[inline]
+    pub(super) fn eat_mark(&mut self, mark: &str) -> bool {
+        self.skip_blanks();
+        let found = self.eat(mark);
+        if found {
+            self.skip_blanks();
+        }
+        found
+    }
+
+    pub(super) fn expect(&mut self, mark: &str) -> Parsed<()> {
+        if self.eat_mark(mark) { Ok(()) } else { Err(self.expected(&format!("`{mark}`"))) }
+    }
+
+    /// Skips blanks and comments, but no line end.
+    #[inline]
+    pub(super) fn skip_blanks(&mut self) {
+        loop {
+            match self.peek() {
+                b' ' | b'\t' | b'\r' => self.at += 1,
+                b';' => self.at = self.line_end(),
+                b'/' if self.comment().is_some() => {}
+                _ => return,
+            }
+        }
+    }
+
+    /// Takes a `/* */` comment.
+    #[cold]
+    pub(super) fn comment(&mut self) -> Option<&'a str> {
+        let rest = self.text.get(self.at..)?;
+        let comment = &rest[..rest.strip_prefix("/*")?.find("*/")? + 4];
+        self.at += comment.len();
+        Some(comment)
+    }
+
+    /// Skips to the next thing to read, and says whether there is one.
+    pub(super) fn skip_lines(&mut self) -> bool {
+        loop {
+            self.skip_blanks();
+            match self.peek() {
+                _ if self.at >= self.text.len() => return false,
+                b'\n' => self.at += 1,
+                b'#' => self.at = self.line_end(),
+                _ => return true,
+            }
+        }
+    }
+
+    pub(super) fn line_end(&self) -> usize {
+        memchr::memchr(b'\n', &self.text.as_bytes()[self.at..]).map_or(self.text.len(), |end| self.at + end)
+    }
+
+    /// A name that a dot ends, as of a register.
+    #[inline]
+    pub(super) fn name(&mut self) -> &'a str {
+        self.take_while(is_name_byte)
+    }
+
+    /// A name that may hold dots.
+    #[inline]
+    pub(super) fn identifier(&mut self) -> &'a str {
+        self.take_while(is_identifier_byte)
+    }
+
+    #[inline]
+    fn take_while(&mut self, belongs: impl Fn(u8) -> bool) -> &'a str {
+        let start = self.at;
+        let rest = &self.text.as_bytes()[start..];
+        self.at += rest.iter().position(|&byte| !belongs(byte)).unwrap_or(rest.len());
+        &self.text[start..self.at]
+    }
+
+    #[inline]
+    pub(super) fn decimal(&mut self) -> Parsed<u64> {
+        let (start, mut value) = (self.at, 0_u64);
+        while let digit @ b'0'..=b'9' = self.peek() {
+            self.at += 1;
+            let next = value.checked_mul(10).and_then(|value| value.checked_add(u64::from(digit - b'0')));
+            value = next.ok_or_else(|| self.fault("this number does not fit in 64 bits", start))?;
+        }
+        if self.at == start { Err(self.expected("a number")) } else { Ok(value) }
+    }
+
+    /// A decimal or hexadecimal number.
+    pub(super) fn unsigned(&mut self) -> Parsed<u64> {
+        let start = self.at;
+        if !self.eat("0x") && !self.eat("0X") {
+            return self.decimal();
+        }
+        let digits = self.take_while(|byte| byte.is_ascii_hexdigit());
+        u64::from_str_radix(digits, 16).map_err(|_| self.fault("expected up to 16 hexadecimal digits", start))
+    }
+
+    /// `what` names such numbers in the plural.
+    #[inline]
+    pub(super) fn number(&mut self, limit: u32, what: &str) -> Parsed<u32> {
+        let start = self.at;
+        match self.unsigned()? {
+            value if value <= u64::from(limit) => Ok(value as u32),
+            _ => Err(self.fault(format!("{what} have a limit of {limit}"), start)),
+        }
+    }
+
+    /// A fault in what was read since `start`.
+    #[cold]
+    pub(super) fn fault(&self, message: impl Into<String>, start: usize) -> Fault {
+        Fault::new(message, start..self.at)
+    }
+
+    #[cold]
+    pub(super) fn expected(&self, what: &str) -> Fault {
+        let span = self.next_token();
+        let found = match self.text[span.clone()].trim_ascii() {
+            "" => "the end of the line".to_owned(),
+            token => format!("`{}`", token.escape_debug()),
+        };
+        Fault::new(format!("expected {what}, found {found}"), span)
+    }
+
+    pub(super) fn next_token(&self) -> Range<usize> {
+        let rest = &self.text[self.at..];
+        let word = rest
+            .bytes()
+            .enumerate()
+            .take_while(|&(at, it)| is_identifier_byte(it) || (at, it) == (0, b'%'))
+            .count();
+        self.at..self.at + word.max(rest.chars().next().map_or(0, char::len_utf8))
+    }
+}

@@ -1,0 +1,134 @@
+//! Reads machine functions: first the YAML around the body, then the body, by hand and in one pass.
+
+mod block;
+mod documents;
+mod ending;
+mod header;
+mod instr;
+mod lexer;
+mod opaque;
+mod operand;
+mod register;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+pub use documents::{Document, Documents};
+
+use super::dialect::Dialect;
+use super::fault::{Fault, Parsed};
+use super::yaml::{self, Node, Value};
+use super::{BlockId, Function, Module, Operand};
+use crate::diagnostic::Diagnostic;
+use crate::target::Target;
+
+/// `llc` writes this key since LLVM 21. With it, a function is taken to be in today's spelling until it
+/// shows otherwise, which spares a pass over the file.
+const RECENT_KEY: &str = "hasEHContTarget";
+
+pub fn function(
+    module: &Module,
+    document: &Document,
+    target: &Target,
+    warnings: &mut Vec<Diagnostic>,
+) -> Parsed<Function> {
+    let source = module.source();
+    let root = yaml::parse(&source.text, document.range.clone())?;
+    let dialect = if root.get(RECENT_KEY).is_some() { Arc::default() } else { module.dialect(target) };
+    let mut function = Function::default();
+    function.name.clone_from(&document.name);
+    function.offset = document.range.start as u32;
+
+    let mut parser = Parser::new(&mut function, target, &dialect);
+    let mut doubts = parser.header(&root)?;
+    match root.get("body") {
+        Some(body) => parser.body_scalar(&source.text, body, document.is_open)?,
+        None if document.is_open => {
+            let end = source.text.trim_end().len();
+            return Err(Fault::new(format!("the function `{}` has no body", document.name), end..end));
+        }
+        None => {}
+    }
+    parser.block_references(&root)?;
+    if document.is_open {
+        doubts.extend(parser.doubt_ending(&root, &source.text));
+    }
+    function.written.dialect = if parser.met_older { module.dialect(target) } else { dialect };
+    warnings.extend(doubts.into_iter().map(|fault| fault.in_source(source)));
+    Ok(function)
+}
+
+impl Function {
+    /// Makes any operand but a register from today's spelling of it.
+    pub fn intern_operand(&mut self, text: &str, target: &Target) -> Result<Operand, String> {
+        let dialect = Dialect::default();
+        let mut parser = Parser::new(self, target, &dialect);
+        parser.text = text.trim();
+        parser.lone_operand().map_err(|fault| fault.diagnostic.message().to_owned())
+    }
+}
+
+struct Parser<'a> {
+    /// The file up to the end of the body, or a body that had to be decoded.
+    text: &'a str,
+    at: usize,
+    /// For a decoded body, the byte of the source that stands for all of it.
+    origin: Option<usize>,
+    function: &'a mut Function,
+    target: &'a Target,
+    dialect: &'a Dialect,
+    met_older: bool,
+    numbered: Vec<register::Mention>,
+    /// Named registers, until the numbered ones are all known.
+    named: IndexMap<&'a str, register::Named, FxBuildHasher>,
+    /// The mentions of blocks that were not yet defined.
+    forward: Vec<(BlockId, Range<usize>)>,
+}
+
+impl<'a> Parser<'a> {
+    fn new(function: &'a mut Function, target: &'a Target, dialect: &'a Dialect) -> Self {
+        Self {
+            text: "",
+            at: 0,
+            origin: None,
+            function,
+            target,
+            dialect,
+            met_older: false,
+            numbered: Vec::new(),
+            named: IndexMap::default(),
+            forward: Vec::new(),
+        }
+    }
+
+    fn body_scalar(&mut self, source: &'a str, body: &'a Node, is_open: bool) -> Parsed<()> {
+        match &body.value {
+            Value::Literal(_) => (self.text, self.at) = (&source[..body.span.end], body.span.start),
+            Value::Scalar(text) => (self.text, self.origin) = (text, Some(body.span.start)),
+            Value::Null => {}
+            _ => return Err(body.fault("expected `|` and then the blocks of the function")),
+        }
+        let read = self.body().and_then(|()| self.finish_registers());
+        read.map_err(|fault| match self.origin {
+            Some(origin) => {
+                let line =
+                    self.text.as_bytes().iter().take(fault.span.start).filter(|&&it| it == b'\n').count();
+                Fault { span: origin..origin + 1, ..fault }
+                    .help(format!("this is in line {} of the body", line + 1))
+            }
+            None => fault,
+        })?;
+        if is_open && self.origin.is_none() && body.span.end == source.len() {
+            self.check_last_line(source)?;
+        }
+        Ok(())
+    }
+
+    /// The byte of the source for a byte of the text.
+    fn offset(&self, at: usize) -> Option<u32> {
+        Some(self.origin.unwrap_or(at) as u32)
+    }
+}

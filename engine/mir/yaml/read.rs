@@ -1,0 +1,263 @@
+//! Reads YAML's collections.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::{Entry, Node, Value};
+use crate::mir::fault::{Fault, Parsed};
+
+const MAX_DEPTH: usize = 64;
+
+/// Reads the document that lies in `range`.
+pub fn parse(text: &str, range: Range<usize>) -> Parsed<Node<'_>> {
+    let mut reader = Reader::new(text, range);
+    reader.skip_space();
+    let node = reader.block_node(0)?;
+    reader.skip_space();
+    match reader.at_end() {
+        true => Ok(node),
+        false => Err(reader.fault("this line is indented differently from the keys before it")),
+    }
+}
+
+/// Reads only the value of a top-level key, from just after its colon.
+pub fn parse_value(text: &str, range: Range<usize>) -> Parsed<Node<'_>> {
+    Reader::new(text, range).block_value(0)
+}
+
+pub(super) struct Reader<'a> {
+    /// The file, up to the end of the document.
+    pub text: &'a str,
+    pub at: usize,
+    pub line_start: usize,
+    depth: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn new(text: &'a str, range: Range<usize>) -> Self {
+        Self { text: &text[..range.end], at: range.start, line_start: range.start, depth: 0 }
+    }
+
+    /// A node that starts here, whose further lines have at least `indent` columns before them.
+    fn block_node(&mut self, indent: usize) -> Parsed<Node<'a>> {
+        if self.at_dash() {
+            return self.nested(Self::block_list);
+        }
+        let start = (self.at, self.line_start);
+        let is_map = !matches!(self.peek(), b'{' | b'[' | b'|' | b'>') && self.key(false).is_ok();
+        (self.at, self.line_start) = start;
+        if is_map { self.nested(Self::block_map) } else { self.inline_node(indent) }
+    }
+
+    fn inline_node(&mut self, indent: usize) -> Parsed<Node<'a>> {
+        let node = match self.peek() {
+            b'|' | b'>' => return self.block_scalar(indent),
+            b'{' | b'[' | b'\'' | b'"' | b'&' | b'*' => self.flow_node()?,
+            _ => self.plain_lines(indent),
+        };
+        self.skip_blanks();
+        match self.peek() {
+            b'\n' | b'#' => Ok(node),
+            _ if self.at_end() => Ok(node),
+            _ => Err(self.fault("expected the end of the line")),
+        }
+    }
+
+    fn block_map(&mut self) -> Parsed<Value<'a>> {
+        let column = self.column();
+        let mut entries = Vec::new();
+        while !self.at_end() && self.column() == column && !self.at_dash() {
+            let start = self.at;
+            let key = self.key(false)?;
+            let node = self.block_value(column)?;
+            push_entry(&mut entries, Entry { key, start, node })?;
+            self.skip_space();
+        }
+        Ok(Value::Map(entries))
+    }
+
+    /// What follows the colon of a key in this column.
+    fn block_value(&mut self, column: usize) -> Parsed<Node<'a>> {
+        let (after_colon, line) = (self.at, self.line_start);
+        self.skip_space();
+        if self.at_end() || (self.line_start != line && self.column() + usize::from(self.at_dash()) <= column)
+        {
+            Ok(Node { span: after_colon..after_colon, value: Value::Null })
+        } else if self.line_start == line {
+            self.inline_node(column + 1)
+        } else {
+            self.block_node(column + 1)
+        }
+    }
+
+    fn block_list(&mut self) -> Parsed<Value<'a>> {
+        let column = self.column();
+        let mut items = Vec::new();
+        while self.at_dash() && self.column() == column {
+            self.at += 1;
+            let after_dash = self.at;
+            self.skip_space();
+            items.push(match self.at_end() || self.column() <= column {
+                true => Node { span: after_dash..after_dash, value: Value::Null },
+                false => self.block_node(column + 1)?,
+            });
+            self.skip_space();
+        }
+        Ok(Value::List(items))
+    }
+
+    fn flow_node(&mut self) -> Parsed<Node<'a>> {
+        let start = self.at;
+        let text = match self.peek() {
+            b'{' => return self.nested(Self::flow_map),
+            b'[' => return self.nested(Self::flow_list),
+            b'-' if self.at_dash() => return self.nested(Self::dashed_flow_list),
+            b'&' | b'*' => return Err(self.fault("YAML anchors and aliases are not supported")),
+            b'\'' | b'"' => self.quoted()?,
+            _ => match self.plain(true) {
+                "" => return Ok(Node { span: start..start, value: Value::Null }),
+                text => Cow::Borrowed(text),
+            },
+        };
+        Ok(Node { span: start..self.at, value: Value::Scalar(text) })
+    }
+
+    fn flow_map(&mut self) -> Parsed<Value<'a>> {
+        let mut entries = Vec::with_capacity(4);
+        self.flow_items(b'}', |reader| {
+            let start = reader.at;
+            let key = reader.key(true)?;
+            reader.skip_space();
+            push_entry(&mut entries, Entry { key, start, node: reader.flow_node()? })
+        })?;
+        Ok(Value::Map(entries))
+    }
+
+    fn flow_list(&mut self) -> Parsed<Value<'a>> {
+        let mut items = Vec::new();
+        self.flow_items(b']', |reader| reader.flow_node().map(|node| items.push(node)))?;
+        Ok(Value::List(items))
+    }
+
+    /// A block list inside a flow map. YAML forbids it, but `llc` writes `callSites` so.
+    fn dashed_flow_list(&mut self) -> Parsed<Value<'a>> {
+        let mut items = Vec::new();
+        while self.at_dash() {
+            self.at += 1;
+            self.skip_space();
+            items.push(self.flow_node()?);
+            self.skip_space();
+        }
+        Ok(Value::List(items))
+    }
+
+    fn flow_items(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
+        let open = self.at;
+        self.at += 1;
+        loop {
+            self.skip_space();
+            if self.peek() == close {
+                self.at += 1;
+                return Ok(());
+            }
+            let read = item(self);
+            self.skip_space();
+            if self.at_end() {
+                return Err(Fault::new("this bracket is never closed", open..open + 1));
+            }
+            read?;
+            match self.peek() {
+                b',' => self.at += 1,
+                next if next == close => {}
+                _ => return Err(self.fault(format!("expected `,` or `{}`", char::from(close)))),
+            }
+        }
+    }
+
+    /// A key and its colon.
+    fn key(&mut self, in_flow: bool) -> Parsed<Cow<'a, str>> {
+        let start = self.at;
+        let key = match self.peek() {
+            b'\'' | b'"' => self.quoted()?,
+            _ => Cow::Borrowed(self.plain(in_flow)),
+        };
+        self.skip_blanks();
+        if self.peek() != b':' {
+            return Err(Fault::new("expected `key: value`", start..self.at));
+        }
+        self.at += 1;
+        Ok(key)
+    }
+
+    fn nested(&mut self, read: impl FnOnce(&mut Self) -> Parsed<Value<'a>>) -> Parsed<Node<'a>> {
+        if self.depth == MAX_DEPTH {
+            return Err(self.fault(format!("the YAML is nested deeper than the limit of {MAX_DEPTH}")));
+        }
+        let start = self.at;
+        self.depth += 1;
+        let value = read(self)?;
+        self.depth -= 1;
+        Ok(Node { span: start..self.at, value })
+    }
+
+    /// Skips blanks, comments and line ends.
+    pub fn skip_space(&mut self) {
+        loop {
+            match self.peek() {
+                b' ' | b'\t' | b'\r' => self.at += 1,
+                b'\n' => {
+                    self.at += 1;
+                    self.line_start = self.at;
+                }
+                b'#' => self.at = self.line_end(),
+                _ => return,
+            }
+        }
+    }
+
+    pub fn skip_blanks(&mut self) {
+        while matches!(self.peek(), b' ' | b'\t' | b'\r') {
+            self.at += 1;
+        }
+    }
+
+    pub fn line_end(&self) -> usize {
+        memchr::memchr(b'\n', &self.text.as_bytes()[self.at..]).map_or(self.text.len(), |end| self.at + end)
+    }
+
+    pub fn peek(&self) -> u8 {
+        self.byte(self.at)
+    }
+
+    /// Zero past the end.
+    pub fn byte(&self, at: usize) -> u8 {
+        self.text.as_bytes().get(at).copied().unwrap_or(0)
+    }
+
+    pub fn at_end(&self) -> bool {
+        self.at >= self.text.len()
+    }
+
+    fn at_dash(&self) -> bool {
+        self.peek() == b'-' && self.byte(self.at + 1) <= b' '
+    }
+
+    pub fn column(&self) -> usize {
+        self.at - self.line_start
+    }
+
+    pub fn fault(&self, message: impl Into<String>) -> Fault {
+        Fault::new(message, self.at..self.at + 1)
+    }
+}
+
+/// No map of MIR has this many keys, so the search for a repeated one may stop there.
+const KEYS_COMPARED: usize = 128;
+
+fn push_entry<'a>(entries: &mut Vec<Entry<'a>>, entry: Entry<'a>) -> Parsed<()> {
+    if entries.iter().take(KEYS_COMPARED).any(|earlier| earlier.key == entry.key) {
+        return Err(Fault::new(format!("the key `{}` is given twice", entry.key), entry.key_span()));
+    }
+    entries.push(entry);
+    Ok(())
+}
