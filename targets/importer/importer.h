@@ -54,6 +54,7 @@ inline std::string hex(LaneBitmask lanes) { return "0x" + utohexstr(lanes.getAsI
 // Each writes fields of a target file.
 void writeRegisters(Machine &m, raw_ostream &out);
 void writeOpcodes(Machine &m, raw_ostream &out);
+void writeCommutes(Machine &m, raw_ostream &out);
 
 // Writes LLVM's answers to questions about registers and classes, one a line, for tests to compare.
 void writeAnswers(Machine &m, raw_ostream &out);

@@ -3,6 +3,7 @@
 #include "importer.h"
 
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetOptions.h"
 
@@ -55,20 +56,19 @@ const TargetRegisterClass *Machine::operandClass(const MCInstrDesc &desc, unsign
 #endif
 }
 
-// AMDGPU selects pseudo instructions and picks a generation's encoding only when it emits code. Image
-// instructions are the exception.
+// AMDGPU selects pseudo instructions, and picks a generation's encoding only when it emits code. Image and
+// dual-issue instructions have no pseudo form.
 bool Machine::appearsInMir(unsigned opcode) const {
+  static const Regex encoding("_gfx[0-9]|_(vi|si)(_|$)"), direct("^IMAGE_|^V_DUAL_");
   return triple.getArch() != Triple::amdgcn || instrs->get(opcode).isPseudo() ||
-         opcode <= TargetOpcode::GENERIC_OP_END || opcodeName(opcode).rfind("IMAGE_", 0) == 0 ||
-         !(instrs->getName(opcode).contains("_gfx") || instrs->getName(opcode).contains("_vi") ||
-           instrs->getName(opcode).contains("_si") || instrs->getName(opcode).contains("_ci"));
+         !encoding.match(opcodeName(opcode)) || direct.match(opcodeName(opcode));
 }
 
 int main(int count, char **arguments) {
   const std::map<std::string, void (*)(Machine &, raw_ostream &)> parts = {
-      {"registers", writeRegisters}, {"opcodes", writeOpcodes}, {"answers", writeAnswers}};
+      {"registers", writeRegisters}, {"opcodes", writeOpcodes}, {"commutes", writeCommutes}, {"answers", writeAnswers}};
   if (count < 3 || count > 5 || !parts.count(arguments[1]))
-    fail("usage: importer registers|opcodes|answers TRIPLE [CPU [FEATURES]]");
+    fail("usage: importer registers|opcodes|commutes|answers TRIPLE [CPU [FEATURES]]");
   InitializeAllTargetInfos();
   InitializeAllTargets();
   InitializeAllTargetMCs();
