@@ -56,6 +56,9 @@ impl Input {
     pub fn open(path: &Path, options: &Options, family_hint: Option<&str>) -> Result<Self, Diagnostic> {
         let named = options.target()?;
         let module = Module::read(read_source(path)?)?;
+        if module.function_count() == 0 {
+            report(&Diagnostic::warning(format!("{} has no machine functions", module.source().name)));
+        }
         let (target, note) = match named {
             Some(target) => (target, None),
             None => mir::detect_target(&module, family_hint)?,

@@ -105,12 +105,13 @@ impl Dialect {
             .min();
 
         let is_due = |form: &OlderOpcode| {
+            let today = target.opcode_name(form.opcode);
             version.is_some_and(|version| version <= form.until)
-                && !words.all.contains(target.opcode_name(form.opcode))
+                && (form.name == today || !words.all.contains(today))
         };
         let mut forms: Vec<_> =
             older.opcodes.iter().filter(|form| is_written(form) || is_due(form)).collect();
-        forms.sort_by_key(|form| (!is_written(form), form.until));
+        forms.sort_by_key(|form| (form.until, !is_written(form)));
         let mut opcodes = FxHashMap::<_, Vec<_>>::default();
         for form in forms {
             opcodes.entry(form.opcode).or_default().push(form.clone());
@@ -142,8 +143,7 @@ impl Dialect {
             };
             form.opcode == instr.opcode && form.fixed.iter().all(has)
         };
-        let as_read = spelling
-            .and_then(|name| target.older().opcodes.iter().filter(|form| form.name == name).find(fits));
+        let as_read = spelling.and_then(|name| target.older().opcodes_named(name).iter().find(fits));
         as_read.or_else(|| self.opcodes.get(&instr.opcode)?.iter().find(fits))
     }
 

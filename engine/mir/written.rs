@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::dialect::Dialect;
 use super::{BlockId, Slot, Text, VReg};
+use crate::target::Class;
 
 /// The keys of a function's YAML, in the order in which `llc` writes them. Some are of older versions only.
 pub const KEYS: [&str; 41] = [
@@ -67,6 +68,10 @@ pub struct Written {
     /// Did the entries of `registers:` have these keys even where they were empty?
     pub lists_preferred: bool,
     pub lists_flags: bool,
+    /// The older names that registers' classes were given, since several may stand for one class today.
+    pub class_names: FxHashMap<VReg, (Class, Text)>,
+    /// The entries of `debugValueSubstitutions` had no `subreg`.
+    pub omits_subreg: bool,
     /// The stack objects in the order of the file, which is the order of their frame indices.
     pub slots: Vec<Slot>,
     /// The weights of successors, where normalising them a second time would change them.

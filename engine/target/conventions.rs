@@ -12,6 +12,8 @@ pub struct Conventions {
     pub frame_pointer: Option<PhysReg>,
     /// In ascending order.
     pub constants: Vec<PhysReg>,
+    /// In ascending order.
+    pub retired: Vec<PhysReg>,
     pub callee_saved: Vec<(String, Vec<PhysReg>)>,
     pub tracks_lanes: bool,
 }
@@ -26,6 +28,7 @@ stored! {
 /// Spellings that earlier versions of LLVM used.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct OlderNames {
+    /// Ordered by name.
     pub opcodes: Vec<OlderOpcode>,
     pub classes: Vec<Older<Class>>,
     pub registers: Vec<Older<PhysReg>>,
@@ -49,6 +52,14 @@ pub struct Older<Id> {
     /// The last major version of LLVM with this spelling.
     pub until: u32,
     pub id: Id,
+}
+
+impl OlderNames {
+    /// What an opcode's name has meant, in the order of the target file.
+    pub fn opcodes_named(&self, name: &str) -> &[OlderOpcode] {
+        let rest = &self.opcodes[self.opcodes.partition_point(|form| *form.name < *name)..];
+        &rest[..rest.iter().take_while(|form| form.name == name).count()]
+    }
 }
 
 impl Target {

@@ -66,9 +66,10 @@ impl Target {
         self.tables.registers.names.get(register.index())
     }
 
-    /// Every register but [`PhysReg::NONE`].
+    /// Every register but [`PhysReg::NONE`] and those that only an older LLVM had.
     pub fn registers(&self) -> impl Iterator<Item = PhysReg> + use<> {
-        (1..self.register_count() as u16).map(PhysReg)
+        let retired = self.conventions.retired.clone();
+        (1..self.register_count() as u16).map(PhysReg).filter(move |it| retired.binary_search(it).is_err())
     }
 
     /// The length of a table indexed by register.
@@ -130,5 +131,6 @@ impl Target {
             .get(tables.family_of[register.index()].into())
             .iter()
             .filter_map(move |link| link.whole_of(register))
+            .filter(|whole| self.conventions.retired.binary_search(whole).is_err())
     }
 }

@@ -72,7 +72,7 @@ impl Printer<'_> {
         flow.key(self.out, "id");
         self.number(reg.0);
         flow.key(self.out, "class");
-        self.class(info);
+        self.class(reg);
         if info.preferred.is_some() || function.written.lists_preferred {
             flow.key(self.out, "preferred-register");
             match info.preferred.map(|name| function.texts.get(name)) {
@@ -115,7 +115,10 @@ impl Printer<'_> {
         for it in &self.function.substitutions {
             let mut flow = Flow::item(self.out);
             let values = [it.from.0, it.from.1, it.to.0, it.to.1, it.subreg];
-            for (key, value) in ["srcinst", "srcop", "dstinst", "dstop", "subreg"].into_iter().zip(values) {
+            let count = values.len() - usize::from(self.function.written.omits_subreg && it.subreg == 0);
+            for (key, value) in
+                ["srcinst", "srcop", "dstinst", "dstop", "subreg"].into_iter().zip(values).take(count)
+            {
                 flow.key(self.out, key);
                 self.number(value);
             }

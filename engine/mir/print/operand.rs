@@ -2,7 +2,7 @@
 
 use super::{Printer, Usage};
 use crate::mir::{
-    Operand, OperandValue, Property, Reg, RegFlags, RegOperand, Slot, TextKind, VRegInfo, is_identifier_byte,
+    Operand, OperandValue, Property, Reg, RegFlags, RegOperand, Slot, TextKind, VReg, is_identifier_byte,
 };
 use crate::target::SubReg;
 
@@ -72,7 +72,7 @@ impl Printer<'_> {
             };
             if role.is_assigned || self.usage.get(reg.index()).is_some_and(is_shown_nowhere_else) {
                 self.push(":");
-                self.class(info);
+                self.class(reg);
             }
             generic_type = info.generic_type.filter(|_| !role.omits_type || operand.is_def());
         }
@@ -132,9 +132,13 @@ impl Printer<'_> {
         }
     }
 
-    pub(super) fn class(&mut self, info: &VRegInfo) {
+    pub(super) fn class(&mut self, reg: VReg) {
+        let info = self.function.vreg(reg);
         self.push(match (info.class, info.bank) {
-            (Some(class), _) => self.dialect.class(class, self.target),
+            (Some(class), _) => match self.function.written.class_names.get(&reg) {
+                Some(&(as_read, name)) if as_read == class => self.function.texts.get(name),
+                _ => self.dialect.class(class, self.target),
+            },
             (None, Some(bank)) => self.function.texts.get(bank),
             (None, None) => "_",
         });

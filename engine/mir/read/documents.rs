@@ -55,9 +55,14 @@ impl Documents {
                 again.name_span.clone(),
             ));
         }
-        if documents.functions.is_empty() && (documents.ir.is_none() || !text.trim_end().ends_with("\n...")) {
+        if text[first..].trim_ascii().is_empty() {
+            return Err(Fault::new("the file is empty", first..first));
+        }
+        if documents.functions.is_empty() && text[start..].lines().any(is_content) {
             let end = text.trim_end().len();
-            return Err(Fault::new("the file ends before any machine function", end..end));
+            return Err(
+                Fault::new("the file ends before any machine function", end..end).help("was it cut short?")
+            );
         }
         Ok(documents)
     }
@@ -73,8 +78,18 @@ impl Documents {
         let Some((start, line)) = first_content(text, range.clone()) else { return Ok(()) };
         let is_first = self.ir.is_none() && self.functions.is_empty();
         if is_first && line.starts_with('|') {
-            self.ir = Some(Ir::Lines((start + line.len() + 1).min(range.end)..range.end));
-            return Ok(());
+            // `llc` lets a function follow with no `---` before it.
+            let start = (start + line.len() + 1).min(range.end);
+            let lines = &text.as_bytes()[start..range.end];
+            let is_key = |&end: &usize| lines.get(end + 1).is_some_and(u8::is_ascii_alphabetic);
+            let is_indented =
+                lines.iter().find(|byte| !b"\r\n".contains(byte)).is_some_and(|byte| b" \t".contains(byte));
+            let end = memchr::memchr_iter(b'\n', lines)
+                .find(is_key)
+                .filter(|_| is_indented)
+                .map_or(range.end, |end| start + end);
+            self.ir = Some(Ir::Lines(start..end));
+            return self.add(text, end..range.end, is_open);
         }
         let whole;
         let name = match memmem::find(&text.as_bytes()[range.clone()], b"\nname: ") {
@@ -119,9 +134,13 @@ fn first_content(text: &str, range: Range<usize>) -> Option<(usize, &str)> {
     text[range].split('\n').find_map(|line| {
         end += line.len() + 1;
         let content = line.trim_ascii_start();
-        let is_skipped = content.is_empty() || content.starts_with('#') || content.starts_with("%YAML");
-        (!is_skipped).then_some((end - 1 - content.len(), content))
+        is_content(content).then_some((end - 1 - content.len(), content))
     })
+}
+
+fn is_content(line: &str) -> bool {
+    let line = line.trim_ascii_start();
+    !line.is_empty() && !line.starts_with('#') && !line.starts_with("%YAML")
 }
 
 fn refuse_other_formats(text: &str, first: usize) -> Parsed<()> {

@@ -127,10 +127,11 @@ impl Parser<'_> {
     fn substitutions(&mut self, list: &Node) -> Parsed<()> {
         for item in list.items()? {
             let number = |key| item.required(key)?.number();
+            self.function.written.omits_subreg = item.get("subreg").is_none();
             self.function.substitutions.push(Substitution {
                 from: (number("srcinst")?, number("srcop")?),
                 to: (number("dstinst")?, number("dstop")?),
-                subreg: number("subreg")?,
+                subreg: item.get("subreg").map_or(Ok(0), Node::number)?,
             });
         }
         Ok(())

@@ -198,14 +198,14 @@ impl<'a> Parser<'a> {
     fn take_older_form(&mut self, instr: &mut Instr, name: &str, defs: usize, explicit: usize) {
         let is_unknown = instr.opcode == Opcode::UNKNOWN;
         let today = self.target.desc(instr.opcode);
-        let is_meant = |form: &&OlderOpcode| {
-            let desc = self.target.desc(form.opcode);
-            let count = explicit + form.fixed.len();
-            form.name == name
-                && form.fixed.iter().all(|&(index, _)| index < count)
-                && (is_unknown || fits(desc, defs, count) || (desc.defs == defs && today.defs != defs))
+        let forms = self.target.older().opcodes_named(name);
+        let fits_exactly =
+            |form: &&OlderOpcode| fits(self.target.desc(form.opcode), defs, explicit + form.fixed.len());
+        let comes_close = |form: &&OlderOpcode| {
+            form.fixed.iter().all(|&(index, _)| index < explicit + form.fixed.len())
+                && (is_unknown || (self.target.desc(form.opcode).defs == defs && today.defs != defs))
         };
-        let form = self.target.older().opcodes.iter().find(is_meant);
+        let form = forms.iter().find(fits_exactly).or_else(|| forms.iter().find(comes_close));
         if let Some(form) = form {
             self.met_older = true;
             instr.opcode = form.opcode;

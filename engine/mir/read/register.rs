@@ -208,6 +208,8 @@ impl Parser<'_> {
                     Fault::new(format!("{} has no register class `{name}`", target.info().name), span.clone())
                         .suggest(name, target.classes().map(|class| target.class_name(class)))
                 })?;
+                let spelling = self.function.texts.intern(name);
+                self.function.written.class_names.insert(reg, (class, spelling));
                 (Some(class), None)
             }
         };
@@ -279,7 +281,12 @@ impl Parser<'_> {
                     let (name, named) =
                         self.named.get_index(index as usize).expect("the id came from this map");
                     let name = Some(function.texts.intern(name));
-                    function.add_vreg(VRegInfo { name, ..named.info.clone() })
+                    let reg = function.add_vreg(VRegInfo { name, ..named.info.clone() });
+                    let class_names = &mut function.written.class_names;
+                    if let Some(spelling) = class_names.remove(&VReg(FIRST_NAMED + index)) {
+                        class_names.insert(reg, spelling);
+                    }
+                    reg
                 }));
             }
             function.edit(id, |instr| instr.operands = operands);

@@ -41,6 +41,7 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
         all.reserved.retain(|register| !unreserved.contains(register));
         all.reserved_properties.extend_from_slice(&file.reserved_properties);
         all.constants.extend(registers(&file.constants, tables)?);
+        all.retired.extend(registers(&file.retired, tables)?);
         all.tracks_lanes = file.tracks_lanes.unwrap_or(all.tracks_lanes);
         if let Some(name) = &file.frame_pointer {
             all.frame_pointer = Some(classes::register(name.word(), &tables.registers.names)?);
@@ -50,7 +51,7 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
             all.callee_saved.push((convention.to_string(), registers(items, tables)?));
         }
     }
-    for list in [&mut all.reserved, &mut all.constants] {
+    for list in [&mut all.reserved, &mut all.constants, &mut all.retired] {
         list.sort();
         list.dedup();
     }
@@ -68,6 +69,7 @@ pub fn older(files: &[&File], tables: &Tables) -> Result<OlderNames> {
         all.subregs.extend(renames(&older.subregs, &tables.subregs.names, "sub-register index")?);
         all.masks.extend(renames(&older.masks, &tables.masks.names, "register mask")?);
     }
+    all.opcodes.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(all)
 }
 

@@ -43,6 +43,7 @@ pub struct File {
     pub tracks_lanes: Option<bool>,
 
     pub older: OlderEntries,
+    pub retired: Vec<Text>,
     pub facts: Pairs<Text, FactEntry>,
     pub more_facts: Pairs<Text, FactEntry>,
 }
