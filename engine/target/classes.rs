@@ -31,7 +31,7 @@ pub struct ClassDesc {
 impl ClassDesc {
     /// Do the sizes allow a class like this to be a subclass of one like `of`?
     pub(super) fn fits_in(&self, of: &ClassDesc) -> bool {
-        self.bits == of.bits
+        self.bits >= of.bits
             && self.spill_align.is_multiple_of(of.spill_align)
             && self.spill_size >= of.spill_size
     }
@@ -205,14 +205,16 @@ impl Target {
         })
     }
 
-    /// In ascending order, the class itself included.
+    /// In ascending order, the class itself included. As in LLVM, an earlier class with the same members
+    /// counts only if nothing else stands between the two.
     fn subclasses(&self, class: Class) -> &[Class] {
         self.algebra.subclasses[class.index()].get_or_init(|| {
             let members = |class: Class| self.tables.classes.member_sets.get(class.index());
             let is_inside = |&sub: &Class| {
                 members(sub).is_subset(members(class)) && self.class_desc(sub).fits_in(self.class_desc(class))
             };
-            self.classes().filter(is_inside).collect()
+            let first = (0..class.0).rev().map(Class).take_while(is_inside).last().unwrap_or(class);
+            self.classes().skip(first.index()).filter(is_inside).collect()
         })
     }
 

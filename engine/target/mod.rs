@@ -17,6 +17,8 @@ mod registers;
 mod shipped;
 mod store;
 mod subregs;
+#[cfg(test)]
+mod tests;
 
 use std::sync::OnceLock;
 

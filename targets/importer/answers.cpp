@@ -51,10 +51,15 @@ struct Oracle {
           subclasses.push_back(std::to_string(sub->getID()));
       say({"subclasses", name(rc)}, subclasses);
       for (unsigned index = 1; index < info.getNumSubRegIndices(); ++index) {
+        // TableGen relates no classes through the parts that exist only to complete a register's units.
+        auto isArtificial = [&](MCPhysReg reg) { return info.getSubReg(reg, index) && info.isArtificial(info.getSubReg(reg, index)); };
         Class with = info.getSubClassWithSubReg(rc, index);
+        bool isSampled = info.getNumSubRegIndices() <= 64 || random() % 16 == 0;
+        if ((with != rc && !isSampled) || any_of(*rc, isArtificial))
+          continue;
         if (with == rc)
           projections.push_back({rc, index});
-        if (info.getNumSubRegIndices() > 64 && random() % 16)
+        if (!isSampled)
           continue;
         say({"with_subreg", name(rc), name(index)}, {name(with)});
         if (with)

@@ -34,7 +34,12 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<ClassTables> {
 fn place(order: &[usize], classes: &ClassTables, descs: &[ClassDesc]) -> usize {
     let (new, sets) = (descs.len() - 1, &classes.member_sets);
     let rank = |class: usize| {
-        (descs[class].spill_size, descs[class].spill_align, Reverse(classes.members.get(class).len()))
+        (
+            descs[class].bits,
+            descs[class].spill_size,
+            descs[class].spill_align,
+            Reverse(classes.members.get(class).len()),
+        )
     };
     let is_inside = |&old: &usize| {
         descs[old].fits_in(&descs[new]) && rank(old) > rank(new) && sets.get(old).is_subset(sets.get(new))

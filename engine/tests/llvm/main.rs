@@ -1,0 +1,5 @@
+//! The tests that need LLVM 22. Run them with `cargo test --test llvm --features internals`.
+
+mod targets;
+#[cfg(feature = "internals")]
+mod targets_oracle;

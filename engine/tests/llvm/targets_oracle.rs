@@ -1,0 +1,87 @@
+//! What ruleng derives from a target's tables agrees with LLVM's own answers.
+
+use std::collections::BTreeMap;
+
+use ruleng::internals::target::{Class, SubReg, Target};
+
+use crate::targets::import;
+
+#[test]
+fn gfx908() {
+    check("gfx908", &["amdgcn-amd-amdhsa", "gfx908"]);
+}
+
+#[test]
+fn hexagon() {
+    check("hexagon-hvx", &["hexagon", "hexagonv68", "+hvxv68,+hvx-length128b"]);
+}
+
+#[test]
+fn x86() {
+    check("x86-64", &["x86_64-unknown-linux-gnu"]);
+}
+
+fn check(name: &str, machine: &[&str]) {
+    let target = Target::shipped(name).unwrap();
+    let answers = import(&[&["answers"], machine].concat());
+    let mut wrong: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for line in answers.lines() {
+        let (question, expected) = line.split_once(" = ").unwrap();
+        let words: Vec<_> = question.split(' ').collect();
+        let ours = answer(&target, &words, expected);
+        if ours != expected {
+            wrong.entry(words[0]).or_default().push(format!("{line:.300}, not {ours:.200}"));
+        }
+    }
+    assert!(answers.lines().count() > 10_000);
+    let examples =
+        |lines: &Vec<String>| format!("{} like\n{}", lines.len(), lines[..lines.len().min(8)].join("\n"));
+    assert!(wrong.is_empty(), "{}", wrong.values().map(examples).collect::<Vec<_>>().join("\n"));
+}
+
+fn answer(t: &Target, question: &[&str], expected: &str) -> String {
+    let register = |name| t.register(name).unwrap();
+    let class = |name| t.class(name).unwrap();
+    let index = |name| t.subreg(name).unwrap();
+    let class_name = |class: Option<Class>| class.map_or("-", |class| t.class_name(class)).to_owned();
+    let index_name = |index| if index == SubReg::NONE { "-" } else { t.subreg_name(index) };
+    let join = |words: &mut dyn Iterator<Item = String>| words.collect::<Vec<_>>().join(" ");
+    match *question {
+        ["units", name] => {
+            let units = t.units(register(name)).iter().zip(t.unit_lanes(register(name)));
+            join(&mut units.map(|(unit, lanes)| format!("{}:{:#x}", unit.0, lanes.0)))
+        }
+        ["parts", name] => join(
+            &mut t.sub_registers(register(name)).map(|(at, part)| format!("{}:{}", index_name(at), part.0)),
+        ),
+        ["supers", name] => t.super_registers(register(name)).count().to_string(),
+        ["minimal", name] => class_name(t.minimal_class(register(name))),
+        // LLVM reserves more, depending on the function, but never less.
+        ["reserved", name] => {
+            let name = register(name);
+            (expected == "true" || t.reserved().contains(&name)).to_string()
+        }
+        ["compose", outer, inner] => {
+            let (outer, inner) = (index(outer), index(inner));
+            let lanes = t.compose_lanes(outer, t.subreg_lanes(inner));
+            assert!(t.subreg_lanes(inner).contains(t.decompose_lanes(outer, lanes)));
+            format!("{} {:#x}", t.compose(outer, inner).map_or("-", index_name), lanes.0)
+        }
+        ["subclasses", of] => {
+            join(&mut t.classes().filter(|&sub| t.is_subclass(sub, class(of))).map(|sub| sub.0.to_string()))
+        }
+        ["with_subreg", of, at] => class_name(t.subclass_with_subreg(class(of), index(at))),
+        ["subreg_class", of, at] => class_name(t.subreg_class(class(of), index(at))),
+        ["common_subclass", a, b] => class_name(t.common_subclass(class(a), class(b))),
+        ["matching", whole, part, at] => {
+            class_name(t.matching_super_class(class(whole), class(part), index(at)))
+        }
+        ["common_super", a, at_a, b, at_b] => {
+            match t.common_super_class(class(a), index(at_a), class(b), index(at_b)) {
+                Some((both, a, b)) => format!("{} {} {}", t.class_name(both), index_name(a), index_name(b)),
+                None => "-".into(),
+            }
+        }
+        _ => panic!("unknown question {question:?}"),
+    }
+}
