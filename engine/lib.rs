@@ -1,8 +1,10 @@
 //! ruleng
 
+mod analysis;
 mod cli;
 mod diagnostic;
 mod mir;
+mod rewrite;
 mod target;
 
 #[doc(hidden)]

@@ -1,0 +1,88 @@
+//! All that a virtual register's interval depends on, apart from the CFG.
+
+use super::occurrences::Occurrence;
+use super::point::{Point, Positions};
+use crate::mir::{Function, Instr, InstrId, OperandValue, RegFlags, VReg};
+use crate::target::{LaneMask, SubReg, Target};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Accesses {
+    pub whole: LaneMask,
+    /// By point, and at one point reads first. Uses that read nothing are left out.
+    pub list: Vec<Access>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Access {
+    pub point: Point,
+    pub instr: InstrId,
+    pub kind: Kind,
+    /// The lanes of the sub-register, if the operand has one.
+    pub part: Option<LaneMask>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Read,
+    /// A partial definition that keeps the other lanes, and so reads the main range.
+    Update,
+    Write,
+    /// A partial definition that leaves the other lanes undefined.
+    Reset,
+}
+
+impl Accesses {
+    pub fn new(
+        function: &Function,
+        target: &Target,
+        positions: &Positions,
+        reg: VReg,
+        occurrences: &[Occurrence],
+    ) -> Self {
+        let access = |&(id, index): &Occurrence| {
+            let (instr, index) = (function.instr(id), usize::from(index));
+            let operand = instr.operands[index].as_reg()?;
+            let part = (operand.sub != SubReg::NONE).then(|| target.subreg_lanes(operand.sub));
+            let kind = match (operand.is_def(), operand.reads()) {
+                (false, false) => return None,
+                (false, true) => Kind::Read,
+                (true, true) => Kind::Update,
+                (true, false) if operand.is_undef() && part.is_some() => Kind::Reset,
+                (true, false) => Kind::Write,
+            };
+            let point = match phi_source(instr, index) {
+                Some(source) => Point::end(source),
+                None if is_early(instr, index, target) => positions.point(id).early_clobber(),
+                None => positions.point(id).register(),
+            };
+            Some(Access { point, instr: id, kind, part })
+        };
+        let mut list: Vec<_> = occurrences.iter().filter_map(access).collect();
+        list.sort_by_key(|access| (access.point, access.kind != Kind::Read));
+        Self { whole: class_lanes(function, target, reg), list }
+    }
+}
+
+/// All the lanes that a virtual register has.
+fn class_lanes(function: &Function, target: &Target, reg: VReg) -> LaneMask {
+    function.vreg(reg).class.map_or(LaneMask::ALL, |class| target.class_desc(class).lanes)
+}
+
+/// If the operand is the input of a PHI, the block at whose end it is read.
+pub fn phi_source(instr: &Instr, index: usize) -> Option<crate::mir::BlockId> {
+    match instr.operands.get(index + 1).filter(|_| instr.opcode.is_phi() && index > 0)?.value {
+        OperandValue::Block(source) => Some(source),
+        _ => None,
+    }
+}
+
+/// Is the operand an early clobber, or tied to one?
+fn is_early(instr: &Instr, index: usize, target: &Target) -> bool {
+    let index = instr.tied_def(index, target).unwrap_or(index);
+    let def = instr.operands.get(index).and_then(|operand| operand.as_reg()).filter(|reg| reg.is_def());
+    let by_opcode = || target.desc(instr.opcode).operands.get(index).is_some_and(|it| it.early_clobber);
+    def.is_some_and(|def| {
+        def.flags.contains(RegFlags::EARLY_CLOBBER)
+            || (!def.flags.contains(RegFlags::IMPLICIT) && by_opcode())
+    })
+}

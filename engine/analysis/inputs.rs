@@ -1,0 +1,142 @@
+//! Brings the database's inputs up to date, each only when a query needs it and only if it differs.
+
+use std::sync::Arc;
+
+use salsa::Setter;
+
+use super::accesses::Accesses;
+use super::cfg::Shape;
+use super::database::{Database, Exit, Frame, Graph, Register};
+use super::physical::returns;
+use super::roles::Roles;
+use crate::mir::{BlockId, Change, Function, LiveIn, VReg};
+use crate::target::Target;
+
+pub struct Inputs {
+    pub db: Database,
+    graph: Input<Graph>,
+    frame: Input<Frame>,
+    exits: Vec<Input<Exit>>,
+    registers: Vec<Option<Register>>,
+    /// Count the changes that can affect each kind of input.
+    graph_version: u64,
+    frame_version: u64,
+    exit_version: u64,
+}
+
+/// An input, and the version at which it was last compared with the function.
+type Input<T> = Option<(T, u64)>;
+
+impl Inputs {
+    pub fn new(target: Arc<Target>) -> Self {
+        Self {
+            db: Database::new(target),
+            graph: None,
+            frame: None,
+            exits: Vec::new(),
+            registers: Vec::new(),
+            graph_version: 0,
+            frame_version: 0,
+            exit_version: 0,
+        }
+    }
+
+    pub fn update(&mut self, changes: &[Change]) {
+        // Stack objects are not journalled, so any edit may have changed the frame.
+        self.frame_version += 1;
+        for change in changes {
+            match change {
+                Change::Successors(_) | Change::Layout(_) => {
+                    self.graph_version += 1;
+                    self.exit_version += 1;
+                }
+                Change::LiveIns(_) => self.exit_version += 1,
+                _ => {}
+            }
+        }
+    }
+
+    pub fn graph(&mut self, function: &Function) -> Graph {
+        let db = &mut self.db;
+        let graph = match self.graph {
+            Some((graph, version)) if version == self.graph_version => return graph,
+            Some((graph, _)) => {
+                let (shape, probabilities) = Shape::of(function);
+                if *graph.shape(db) != shape {
+                    graph.set_shape(db).to(shape);
+                }
+                if *graph.probabilities(db) != probabilities {
+                    graph.set_probabilities(db).to(probabilities);
+                }
+                graph
+            }
+            None => {
+                let (shape, probabilities) = Shape::of(function);
+                Graph::new(db, shape, probabilities)
+            }
+        };
+        self.graph.insert((graph, self.graph_version)).0
+    }
+
+    /// The register's input as it stands.
+    pub fn known_register(&self, reg: VReg) -> Option<Register> {
+        *self.registers.get(reg.index())?
+    }
+
+    pub fn set_register(&mut self, reg: VReg, accesses: Accesses, graph: Graph) -> Register {
+        if self.registers.len() <= reg.index() {
+            self.registers.resize(reg.index() + 1, None);
+        }
+        match self.registers[reg.index()] {
+            Some(register) if *register.accesses(&self.db) == accesses => register,
+            Some(register) => {
+                register.set_accesses(&mut self.db).to(accesses);
+                register
+            }
+            None => *self.registers[reg.index()].insert(Register::new(&self.db, accesses, graph)),
+        }
+    }
+
+    pub fn frame(&mut self, function: &Function, target: &Target) -> Frame {
+        let frame = match self.frame {
+            Some((frame, version)) if version == self.frame_version => return frame,
+            Some((frame, _)) => {
+                let roles = Roles::of(function, target);
+                if *frame.roles(&self.db) != roles {
+                    frame.set_roles(&mut self.db).to(roles);
+                }
+                frame
+            }
+            None => Frame::new(&self.db, Roles::of(function, target)),
+        };
+        self.frame.insert((frame, self.frame_version)).0
+    }
+
+    pub fn exit(&mut self, function: &Function, target: &Target, block: BlockId) -> Exit {
+        let frame = self.frame(function, target);
+        let returns = returns(function, target, block);
+        let db = &mut self.db;
+        self.exits.resize(function.block_limit(), None);
+        let exit = match self.exits[block.index()] {
+            Some((exit, version)) => {
+                if version != self.exit_version
+                    && let wanted = wanted(function, block)
+                    && *exit.wanted(db) != wanted
+                {
+                    exit.set_wanted(db).to(wanted);
+                }
+                if *exit.returns(db) != returns {
+                    exit.set_returns(db).to(returns);
+                }
+                exit
+            }
+            None => Exit::new(db, wanted(function, block), returns, frame),
+        };
+        self.exits[block.index()].insert((exit, self.exit_version)).0
+    }
+}
+
+fn wanted(function: &Function, block: BlockId) -> Vec<LiveIn> {
+    let successors = function.block(block).successors.iter().filter(|edge| function.has_block(edge.to));
+    successors.flat_map(|edge| &function.block(edge.to).live_ins).copied().collect()
+}

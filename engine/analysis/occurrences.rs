@@ -1,0 +1,108 @@
+//! For each virtual register, the operands that name it.
+//!
+//! An edit only adds candidates to a register's list and marks it. The list is put right when it is read.
+
+use super::point::Positions;
+use crate::mir::{Change, Function, InstrId, Reg, VReg};
+
+/// An instruction and the index of one of its operands.
+pub type Occurrence = (InstrId, u16);
+
+pub struct Occurrences {
+    /// Is this the index of the debug instructions, or of the code?
+    of_debug: bool,
+    lists: Vec<List>,
+}
+
+#[derive(Clone, Default)]
+struct List {
+    candidates: Vec<Occurrence>,
+    /// The version of the layout for which the candidates are exact and in order.
+    exact_for: Option<u64>,
+    /// The length when it was last rid of wrong candidates.
+    pruned_length: usize,
+    /// Has [`Occurrences::take_news`] reported the last change?
+    reported: bool,
+}
+
+impl Occurrences {
+    pub fn new(function: &Function, of_debug: bool) -> Self {
+        let mut index = Self { of_debug, lists: vec![List::default(); function.vregs().len()] };
+        for id in function.blocks().flat_map(|block| function.all_instrs(block)) {
+            for (reg, operand) in named(function, id, of_debug) {
+                index.lists[reg.index()].candidates.push((id, operand));
+            }
+        }
+        index.lists.iter_mut().for_each(|list| list.pruned_length = list.candidates.len());
+        index
+    }
+
+    /// Catches up with the journal. `moved` are the instructions whose points have changed.
+    pub fn update(&mut self, function: &Function, changes: &[Change], moved: &[InstrId]) {
+        self.lists.resize_with(function.vregs().len(), List::default);
+        for change in changes {
+            match *change {
+                Change::Placed(id) | Change::Edited(id) => {
+                    for (reg, operand) in named(function, id, self.of_debug) {
+                        let list = &mut self.lists[reg.index()];
+                        list.candidates.push((id, operand));
+                        (list.exact_for, list.reported) = (None, false);
+                        if list.candidates.len() > 2 * list.pruned_length + 8 {
+                            list.prune(function, reg, self.of_debug, |id| id);
+                        }
+                    }
+                }
+                Change::Named(reg) | Change::Register(reg) => {
+                    let list = &mut self.lists[reg.index()];
+                    (list.exact_for, list.reported) = (None, false);
+                }
+                _ => {}
+            }
+        }
+        for (reg, _) in moved.iter().flat_map(|&id| named(function, id, self.of_debug)) {
+            self.lists[reg.index()].reported = false;
+        }
+    }
+
+    pub fn in_program_order(&mut self, function: &Function, order: &Positions, reg: VReg) -> &[Occurrence] {
+        let list = &mut self.lists[reg.index()];
+        if list.exact_for.replace(order.layout_version) != Some(order.layout_version) {
+            list.prune(function, reg, self.of_debug, |id| order.rank(id));
+        }
+        &list.candidates
+    }
+
+    pub fn by_id(&mut self, function: &Function, reg: VReg) -> &[Occurrence] {
+        let list = &mut self.lists[reg.index()];
+        list.exact_for = None;
+        list.prune(function, reg, self.of_debug, |id| id);
+        &list.candidates
+    }
+
+    /// Might the register, its operands or their points have changed since the last call?
+    pub fn take_news(&mut self, reg: VReg) -> bool {
+        !std::mem::replace(&mut self.lists[reg.index()].reported, true)
+    }
+}
+
+impl List {
+    fn prune<K: Ord>(&mut self, function: &Function, reg: VReg, of_debug: bool, key: impl Fn(InstrId) -> K) {
+        self.candidates.retain(|&(id, index)| {
+            let instr = function.instr(id);
+            let operand = instr.operands.get(usize::from(index)).and_then(|operand| operand.as_reg());
+            operand.is_some_and(|operand| operand.reg == Reg::Virt(reg))
+                && instr.is_debug() == of_debug
+                && function.block_of(id).is_some()
+        });
+        self.candidates.sort_by_key(|&(id, index)| (key(id), index));
+        self.candidates.dedup();
+        self.pruned_length = self.candidates.len();
+    }
+}
+
+fn named(function: &Function, id: InstrId, of_debug: bool) -> impl Iterator<Item = (VReg, u16)> {
+    let instr = function.instr(id);
+    let counts = instr.is_debug() == of_debug && function.block_of(id).is_some();
+    let operands = instr.registers().take_while(move |_| counts);
+    operands.filter_map(|(index, operand)| Some((operand.reg.as_virtual()?, index as u16)))
+}

@@ -1,0 +1,81 @@
+//! The physical registers that a function's properties set aside, or oblige it to preserve.
+
+use std::sync::Arc;
+
+use super::UnitSet;
+use super::units::register_named;
+use crate::mir::{Function, Property};
+use crate::target::{PhysReg, Target};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Roles {
+    /// Reserved in this function, beside those that the target always reserves.
+    pub reserved: Vec<PhysReg>,
+    pub callee_saved: Option<Arc<[PhysReg]>>,
+    /// Once the frame is lowered, the registers that the prologue saves, and whether the epilogue restores each.
+    pub saved: Option<Vec<(PhysReg, bool)>>,
+}
+
+impl Roles {
+    pub fn of(function: &Function, target: &Target) -> Self {
+        let listed = target.reserved_properties().iter().filter_map(|path| function.property(path));
+        let mut reserved: Vec<_> = listed.flat_map(|property| registers_in(target, property)).collect();
+        reserved.extend(target.frame_pointer().filter(|_| keeps_frame_pointer(function)));
+        let callee_saved = match function.property("calleeSavedRegisters") {
+            Some(list @ Property::List(_)) => Some(registers_in(target, list).collect()),
+            _ => target.callee_saved(&function.ir.convention).map(Arc::from),
+        };
+        let saved_in = |fields: &Property| {
+            let register = register_named(target, fields.get("callee-saved-register")?.as_str()?)?;
+            Some((register, fields.get("callee-saved-restored").and_then(Property::as_str) != Some("false")))
+        };
+        let saved: Vec<_> = function.stack.values().filter_map(|object| saved_in(&object.fields)).collect();
+        let is_lowered = !saved.is_empty() || function.holds("frameInfo.isCalleeSavedInfoValid");
+        Self { reserved, callee_saved, saved: is_lowered.then_some(saved) }
+    }
+
+    /// The callee-saved registers that no prologue saves. They hold the caller's values throughout.
+    pub fn pristine(&self, target: &Target) -> UnitSet {
+        let Some(saved) = &self.saved else { return UnitSet::new(target) };
+        let mut pristine =
+            UnitSet::of(target, self.callee_saved.iter().flat_map(|list| list.iter().copied()));
+        saved.iter().for_each(|&(register, _)| pristine.remove(target, register));
+        pristine
+    }
+
+    /// What a return hands back to the caller without naming it.
+    pub fn restored(&self) -> impl Iterator<Item = PhysReg> {
+        self.saved.iter().flatten().filter(|saved| saved.1).map(|saved| saved.0)
+    }
+}
+
+fn registers_in<'a>(target: &'a Target, property: &'a Property) -> impl Iterator<Item = PhysReg> {
+    let items = match property {
+        Property::List(items) => items.as_slice(),
+        single => std::slice::from_ref(single),
+    };
+    items.iter().filter_map(|item| register_named(target, item.as_str()?))
+}
+
+/// LLVM's reasons for a frame pointer that hold for every target.
+fn keeps_frame_pointer(function: &Function) -> bool {
+    const REASONS: [&str; 7] = [
+        "frameInfo.isFrameAddressTaken",
+        "frameInfo.hasOpaqueSPAdjustment",
+        "frameInfo.hasStackMap",
+        "frameInfo.hasPatchPoint",
+        "callsEHReturn",
+        "callsUnwindInit",
+        "hasEHFunclets",
+    ];
+    let is_variable =
+        |fields: &Property| fields.get("type").and_then(Property::as_str) == Some("variable-sized");
+    let is_asked_for = match function.ir.attribute("frame-pointer") {
+        Some("all" | "reserved" | "non-leaf") => true,
+        Some("non-leaf-no-reserve") => function.holds("frameInfo.hasCalls"),
+        _ => false,
+    };
+    is_asked_for
+        || REASONS.iter().any(|reason| function.holds(reason))
+        || function.stack.values().any(|object| is_variable(&object.fields))
+}

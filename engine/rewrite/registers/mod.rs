@@ -1,0 +1,170 @@
+//! Merges and splits virtual registers.
+//!
+//! Whether a merge or a split keeps the program's meaning is for the caller to know. These edits only
+//! see to it that the text says afterwards what was known before: `undef` flags give the same live
+//! lanes, and debug operands name the same values or nothing.
+
+mod debug;
+mod undef;
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::{Analysed, Interval, Occurrence};
+use crate::mir::{Function, InstrId, Reg, RegFlags, RegOperand, VReg, VRegInfo};
+use crate::target::{Class, Opcode, SubReg};
+use undef::LiveLanes;
+
+pub struct Merge {
+    pub into: VReg,
+    pub class: Class,
+    /// Each register with its place in `into`. Unless it is listed, `into` itself stays where it is.
+    pub members: Vec<(VReg, SubReg)>,
+}
+
+/// Makes each merge, and erases the copies that they make redundant. On an error nothing has changed.
+///
+/// If an erased instruction reads nothing and is all that defines its register on some path, an
+/// `IMPLICIT_DEF` stays in its place.
+pub fn merge_registers(analysed: &mut Analysed, merges: &[Merge], erase: &[InstrId]) -> Result<(), String> {
+    let erased: FxHashSet<_> = erase.iter().copied().collect();
+    let mut merged_into = FxHashMap::default();
+    let mut plans = Vec::new();
+    for merge in merges {
+        let is_listed = merge.members.iter().any(|member| member.0 == merge.into);
+        let mut members = merge.members.clone();
+        members.extend((!is_listed).then_some((merge.into, SubReg::NONE)));
+        if let Some((reg, _)) =
+            members.iter().find(|member| merged_into.insert(member.0, merge.into).is_some())
+        {
+            return Err(format!("%{} is merged twice", reg.0));
+        }
+        plans.push(Plan::new(analysed, merge, &members, &erased)?);
+    }
+
+    let function = analysed.function_mut();
+    let mut kept = FxHashSet::default();
+    for (merge, plan) in merges.iter().zip(&plans) {
+        function.vreg_mut(merge.into).class = Some(merge.class);
+        plan.operands.iter().for_each(|&(at, operand)| set_operand(function, at, operand));
+        for &(id, index) in &plan.undefined {
+            kept.insert(id);
+            function.edit(id, |instr| {
+                (instr.opcode, instr.spelling) = (Opcode::IMPLICIT_DEF, None);
+                instr.operands = [instr.operands[usize::from(index)]].into_iter().collect();
+            });
+        }
+    }
+    for &id in erase {
+        if !kept.contains(&id) && function.block_of(id).is_some() {
+            function.erase(id);
+        }
+    }
+    let mut last_number = None;
+    for (merge, plan) in merges.iter().zip(plans) {
+        if plan.has_parts {
+            undef::mark_undefined(analysed, merge.into, None);
+        }
+        debug::follow_merge(analysed, merge.into, plan.locations);
+        debug::substitute_numbers(analysed, merge.into, plan.numbered, &mut last_number);
+    }
+    Ok(())
+}
+
+/// Gives each group of a register's operands a new register of the same class. Other operands stay.
+///
+/// Where that leaves a register undefined on some path, the caller must add an `IMPLICIT_DEF`.
+pub fn split_register(analysed: &mut Analysed, reg: VReg, parts: &[Vec<Occurrence>]) -> Vec<VReg> {
+    let before = analysed.interval(reg);
+    let function = analysed.function_mut();
+    let mut new = Vec::new();
+    for part in parts {
+        let own = function.add_vreg(VRegInfo { name: None, ..function.vreg(reg).clone() });
+        for &at in part {
+            if let Some(operand) = operand_at(function, at).filter(|operand| operand.reg == Reg::Virt(reg)) {
+                set_operand(function, at, RegOperand { reg: Reg::Virt(own), ..operand });
+            }
+        }
+        new.push(own);
+    }
+    let heirs: Vec<_> = new.iter().copied().chain([reg]).collect();
+    heirs.iter().for_each(|&heir| undef::mark_undefined(analysed, heir, Some(&before)));
+    debug::follow_split(analysed, reg, &before, &heirs);
+    new
+}
+
+/// What one merge will change, worked out while the members' intervals still stand.
+#[derive(Default)]
+struct Plan {
+    operands: Vec<(Occurrence, RegOperand)>,
+    /// Does some operand name a part of the merged register?
+    has_parts: bool,
+    /// The definitions to be erased that must stay as `IMPLICIT_DEF`s.
+    undefined: Vec<Occurrence>,
+    locations: Vec<debug::Location>,
+    numbered: Vec<debug::Numbered>,
+}
+
+impl Plan {
+    fn new(
+        analysed: &mut Analysed,
+        merge: &Merge,
+        members: &[(VReg, SubReg)],
+        erased: &FxHashSet<InstrId>,
+    ) -> Result<Self, String> {
+        let target = analysed.target().clone();
+        let mut plan = Self::default();
+        for &(reg, place) in members {
+            for at in analysed.occurrences(reg).to_vec() {
+                let Some(old) = operand_at(analysed.function(), at) else { continue };
+                let sub = target.compose(place, old.sub).ok_or_else(|| {
+                    let [inner, outer] = [old.sub, place].map(|index| target.subreg_name(index));
+                    format!("%{} cannot go to `{outer}`, which has no part `{inner}`", reg.0)
+                })?;
+                let flags = old.flags - RegFlags::KILLED - RegFlags::DEAD;
+                plan.operands.push((at, RegOperand { reg: Reg::Virt(merge.into), sub, flags, ..old }));
+                plan.has_parts |= sub != SubReg::NONE;
+            }
+            plan.locations.extend(debug::locations(analysed, reg, place));
+        }
+
+        let reading = plan.operands.iter().filter(|(_, operand)| !operand.is_def() && operand.reads());
+        let reading: FxHashSet<_> = reading.map(|(at, _)| at.0).collect();
+        let erased_defs = plan.operands.iter().filter(|(at, it)| it.is_def() && erased.contains(&at.0));
+        plan.numbered
+            .extend(erased_defs.clone().filter_map(|&(at, it)| debug::numbered(analysed, at, it.sub)));
+        let sourceless: Vec<_> = erased_defs.map(|it| it.0).filter(|at| !reading.contains(&at.0)).collect();
+        if !plan.has_parts && sourceless.is_empty() {
+            return Ok(plan);
+        }
+
+        let intervals: Vec<(Arc<Interval>, SubReg)> =
+            members.iter().map(|&(reg, place)| (analysed.interval(reg), place)).collect();
+        let live = LiveLanes::new(analysed, &intervals, members);
+        for at in sourceless {
+            let point = analysed.point(at.0);
+            if live.is_live(point.dead()) && !live.is_live(point) {
+                if analysed.function().instr(at.0).registers().any(|(_, operand)| operand.reads()) {
+                    return Err(format!(
+                        "an erased instruction gives %{} a value that no member holds",
+                        merge.into.0
+                    ));
+                }
+                plan.undefined.push(at);
+            }
+        }
+        live.set_flags(analysed, &mut plan.operands);
+        Ok(plan)
+    }
+}
+
+fn operand_at(function: &Function, (id, index): Occurrence) -> Option<RegOperand> {
+    function.instr(id).operands.get(usize::from(index))?.as_reg().copied()
+}
+
+fn set_operand(function: &mut Function, at: Occurrence, operand: RegOperand) {
+    if operand_at(function, at) != Some(operand) {
+        function.edit(at.0, |instr| instr.operands[usize::from(at.1)].as_reg_mut().map(|old| *old = operand));
+    }
+}
