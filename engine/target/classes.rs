@@ -46,6 +46,9 @@ stored! {
     }
 }
 
+/// A class, and the indices at which it holds two others.
+type Join = (Class, SubReg, SubReg);
+
 /// The answers found so far.
 pub struct Algebra {
     descs: Box<[OnceLock<ClassDesc>]>,
@@ -53,7 +56,7 @@ pub struct Algebra {
     with_subreg: Memo<(Class, SubReg), Option<Class>>,
     of_subreg: Memo<(Class, SubReg), Option<Class>>,
     matching: Memo<(Class, Class, SubReg), Option<Class>>,
-    common_super: Memo<[(Class, SubReg); 2], Option<(Class, SubReg, SubReg)>>,
+    common_super: Memo<[(Class, SubReg); 2], Option<Join>>,
     minimal: Memo<PhysReg, Option<Class>>,
 }
 
@@ -160,13 +163,7 @@ impl Target {
 
     /// The class of the narrowest register that can hold an `a` and a `b` so that part `sub_a` of the one
     /// is part `sub_b` of the other, and the indices at which it holds them.
-    pub fn common_super_class(
-        &self,
-        a: Class,
-        sub_a: SubReg,
-        b: Class,
-        sub_b: SubReg,
-    ) -> Option<(Class, SubReg, SubReg)> {
+    pub fn common_super_class(&self, a: Class, sub_a: SubReg, b: Class, sub_b: SubReg) -> Option<Join> {
         let bits = |class| self.class_desc(class).bits;
         if bits(a) < bits(b) {
             return self
@@ -174,21 +171,26 @@ impl Target {
                 .map(|(class, at_b, at_a)| (class, at_a, at_b));
         }
         self.algebra.common_super.get([(a, sub_a), (b, sub_b)], || {
-            let places = |sub| {
-                let indices = std::iter::once(SubReg::NONE).chain(self.subregs());
-                indices.filter_map(move |at| Some((at, self.compose(at, sub)?)))
+            let places = |class, sub| {
+                self.indices_of(class).into_iter().filter_map(move |at| Some((at, self.compose(at, sub)?)))
             };
-            let places_of_b: Vec<_> = places(sub_b).collect();
-            let mut best: Option<(Class, SubReg, SubReg)> = None;
-            for (at_a, shared) in places(sub_a) {
+            let places_of_b: Vec<_> = places(b, sub_b).collect();
+            let mut best: Option<Join> = None;
+            for (at_a, shared) in places(a, sub_a) {
+                let candidates: Vec<_> =
+                    self.classes().filter(|&class| self.may_project(class, at_a, a)).collect();
                 for &(at_b, _) in places_of_b.iter().filter(|place| place.1 == shared) {
                     let holds_both =
-                        |&class: &Class| self.projects(class, at_a, a) && self.projects(class, at_b, b);
-                    let Some(class) = self.classes().find(holds_both) else { continue };
+                        |&class: &Class| self.projects(class, at_b, b) && self.projects(class, at_a, a);
+                    let mut narrower = candidates
+                        .iter()
+                        .copied()
+                        .filter(|&class| best.is_none_or(|best| bits(class) < bits(best.0)));
+                    let Some(class) = narrower.find(holds_both) else { continue };
                     if bits(class) == bits(a) {
                         return Some((class, at_a, at_b));
                     }
-                    if bits(class) > bits(a) && best.is_none_or(|best| bits(class) < bits(best.0)) {
+                    if bits(class) > bits(a) {
                         best = Some((class, at_a, at_b));
                     }
                 }
@@ -226,6 +228,25 @@ impl Target {
         self.all_members(whole, |member| {
             self.sub_register(member, index).is_some_and(|it| self.class_contains(part, it))
         })
+    }
+
+    /// In ascending order, [`SubReg::NONE`] and each index at which a member of `class` may be a part.
+    fn indices_of(&self, class: Class) -> Vec<SubReg> {
+        let registers = &self.tables.registers;
+        let mut families: Vec<_> =
+            self.members(class).iter().map(|member| registers.family_of[member.index()]).collect();
+        families.dedup();
+        let links = families.into_iter().flat_map(|family| registers.wholes.get(family.into()));
+        let mut indices: Vec<_> = links.map(|link| link.index).chain([SubReg::NONE]).collect();
+        indices.sort_unstable();
+        indices.dedup();
+        indices
+    }
+
+    /// A quick test that is true whenever [`projects`](Self::projects) is.
+    fn may_project(&self, whole: Class, index: SubReg, part: Class) -> bool {
+        let first_part = self.members(whole).first().and_then(|&first| self.sub_register(first, index));
+        first_part.is_some_and(|register| self.class_contains(part, register))
     }
 
     /// False for an empty class. The last member is tried first, since near misses differ at the ends.
