@@ -164,17 +164,14 @@ fn assign_units(families: &[Family], tables: &mut RegisterTables, subregs: &SubR
         let last = family.entry.units.iter().flatten().map(|unit| usize::from(unit.0)).max()?;
         Some(last + usize::from(family.count - 1) * usize::from(family.entry.unit_step.unwrap_or(1)) + 1)
     };
-    let mut roots = vec![
-        PhysReg::NONE;
-        families.iter().filter_map(listed_end).max().unwrap_or(0).min(usize::from(u16::MAX))
-    ];
+    let too_many = |family: &Family| family.entry.name.word().fault("unit numbers must be below 65535");
+    if let Some(family) = families.iter().find(|family| listed_end(family) > Some(u16::MAX.into())) {
+        return Err(too_many(family));
+    }
+    let mut roots = vec![PhysReg::NONE; families.iter().filter_map(listed_end).max().unwrap_or(0)];
     tables.units.push(&[]);
     tables.unit_lanes.push(&[]);
     for family in families {
-        let too_many = || family.entry.name.word().fault("unit numbers must be below 65535");
-        if listed_end(family).is_some_and(|end| end > usize::from(u16::MAX)) {
-            return Err(too_many());
-        }
         for position in 0..family.count {
             let register = PhysReg(family.first.0 + position);
             let mut units = match &family.entry.units {
@@ -185,8 +182,10 @@ fn assign_units(families: &[Family], tables: &mut RegisterTables, subregs: &SubR
                 None => units_of_parts(register, tables, subregs),
             };
             if units.is_empty() {
-                units
-                    .push((Unit(u16::try_from(roots.len() + 1).map_err(|_| too_many())? - 1), LaneMask::ALL));
+                units.push((
+                    Unit(u16::try_from(roots.len() + 1).map_err(|_| too_many(family))? - 1),
+                    LaneMask::ALL,
+                ));
                 roots.push(register);
             }
             if !units.is_sorted() {

@@ -170,7 +170,11 @@ impl Source {
             line + self.text[line..].chars().take(at.col.saturating_sub(1)).map(char::len_utf8).sum::<usize>()
         };
         let end = offset(error.span.end);
-        let start = end - self.text[offset(error.span.start).min(end)..end].trim_start().len();
+        let mut start = end - self.text[offset(error.span.start).min(end)..end].trim_start().len();
+        if start == end && matches!(error.code, ron::Error::Message(_)) {
+            // The fault is in the word that was just read.
+            start = self.text[..end].trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').len();
+        }
         let (message, help) = match &error.code {
             ron::Error::NoSuchStructField { expected, found, .. } => {
                 let all = || format!("the fields are {}", expected.join(", "));
