@@ -1,6 +1,7 @@
 //! ruleng
 
 mod analysis;
+mod checkers;
 mod cli;
 mod diagnostic;
 mod mir;
@@ -14,6 +15,21 @@ pub use cli::main;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
+    pub mod analysis {
+        pub use crate::analysis::*;
+    }
+    pub mod checkers {
+        pub use crate::checkers::*;
+    }
+    pub mod diagnostic {
+        pub use crate::diagnostic::*;
+    }
+    pub mod mir {
+        pub use crate::mir::*;
+    }
+    pub mod rewrite {
+        pub use crate::rewrite::*;
+    }
     pub mod target {
         pub use crate::target::*;
     }

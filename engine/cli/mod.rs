@@ -3,6 +3,8 @@
 mod input;
 mod output;
 mod print;
+mod show;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -22,6 +24,10 @@ struct Arguments {
 enum Command {
     /// Read MIR and write it back
     Print(print::Print),
+    /// Check that machine code is well formed
+    Verify(verify::Verify),
+    /// Print an analysis of machine code
+    Show(show::Show),
 }
 
 /// The exit status.
@@ -42,6 +48,8 @@ pub type Outcome = Result<Status, Diagnostic>;
 pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Print(command) => command.run(),
+        Command::Verify(command) => command.run(),
+        Command::Show(command) => command.run(),
     };
     let status = outcome.unwrap_or_else(|error| {
         output::report(&error);

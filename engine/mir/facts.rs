@@ -37,6 +37,11 @@ impl Function {
         }
     }
 
+    /// Is its file spelt in a way that today's `llc` no longer reads?
+    pub fn is_of_older_llvm(&self) -> bool {
+        self.written.dialect.version.is_some()
+    }
+
     /// Each name once, in the order of the code.
     pub fn unknown_opcodes(&self) -> Vec<UnknownOpcode> {
         let mut seen = FxHashSet::default();

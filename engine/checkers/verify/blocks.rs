@@ -1,0 +1,126 @@
+//! The order of a block's instructions, and its terminators against its successors.
+
+use std::cell::LazyCell;
+
+use rustc_hash::FxHashSet;
+
+use super::report::{Place, Report};
+use crate::analysis::{bundle, bundles_backwards};
+use crate::mir::{BlockId, Function, InstrId, OperandValue};
+use crate::target::{Fact, Opcode, OpcodeFlags, Target};
+
+pub fn check(function: &Function, target: &Target, report: &mut Report) {
+    let readable = LazyCell::new(|| readable_terminators(target));
+    for block in function.blocks() {
+        let terminators = order(function, target, block, report);
+        let is_readable = || terminators.iter().all(|&id| readable.contains(&function.instr(id).opcode));
+        successors(function, target, block, &terminators, is_readable, report);
+    }
+}
+
+/// Returns the terminators, with all that is bundled with them.
+fn order(function: &Function, target: &Target, block: BlockId, report: &mut Report) -> Vec<InstrId> {
+    let mut terminators = Vec::new();
+    let mut first_other = None;
+    for head in bundles_backwards(function, block).collect::<Vec<_>>().into_iter().rev() {
+        let instr = function.instr(head);
+        if instr.is_bundled() && function.previous(head).is_none() {
+            report.error(Place::Instr(head), "the instruction is bundled with nothing before it");
+        }
+        match first_other {
+            None if !instr.opcode.is_phi() => first_other = Some(head),
+            Some(other) if instr.opcode.is_phi() => {
+                let fault = report.error(Place::Instr(head), "a PHI must come before all other instructions");
+                fault.because(Place::Instr(other), "this is no PHI");
+            }
+            _ => {}
+        }
+        let flags = |id| target.desc(function.instr(id).opcode).flags;
+        if bundle(function, head).any(|id| flags(id).contains(OpcodeFlags::TERMINATOR)) {
+            terminators.extend(bundle(function, head));
+        } else if let Some(&first) = terminators.first().filter(|_| instr.opcode != Opcode::UNKNOWN)
+            // GlobalISel marks the start of an `invoke` with a terminator that ordinary code follows.
+            && !flags(first).difference(OpcodeFlags::BRANCH).contains(OpcodeFlags::GENERIC)
+        {
+            let fault = report.error(Place::Instr(head), "only terminators may follow a terminator");
+            fault.because(Place::Instr(first), "the first terminator");
+        }
+    }
+    terminators
+}
+
+/// `llc` checks only the blocks whose branches it can read. In the others, only the blocks named are checked.
+fn successors(
+    function: &Function,
+    target: &Target,
+    block: BlockId,
+    terminators: &[InstrId],
+    is_readable: impl Fn() -> bool,
+    report: &mut Report,
+) {
+    let place = Place::Block(block);
+    let mut listed = FxHashSet::default();
+    for to in function.block(block).successors.iter().map(|edge| edge.to) {
+        if !function.has_block(to) {
+            report.error(place, format!("the successor bb.{} is not in the function", to.0));
+        } else if !listed.insert(to) {
+            report.error(place, format!("bb.{} is listed twice as a successor", to.0));
+        }
+    }
+
+    let mut reached = FxHashSet::default();
+    for &id in terminators {
+        let is_branch = target.desc(function.instr(id).opcode).flags.contains(OpcodeFlags::BRANCH);
+        for (index, operand) in function.instr(id).operands.iter().enumerate() {
+            let OperandValue::Block(to) = operand.value else { continue };
+            if reached.insert(to) && !listed.contains(&to) && is_branch {
+                let message = format!("the branch goes to bb.{}, which is not listed as a successor", to.0);
+                report.add(is_readable(), Place::Operand(id, index), message);
+            }
+        }
+    }
+
+    let is_barrier = |id| target.desc(function.instr(id).opcode).flags.contains(OpcodeFlags::BARRIER);
+    let last = bundles_backwards(function, block).next();
+    if last.is_some_and(|last| function.instr(last).opcode == Opcode::UNKNOWN) {
+        return;
+    }
+    if !last.is_some_and(|last| bundle(function, last).any(is_barrier)) {
+        // Without a branch, the block may end in a call that never returns.
+        let next = function.next_block(block);
+        if !reached.is_empty() && next.is_none_or(|next| !listed.contains(&next)) && is_readable() {
+            let message = match next {
+                Some(next) => {
+                    format!("the block can fall through to bb.{}, which is not listed as a successor", next.0)
+                }
+                None => "the last block can fall through, out of the function".to_owned(),
+            };
+            report.error(place, message);
+        }
+        reached.extend(next);
+    }
+    let unreached =
+        function.block(block).successors.iter().map(|edge| edge.to).filter(|to| !reached.contains(to));
+    let unreached: Vec<_> =
+        unreached.filter(|&to| function.has_block(to) && !is_entered_unusually(function, to)).collect();
+    if !unreached.is_empty() && is_readable() {
+        for to in unreached {
+            report.error(place, format!("the successor bb.{} is reached by no branch or fall-through", to.0));
+        }
+    }
+}
+
+/// The branches that the target describes, and the terminators that do not branch.
+fn readable_terminators(target: &Target) -> FxHashSet<Opcode> {
+    let branches = target.fact("branches");
+    let branches = branches.as_ref().and_then(Fact::as_list).unwrap_or_default();
+    let branches = branches.iter().filter_map(|branch| target.opcode(branch.get("opcode")?.as_text()?));
+    branches.chain(target.opcode_set("passive_terminators").into_iter().flat_map(|set| set.iter())).collect()
+}
+
+/// Is the block entered from the middle of its predecessor, by an exception or from inline assembly?
+pub fn is_entered_unusually(function: &Function, block: BlockId) -> bool {
+    ["landing-pad", "inlineasm-br-indirect-target"]
+        .iter()
+        .any(|mark| function.attribute(block, mark).is_some())
+}

@@ -1,0 +1,34 @@
+//! The machine verifier. It gathers every fault that it finds.
+//!
+//! - Operands agree with their opcode in number, kind, class and ties (`operands`).
+//! - The function's properties are true, and SSA form and PHIs are well made (`ssa`).
+//! - PHIs come first and terminators last, and the terminators agree with the successors (`blocks`).
+//! - Whatever is read has been defined, and is not marked `killed` or `dead` (`virtuals`, `physicals`).
+//!
+//! What `llc`'s verifier refuses is an error. What it lets pass, though it is wrong, is a warning.
+
+mod blocks;
+mod operands;
+mod physicals;
+mod report;
+mod ssa;
+#[cfg(test)]
+mod tests;
+mod virtuals;
+
+use crate::analysis::Analysed;
+use crate::diagnostic::{Diagnostic, Source};
+use report::Report;
+
+/// The faults of a function, in the order of its code. `source` is the text that it was read from.
+pub fn verify(analysed: &mut Analysed, source: &Source) -> Vec<Diagnostic> {
+    let report = &mut Report::default();
+    operands::check(analysed.function(), analysed.target(), report);
+    ssa::check(analysed, report);
+    blocks::check(analysed.function(), analysed.target(), report);
+    if analysed.function().holds("tracksRegLiveness") {
+        virtuals::check(analysed, report);
+        physicals::check(analysed, report);
+    }
+    report.diagnostics(analysed, source)
+}

@@ -1,0 +1,151 @@
+//! Gathers faults, and finds their places in the source.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::{Analysed, Point};
+use crate::diagnostic::{Diagnostic, Source};
+use crate::mir::{BlockId, Function, InstrId, OperandValue, instr_text, operand_text, reg_text};
+use crate::target::Target;
+
+#[derive(Default)]
+pub struct Report(Vec<Fault>);
+
+pub struct Fault {
+    is_error: bool,
+    place: Place,
+    message: String,
+    related: Option<(Place, &'static str)>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Place {
+    Block(BlockId),
+    Instr(InstrId),
+    Operand(InstrId, usize),
+}
+
+impl Report {
+    pub fn error(&mut self, place: Place, message: impl Into<String>) -> &mut Fault {
+        self.add(true, place, message)
+    }
+
+    pub fn warning(&mut self, place: Place, message: impl Into<String>) -> &mut Fault {
+        self.add(false, place, message)
+    }
+
+    pub fn add(&mut self, is_error: bool, place: Place, message: impl Into<String>) -> &mut Fault {
+        let index = self.0.len();
+        self.0.push(Fault { is_error, place, message: message.into(), related: None });
+        &mut self.0[index]
+    }
+
+    pub fn diagnostics(&mut self, analysed: &mut Analysed, source: &Source) -> Vec<Diagnostic> {
+        if self.0.is_empty() {
+            return Vec::new();
+        }
+        let ranks: FxHashMap<_, _> = analysed.function().blocks().zip(0..).collect();
+        self.0.sort_by_cached_key(|fault| {
+            let (point, operand) = match fault.place {
+                Place::Block(block) => (Point::start(block), 0),
+                Place::Instr(id) => (analysed.point(id), 0),
+                Place::Operand(id, index) => (analysed.point(id), index + 1),
+            };
+            (ranks.get(&point.block()).copied(), point, operand)
+        });
+        self.0.iter().map(|fault| fault.diagnostic(analysed.function(), analysed.target(), source)).collect()
+    }
+}
+
+impl Fault {
+    /// Points at a second place too.
+    pub fn because(&mut self, place: Place, label: &'static str) {
+        self.related = Some((place, label));
+    }
+
+    fn diagnostic(&self, function: &Function, target: &Target, source: &Source) -> Diagnostic {
+        let (block, instr) = match self.place {
+            Place::Block(block) => (Some(block), None),
+            Place::Instr(id) | Place::Operand(id, _) => (function.block_of(id), Some(id)),
+        };
+        let label = format!("in bb.{} of `{}`", block.map_or(0, |block| block.0), function.name);
+        let severity = if self.is_error { Diagnostic::error } else { Diagnostic::warning };
+        let span = self.place.span(function, target, source);
+        let mut diagnostic = severity(self.message.clone()).labelled(source, span, &label);
+        if let Some((place, label)) = self.related {
+            diagnostic = diagnostic.labelled(source, place.span(function, target, source), label);
+        }
+        match instr.filter(|&id| !is_as_written(function, target, source, id)) {
+            Some(id) => {
+                diagnostic.help(format!("the instruction is now `{}`", instr_text(function, target, id)))
+            }
+            None => diagnostic,
+        }
+    }
+}
+
+impl Place {
+    /// What a pass has made is placed at what it came from, else at its block, else at its function.
+    fn span(self, function: &Function, target: &Target, source: &Source) -> Range<usize> {
+        let of_block = |block| function.block(block).offset;
+        let offset = match self {
+            Self::Block(block) => of_block(block),
+            Self::Instr(id) | Self::Operand(id, _) => {
+                function.instr(id).offset.or_else(|| of_block(function.block_of(id)?))
+            }
+        };
+        let start = offset.unwrap_or(function.offset) as usize;
+        let line = line_from(source, start);
+        let within = match self {
+            Self::Operand(id, index) => find_operand(function, target, line, id, index),
+            _ => None,
+        };
+        let within = within.unwrap_or(0..line.len());
+        start + within.start..start + within.end
+    }
+}
+
+fn line_from(source: &Source, start: usize) -> &str {
+    source.text.get(start..).and_then(|rest| rest.lines().next()).unwrap_or_default().trim_end()
+}
+
+/// The name of an operand without its flags, class and sub-register.
+fn bare_text(function: &Function, target: &Target, id: InstrId, index: usize) -> String {
+    let operand = &function.instr(id).operands[index];
+    match operand.value {
+        OperandValue::Reg(operand) => reg_text(function, target, operand.reg),
+        _ => operand_text(function, target, operand),
+    }
+}
+
+fn find_operand(
+    function: &Function,
+    target: &Target,
+    line: &str,
+    id: InstrId,
+    index: usize,
+) -> Option<Range<usize>> {
+    let text = bare_text(function, target, id, index);
+    let same_before = (0..index).filter(|&other| bare_text(function, target, id, other) == text).count();
+    words(line, &text).nth(same_before).map(|start| start..start + text.len())
+}
+
+/// Where `word` stands in `line`, other than as a part of a longer name.
+fn words<'a>(line: &'a str, word: &'a str) -> impl Iterator<Item = usize> {
+    let is_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+    line.match_indices(word).map(|found| found.0).filter(move |&start| {
+        !line[..start].ends_with(|letter| is_name(letter) || "%.".contains(letter))
+            && !line[start + word.len()..].starts_with(is_name)
+    })
+}
+
+/// Does the source still show the instruction's opcode and registers?
+fn is_as_written(function: &Function, target: &Target, source: &Source, id: InstrId) -> bool {
+    let instr = function.instr(id);
+    let Some(offset) = instr.offset else { return false };
+    let line = line_from(source, offset as usize);
+    let opcode = instr.spelling.map_or(target.opcode_name(instr.opcode), |text| function.texts.get(text));
+    let shows = |word: &str| words(line, word).next().is_some();
+    shows(opcode) && instr.registers().all(|(index, _)| shows(&bare_text(function, target, id, index)))
+}

@@ -1,0 +1,155 @@
+//! Reads of virtual registers and lanes that are not defined, and wrong `killed` and `dead` flags.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::report::{Place, Report};
+use crate::analysis::{Analysed, Demand, Point, bundle, bundles_backwards, phi_source};
+use crate::mir::{BlockId, InstrId, Reg, RegFlags, RegOperand, VReg, reg_text};
+use crate::target::SubReg;
+
+pub fn check(analysed: &mut Analysed, report: &mut Report) {
+    let function = analysed.function();
+    let mut uses = vec![Use::default(); function.vregs().len()];
+    for id in function.blocks().flat_map(|block| function.code(block)) {
+        for (_, operand) in function.instr(id).registers() {
+            let Reg::Virt(reg) = operand.reg else { continue };
+            let it = &mut uses[reg.index()];
+            it.is_read |= operand.reads();
+            it.definitions += u32::from(operand.is_def());
+            it.has_undefined_lanes |= operand.is_def() && operand.is_undef() && operand.sub != SubReg::NONE;
+        }
+    }
+    let demand = Demand::of(analysed);
+    flags(analysed, &demand, &uses, report);
+    for (reg, it) in analysed.function().vregs().zip(&uses) {
+        if it.definitions == 0 && it.is_read {
+            for (place, _) in reads(analysed, reg) {
+                report.error(place, format!("`{}` is read, but never defined", name(analysed, reg)));
+            }
+        } else if demand.at_entry.binary_search(&reg).is_ok() {
+            reads_before_definition(analysed, reg, report);
+        } else if it.has_undefined_lanes && analysed.target().tracks_lanes() {
+            undefined_lanes(analysed, reg, report);
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Use {
+    is_read: bool,
+    definitions: u32,
+    has_undefined_lanes: bool,
+}
+
+/// Follows the paths from the entry on which the register is not yet defined.
+fn reads_before_definition(analysed: &mut Analysed, reg: VReg, report: &mut Report) {
+    let mut first_definitions = FxHashMap::default();
+    for (id, index) in analysed.occurrences(reg).to_vec() {
+        if operand(analysed, id, index.into()).is_some_and(|operand| operand.is_def()) {
+            let point = analysed.point(id);
+            first_definitions.entry(point.block()).or_insert(point);
+        }
+    }
+    let function = analysed.function();
+    let entry = function.entry();
+    let mut pending = Vec::from_iter(entry);
+    let mut undefined: FxHashSet<_> = entry.into_iter().collect();
+    while let Some(block) = pending.pop() {
+        if !first_definitions.contains_key(&block) {
+            let successors = function.block(block).successors.iter().map(|edge| edge.to);
+            pending.extend(successors.filter(|&to| function.has_block(to) && undefined.insert(to)));
+        }
+    }
+    for (place, point) in reads(analysed, reg) {
+        let block = point.block();
+        if undefined.contains(&block) && first_definitions.get(&block).is_none_or(|&first| point <= first) {
+            let is_in_entry = Some(block) == entry && point != Point::last(block);
+            let when = if is_in_entry { "before it is defined" } else { "on a path that does not define it" };
+            report.add(!is_in_entry, place, format!("`{}` is read {when}", name(analysed, reg)));
+        }
+    }
+}
+
+/// Reading a register of which only some lanes are defined is usual. Reading none that is, is not.
+fn undefined_lanes(analysed: &mut Analysed, reg: VReg, report: &mut Report) {
+    let interval = analysed.interval(reg);
+    for (place, point) in reads(analysed, reg) {
+        let Place::Operand(id, index) = place else { continue };
+        let Some(used) = operand(analysed, id, index).filter(|operand| !operand.is_def()) else { continue };
+        let is_defined = interval.lanes_at(point).overlaps(analysed.target().subreg_lanes(used.sub));
+        if !is_defined && analysed.cfg().is_reachable(point.block()) {
+            let message = format!("no lane of `{}` that is read here is defined", name(analysed, reg));
+            report.warning(place, message + ", so the operand should be `undef`");
+        }
+    }
+}
+
+fn flags(analysed: &mut Analysed, demand: &Demand, uses: &[Use], report: &mut Report) {
+    let function = analysed.function();
+    // For each register that is live in the block, the next read; none if that is in another block.
+    let mut live: Vec<Option<(BlockId, Option<Place>)>> = vec![None; uses.len()];
+    let mut wrong = Vec::new();
+    for block in function.blocks() {
+        demand.live_out(block).iter().for_each(|reg| live[reg.index()] = Some((block, None)));
+        for head in bundles_backwards(function, block) {
+            let operands = || {
+                let in_instr = |id| {
+                    function.instr(id).registers().map(move |(index, it)| (Place::Operand(id, index), it))
+                };
+                bundle(function, head)
+                    .flat_map(in_instr)
+                    .filter_map(|(at, it)| Some((at, it.reg.as_virtual()?, it)))
+            };
+            let is_phi = function.instr(head).opcode.is_phi();
+            for (place, reg, operand) in operands() {
+                let is_flagged = match operand.is_def() {
+                    true => operand.flags.contains(RegFlags::DEAD),
+                    false => operand.flags.contains(RegFlags::KILLED) && operand.reads() && !is_phi,
+                };
+                let defines = |(_, other, it): (_, _, &RegOperand)| {
+                    other == reg && it.is_def() && !(operand.is_def() && it.flags.contains(RegFlags::DEAD))
+                };
+                if let Some((_, read)) = live[reg.index()].filter(|it| is_flagged && it.0 == block)
+                    && !operands().any(defines)
+                {
+                    wrong.push((block, place, reg, operand.is_def(), read));
+                }
+            }
+            operands().filter(|it| it.2.is_def()).for_each(|(_, reg, _)| live[reg.index()] = None);
+            for (place, reg, _) in operands().filter(|it| it.2.reads() && !is_phi) {
+                live[reg.index()] = Some((block, Some(place)));
+            }
+        }
+    }
+    for (block, place, reg, is_def, read) in wrong {
+        let is_missed_by_llc = is_def
+            && (uses[reg.index()].definitions > 1
+                || !analysed.cfg().is_reachable(block)
+                || (analysed.function().entry() == Some(block) && !demand.live_out(block).contains(&reg)));
+        let (name, flag) = (name(analysed, reg), if is_def { "dead" } else { "killed" });
+        let later = if read.is_some() { "is read later" } else { "is live out of the block" };
+        let fault = report.add(!is_missed_by_llc, place, format!("`{name}` is marked `{flag}`, but {later}"));
+        read.into_iter().for_each(|read| fault.because(read, "read here"));
+    }
+}
+
+/// The operands that read a register, each with the point at which it must be live.
+fn reads(analysed: &mut Analysed, reg: VReg) -> Vec<(Place, Point)> {
+    let mut reads = Vec::new();
+    for (id, index) in analysed.occurrences(reg).to_vec() {
+        let index = usize::from(index);
+        if operand(analysed, id, index).is_some_and(|operand| operand.reads()) {
+            let source = phi_source(analysed.function().instr(id), index);
+            reads.push((Place::Operand(id, index), source.map_or_else(|| analysed.point(id), Point::last)));
+        }
+    }
+    reads
+}
+
+fn operand(analysed: &Analysed, id: InstrId, index: usize) -> Option<RegOperand> {
+    analysed.function().instr(id).operands[index].as_reg().copied()
+}
+
+fn name(analysed: &Analysed, reg: VReg) -> String {
+    reg_text(analysed.function(), analysed.target(), Reg::Virt(reg))
+}
