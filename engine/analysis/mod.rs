@@ -22,6 +22,8 @@ mod point;
 mod predecessors;
 mod ranges;
 mod roles;
+#[cfg(test)]
+pub mod tests;
 mod units;
 
 use std::sync::Arc;

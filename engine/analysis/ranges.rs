@@ -160,16 +160,9 @@ impl Builder {
     /// Adds a segment for each block that needs a value and that a definition reaches.
     fn name_values(&mut self, flows: &[(usize, usize)], cfg: &Cfg) {
         let visits = &self.visits;
-        let needs = |visit: &Visit| visit.needed_until.is_some();
-        let is_source = |block| cfg.entry() == Some(block) || cfg.predecessors(block).next().is_none();
-        let always_defined = visits.iter().all(|visit| {
-            visit.holds != Holds::Nothing
-                && !(needs(visit) && (is_source(visit.block) || !cfg.is_reachable(visit.block)))
-        });
-        let entering = if always_defined && self.range.values.len() == 1 {
-            visits.iter().map(|visit| needs(visit).then_some(Origin::Definition(0))).collect()
-        } else {
-            origins(visits, self.range.values.len(), flows, cfg)
+        let entering = match only_definition(visits, flows, cfg) {
+            Some(index) => vec![Some(Origin::Definition(index)); visits.len()],
+            None => origins(visits, self.range.values.len(), flows, cfg),
         };
         let mut joins: Vec<_> =
             (0..visits.len()).filter(|&at| entering[at] == Some(Origin::Join(at))).collect();
@@ -195,6 +188,16 @@ enum Origin {
     Definition(usize),
     /// At the start of this visit's block.
     Join(usize),
+}
+
+/// The one definition that every path from the entry brings, as in SSA form. As in LLVM, it then counts
+/// as live in the unreachable blocks on the way too.
+fn only_definition(visits: &[Visit], flows: &[(usize, usize)], cfg: &Cfg) -> Option<usize> {
+    let mut sources = flows.iter().map(|flow| visits[flow.0].holds).filter(|&holds| holds != Holds::Entering);
+    let Holds::Definition(index) = sources.next()? else { return None };
+    let is_undefined = |visit: &Visit| visit.needed_until.is_some() && cfg.entry() == Some(visit.block);
+    (sources.all(|holds| holds == Holds::Definition(index)) && !visits.iter().any(is_undefined))
+        .then_some(index)
 }
 
 /// Where the value that enters each visit comes from.

@@ -141,7 +141,9 @@ impl Check<'_> {
     fn tie(&mut self, index: usize, operand: &RegOperand) {
         let Some(tied) = self.instr.tied_def(index, self.target) else { return };
         match self.instr.operands.get(tied).and_then(|def| def.as_reg()).filter(|def| def.is_def()) {
-            Some(def) if operand.reg.as_physical().is_some() && def.reg != operand.reg => {
+            Some(def)
+                if operand.reg.as_physical().zip(def.reg.as_physical()).is_some_and(|(a, b)| a != b) =>
+            {
                 let [def, used] = [def.reg, operand.reg].map(|reg| reg_text(self.function, self.target, reg));
                 self.error(index, format!("`{used}` is tied to `{def}`, so they must be the same register"));
             }
@@ -191,7 +193,9 @@ impl Check<'_> {
                 self.error(index, format!("operand {index} of {} must be a sub-register index", self.name()));
             }
             if operands[index - 1].as_reg().is_none() {
-                self.error(index - 1, format!("operand {} of {} must be a register", index - 1, self.name()));
+                let message = format!("operand {} of {} must be a register", index - 1, self.name());
+                let is_error = self.instr.opcode != Opcode::SUBREG_TO_REG;
+                self.report.add(is_error, Place::Operand(self.id, index - 1), message);
             }
         }
     }

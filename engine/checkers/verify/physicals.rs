@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::blocks::is_entered_unusually;
 use super::report::{Place, Report};
-use crate::analysis::{Analysed, Masks, UnitSet, bundle, bundles_backwards};
+use crate::analysis::{Analysed, Masks, UnitSet, bundle, bundles_backwards, physical_operands};
 use crate::mir::{BlockId, Function, InstrId, Reg, RegFlags, RegOperand, reg_text};
 use crate::target::{PhysReg, Target};
 
@@ -119,18 +119,26 @@ impl Walk<'_> {
     }
 
     /// `llc` checks only registers such as condition codes, which overlap no other and are not allocatable.
+    /// It leaves other live-ins that hold nothing, so those count only if they are read or a flag ended them.
     fn check_edge(&self, from: BlockId, to: BlockId, report: &mut Report) {
-        let target = self.target;
-        for reg in self.function.block(to).live_ins.iter().map(|live_in| live_in.reg) {
-            if self.holds_something(reg) || is_entered_unusually(self.function, to) {
+        let (function, target) = (self.function, self.target);
+        for reg in function.block(to).live_ins.iter().map(|live_in| live_in.reg) {
+            if self.holds_something(reg) || is_entered_unusually(function, to) {
                 continue;
             }
             let is_alone =
                 target.sub_registers(reg).next().is_none() && target.super_registers(reg).next().is_none();
-            let message =
-                format!("`{}` is live in, but holds no value at the end of bb.{}", self.name(reg), from.0);
-            let fault = report.add(is_alone && !self.is_allocatable(reg), Place::Block(to), message);
-            self.ended.get(&reg).into_iter().for_each(|&(place, why)| fault.because(place, why));
+            let is_error = is_alone && !self.is_allocatable(reg);
+            let flag = self.ended.get(&reg).filter(|ended| matches!(ended.0, Place::Operand(..)));
+            if is_error || flag.is_some() || is_read_first(function, target, to, reg) {
+                let message = format!(
+                    "`{}` is live in, but holds no value at the end of bb.{}",
+                    self.name(reg),
+                    from.0
+                );
+                let fault = report.add(is_error, Place::Block(to), message);
+                self.ended.get(&reg).into_iter().for_each(|&(place, why)| fault.because(place, why));
+            }
         }
     }
 
@@ -176,4 +184,15 @@ impl Walk<'_> {
 
 fn with_parts(target: &Target, reg: PhysReg) -> impl Iterator<Item = PhysReg> {
     target.sub_registers(reg).map(|part| part.1).chain([reg])
+}
+
+/// Does the block read this very register before it writes any of it?
+fn is_read_first(function: &Function, target: &Target, block: BlockId, reg: PhysReg) -> bool {
+    let verdict = |id| {
+        let operands = || physical_operands(function, id);
+        let is_read = operands().any(|(other, it)| other == reg && it.reads());
+        (is_read || operands().any(|(other, it)| it.is_def() && target.overlaps(other, reg)))
+            .then_some(is_read)
+    };
+    function.code(block).find_map(verdict).unwrap_or(false)
 }

@@ -1,1 +1,162 @@
+use std::sync::Arc;
 
+use super::verify;
+use crate::analysis::Analysed;
+use crate::diagnostic::{Severity, Source};
+use crate::mir::Module;
+use crate::target::Target;
+
+/// Each fault is given as `LINE:COLUMN message`, where line 1 is the body's first, with `?` before a warning.
+fn check_with(properties: &str, body: &str, expected: &[&str]) {
+    let target: Arc<_> = Target::shipped(if body.contains("vreg_") { "gfx908" } else { "x86-64" }).unwrap();
+    let lines: String = body.lines().map(|line| format!(" {}\n", line.trim())).collect();
+    let source =
+        Source::new("test.mir", format!("name: f\ntracksRegLiveness: true\n{properties}\nbody: |\n{lines}"));
+    let function = Module::read(source.clone()).unwrap().function(0, &target, &mut Vec::new()).unwrap();
+    let describe = |fault: crate::diagnostic::Diagnostic| {
+        let (_, line, column) = fault.location().unwrap();
+        let mark = if fault.severity() == Severity::Error { "" } else { "?" };
+        format!("{mark}{}:{} {}", line - 4, column - 1, fault.message())
+    };
+    let faults: Vec<_> =
+        verify(&mut Analysed::new(function, target), &source).into_iter().map(describe).collect();
+    assert_eq!(faults, expected);
+}
+
+fn check(body: &str, expected: &[&str]) {
+    check_with("", body, expected);
+}
+
+#[test]
+fn operands_must_fit_their_opcode() {
+    check(
+        "bb.0:
+         %0:gr64 = MOV32ri 1
+         %1:gr32 = NOT32r 5
+         %2:gr32 = MOV32rr %1, %1
+         %3:gr32 = MOV32rr %1.sub_8bit
+         %4:gr32 = COPY %1.sub_32bit
+         $eax = NOT32r undef $ecx
+         $rax = MOV32ri 1
+         %1 = ADD32rr %1, %1",
+        &[
+            "2:1 `%0` has class `gr64`, and MOV32ri needs `gr32`",
+            "3:18 operand 1 of NOT32r must be a register",
+            "4:1 MOV32rr takes 2 explicit operands, and has 3",
+            "5:19 `%1` has class `gr32`, whose `sub_8bit` is not in class `gr32`, which MOV32rr needs",
+            "6:16 `%1` has class `gr32`, in which not every register has a `sub_32bit`",
+            "7:21 `$ecx` is tied to `$eax`, so they must be the same register",
+            "8:1 `$rax` is not in class `gr32`, which MOV32ri needs",
+            "9:1 ADD32rr lacks `implicit-def $eflags`",
+        ],
+    );
+}
+
+#[test]
+fn claimed_properties_must_hold() {
+    let body = "bb.0:\n%0:gr32 = MOV32ri 1\n%0 = MOV32ri 2";
+    check(body, &[]);
+    check_with("isSSA: true", body, &["3:1 the function claims `isSSA`, but defines `%0` again"]);
+}
+
+#[test]
+fn a_phi_comes_first_and_has_an_input_for_each_predecessor() {
+    check(
+        "bb.0:
+         %0:gr32 = MOV32ri 1
+         bb.1:
+         %1:gr32 = PHI %0, %bb.1
+         NOOP
+         %2:gr32 = PHI %0, %bb.0",
+        &[
+            "4:1 the PHI has no input from bb.0",
+            "4:19 the PHI has an input from bb.1, which is not a predecessor",
+            "6:1 a PHI must come before all other instructions",
+        ],
+    );
+}
+
+#[test]
+fn terminators_must_agree_with_successors() {
+    check(
+        "bb.0:
+         successors: %bb.2
+         JCC_1 %bb.0, 4, implicit undef $eflags
+         bb.1:
+         RET64
+         NOOP
+         bb.2:
+         JCC_1 %bb.0, 4, implicit undef $eflags",
+        &[
+            "1:1 the block can fall through to bb.1, which is not listed as a successor",
+            "1:1 the successor bb.2 is reached by no branch or fall-through",
+            "3:7 the branch goes to bb.0, which is not listed as a successor",
+            "6:1 only terminators may follow a terminator",
+            "7:1 the last block can fall through, out of the function",
+        ],
+    );
+}
+
+#[test]
+fn a_virtual_register_must_be_defined_on_every_path() {
+    check(
+        "bb.0:
+         %3:gr32 = NOT32r %3
+         JCC_1 %bb.2, 4, implicit undef $eflags
+         bb.1:
+         %0:gr32 = COPY %1:gr32
+         bb.2:
+         RET64 implicit %0, implicit undef %2:gr32",
+        &[
+            "?2:18 `%3` is read before it is defined",
+            "5:16 `%1` is read, but never defined",
+            "7:16 `%0` is read on a path that does not define it",
+        ],
+    );
+}
+
+#[test]
+fn some_lane_of_a_read_must_be_defined() {
+    check(
+        "bb.0:\nundef %0.sub0:vreg_64 = IMPLICIT_DEF\nS_NOP 0, implicit %0, implicit %0.sub1",
+        &["?3:32 no lane of `%0` that is read here is defined, so the operand should be `undef`"],
+    );
+}
+
+#[test]
+fn flags_on_virtual_registers_must_be_true() {
+    check(
+        "bb.0:
+         %0:gr32 = MOV32ri 1
+         dead %1:gr32 = COPY killed %0
+         %2:gr32 = COPY %0
+         bb.1:
+         %2 = NOT32r killed %2
+         RET64 implicit %1, implicit %2",
+        &[
+            "3:6 `%1` is marked `dead`, but is live out of the block",
+            "3:28 `%0` is marked `killed`, but is read later",
+        ],
+    );
+}
+
+#[test]
+fn a_physical_register_must_hold_a_value() {
+    check(
+        "bb.0:
+         liveins: $rdi, $rbx
+         $rax = COPY killed $rdi
+         CALL64r $rdi, csr_64, implicit $rsp, implicit $rax
+         KILL implicit $al, implicit $bl, implicit $r12, implicit-def dead $eflags
+         bb.1:
+         liveins: $eflags, $rsi, $rcx
+         RET64 implicit $rsi",
+        &[
+            "4:9 `$rdi` is read, but holds no value",
+            "5:15 `$al` is read, but holds no value",
+            "5:43 `$r12` is read, but holds no value: no live-in or definition gives it one",
+            "6:1 `$eflags` is live in, but holds no value at the end of bb.0",
+            "?6:1 `$rsi` is live in, but holds no value at the end of bb.0",
+        ],
+    );
+}

@@ -128,12 +128,7 @@ pub fn numbered(analysed: &mut Analysed, (id, index): Occurrence, sub: SubReg) -
 
 /// Sends references to an erased copy to the instruction that computed its value. Where values join
 /// there is no such instruction, and the reference is left without a location.
-pub fn substitute_numbers(
-    analysed: &mut Analysed,
-    into: VReg,
-    erased: Vec<Numbered>,
-    last: &mut Option<u32>,
-) {
+pub fn substitute_numbers(analysed: &mut Analysed, into: VReg, erased: Vec<Numbered>, last: &mut u32) {
     for Numbered { reference, point, sub } in erased {
         let (interval, lanes) = (analysed.interval(into), analysed.target().subreg_lanes(sub));
         let parts = interval.parts().filter(|part| part.0.overlaps(lanes));
@@ -148,7 +143,6 @@ pub fn substitute_numbers(
             continue;
         };
         let number = function.instr(source).debug_number.unwrap_or_else(|| {
-            let last = last.get_or_insert_with(|| highest_number(function));
             *last = last.saturating_add(1);
             function.edit(source, |instr| *instr.debug_number.insert(*last))
         });
@@ -157,7 +151,8 @@ pub fn substitute_numbers(
     }
 }
 
-fn highest_number(function: &Function) -> u32 {
+/// The highest instruction number that is given or referred to.
+pub fn highest_number(function: &Function) -> u32 {
     let highest_in = |instr: &Instr| {
         let named = instr.operands.iter().enumerate().filter_map(|(index, operand)| match operand.value {
             OperandValue::InstrRef(number, _) => Some(number),

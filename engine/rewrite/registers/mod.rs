@@ -5,6 +5,8 @@
 //! lanes, and debug operands name the same values or nothing.
 
 mod debug;
+#[cfg(test)]
+mod tests;
 mod undef;
 
 use std::sync::Arc;
@@ -44,6 +46,8 @@ pub fn merge_registers(analysed: &mut Analysed, merges: &[Merge], erase: &[Instr
     }
 
     let function = analysed.function_mut();
+    let has_numbers = plans.iter().any(|plan| !plan.numbered.is_empty());
+    let mut last_number = if has_numbers { debug::highest_number(function) } else { 0 };
     let mut kept = FxHashSet::default();
     for (merge, plan) in merges.iter().zip(&plans) {
         function.vreg_mut(merge.into).class = Some(merge.class);
@@ -61,7 +65,6 @@ pub fn merge_registers(analysed: &mut Analysed, merges: &[Merge], erase: &[Instr
             function.erase(id);
         }
     }
-    let mut last_number = None;
     for (merge, plan) in merges.iter().zip(plans) {
         if plan.has_parts {
             undef::mark_undefined(analysed, merge.into, None);

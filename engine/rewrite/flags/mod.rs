@@ -10,6 +10,9 @@
 //! As in LLVM's `LiveVariables`, an instruction's first read of a register carries the flag, a physical
 //! register's flag stands for its parts, and neither a PHI's input nor a use tied to itself is killed.
 
+#[cfg(test)]
+mod tests;
+
 use smallvec::SmallVec;
 
 use crate::analysis::{Analysed, Demand, Masks, UnitSet, bundle, bundles_backwards, physical_operands};

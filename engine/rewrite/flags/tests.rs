@@ -1,0 +1,103 @@
+use super::derive_flags;
+use crate::analysis::tests::analysed;
+use crate::mir::testing::body;
+
+/// The flags of `expected` must come out whether the input has none or has them everywhere.
+fn check(target: &str, expected: &str) {
+    let wanted = analysed(target, expected);
+    let plain = expected.replace("killed ", "").replace("dead ", "");
+    for input in [plain.clone(), plain.replace("implicit ", "implicit killed ")] {
+        let analysed = &mut analysed(target, &input);
+        derive_flags(analysed);
+        assert_eq!(body(analysed.function(), analysed.target()), body(wanted.function(), wanted.target()));
+    }
+}
+
+#[test]
+fn the_first_operand_of_the_last_read_is_killed() {
+    check(
+        "x86-64",
+        "bb.0:
+           liveins: $edi
+           %0:gr32 = COPY killed $edi
+           %1:gr32 = ADD32rr killed %0, %0, implicit-def dead $eflags
+           %1 = NOT32r %1
+           dead %2:gr32 = COPY killed %1
+           DBG_VALUE %1, $noreg",
+    );
+}
+
+#[test]
+fn nothing_that_a_loop_or_a_phi_needs_is_killed() {
+    check(
+        "x86-64",
+        "bb.0:
+           %0:gr32 = IMPLICIT_DEF
+           %1:gr32 = COPY %0
+         bb.1:
+           %2:gr32 = PHI %1, %bb.0, %3, %bb.1
+           %3:gr32 = ADD32rr killed %2, %0, implicit-def $eflags
+           JCC_1 %bb.1, 4, implicit killed $eflags
+         bb.2:
+           RET64 implicit killed %3",
+    );
+}
+
+#[test]
+fn a_partial_definition_keeps_the_register_alive() {
+    check(
+        "gfx908",
+        "bb.0:
+           undef %0.sub0:vreg_64 = IMPLICIT_DEF
+           %0.sub1 = COPY %0.sub0
+           S_NOP 0, implicit undef %0, implicit killed %0.sub1",
+    );
+}
+
+#[test]
+fn a_physical_register_lives_while_any_part_does() {
+    check(
+        "x86-64",
+        "bb.0:
+           liveins: $eax, $ecx
+           $dl = COPY $cl, implicit killed $ecx
+           dead $sil = COPY $al
+           KILL implicit $ax, implicit $rsp
+         bb.1:
+           liveins: $ah, $dl
+           $bl = COPY killed $dl
+           RET64",
+    );
+}
+
+#[test]
+fn a_register_that_is_read_without_a_live_in_gets_no_flags() {
+    check("x86-64", "bb.0:\n$rcx = COPY $rsp\nbb.1:\nKILL implicit $rcx");
+}
+
+#[test]
+fn a_reserved_register_keeps_dead_as_written() {
+    let mir = "bb.0:\nS_NOP 0, implicit-def dead $exec\nS_NOP 0, implicit-def $exec";
+    let analysed = &mut analysed("gfx908", mir);
+    let before = body(analysed.function(), analysed.target());
+    derive_flags(analysed);
+    assert_eq!(body(analysed.function(), analysed.target()), before);
+}
+
+#[test]
+fn a_bundle_and_its_last_reader_both_carry_the_flag() {
+    check(
+        "gfx908",
+        "bb.0:
+           liveins: $vgpr0
+           BUNDLE implicit-def dead $vgpr1, implicit killed $vgpr0 {
+             $vgpr1 = COPY $vgpr0
+             S_NOP 0, implicit internal $vgpr1, implicit killed $vgpr0
+           }",
+    );
+}
+
+#[test]
+fn without_tracked_liveness_a_physical_register_may_leave_any_block() {
+    check("x86-64", "name: f\nbody: |\n  bb.0:\n    dead $eax = COPY $edi\n    $eax = COPY $esi\n");
+}
