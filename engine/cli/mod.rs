@@ -1,5 +1,6 @@
 //! The command line. Each subcommand has a file of its own.
 
+mod equiv;
 mod input;
 mod output;
 mod print;
@@ -28,6 +29,8 @@ enum Command {
     Verify(verify::Verify),
     /// Print an analysis of machine code
     Show(show::Show),
+    /// Check that a rewrite kept the values of each function
+    Equiv(equiv::Equiv),
 }
 
 /// The exit status.
@@ -50,6 +53,7 @@ pub fn main() -> ExitCode {
         Command::Print(command) => command.run(),
         Command::Verify(command) => command.run(),
         Command::Show(command) => command.run(),
+        Command::Equiv(command) => command.run(),
     };
     let status = outcome.unwrap_or_else(|error| {
         output::report(&error);

@@ -1,0 +1,202 @@
+//! Tries each obligation, and puts the first failure into words. [`super::doubt`] says whether it is a fault.
+
+use rustc_hash::FxHashSet;
+
+use super::product::{Obligation, Obstacle, Product};
+use super::prove::{Failure, Goal, Mismatch, Prover};
+use super::side::Side;
+use super::values::{Kind, Place, Term, TermId};
+use super::{Pair, Reason, Verdict};
+use crate::mir::InstrId;
+
+pub struct Judge<'a> {
+    pub sides: &'a Pair<Side<'a>>,
+    pub product: &'a Product,
+    pub prover: Prover<'a>,
+}
+
+/// What went wrong, and any grounds for thinking that the rewrite is right after all.
+struct Finding {
+    text: String,
+    instrs: Pair<Option<InstrId>>,
+    doubt: Option<&'static str>,
+}
+
+impl Judge<'_> {
+    pub fn verdict(&mut self) -> Verdict {
+        let Some(Finding { text, instrs, doubt }) = self.finding() else { return Verdict::Same };
+        match self.novelty().or(doubt.map(str::to_owned)) {
+            Some(doubt) => Verdict::Unknown(Reason::new(format!("{text}; but {doubt}"), instrs)),
+            None => Verdict::Differs(Reason::new(text, instrs)),
+        }
+    }
+
+    fn finding(&mut self) -> Option<Finding> {
+        if let Some(obstacle) = &self.product.obstacle {
+            return Some(self.parting(obstacle));
+        }
+        let (obligation, failure) = self.product.obligations.iter().find_map(|obligation| {
+            let mut first = None;
+            for allowed in &obligation.allowed {
+                first.get_or_insert(
+                    self.prover.refines(obligation.node, allowed, &obligation.rewritten).err()?,
+                );
+            }
+            Some((obligation, first?))
+        })?;
+        Some(match self.pair_effects() {
+            Ok(effects) => {
+                self.moved_load(&failure, &effects).unwrap_or_else(|| self.wrong_value(obligation, &failure))
+            }
+            Err((node, rest)) => self.wrong_effect(node, &rest),
+        })
+    }
+
+    fn parting(&mut self, obstacle: &Obstacle) -> Finding {
+        let &Obstacle::Parting { node, instrs, decisions } = obstacle else {
+            let doubt = Some("the control flow of the two is too far apart");
+            return Finding { text: "no proof was found".to_owned(), instrs: [None; 2], doubt };
+        };
+        let [before, after] =
+            [0, 1].map(|side| instrs[side].map_or("no branch".into(), |id| self.name(side, id)));
+        let text = match before == after && decisions.is_some() {
+            true => format!("{after} has another condition or other ways to go"),
+            false => format!("control flow parts: the original comes to {before}, the rewrite to {after}"),
+        };
+        Finding { text, instrs, doubt: self.doubt_about_control(node, decisions) }
+    }
+
+    /// Pairs the side effects in order along each edge. Fails with those from the first that has no partner.
+    fn pair_effects(&self) -> Result<FxHashSet<Pair<InstrId>>, (usize, Pair<Vec<TermId>>)> {
+        let values = &*self.prover.values;
+        let mut pairs = FxHashSet::default();
+        let mut ahead: Vec<Pair<Vec<TermId>>> = vec![Pair::default(); self.product.nodes.len()];
+        for (index, edge) in self.product.edges.iter().enumerate() {
+            let [old, new] = [0, 1].map(|side| -> Vec<_> {
+                let terms = ahead[edge.from][side].iter().chain(&edge.operations[side]);
+                terms
+                    .filter_map(|&term| Some((term, values.operation(term).filter(|it| it.is_effect)?)))
+                    .collect()
+            });
+            let paired = old.iter().zip(&new).take_while(|(old, new)| old.1.shape() == new.1.shape()).count();
+            pairs.extend(old.iter().zip(&new).take(paired).map(|(old, new)| [old.1.origin, new.1.origin]));
+            let rest = [old, new].map(|it| it[paired..].iter().map(|&(term, _)| term).collect::<Vec<_>>());
+            let to = &self.product.nodes[edge.to];
+            if rest.iter().filter(|it| !it.is_empty()).count() > usize::from(!to.is_decision) {
+                return Err((edge.from, rest));
+            } else if to.edges_in[0] == index {
+                ahead[edge.to] = rest;
+            }
+        }
+        Ok(pairs)
+    }
+
+    fn wrong_effect(&mut self, node: usize, rest: &Pair<Vec<TermId>>) -> Finding {
+        let mut instrs = rest.each_ref().map(|terms| self.origin(*terms.first()?));
+        let [before, after] =
+            [0, 1].map(|side| instrs[side].map(|id| self.name(side, id)).unwrap_or_default());
+        if rest[0].len() == rest[1].len() {
+            let text = match before == after {
+                true => format!("the next side effect is {after} with other operands"),
+                false => {
+                    format!("the next side effect is {before} in the original, and {after} in the rewrite")
+                }
+            };
+            return Finding { text, instrs, doubt: self.doubt_about_sources(node, [rest[0][0], rest[1][0]]) };
+        }
+        let side = usize::from(rest[1].len() > rest[0].len());
+        instrs[1 - side] = None;
+        let text =
+            format!("the rewrite {} the side effect of {}", ["lacks", "adds"][side], [before, after][side]);
+        Finding { text, instrs, doubt: self.doubt_about_effects(rest[side][0], &rest[1]) }
+    }
+
+    /// Did the proof fail because a load sees memory after other effects than it did?
+    fn moved_load(&self, failure: &Failure, effects: &FxHashSet<Pair<InstrId>>) -> Option<Finding> {
+        let path = &failure.path;
+        let (_, goal) = path.iter().enumerate().find(|&(index, goal)| {
+            let load =
+                self.prover.values.operation(goal.bits[0].term).filter(|it| goal.is_whole() && !it.is_effect);
+            let memory = load.and_then(|it| it.memory.as_ref()?.bits().first());
+            let below = &path[index + 1..];
+            let is_paired = |goal: &Goal| match self.origins(goal) {
+                [Some(before), Some(after)] => effects.contains(&[before, after]),
+                _ => false,
+            };
+            memory.zip(below.first()).is_some_and(|(memory, next)| memory.term == next.bits[0].term)
+                && !below.iter().find(|goal| goal.is_whole()).is_some_and(is_paired)
+        })?;
+        let text = "a load has moved past a side effect".to_owned();
+        Some(Finding { text, instrs: self.origins(goal), doubt: Some("they may touch different memory") })
+    }
+
+    fn wrong_value(&mut self, obligation: &Obligation, failure: &Failure) -> Finding {
+        let (last, above) = failure.path.split_last().expect("a failure starts at a goal");
+        let (node, terms) = (last.node as usize, last.bits.map(|bits| bits.term));
+        let is_instruction = |goal: &&Goal| {
+            let operation = self.prover.values.operation(goal.bits[1].term);
+            goal.is_whole() && operation.is_some_and(|it| matches!(it.kind, Kind::Opcode(_)))
+        };
+        let reader = above.iter().rev().find(is_instruction).map(|goal| self.origins(goal));
+        let mut instrs = reader.unwrap_or(obligation.instrs);
+        let subject = match (obligation.saved.filter(|_| reader.is_none()), instrs[1]) {
+            (Some(span), _) => {
+                format!("the caller's `${}`", self.prover.checker.target.register_name(span.cell))
+            }
+            (None, Some(id)) => format!("an input of {}", self.name(1, id)),
+            (None, None) => "memory".to_owned(),
+        };
+        let [before, after] = [0, 1].map(|side| self.source(side, terms[side]));
+        let text = match (failure.mismatch, self.origins(last)) {
+            (Mismatch::Limit, _) => "no proof was found".to_owned(),
+            (Mismatch::Label | Mismatch::Operands, origins @ [_, Some(id)]) if last.is_whole() => {
+                instrs = origins;
+                let what = if failure.mismatch == Mismatch::Label {
+                    "names another block"
+                } else {
+                    "has other operands"
+                };
+                format!("{} {what}", self.name(1, id))
+            }
+            _ if before == after => format!("{subject} is {after}, but not the same bits as in the original"),
+            _ => format!("{subject} is {before} in the original, and {after} in the rewrite"),
+        };
+        let doubt = match failure.mismatch {
+            Mismatch::Limit => Some("the search was cut short"),
+            Mismatch::Label => self.doubt_about_label(terms[0]),
+            _ if obligation.saved.is_some() && !self.sides[1].saves_registers() => {
+                Some("frame lowering may yet save a callee-saved register")
+            }
+            Mismatch::Source | Mismatch::Operands => self.doubt_about_sources(node, terms),
+        };
+        Finding { text, instrs, doubt }
+    }
+
+    fn source(&self, side: usize, term: TermId) -> String {
+        match self.prover.values.term(term) {
+            Term::Undefined => "undefined".to_owned(),
+            Term::Results(operation) => format!("a result of {}", self.name(side, operation.origin)),
+            Term::Entry(Place::Cell(cell)) => {
+                format!("from the incoming `${}`", self.prover.checker.target.register_name(*cell))
+            }
+            Term::Entry(_) => "memory as it came in".to_owned(),
+            Term::Start(_) => "an earlier value".to_owned(),
+        }
+    }
+
+    /// An instruction's opcode, in quotes.
+    pub fn name(&self, side: usize, id: InstrId) -> String {
+        let function = self.sides[side].function;
+        let instr = function.instr(id);
+        let spelt = instr.spelling.map(|text| function.texts.get(text));
+        format!("`{}`", spelt.unwrap_or(self.prover.checker.target.opcode_name(instr.opcode)))
+    }
+
+    fn origins(&self, goal: &Goal) -> Pair<Option<InstrId>> {
+        goal.bits.map(|bits| self.origin(bits.term))
+    }
+
+    fn origin(&self, term: TermId) -> Option<InstrId> {
+        Some(self.prover.values.operation(term)?.origin)
+    }
+}

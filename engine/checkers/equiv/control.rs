@@ -1,0 +1,213 @@
+//! Where control goes from each point of one function. Branches and layout decide; a block's list of
+//! successors only says where an indirect branch or an exception can lead, and whether its end is reached.
+
+use super::facts::Role;
+use super::side::Side;
+use crate::mir::{BlockId, Instr, InstrId, Operand, OperandValue, RegFlags};
+use crate::target::{Opcode, OpcodeFlags};
+
+/// How many instructions are compared to see whether both ways of a branch are the same.
+const IDLE_BUDGET: u32 = 2000;
+
+/// The gap before one of a block's instructions, or its end. The block's PHIs have been run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Point {
+    pub block: BlockId,
+    pub index: u32,
+}
+
+/// What happens next at a point.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    Run(InstrId),
+    Enter(BlockId),
+    /// An instruction chooses where to go, or leaves the function.
+    Decide(InstrId),
+    /// Nothing follows, as after a call that does not return.
+    End,
+}
+
+/// One way on from a decision.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Way {
+    Block(BlockId),
+    /// The next instruction, or the end of the block.
+    Next,
+}
+
+impl Point {
+    pub fn start(block: BlockId) -> Self {
+        Self { block, index: 0 }
+    }
+
+    pub fn next(self) -> Self {
+        Self { index: self.index + 1, ..self }
+    }
+}
+
+impl Side<'_> {
+    pub fn step(&self, point: Point) -> Step {
+        let Some(&id) = self.code(point.block).instrs.get(point.index as usize) else {
+            return self.falls_to(point.block).map_or(Step::End, Step::Enter);
+        };
+        let instr = self.function.instr(id);
+        match self.branch_target(instr) {
+            Some(block) if self.is_jump(instr) || self.idle.contains(&id) => Step::Enter(block),
+            _ if self.may_leave(id, instr) => Step::Decide(id),
+            _ => Step::Run(id),
+        }
+    }
+
+    /// Can control go anywhere but to the next instruction?
+    pub fn may_leave(&self, id: InstrId, instr: &Instr) -> bool {
+        let flags = self.flags(instr);
+        flags.intersects(OpcodeFlags::BRANCH | OpcodeFlags::RETURN | OpcodeFlags::BARRIER)
+            || self.named_blocks(instr).next().is_some()
+            || self.landing_pads(id).next().is_some()
+    }
+
+    /// The block that a branch from the target's list names.
+    pub fn branch_target(&self, instr: &Instr) -> Option<BlockId> {
+        match self.checker.facts.role(instr.opcode)? {
+            Role::Jump { target } | Role::Conditional { target, .. } => {
+                block_of(instr.operands.get(*target)?)
+            }
+            _ => None,
+        }
+    }
+
+    /// The blocks that an instruction names in order to go there.
+    pub fn named_blocks(&self, instr: &Instr) -> impl Iterator<Item = BlockId> {
+        let steers = instr.opcode == Opcode::INLINEASM_BR
+            || self.flags(instr).intersects(OpcodeFlags::TERMINATOR | OpcodeFlags::BRANCH);
+        instr.operands.iter().take_while(move |_| steers).filter_map(block_of)
+    }
+
+    /// Where the last call of a block can unwind to.
+    pub fn landing_pads(&self, id: InstrId) -> impl Iterator<Item = BlockId> {
+        let is_call = move |id| self.flags(self.function.instr(id)).contains(OpcodeFlags::CALL);
+        let block = self.function.block_of(id).filter(|_| is_call(id));
+        block.into_iter().flat_map(move |block| {
+            let is_last = move || self.function.code_backwards(block).find(|&id| is_call(id)) == Some(id);
+            self.successors(block).filter(move |&to| self.is_landing_pad(to) && is_last())
+        })
+    }
+
+    /// Can control pass the decision at `point`? A predicated return is flagged as a barrier too.
+    pub fn goes_on(&self, point: Point, instr: &Instr) -> bool {
+        let flags = self.flags(instr);
+        let is_last = self.code(point.block).instrs.len() == point.index as usize + 1;
+        !flags.contains(OpcodeFlags::BARRIER)
+            || flags.contains(OpcodeFlags::RETURN)
+                && (!is_last || !self.unnamed_successors(point.block).is_empty())
+    }
+
+    pub fn is_indirect(&self, instr: &Instr) -> bool {
+        let flags = self.flags(instr);
+        flags.intersects(OpcodeFlags::BRANCH | OpcodeFlags::INDIRECT_BRANCH)
+            && flags.contains(OpcodeFlags::BARRIER)
+            && !flags.contains(OpcodeFlags::RETURN)
+            && self.named_blocks(instr).next().is_none()
+    }
+
+    pub fn successors(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        self.function.block(block).successors.iter().map(|edge| edge.to)
+    }
+
+    /// The successors that no branch names and no exception leads to.
+    pub fn unnamed_successors(&self, block: BlockId) -> Vec<BlockId> {
+        let instrs = self.code(block).instrs.iter().map(|&id| self.function.instr(id));
+        let named: Vec<_> = instrs.flat_map(|instr| self.named_blocks(instr)).collect();
+        self.successors(block).filter(|&to| !named.contains(&to) && !self.is_landing_pad(to)).collect()
+    }
+
+    pub fn flags(&self, instr: &Instr) -> OpcodeFlags {
+        self.checker.target.desc(instr.opcode).flags
+    }
+
+    /// From now on, takes a conditional branch for a jump if both its ways run the same code. The other
+    /// side may have merged them and dropped the branch. Says whether there is any.
+    pub fn skip_idle_branches(&mut self) -> bool {
+        let blocks: Vec<_> = self.function.blocks().collect();
+        for &block in blocks.iter().rev() {
+            for index in (0..self.code(block).instrs.len() as u32).rev() {
+                let point = Point { block, index };
+                if let Step::Decide(id) = self.step(point)
+                    && let instr = self.function.instr(id)
+                    && self.checker.facts.inverse(instr.opcode).is_some()
+                    && let Some(taken) = self.branch_target(instr)
+                    && self.code(taken).phis.is_empty()
+                    && self.run_alike([Point::start(taken), point.next()])
+                {
+                    self.idle.insert(id);
+                }
+            }
+        }
+        !self.idle.is_empty()
+    }
+
+    /// Do the same instructions follow both points, until the paths meet or end?
+    fn run_alike(&self, points: [Point; 2]) -> bool {
+        let mut open = vec![points];
+        for _ in 0..IDLE_BUDGET {
+            let Some([one, other]) = open.pop() else { return true };
+            match (self.step(one), self.step(other)) {
+                _ if one == other => {}
+                (Step::End, Step::End) => {}
+                (Step::Enter(to), _) if self.code(to).phis.is_empty() => open.push([Point::start(to), other]),
+                (_, Step::Enter(to)) if self.code(to).phis.is_empty() => open.push([one, Point::start(to)]),
+                (Step::Run(a), Step::Run(b)) if self.are_alike(a, b) => open.push([one.next(), other.next()]),
+                (Step::Decide(a), Step::Decide(b)) if self.are_alike(a, b) => {
+                    let [a, b] = [a, b].map(|id| self.function.instr(id));
+                    let has_no_phis = |&block: &BlockId| self.code(block).phis.is_empty();
+                    match [a, b].map(|instr| self.branch_target(instr).filter(has_no_phis)) {
+                        [Some(a), Some(b)] => {
+                            open.extend([[a, b].map(Point::start), [one.next(), other.next()]])
+                        }
+                        _ if self.flags(a).contains(OpcodeFlags::RETURN)
+                            && !self.goes_on(one, a)
+                            && !self.goes_on(other, b) => {}
+                        _ => return false,
+                    }
+                }
+                _ => return false,
+            }
+        }
+        false
+    }
+
+    /// Are they the same instruction, but for hints and the target of a branch?
+    fn are_alike(&self, one: InstrId, other: InstrId) -> bool {
+        let essence = |id| {
+            let instr = self.function.instr(id);
+            let is_branch = self.branch_target(instr).is_some();
+            let mut operands = instr.operands.clone();
+            operands.retain(|operand| !is_branch || block_of(operand).is_none());
+            for operand in operands.iter_mut().filter_map(Operand::as_reg_mut) {
+                operand.flags -= RegFlags::KILLED | RegFlags::DEAD | RegFlags::RENAMABLE;
+            }
+            (instr.opcode, instr.spelling, instr.is_bundled(), self.memory_use(instr), operands)
+        };
+        essence(one) == essence(other)
+    }
+
+    /// The block after this one, unless its successors say that its end is never reached.
+    fn falls_to(&self, block: BlockId) -> Option<BlockId> {
+        self.function.next_block(block).filter(|&next| {
+            self.successors(block).any(|to| to == next) && !self.is_landing_pad(next)
+                || !self.unnamed_successors(block).is_empty()
+        })
+    }
+
+    pub fn is_jump(&self, instr: &Instr) -> bool {
+        matches!(self.checker.facts.role(instr.opcode), Some(Role::Jump { .. }))
+    }
+
+    fn is_landing_pad(&self, block: BlockId) -> bool {
+        self.function.attribute(block, "landing-pad").is_some()
+    }
+}
+
+fn block_of(operand: &Operand) -> Option<BlockId> {
+    if let OperandValue::Block(block) = operand.value { Some(block) } else { None }
+}

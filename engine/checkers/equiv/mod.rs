@@ -1,0 +1,96 @@
+//! Proves that a rewritten function computes the same values as the original.
+//!
+//! 1. [`product`] runs both functions side by side, from branch to branch, into one graph. Each edge
+//!    holds what each side did on the way, as [`values`] in terms of its places at the edge's start.
+//! 2. Each node has obligations: both sides branch on the same values, or leave with the same results.
+//!    Memory is one more value, which each side effect replaces, so the order of effects is among them.
+//! 3. [`prove`] takes an obligation apart, back along the edges, until both sides are seen to stem from
+//!    the same inputs. A goal that comes round a loop is assumed, which is induction over the run.
+//! 4. If one fails, [`blame`] says where, and [`doubt`] tells a fault from a rewrite that the checker
+//!    cannot follow.
+//!
+//! Only the target and the code are read: no analysis, no `killed` or `dead` flag and no live-in list
+//! takes part in a proof.
+
+mod blame;
+mod control;
+mod doubt;
+mod execute;
+mod facts;
+mod forms;
+mod product;
+mod prove;
+mod registers;
+mod side;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use crate::diagnostic::Diagnostic;
+use crate::mir::{Function, InstrId};
+use crate::target::Target;
+use blame::Judge;
+use facts::Facts;
+use product::Product;
+use prove::Prover;
+use registers::Registers;
+use side::Side;
+use values::Values;
+
+/// Compares functions of one target.
+pub struct Checker<'t> {
+    target: &'t Target,
+    facts: Facts,
+    registers: Registers<'t>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Proved.
+    Same,
+    Differs(Reason),
+    Unknown(Reason),
+}
+
+/// Why there is no proof, and the instruction on each side at which that shows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reason {
+    pub text: String,
+    pub before: Option<InstrId>,
+    pub after: Option<InstrId>,
+}
+
+/// Something for the original function, and for the rewritten one.
+type Pair<T> = [T; 2];
+
+impl<'t> Checker<'t> {
+    /// Fails if one of the target's facts is malformed.
+    pub fn new(target: &'t Target) -> Result<Self, Diagnostic> {
+        Ok(Self { target, facts: Facts::new(target)?, registers: Registers::new(target)? })
+    }
+
+    /// May `after` stand for `before`? The order matters, since an undefined value may become any value.
+    pub fn compare(&self, before: &Function, after: &Function) -> Verdict {
+        let mut values = Values::new();
+        let mut sides = match Side::pair(self, [before, after], &mut values) {
+            Ok(sides) => sides,
+            Err(reason) => return Verdict::Unknown(reason),
+        };
+        let verdict = self.attempt(&sides, &mut values);
+        if verdict == Verdict::Same || sides.each_mut().map(Side::skip_idle_branches) == [false; 2] {
+            return verdict;
+        }
+        self.attempt(&sides, &mut values)
+    }
+
+    fn attempt(&self, sides: &Pair<Side>, values: &mut Values) -> Verdict {
+        let product = Product::new(sides, values);
+        Judge { sides, product: &product, prover: Prover::new(self, &product, values) }.verdict()
+    }
+}
+
+impl Reason {
+    fn new(text: impl Into<String>, [before, after]: Pair<Option<InstrId>>) -> Self {
+        Self { text: text.into(), before, after }
+    }
+}

@@ -1,0 +1,315 @@
+//! Proves that one value refines another at a node of the product.
+//!
+//! A goal holds if all premises of one of its alternatives hold. Goals are taken to hold until they fail,
+//! and a failure is passed to each goal that relied on it, which then tries its next alternative. What is
+//! left is the greatest fixed point, and only the goals that the obligations need are ever made.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::product::{ENTRY, Product};
+use super::values::{Bits, Input, Operation, TermId, Translated, Value, Values};
+use super::{Checker, Pair};
+
+/// Bounds memory use.
+const MAX_GOALS: usize = 8_000_000;
+/// An operation that is carried round a loop, against a place that the loop leaves alone, grows for ever.
+const MAX_SIGHTINGS: u32 = 32;
+
+pub struct Prover<'a> {
+    pub checker: &'a Checker<'a>,
+    pub values: &'a mut Values,
+    product: &'a Product,
+    goals: IndexMap<Goal, Progress, FxBuildHasher>,
+    /// Premises that are yet to be looked at, each with the attempt that needs it.
+    work: Vec<(Attempt, Goal)>,
+    /// Lists of the attempts that rely on a goal: an attempt and the next link.
+    links: Vec<(Attempt, Option<u32>)>,
+    translated: Vec<Pair<Translated>>,
+    sightings: FxHashMap<(u32, Bits, u32), u32>,
+}
+
+/// At `node`, the second bits refine the first.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Goal {
+    pub node: u32,
+    pub bits: Pair<Bits>,
+}
+
+#[derive(Clone, Copy)]
+struct Attempt {
+    goal: u32,
+    alternative: u8,
+}
+
+#[derive(Default)]
+struct Progress {
+    alternative: u8,
+    has_failed: bool,
+    first_link: Option<u32>,
+    /// Of the alternatives that have failed, the one that matched the most operations first, and how many.
+    cause: Option<(u32, Cause)>,
+}
+
+#[derive(Clone, Copy)]
+enum Cause {
+    Premise(u32),
+    Own(Mismatch),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mismatch {
+    /// The bits come from different places or operations, or are different parts of one.
+    Source,
+    /// One opcode has different constants or kinds of operand.
+    Operands,
+    /// One opcode names blocks that are not known to correspond.
+    Label,
+    /// The search was cut short.
+    Limit,
+}
+
+/// The goals from an obligation down to the one that failed by itself.
+pub struct Failure {
+    pub path: Vec<Goal>,
+    pub mismatch: Mismatch,
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(checker: &'a Checker, product: &'a Product, values: &'a mut Values) -> Self {
+        Self {
+            checker,
+            values,
+            product,
+            goals: IndexMap::default(),
+            work: Vec::new(),
+            links: Vec::new(),
+            translated: vec![Pair::default(); product.edges.len()],
+            sightings: FxHashMap::default(),
+        }
+    }
+
+    /// Both values must have the same size.
+    pub fn refines(&mut self, node: usize, before: &Value, after: &Value) -> Result<(), Failure> {
+        let mut roots = Vec::new();
+        self.split(node as u32, before, after, &mut roots);
+        for root in roots {
+            let (index, is_new) = self.intern(root);
+            if is_new {
+                self.try_alternative(index);
+            }
+            while let Some((attempt, premise)) = self.work.pop() {
+                self.examine(attempt, premise);
+            }
+            if self.goals[index as usize].has_failed {
+                return Err(self.failure(index));
+            }
+        }
+        Ok(())
+    }
+
+    fn examine(&mut self, attempt: Attempt, premise: Goal) {
+        if !self.is_current(attempt) {
+            return;
+        }
+        let (index, is_new) = self.intern(premise);
+        let progress = &mut self.goals[index as usize];
+        if progress.has_failed {
+            self.abandon(attempt.goal, Cause::Premise(index));
+            return self.try_alternative(attempt.goal);
+        }
+        self.links.push((attempt, progress.first_link.replace(self.links.len() as u32)));
+        if is_new {
+            self.try_alternative(index);
+        }
+    }
+
+    /// Queues the premises of a goal's current alternative. If none is left, the goal fails.
+    fn try_alternative(&mut self, goal: u32) {
+        let mut open = vec![goal];
+        let mut premises = Vec::new();
+        while let Some(goal) = open.pop() {
+            let alternative = self.goals[goal as usize].alternative;
+            premises.clear();
+            match self.premises(self.goal(goal), alternative, &mut premises) {
+                Some(Ok(())) => {
+                    let attempt = Attempt { goal, alternative };
+                    self.work.extend(premises.iter().rev().map(|&premise| (attempt, premise)));
+                }
+                Some(Err(mismatch)) => {
+                    self.abandon(goal, Cause::Own(mismatch));
+                    open.push(goal);
+                }
+                None => {
+                    let progress = &mut self.goals[goal as usize];
+                    progress.has_failed = true;
+                    let mut link = progress.first_link.take();
+                    while let Some((attempt, next)) = link.map(|link| self.links[link as usize]) {
+                        if self.is_current(attempt) {
+                            self.abandon(attempt.goal, Cause::Premise(goal));
+                            open.push(attempt.goal);
+                        }
+                        link = next;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Gives up a goal's current alternative.
+    fn abandon(&mut self, goal: u32, cause: Cause) {
+        let depth = match cause {
+            Cause::Own(Mismatch::Limit) => u32::MAX,
+            Cause::Own(_) => 0,
+            Cause::Premise(premise) => {
+                let below = self.goals[premise as usize].cause.map_or(0, |(depth, _)| depth);
+                below.saturating_add(self.goal(goal).is_whole().into())
+            }
+        };
+        let progress = &mut self.goals[goal as usize];
+        progress.alternative += 1;
+        if progress.cause.is_none_or(|(deepest, _)| deepest < depth) {
+            progress.cause = Some((depth, cause));
+        }
+    }
+
+    /// `None` if the goal has no such alternative.
+    fn premises(&mut self, goal: Goal, alternative: u8, out: &mut Vec<Goal>) -> Option<Result<(), Mismatch>> {
+        if self.goals.len() > MAX_GOALS {
+            return (alternative == 0).then_some(Err(Mismatch::Limit));
+        }
+        if !goal.is_whole() {
+            return (alternative == 0).then(|| self.look_back(goal, out));
+        }
+        let [before, after] = goal.bits.map(|bits| self.values.operation(bits.term));
+        let (before, after) = (before?, after?);
+        if alternative == 0 && before.kind == after.kind {
+            return Some(self.match_inputs(goal.node, before, after, out));
+        }
+        let (before, after) = (before.clone(), after.clone());
+        let mut forms =
+            self.checker.forms(self.values, &before).into_iter().filter(|it| it.kind == after.kind);
+        match forms.nth(alternative.into()) {
+            Some(form) => Some(self.match_inputs(goal.node, &form, &after, out)),
+            None => (alternative == 0).then_some(Err(Mismatch::Source)),
+        }
+    }
+
+    /// The same goal must hold, in its own terms, at the start of each edge that leads here.
+    fn look_back(&mut self, goal: Goal, out: &mut Vec<Goal>) -> Result<(), Mismatch> {
+        if !goal.bits.iter().any(|bits| self.values.is_pending(bits.term)) {
+            return Err(Mismatch::Source);
+        }
+        for (side, bits) in goal.bits.iter().enumerate() {
+            if let Some(carried) =
+                self.values.operation(bits.term).filter(|_| !self.values.is_closed(bits.term))
+            {
+                let count =
+                    self.sightings.entry((goal.node, goal.bits[1 - side], carried.origin.0)).or_default();
+                *count += 1;
+                if *count > MAX_SIGHTINGS {
+                    return Err(Mismatch::Limit);
+                }
+            }
+        }
+        for &index in &self.product.nodes[goal.node as usize].edges_in {
+            let edge = &self.product.edges[index];
+            let [before, after] = [0, 1].map(|side| {
+                self.values.translate(goal.bits[side], &edge.states[side], &mut self.translated[index][side])
+            });
+            if before.size() != after.size() {
+                return Err(Mismatch::Source);
+            }
+            self.split(edge.from as u32, &before, &after, out);
+        }
+        Ok(())
+    }
+
+    fn match_inputs(
+        &self,
+        node: u32,
+        before: &Operation,
+        after: &Operation,
+        out: &mut Vec<Goal>,
+    ) -> Result<(), Mismatch> {
+        let outline =
+            |it: &Operation| (it.operands.len(), it.implicit.len(), it.memory.is_some(), it.is_effect);
+        if outline(before) != outline(after) {
+            return Err(Mismatch::Operands);
+        }
+        // The order only decides which fault is reported: the earliest effect, but a load's address.
+        let memory = before.memory.as_ref().zip(after.memory.as_ref());
+        if let Some((old, new)) = memory.filter(|_| before.is_effect) {
+            self.split(node, old, new, out);
+        }
+        for inputs in before.inputs().zip(after.inputs()) {
+            match inputs {
+                (Input::Value(old), Input::Value(new)) if old.size() == new.size() => {
+                    self.split(node, old, new, out)
+                }
+                (&Input::Label(old), &Input::Label(new)) if self.product.labels.contains(&[old, new]) => {}
+                (Input::Label(_), Input::Label(_)) => return Err(Mismatch::Label),
+                (old, new) if old == new => {}
+                _ => return Err(Mismatch::Operands),
+            }
+        }
+        if let Some((old, new)) = memory.filter(|_| !before.is_effect) {
+            self.split(node, old, new, out);
+        }
+        Ok(())
+    }
+
+    /// The goals for two values, less those that hold at sight.
+    fn split(&self, node: u32, before: &Value, after: &Value, out: &mut Vec<Goal>) {
+        let values = &*self.values;
+        before.zip(after, |old, new| {
+            let mut bits = [old, new];
+            let is_closed = bits.iter().all(|it| values.is_closed(it.term));
+            let is_result = |it: &Bits| values.operation(it.term).is_some() && !values.is_pending(it.term);
+            if old.offset == new.offset && bits.iter().all(is_result) {
+                bits = bits.map(|it| Bits { offset: 0, size: 0, ..it });
+            } else if old.term == TermId::UNDEFINED || is_closed && old == new {
+                return;
+            }
+            let goal = Goal { node: if is_closed { ENTRY as u32 } else { node }, bits };
+            if out.last() != Some(&goal) {
+                out.push(goal);
+            }
+        });
+    }
+
+    fn failure(&self, mut goal: u32) -> Failure {
+        let mut path = Vec::new();
+        loop {
+            path.push(self.goal(goal));
+            match self.goals[goal as usize].cause {
+                Some((_, Cause::Premise(premise))) => goal = premise,
+                Some((_, Cause::Own(mismatch))) => return Failure { path, mismatch },
+                None => return Failure { path, mismatch: Mismatch::Source },
+            }
+        }
+    }
+
+    fn intern(&mut self, goal: Goal) -> (u32, bool) {
+        let count = self.goals.len();
+        let entry = self.goals.entry(goal);
+        let index = entry.index();
+        entry.or_default();
+        (index as u32, index == count)
+    }
+
+    fn goal(&self, index: u32) -> Goal {
+        self.goals.keys()[index as usize]
+    }
+
+    fn is_current(&self, attempt: Attempt) -> bool {
+        self.goals[attempt.goal as usize].alternative == attempt.alternative
+    }
+}
+
+impl Goal {
+    /// Is it about two operations as a whole, which gives it for any of their results?
+    pub fn is_whole(self) -> bool {
+        self.bits[0].size == 0
+    }
+}

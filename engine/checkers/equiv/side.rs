@@ -1,0 +1,304 @@
+//! One of the two functions, with what must be known of it as a whole before it is run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::facts::{Access, Role};
+use super::registers::Span;
+use super::values::{Input, Values};
+use super::{Checker, Pair, Reason};
+use crate::mir::{
+    BlockId, Function, Instr, InstrId, Operand, OperandValue, Property, Reg, RegOperand, Slot, TextKind,
+    operand_text,
+};
+use crate::target::{Opcode, PhysReg, SubReg};
+
+pub struct Side<'a> {
+    pub checker: &'a Checker<'a>,
+    pub function: &'a Function,
+    /// By block number.
+    pub blocks: Vec<Code>,
+    /// The conditional branches that are treated as jumps, since both ways run the same code.
+    pub idle: FxHashSet<InstrId>,
+    /// The spans of every physical register that either function names.
+    pub spans: Vec<Span>,
+    /// The reserved spans that either function writes, and that callers and callees see.
+    pub observed: Vec<Span>,
+    /// The spans that either function writes, and that the calling convention preserves.
+    pub callee_saved: Vec<Span>,
+    /// Those of `spans` that are reserved.
+    pub reserved_spans: BTreeSet<Span>,
+    reserved: Vec<PhysReg>,
+    /// The spill slots that something other than a whole spill or reload names. They count as memory.
+    pub exposed: BTreeSet<Slot>,
+    constants: FxHashMap<Operand, Input>,
+}
+
+#[derive(Clone, Default)]
+pub struct Code {
+    pub phis: Vec<InstrId>,
+    /// The other instructions that can matter.
+    pub instrs: Vec<InstrId>,
+    pub predecessors: u32,
+}
+
+/// The physical registers that a function names, and those that it writes.
+#[derive(Default)]
+struct Named {
+    spans: BTreeSet<Span>,
+    written: BTreeSet<Span>,
+}
+
+impl<'a> Side<'a> {
+    /// Fails on code that the checker has no model of.
+    pub fn pair(
+        checker: &'a Checker,
+        functions: Pair<&'a Function>,
+        values: &mut Values,
+    ) -> Result<Pair<Self>, Reason> {
+        let mut sides = functions.map(|function| Self::new(checker, function));
+        for (index, side) in sides.iter().enumerate() {
+            if let Some((id, cause)) =
+                side.instrs().find_map(|(id, it)| Some((id, side.unsupported(id, it)?)))
+            {
+                return Err(Reason::new(cause, [0, 1].map(|which| (which == index).then_some(id))));
+            }
+        }
+        let [before, after] = sides.each_ref().map(Self::named);
+        let spans: Vec<_> = before.spans.union(&after.spans).copied().collect();
+        if let Some(cause) = aliased_cells(checker, &spans) {
+            return Err(Reason::new(cause, [None; 2]));
+        }
+        let target = checker.target;
+        let spans_of = |set: &[PhysReg]| -> BTreeSet<Span> {
+            let units: FxHashSet<_> = set.iter().flat_map(|&register| target.units(register)).collect();
+            let has = |span: &&Span| target.units(span.cell).iter().any(|unit| units.contains(unit));
+            spans.iter().filter(has).copied().collect()
+        };
+        let written = |spans: BTreeSet<Span>| -> Vec<Span> {
+            spans.into_iter().filter(|it| before.written.contains(it) || after.written.contains(it)).collect()
+        };
+        let reserved_spans = spans_of(&sides[0].reserved);
+        let observed = written(&reserved_spans - &spans_of(&checker.facts.unobserved));
+        let convention = target.callee_saved(&functions[0].ir.convention).or(target.callee_saved("ccc"));
+        let mut callee_saved = written(spans_of(convention.unwrap_or_default()));
+        // Until the frame is lowered, a pass may take a fresh register and leave saving it to that step.
+        callee_saved.retain(|span| sides[0].saves_registers() || before.spans.contains(span));
+
+        let ids = |side: &Self| -> BTreeSet<_> { side.function.stack.keys().copied().collect() };
+        let [old, new] = sides.each_ref().map(ids);
+        for side in &mut sides {
+            side.spans.clone_from(&spans);
+            side.reserved_spans.clone_from(&reserved_spans);
+            side.observed.clone_from(&observed);
+            side.callee_saved.clone_from(&callee_saved);
+            side.exposed = side.exposed_slots();
+            side.constants = side.constants(values, old.is_subset(&new) || new.is_subset(&old));
+        }
+        Ok(sides)
+    }
+
+    fn new(checker: &'a Checker, function: &'a Function) -> Self {
+        let mut blocks = vec![Code::default(); function.block_limit()];
+        for block in function.blocks() {
+            for id in function.code(block) {
+                match function.instr(id).opcode {
+                    Opcode::CFI_INSTRUCTION | Opcode::PSEUDO_PROBE => {}
+                    Opcode::LIFETIME_START | Opcode::LIFETIME_END => {}
+                    opcode if opcode.is_phi() => blocks[block.index()].phis.push(id),
+                    _ => blocks[block.index()].instrs.push(id),
+                }
+            }
+            blocks[block.index()].predecessors += u32::from(function.entry() == Some(block));
+            for edge in &function.block(block).successors {
+                blocks[edge.to.index()].predecessors += 1;
+            }
+        }
+        let target = checker.target;
+        let named_by = |path: &String| target.register(function.property(path)?.as_str()?.strip_prefix('$')?);
+        let mut reserved = target.reserved().to_vec();
+        reserved.extend(target.reserved_properties().iter().filter_map(named_by));
+        Self {
+            checker,
+            function,
+            blocks,
+            idle: FxHashSet::default(),
+            spans: Vec::new(),
+            observed: Vec::new(),
+            callee_saved: Vec::new(),
+            reserved_spans: BTreeSet::new(),
+            reserved,
+            exposed: BTreeSet::new(),
+            constants: FxHashMap::default(),
+        }
+    }
+
+    pub fn instrs(&self) -> impl Iterator<Item = (InstrId, &'a Instr)> {
+        let ids = self.blocks.iter().flat_map(|code| code.phis.iter().chain(&code.instrs));
+        ids.map(|&id| (id, self.function.instr(id)))
+    }
+
+    pub fn code(&self, block: BlockId) -> &Code {
+        &self.blocks[block.index()]
+    }
+
+    /// Is the function itself by now in charge of keeping callee-saved registers?
+    pub fn saves_registers(&self) -> bool {
+        self.function.holds("frameInfo.isCalleeSavedInfoValid")
+    }
+
+    /// The number of bits that an operand reads or writes.
+    pub fn width(&self, operand: &RegOperand) -> u32 {
+        let registers = &self.checker.registers;
+        match (registers.bits(operand.sub), operand.reg) {
+            (Some((_, size)), _) => size,
+            (None, Reg::Phys(register)) => registers.layout(register).width,
+            (None, Reg::Virt(reg)) => self.function.vreg(reg).class.map_or(0, |it| registers.class_width(it)),
+        }
+    }
+
+    /// An operand that is not a register, in a form that can be compared with the other side's.
+    pub fn constant(&self, operand: &Operand) -> Input {
+        match operand.value {
+            OperandValue::Imm(number) if operand.target_flags.is_none() => Input::Immediate(number),
+            OperandValue::Block(block) => Input::Label(block),
+            _ => self.constants.get(operand).cloned().unwrap_or(Input::Nothing),
+        }
+    }
+
+    /// The slot and the offset in bits, if the instruction moves a whole register to or from a spill slot.
+    pub fn spill_place(&self, instr: &Instr, access: &Access) -> Option<(Slot, u32)> {
+        let OperandValue::Slot(slot) = instr.operands.get(access.slot)?.value else { return None };
+        let offset = match access.offset.map(|index| instr.operands.get(index).map(|it| it.value)) {
+            None => 0,
+            Some(Some(OperandValue::Imm(bytes))) => u32::from(u16::try_from(bytes).ok()?) * 8,
+            Some(_) => return None,
+        };
+        let is_frame_register =
+            |reg: Reg| reg == Reg::NONE || self.reserved.iter().any(|&it| Reg::Phys(it) == reg);
+        let mut others =
+            instr.registers().filter(|&(at, _)| at != access.value && !instr.operands[at].is_implicit());
+        let size = self.slot_field(slot, "size")?.parse::<u64>().ok()?.saturating_mul(8);
+        let is_plain = self.is_spill_slot(slot)
+            && u64::from(offset + access.bits) <= size
+            && self.width(instr.operands.get(access.value)?.as_reg()?) <= access.bits
+            && others.all(|(_, operand)| is_frame_register(operand.reg));
+        (is_plain && !self.exposed.contains(&slot)).then_some((slot, offset))
+    }
+
+    /// The index that an operand of `REG_SEQUENCE` and its like names. Older files give its number.
+    pub fn subreg_bits(&self, operand: &Operand) -> Option<(u32, u32)> {
+        let index = match operand.value {
+            OperandValue::SubReg(index) => index,
+            OperandValue::Imm(number) => {
+                self.checker.target.subregs().find(|it| i64::from(it.0) == number)?
+            }
+            _ => return None,
+        };
+        self.checker.registers.bits(index)
+    }
+
+    fn unsupported(&self, id: InstrId, instr: &Instr) -> Option<&'static str> {
+        let registers = &self.checker.registers;
+        for (_, operand) in instr.registers() {
+            let whole = self.width(&RegOperand { sub: SubReg::NONE, ..*operand });
+            let is_exact = operand.reg.as_physical().is_none_or(|it| registers.layout(it).is_exact);
+            let fits = |(offset, size)| size > 0 && offset + size <= whole;
+            if whole == 0 {
+                return Some("a virtual register has no class");
+            } else if !is_exact
+                || operand.sub != SubReg::NONE && !registers.bits(operand.sub).is_some_and(fits)
+            {
+                return Some("the target does not say which bits a sub-register has");
+            }
+        }
+        let is_steering = instr.is_bundled() && self.may_leave(id, instr);
+        is_steering.then_some("the checker cannot follow a branch inside a bundle")
+    }
+
+    fn named(&self) -> Named {
+        let mut registers = BTreeSet::new();
+        for (_, instr) in self.instrs() {
+            let operands = instr.registers().map(|(_, operand)| operand);
+            registers.extend(operands.filter_map(|it| Some((it.reg.as_physical()?, it.is_def()))));
+            registers
+                .extend(self.checker.target.desc(instr.opcode).implicit_defs.iter().map(|&it| (it, true)));
+        }
+        let mut named = Named::default();
+        for (register, is_written) in registers {
+            let layout = self.checker.registers.layout(register);
+            let spans = layout.spans.iter().chain(&layout.hidden);
+            named.spans.extend(spans.clone());
+            named.written.extend(spans.filter(|_| is_written));
+        }
+        named
+    }
+
+    fn exposed_slots(&self) -> BTreeSet<Slot> {
+        let is_spill = |instr: &Instr| match self.checker.facts.role(instr.opcode) {
+            Some(Role::Save(access) | Role::Restore(access)) => self.spill_place(instr, access).is_some(),
+            _ => false,
+        };
+        let others = self.instrs().filter(|(_, instr)| !is_spill(instr));
+        let slots = others.flat_map(|(_, instr)| &instr.operands).filter_map(|operand| match operand.value {
+            OperandValue::Slot(slot) => Some(slot),
+            _ => None,
+        });
+        slots.filter(|&slot| self.is_spill_slot(slot)).collect()
+    }
+
+    /// `llc` renumbers stack objects when it reads them. So fixed ones go by their offset, and the
+    /// others by their rank unless `keep_ids`.
+    fn constants(&self, values: &mut Values, keep_ids: bool) -> FxHashMap<Operand, Input> {
+        let is_memory =
+            |slot: &&Slot| !slot.fixed && (!self.is_spill_slot(**slot) || self.exposed.contains(slot));
+        let ranks: BTreeMap<_, _> = self.function.stack.keys().filter(is_memory).copied().zip(0..).collect();
+        let slot_name = |slot: Slot| {
+            let field = |name| self.slot_field(slot, name).unwrap_or("0");
+            match ranks.get(&slot) {
+                Some(&rank) => format!("stack {} {}", if keep_ids { slot.id } else { rank }, field("size")),
+                None => format!("fixed {} {}", field("offset"), field("size")),
+            }
+        };
+        let mut constants = FxHashMap::default();
+        for operand in self.instrs().flat_map(|(_, instr)| &instr.operands) {
+            let text = || match operand.value {
+                OperandValue::Slot(slot) => slot_name(slot),
+                _ => operand_text(self.function, self.checker.target, operand),
+            };
+            match operand.value {
+                OperandValue::Reg(_) | OperandValue::Block(_) | OperandValue::Text(TextKind::Metadata, _) => {
+                }
+                OperandValue::Imm(_) if operand.target_flags.is_none() => {}
+                _ => _ = constants.entry(*operand).or_insert_with(|| values.symbol(text())),
+            }
+        }
+        constants
+    }
+
+    fn is_spill_slot(&self, slot: Slot) -> bool {
+        !slot.fixed && self.slot_field(slot, "type") == Some("spill-slot")
+    }
+
+    fn slot_field(&self, slot: Slot, name: &str) -> Option<&'a str> {
+        self.function.stack.get(&slot)?.fields.get(name).and_then(Property::as_str)
+    }
+}
+
+/// Two cells are independent in the model, which is wrong if they overlap without one being part of the other.
+fn aliased_cells(checker: &Checker, spans: &[Span]) -> Option<String> {
+    let target = checker.target;
+    let mut owners = BTreeMap::new();
+    for span in spans {
+        let is_own =
+            |unit: &&_| !target.sub_registers(span.cell).any(|(_, part)| target.units(part).contains(unit));
+        for &unit in target.units(span.cell).iter().filter(is_own) {
+            if let Some(other) = owners.insert(unit, span.cell).filter(|&other| other != span.cell) {
+                let [one, other] = [other, span.cell].map(|cell| target.register_name(cell));
+                return Some(format!("the target does not say how `${one}` and `${other}` overlap"));
+            }
+        }
+    }
+    None
+}

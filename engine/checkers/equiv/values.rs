@@ -1,0 +1,369 @@
+//! Symbolic values. A value is a row of bit ranges, each cut from a term.
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::{SmallVec, smallvec};
+
+use crate::mir::{BlockId, InstrId, Slot, VReg};
+use crate::target::{Opcode, PhysReg};
+
+/// The terms of one comparison, each stored once.
+pub struct Values {
+    terms: IndexSet<Term, FxBuildHasher>,
+    /// For each term, whether it holds no [`Term::Start`], and so means the same everywhere.
+    closed: Vec<bool>,
+    symbols: IndexSet<String, FxBuildHasher>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TermId(u32);
+
+#[derive(PartialEq, Eq, Hash)]
+pub enum Term {
+    Undefined,
+    /// What a place held when the function was entered.
+    Entry(Place),
+    /// What a place holds at the node of the product from which the value is seen.
+    Start(Place),
+    /// All results of an operation, each in a range of bits of its own.
+    Results(Box<Operation>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    Virtual(VReg),
+    Cell(PhysReg),
+    /// A spill slot that only spills and reloads name.
+    Slot(Slot),
+    /// The rest of memory, and the history of side effects. It is one bit wide.
+    Memory,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Operation {
+    pub kind: Kind,
+    pub origin: InstrId,
+    /// The explicit operands, numbered as in the instruction.
+    pub operands: Vec<Input>,
+    pub implicit: Vec<Input>,
+    /// The memory that it sees, if any.
+    pub memory: Option<Value>,
+    /// Does it replace memory?
+    pub is_effect: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Opcode(Opcode),
+    /// The operands are a vector and a lane.
+    ReadLane,
+    /// The operands are a vector, a lane and its new value.
+    WriteLane,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    Value(Value),
+    Immediate(i64),
+    /// The address of a block.
+    Label(BlockId),
+    /// Any other constant, by its text.
+    Symbol(u32),
+    /// `$noreg`, or an operand that is no input.
+    Nothing,
+}
+
+/// From the lowest bit. Neighbours that continue each other are joined.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Value(SmallVec<[Bits; 1]>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Bits {
+    pub term: TermId,
+    pub offset: u32,
+    pub size: u32,
+}
+
+/// What one side has written since a node of the product.
+#[derive(Clone, Default)]
+pub struct State {
+    /// Is that node the function's entry?
+    pub at_entry: bool,
+    /// For each place, disjoint ranges in order, each with its offset.
+    written: FxHashMap<Place, SmallVec<[(u32, Bits); 1]>>,
+}
+
+/// The operations that have been rewritten in terms of a [`State`]'s start.
+pub type Translated = FxHashMap<TermId, Value>;
+
+impl TermId {
+    pub const UNDEFINED: Self = Self(0);
+}
+
+impl Values {
+    pub fn new() -> Self {
+        Self {
+            terms: [Term::Undefined].into_iter().collect(),
+            closed: vec![true],
+            symbols: IndexSet::default(),
+        }
+    }
+
+    pub fn term(&self, id: TermId) -> &Term {
+        &self.terms[id.0 as usize]
+    }
+
+    pub fn operation(&self, id: TermId) -> Option<&Operation> {
+        if let Term::Results(operation) = self.term(id) { Some(operation) } else { None }
+    }
+
+    pub fn is_closed(&self, id: TermId) -> bool {
+        self.closed[id.0 as usize]
+    }
+
+    /// Can more be learnt of the term by looking further back?
+    pub fn is_pending(&self, id: TermId) -> bool {
+        let is_start = |id| matches!(self.term(id), Term::Start(_));
+        match self.operation(id) {
+            Some(read) if read.kind == Kind::ReadLane => read.bits().any(|bits| is_start(bits.term)),
+            _ => is_start(id),
+        }
+    }
+
+    pub fn add(&mut self, term: Term) -> TermId {
+        let closed = match &term {
+            Term::Undefined | Term::Entry(_) => true,
+            Term::Start(_) => false,
+            Term::Results(operation) => operation.bits().all(|bits| self.is_closed(bits.term)),
+        };
+        let (index, is_new) = self.terms.insert_full(term);
+        if is_new {
+            self.closed.push(closed);
+        }
+        TermId(index as u32)
+    }
+
+    pub fn add_operation(&mut self, operation: Operation) -> TermId {
+        self.add(Term::Results(Box::new(operation)))
+    }
+
+    pub fn symbol(&mut self, text: String) -> Input {
+        Input::Symbol(self.symbols.insert_full(text).0 as u32)
+    }
+
+    /// The first `size` bits of an operation's results. A lane is read through the writes of lanes.
+    pub fn results(&mut self, mut operation: Operation, size: u32) -> Value {
+        while operation.kind == Kind::ReadLane
+            && let [Input::Value(vector), lane] = &operation.operands[..]
+            && let [bits] = vector.bits()
+        {
+            if bits.term == TermId::UNDEFINED {
+                return Value::undefined(u32::MAX).slice(0, size);
+            }
+            let write = self.operation(bits.term).filter(|write| write.kind == Kind::WriteLane);
+            match write.map(|write| &write.operands[..]) {
+                Some([Input::Value(old), written, Input::Value(new)]) if old.size() == bits.size => {
+                    if written == lane {
+                        return new.slice(0, size);
+                    }
+                    operation.operands[0] = Input::Value(old.clone());
+                }
+                _ => break,
+            }
+        }
+        Value::of(self.add_operation(operation), 0, size)
+    }
+
+    /// Turns bits that are seen from the end of `state` into what they are from its start.
+    pub fn translate(&mut self, bits: Bits, state: &State, known: &mut Translated) -> Value {
+        let mut stack: SmallVec<[TermId; 8]> = smallvec![bits.term];
+        while let Some(&id) = stack.last() {
+            let is_open = |id| !self.is_closed(id) && !known.contains_key(&id);
+            let Some(operation) = self.operation(id).filter(|_| is_open(id)) else {
+                stack.pop();
+                continue;
+            };
+            let depth = stack.len();
+            let inputs = operation.bits().map(|bits| bits.term);
+            stack.extend(inputs.filter(|&id| self.operation(id).is_some() && is_open(id)));
+            if stack.len() == depth {
+                let mut operation = operation.clone();
+                for value in operation.values_mut() {
+                    *value = value.bits().iter().map(|&bits| self.translated(bits, state, known)).collect();
+                }
+                known.insert(id, self.results(operation, u32::MAX));
+            }
+        }
+        self.translated(bits, state, known)
+    }
+
+    fn translated(&mut self, bits: Bits, state: &State, known: &Translated) -> Value {
+        match *self.term(bits.term) {
+            Term::Start(place) => state.read(self, place, bits.offset, bits.size),
+            _ if self.is_closed(bits.term) => Value(smallvec![bits]),
+            _ => known[&bits.term].slice(bits.offset, bits.size),
+        }
+    }
+}
+
+impl Operation {
+    /// An operation on `operands` alone.
+    pub fn pure(kind: Kind, origin: InstrId, operands: Vec<Input>) -> Self {
+        Self { kind, origin, operands, implicit: Vec::new(), memory: None, is_effect: false }
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.operands.iter().chain(&self.implicit)
+    }
+
+    fn bits(&self) -> impl Iterator<Item = &Bits> {
+        self.inputs().filter_map(Input::as_value).chain(&self.memory).flat_map(Value::bits)
+    }
+
+    fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let inputs = self.operands.iter_mut().chain(&mut self.implicit);
+        let values =
+            inputs.filter_map(|input| if let Input::Value(value) = input { Some(value) } else { None });
+        values.chain(&mut self.memory)
+    }
+}
+
+impl Input {
+    pub fn as_value(&self) -> Option<&Value> {
+        if let Self::Value(value) = self { Some(value) } else { None }
+    }
+}
+
+impl Value {
+    pub fn of(term: TermId, offset: u32, size: u32) -> Self {
+        let mut value = Self::default();
+        value.push(Bits { term, offset, size });
+        value
+    }
+
+    pub fn undefined(size: u32) -> Self {
+        Self::of(TermId::UNDEFINED, 0, size)
+    }
+
+    pub fn bits(&self) -> &[Bits] {
+        &self.0
+    }
+
+    pub fn size(&self) -> u32 {
+        self.0.iter().map(|bits| bits.size).sum()
+    }
+
+    /// It ends early where the value does.
+    pub fn slice(&self, offset: u32, size: u32) -> Self {
+        let (mut slice, mut at) = (Self::default(), 0);
+        for bits in &self.0 {
+            let (from, to) = (offset.max(at), offset.saturating_add(size).min(at + bits.size));
+            if from < to {
+                slice.push(bits.part(from - at, to - from));
+            }
+            at += bits.size;
+        }
+        slice
+    }
+
+    /// The value with `part` in place of its bits from `offset` on.
+    pub fn with(&self, offset: u32, part: Self) -> Self {
+        let rest = self.slice(offset + part.size(), u32::MAX);
+        [self.slice(0, offset), part, rest].into_iter().collect()
+    }
+
+    /// Cuts two values of one size at the same places.
+    pub fn zip(&self, other: &Self, mut each: impl FnMut(Bits, Bits)) {
+        let mut at = 0;
+        for bits in &self.0 {
+            let mut within = 0;
+            for &theirs in other.slice(at, bits.size).bits() {
+                each(bits.part(within, theirs.size), theirs);
+                within += theirs.size;
+            }
+            at += bits.size;
+        }
+    }
+
+    fn push(&mut self, bits: Bits) {
+        let is_undefined = bits.term == TermId::UNDEFINED;
+        match self.0.last_mut() {
+            _ if bits.size == 0 => {}
+            Some(last)
+                if last.term == bits.term && (is_undefined || last.offset + last.size == bits.offset) =>
+            {
+                last.size += bits.size;
+            }
+            _ => self.0.push(bits.part(0, bits.size)),
+        }
+    }
+}
+
+/// Joins values, the lowest first.
+impl FromIterator<Value> for Value {
+    fn from_iter<I: IntoIterator<Item = Value>>(parts: I) -> Self {
+        let mut value = Self::default();
+        parts.into_iter().flat_map(|part| part.0).for_each(|bits| value.push(bits));
+        value
+    }
+}
+
+impl Bits {
+    fn part(self, offset: u32, size: u32) -> Self {
+        let offset = if self.term == TermId::UNDEFINED { 0 } else { self.offset + offset };
+        Self { term: self.term, offset, size }
+    }
+}
+
+impl State {
+    pub fn read(&self, values: &mut Values, place: Place, offset: u32, size: u32) -> Value {
+        let (mut value, mut at, end) = (Value::default(), offset, offset + size);
+        let mut unwritten = |from: u32, to: u32| {
+            let term = match place {
+                _ if !self.at_entry => values.add(Term::Start(place)),
+                Place::Virtual(_) | Place::Slot(_) => TermId::UNDEFINED,
+                Place::Cell(_) | Place::Memory => values.add(Term::Entry(place)),
+            };
+            Bits { term, offset: from, size: to - from }
+        };
+        for &(start, bits) in self.written.get(&place).into_iter().flatten() {
+            let (from, to) = (at.max(start), end.min(start + bits.size));
+            if from < to {
+                if at < from {
+                    value.push(unwritten(at, from));
+                }
+                value.push(bits.part(from - start, to - from));
+                at = to;
+            }
+        }
+        if at < end {
+            value.push(unwritten(at, end));
+        }
+        value
+    }
+
+    pub fn write(&mut self, place: Place, offset: u32, value: &Value) {
+        let ranges = self.written.entry(place).or_default();
+        let (old, mut end) = (std::mem::take(ranges), offset);
+        let below = old.iter().filter(|&&(start, _)| start < offset);
+        ranges.extend(below.map(|&(start, bits)| (start, bits.part(0, bits.size.min(offset - start)))));
+        for &bits in value.bits() {
+            ranges.push((end, bits));
+            end += bits.size;
+        }
+        for &(start, bits) in old.iter().filter(|(start, bits)| start + bits.size > end) {
+            let hidden = end.saturating_sub(start);
+            ranges.push((start + hidden, bits.part(hidden, bits.size - hidden)));
+        }
+    }
+
+    /// Makes `place` hold what it holds in `other`.
+    pub fn restore(&mut self, place: Place, other: &Self) {
+        self.written.insert(place, other.written.get(&place).cloned().unwrap_or_default());
+    }
+
+    /// Has `place` been written or restored?
+    pub fn has(&self, place: Place) -> bool {
+        self.written.contains_key(&place)
+    }
+}
