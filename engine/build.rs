@@ -9,5 +9,25 @@ mod target;
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     target::embed::embed(Path::new("targets"), &out)?;
+    std::fs::write(out.join("rules.rs"), rules_table()?)?;
     Ok(())
+}
+
+/// An expression for the list of each rule file's path under `rules/`, with its text.
+fn rules_table() -> std::io::Result<String> {
+    println!("cargo::rerun-if-changed=rules");
+    let root = Path::new("rules").canonicalize()?;
+    let (mut pending, mut entries) = (vec![root.clone()], Vec::new());
+    while let Some(path) = pending.pop() {
+        if path.is_dir() {
+            for entry in path.read_dir()? {
+                pending.push(entry?.path());
+            }
+        } else if path.extension().is_some_and(|extension| extension == "rules") {
+            let name = path.strip_prefix(&root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
+            entries.push(format!("({name:?}, include_str!({path:?})),"));
+        }
+    }
+    entries.sort();
+    Ok(format!("&[{}]", entries.concat()))
 }

@@ -4,6 +4,8 @@ mod analysis;
 mod checkers;
 mod cli;
 mod diagnostic;
+mod driver;
+mod language;
 mod mir;
 mod rewrite;
 mod target;

@@ -1,5 +1,7 @@
 //! The command line. Each subcommand has a file of its own.
 
+mod apply;
+mod check;
 mod equiv;
 mod input;
 mod output;
@@ -23,6 +25,10 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run passes on MIR
+    Apply(apply::Apply),
+    /// Find the faults of rule files and target files
+    Check(check::Check),
     /// Read MIR and write it back
     Print(print::Print),
     /// Check that machine code is well formed
@@ -50,6 +56,8 @@ pub type Outcome = Result<Status, Diagnostic>;
 
 pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
+        Command::Apply(command) => command.run(),
+        Command::Check(command) => command.run(),
         Command::Print(command) => command.run(),
         Command::Verify(command) => command.run(),
         Command::Show(command) => command.run(),

@@ -1,6 +1,6 @@
 //! Stack objects and jump tables.
 
-use super::{BlockId, Property};
+use super::{BlockId, Function, Property};
 
 /// A stack object, by the name that operands give it: `%stack.N` or `%fixed-stack.N`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -19,4 +19,32 @@ pub struct StackObject {
 pub struct JumpTable {
     pub id: u32,
     pub blocks: Vec<BlockId>,
+}
+
+impl Slot {
+    /// Reads `%stack.N`, `%stack.N.name` or `%fixed-stack.N`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut parts = text.split('.');
+        let kind = parts.next().filter(|kind| ["%stack", "%fixed-stack"].contains(kind))?;
+        Some(Self { fixed: kind != "%stack", id: parts.next()?.parse().ok()? })
+    }
+}
+
+impl Function {
+    /// The new object never takes the number of one that was removed.
+    pub fn add_slot(&mut self, fixed: bool, object: StackObject) -> Slot {
+        let known = self.stack.keys().chain(&self.removed_slots).filter(|slot| slot.fixed == fixed);
+        let slot = Slot { fixed, id: known.map(|slot| slot.id.saturating_add(1)).max().unwrap_or(0) };
+        self.stack.insert(slot, object);
+        slot
+    }
+
+    pub fn remove_slot(&mut self, slot: Slot) -> Option<StackObject> {
+        self.removed_slots.push(slot);
+        self.stack.remove(&slot)
+    }
+
+    pub fn has_lost_slots(&self) -> bool {
+        !self.removed_slots.is_empty()
+    }
 }

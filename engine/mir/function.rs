@@ -23,6 +23,7 @@ pub struct Function {
     pub offset: u32,
     pub ir: IrFacts,
     pub(super) written: Written,
+    pub(super) removed_slots: Vec<Slot>,
     properties: Option<Property>,
     vregs: Vec<VRegInfo>,
     instrs: Vec<InstrNode>,

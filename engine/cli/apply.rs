@@ -1,0 +1,67 @@
+//! `ruleng apply`: runs passes on MIR.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::input::{Input, Options};
+use super::output::{Output, report};
+use super::{Outcome, Status};
+use crate::driver::{self, Pipeline};
+use crate::language::{Limits, RuleFile};
+
+#[derive(Args)]
+pub struct Apply {
+    /// Rule files, or names of shipped passes, to run in order
+    #[arg(required = true)]
+    rules: Vec<PathBuf>,
+    /// A MIR file, or - for standard input
+    input: PathBuf,
+    /// Give a parameter of the passes a value
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = setting)]
+    settings: Vec<(String, String)>,
+    /// Keep opcodes that the target lacks, as instructions with side effects
+    #[arg(long)]
+    allow_unknown: bool,
+    /// Give up on a pass that takes more steps than this for one function
+    #[arg(long, value_name = "N", default_value_t = Limits::default().steps)]
+    max_steps: u64,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Apply {
+    pub fn run(self) -> Outcome {
+        let files = self.rules.iter().map(|path| RuleFile::open(path)).collect::<Result<Vec<_>, _>>()?;
+        let family = files.iter().find_map(|file| file.families().first()).map(|family| family.text.as_str());
+        let Input { module, target } = Input::open(&self.input, &self.options, family)?;
+        let options = driver::Options {
+            limits: Limits { steps: self.max_steps, firings: None },
+            allow_unknown: self.allow_unknown,
+        };
+        let pipeline = match Pipeline::new(&files, target, &self.settings, options) {
+            Ok(pipeline) => pipeline,
+            Err(errors) => {
+                errors.iter().for_each(report);
+                return Ok(Status::BadInput);
+            }
+        };
+        match pipeline.apply(&module, self.options.jobs()) {
+            Ok(applied) => {
+                applied.warnings.iter().for_each(report);
+                self.output.write(&applied.mir).map(|()| Status::Done)
+            }
+            Err(failure) => {
+                report(&failure.diagnostic);
+                Ok(if failure.of_input { Status::BadInput } else { Status::Failed })
+            }
+        }
+    }
+}
+
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}

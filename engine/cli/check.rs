@@ -1,0 +1,65 @@
+//! `ruleng check`: finds the faults of rule files and target files without running anything.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::Args;
+use indexmap::IndexMap;
+
+use super::input::{Options, target_error};
+use super::output::report;
+use super::{Outcome, Status};
+use crate::diagnostic::Diagnostic;
+use crate::language::{self, RuleFile};
+use crate::target::Target;
+
+#[derive(Args)]
+pub struct Check {
+    /// Rule files, names of shipped passes, and target files (.ron)
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Check {
+    pub fn run(self) -> Outcome {
+        let target = self.options.target()?;
+        // A fault that shows on several targets, or through several files, is reported once.
+        let mut errors = IndexMap::new();
+        for error in self.files.iter().flat_map(|path| faults(path, target.as_ref())) {
+            errors.entry(error.to_string()).or_insert(error);
+        }
+        errors.values().for_each(report);
+        Ok(if errors.is_empty() { Status::Done } else { Status::BadInput })
+    }
+}
+
+/// Without a target, a rule file is checked against every shipped one that its pass is for.
+fn faults(path: &Path, target: Option<&Arc<Target>>) -> Vec<Diagnostic> {
+    if path.extension().is_some_and(|extension| extension == "ron") {
+        return Vec::from_iter(Target::load(path).err().map(target_error));
+    }
+    let file = match RuleFile::open(path) {
+        Ok(file) => file,
+        Err(error) => return vec![error],
+    };
+    let serves =
+        |family: &str| file.families().is_empty() || file.families().iter().any(|name| name.text == family);
+    let shipped = Target::shipped_infos().iter().filter(|info| serves(&info.family));
+    let targets = match target {
+        Some(target) => vec![target.clone()],
+        None => shipped.filter_map(|info| Target::shipped(&info.name)).collect(),
+    };
+    if let ([], [family, ..]) = (&targets[..], file.families()) {
+        let error = Diagnostic::error(format!("no shipped target is of the family `{}`", family.text));
+        let known = Target::shipped_infos().iter().map(|info| info.family.as_str());
+        return vec![
+            error
+                .at(&file.source, family.span.range())
+                .suggest(&family.text, known)
+                .help("name one with `--target`"),
+        ];
+    }
+    targets.iter().filter_map(|target| language::check(&file, target, &[]).err()).flatten().collect()
+}

@@ -1,0 +1,116 @@
+//! Lists, sets, maps, queues, partitions and spans.
+
+use super::super::containers::{Partition, Queue, Spans};
+use super::super::value::{List, Map, Unordered, Value, list};
+use crate::diagnostic::Diagnostic;
+
+builtins! {
+    "Collections"
+
+    /// How many items it has.
+    Pure "len(items: [T]) -> int" |_, items: &[Value]| items.len();
+    /// How many members it has.
+    Pure "len(items: set<T>) -> int" |_, items: &Map| items.len();
+    /// How many keys it has.
+    Pure "len(map: [K: V]) -> int" |_, map: &Map| map.len();
+    /// How many items are waiting.
+    Pure "len(queue: queue<T>) -> int" |_, queue: &Queue| queue.size();
+    /// Whether it has no item.
+    Pure "is_empty(items: [T]) -> bool" |_, items: &[Value]| items.is_empty();
+    /// Whether it has no member.
+    Pure "is_empty(items: set<T>) -> bool" |_, items: &Map| items.is_empty();
+    /// Whether it has no key.
+    Pure "is_empty(map: [K: V]) -> bool" |_, map: &Map| map.is_empty();
+    /// The first item. `first(x for ...)` looks no further than the first solution.
+    Pure "first(items: [T]) -> T?" |_, items: &[Value]| items.first().cloned();
+    /// The last item.
+    Pure "last(items: [T]) -> T?" |_, items: &[Value]| items.last().cloned();
+    /// The item of a list that has exactly one.
+    Pure "only(items: [T]) -> T?" |_, items: &[Value]| items.first().filter(|_| items.len() == 1).cloned();
+    /// The index of the first item that equals `item`.
+    Pure "position(items: [T], item: T) -> int?" |_, items: &[Value], item: &Value| items.iter().position(|it| it == item);
+    /// The first `count` items, or all if there are fewer.
+    Pure "take(items: [T], count: int) -> [T]" |_, items: &[Value], count: usize| list(items.iter().take(count).cloned());
+    /// All but the first `count` items.
+    Pure "skip(items: [T], count: int) -> [T]" |_, items: &[Value], count: usize| list(items.iter().skip(count).cloned());
+    /// The items from last to first.
+    Pure "reverse(items: [T]) -> [T]" |_, items: &[Value]| list(items.iter().rev().cloned());
+    /// Each item with its index.
+    Pure "enumerate(items: [T]) -> [(int, T)]" |_, items: &[Value]| list(items.iter().cloned().enumerate());
+    /// The items of both in pairs, as far as the shorter goes.
+    Pure "zip(a: [A], b: [B]) -> [(A, B)]" |_, a: &[Value], b: &[Value]| list(a.iter().cloned().zip(b.iter().cloned()));
+    /// The items of each list in turn.
+    Pure "flatten(lists: [[T]]) -> [T]" |_, lists: &[Value]| list(lists.iter().flat_map(Value::list).cloned());
+    /// The least item.
+    Pure "min(items: [T]) -> T?" |_, items: &[Value]| items.iter().min().cloned();
+    /// The greatest item.
+    Pure "max(items: [T]) -> T?" |_, items: &[Value]| items.iter().max().cloned();
+    /// The total.
+    Pure "sum(items: [int]) -> int" |_, items: &[Value]| (items.iter().map(Value::int).try_fold(0_i64, i64::checked_add))
+        .ok_or_else(|| Diagnostic::error("the sum does not fit in 64 bits"))?;
+    /// The total.
+    Pure "sum(items: [float]) -> float" |_, items: &[Value]| items.iter().map(Value::number).sum::<f64>();
+    /// Every lane that one of the masks has.
+    Pure "union(masks: [lanes]) -> lanes" |_, masks: Vec<crate::target::LaneMask>|
+        Value::Lanes(masks.iter().fold(0, |all, mask| all | mask.0));
+    /// For each key, the values that are paired with it, in order.
+    Pure "group(pairs: [(K, V)]) -> [K: [V]]" |_, pairs: &[Value]| {
+        let mut groups = Map::default();
+        for pair in pairs.iter().map(Value::list) {
+            groups.entry(pair[0].clone()).or_insert_with(|| List::new().into()).list_mut().push(pair[1].clone());
+        }
+        groups
+    };
+
+    /// The empty set.
+    Pure "set() -> set<T>" |_| Map::default();
+    /// The distinct items, in the order of their first occurrence.
+    Pure "set(items: [T]) -> set<T>" |_, items: &[Value]| Value::set(items.iter().cloned());
+    /// The members as a list.
+    Pure "list(members: set<T>) -> [T]" |_, members: &Map| list(members.keys().cloned());
+    /// The keys, in the order in which they were added.
+    Pure "keys(map: [K: V]) -> [K]" |_, map: &Map| list(map.keys().cloned());
+    /// The values, in the order of their keys.
+    Pure "values(map: [K: V]) -> [V]" |_, map: &Map| list(map.values().cloned());
+    /// Adds an item at the end.
+    Update "push(items: [T], item: T)" |_, items: &mut List, item: Value| items.push(item);
+    /// Takes the last item off.
+    Update "pop(items: [T]) -> T?" |_, items: &mut List| items.pop();
+    /// Adds a member, and says whether it is new.
+    Update "add(members: set<T>, item: T) -> bool" |_, members: &mut Map, item: Value| members.insert(item, Value::None).is_none();
+    /// Removes a member, and says whether it was there. The last member takes its place in the order.
+    Update "remove(members: set<T>, item: T) -> bool" |_, members: &mut Map, item: &Value| members.swap_remove(item).is_some();
+    /// Removes a key and gives its value. The last key takes its place in the order.
+    Update "remove(map: [K: V], key: K) -> V?" |_, map: &mut Map, key: &Value| map.swap_remove(key);
+
+    /// An empty priority queue.
+    Pure "queue() -> queue<T>" |_| Value::Queue(Unordered::default());
+    /// Adds an item.
+    Update "push(queue: queue<T>, item: T)" |_, queue: &mut Queue, item: Value| queue.push(item);
+    /// Takes the least item out.
+    Update "pop(queue: queue<T>) -> T?" |_, queue: &mut Queue| queue.pop();
+
+    /// The partition in which every value is alone in its class.
+    Pure "partition() -> partition<T>" |_| Value::Partition(Unordered::default());
+    /// Joins the classes of two values. The leader of `kept` leads the result.
+    Update "unite(classes: partition<T>, kept: T, other: T)" |_, classes: &mut Partition, kept: Value, other: Value|
+        classes.unite(kept, other);
+    /// The value that stands for this one's class.
+    Pure "leader(classes: partition<T>, item: T) -> T" |_, classes: &Partition, item: &Value| classes.leader(item).clone();
+    /// The members of each class that `unite` has met, by leader.
+    Pure "groups(classes: partition<T>) -> [T: [T]]" |_, classes: &Partition|
+        classes.classes().into_iter().map(|(leader, members)| (leader.clone(), members.into())).collect::<Map>();
+
+    /// An empty map from half-open ranges to values.
+    Pure "spans() -> spans<K, V>" |_| Value::Spans(Unordered::default());
+    /// Gives a range a value, and cuts back the ranges that it overlaps.
+    Update "paint(spans: spans<K, V>, start: K, end: K, value: V)" |_, spans: &mut Spans, start: Value, end: Value, value: Value|
+        spans.paint(start, end, value);
+    /// The start, end and value of each range that overlaps this one, in order.
+    Pure "overlapping(spans: spans<K, V>, start: K, end: K) -> [(K, K, V)]" |_, spans: &Spans, start: &Value, end: &Value|
+        list(spans.overlapping(start, end));
+    /// The start, end and value of every range, in order.
+    Pure "list(spans: spans<K, V>) -> [(K, K, V)]" |_, spans: &Spans| list(spans.all());
+    /// How many ranges it has.
+    Pure "len(spans: spans<K, V>) -> int" |_, spans: &Spans| spans.size();
+}

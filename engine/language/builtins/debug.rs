@@ -1,0 +1,31 @@
+//! What only debug rules see and change.
+
+use super::super::value::{Value, list};
+use super::argument::Standing;
+use crate::mir::{BlockId, Function, InstrId, VReg};
+
+builtins! {
+    "Debug information"
+
+    /// All the debug instructions, in layout order.
+    ReadDebug "debug_instructions() -> [instr]" |m| list(m.function().blocks().flat_map(|b| debug_instrs(m.function(), b)));
+    /// Those of one block.
+    ReadDebug "debug_instructions(b: block) -> [instr]" |m, b: BlockId| list(debug_instrs(m.function(), b));
+    /// The operands of debug instructions that name a virtual register.
+    ReadDebug "debug_uses(r: reg) -> [operand]" |m, r: VReg|
+        list(m.code.debug_occurrences(r).into_iter().map(|(id, index)| Value::OperandOf(id, index.into())));
+    /// What follows an instruction's `debug-location`.
+    ReadDebug "location(i: instr) -> text?" |m, i: InstrId| m.function().instr(i).location.map(|it| m.function().texts.get(it));
+    /// Sets or removes it.
+    EditDebug "set_location(i: instr, location: text?)" |m, i: Standing, location: Option<&str>| {
+        let location = location.map(|text| m.function_mut().texts.intern(text));
+        m.function_mut().edit(i.0, |instr| instr.location = location);
+    };
+    /// Makes debug references to the results of `old`, which may be erased, refer to the same registers in `new`.
+    EditDebug "pass_on_references(old: instr, new: instr)" |m, old: InstrId, new: Standing|
+        crate::rewrite::pass_on_references(m.function_mut(), old, &[new.0]);
+}
+
+fn debug_instrs(function: &Function, block: BlockId) -> impl Iterator<Item = InstrId> {
+    function.all_instrs(block).filter(|&id| function.instr(id).is_debug())
+}

@@ -1,0 +1,117 @@
+//! Edits of instructions, operands and virtual registers.
+
+use super::super::eval::operand_from;
+use super::super::value::{Value, list};
+use super::argument::{Editable, OperandRef};
+use super::instrs::instr_flag;
+use super::{Machine, fault};
+use crate::diagnostic::Diagnostic;
+use crate::mir::{Instr, Operand, Reg, RegFlags, RegOperand, VReg, VRegInfo};
+use crate::rewrite::{self, Place};
+use crate::target::{Class, Opcode, SubReg};
+
+builtins! {
+    "Editing instructions and registers"
+
+    /// Puts code at a place. Next to an instruction, it takes that one's source location.
+    EditInstr "insert(at: place, instrs: code) -> [instr]" |m, at: Place, instrs: Vec<Instr>| {
+        allowed(m, &instrs)?;
+        list(rewrite::insert(m.function_mut(), at, instrs))
+    };
+    /// Puts code in an instruction's place. It takes over the source location and any debug references to the results.
+    EditInstr "replace(old: instr, instrs: code) -> [instr]" |m, old: Editable, instrs: Vec<Instr>| {
+        allowed(m, &instrs)?;
+        if m.in_debug && instrs.is_empty() {
+            return fault("erasing a debug instruction would extend the variable's earlier location");
+        }
+        list(rewrite::replace(m.code, old.0, instrs, m.has_debug))
+    };
+    /// Erases an instruction, or the whole bundle that a `BUNDLE` starts.
+    Edit "erase(old: instr)" |m, old: Editable| _ = rewrite::replace(m.code, old.0, Vec::new(), m.has_debug);
+    /// Moves an instruction that is in no bundle.
+    Edit "move(i: instr, to: place)" |m, i: Editable, to: Place| rewrite::move_instr(m.code, i.0, to, m.has_debug).map_err(Diagnostic::error)?;
+    /// Changes an instruction's opcode, and adds the implicit operands of the new one.
+    Edit "set_opcode(i: instr, op: opcode)" |m, i: Editable, op: Opcode| {
+        allowed(m, &[Instr::new(op, [])])?;
+        let target = m.target;
+        m.function_mut().edit(i.0, |instr| {
+            (instr.opcode, instr.spelling) = (op, None);
+            rewrite::complete_operands(instr, target);
+        });
+    };
+    /// Sets or clears a keyword such as `nsw`.
+    Edit "set_flag(i: instr, keyword: text, on: bool)" |m, i: Editable, keyword: &str, on: bool| {
+        let flag = instr_flag(keyword)?;
+        m.function_mut().edit(i.0, |instr| instr.flags.set(flag, on));
+    };
+    /// Sets an instruction's memory operands. With none, it may touch any memory.
+    Edit "set_memory(i: instr, memory: [text])" |m, i: Editable, memory: &[Value]| {
+        let memory = memory.iter().map(|text| m.function_mut().texts.intern(text.text())).collect();
+        m.function_mut().edit(i.0, |instr| instr.memory = memory);
+    };
+
+    /// Makes an operand say what `operand(value)` says. It stays a definition, implicit or tied if it was.
+    EditInstr "set_operand(op: operand, value: T)" |m, op: OperandRef, value: &Value| {
+        let (OperandRef(id, index), new) = (op.editable(m)?, operand_from(m, value)?);
+        m.function_mut().edit(id, |instr| rewrite::overwrite(&mut instr.operands[index], new)).map_err(Diagnostic::error)?;
+    };
+    /// Makes a register operand name another register or part, and keeps its flags.
+    EditInstr "set_register(op: operand, r: reg, sub: subreg)" |m, op: OperandRef, r: Reg, sub: SubReg| {
+        let target = m.target;
+        edit_register(m, op, |operand| {
+            (operand.reg, operand.sub) = (r, SubReg::NONE);
+            operand.flags.set(RegFlags::RENAMABLE, operand.flags.contains(RegFlags::RENAMABLE) && r.as_physical().is_some());
+            rewrite::narrow(operand, sub, target)
+        })?.map_err(Diagnostic::error)?
+    };
+    /// Sets or clears `undef`.
+    Edit "set_undef(op: operand, on: bool)" |m, op: OperandRef, on: bool| edit_register(m, op, |it| it.flags.set(RegFlags::UNDEF, on))?;
+    /// Sets or clears `renamable`.
+    Edit "set_renamable(op: operand, on: bool)" |m, op: OperandRef, on: bool|
+        edit_register(m, op, |it| it.flags.set(RegFlags::RENAMABLE, on))?;
+    /// Adds `implicit r` at the end.
+    Edit "add_implicit_use(i: instr, r: reg)" |m, i: Editable, r: Reg| add_implicit(m, i, r, RegFlags::IMPLICIT);
+    /// Adds `implicit-def r` at the end.
+    Edit "add_implicit_def(i: instr, r: reg)" |m, i: Editable, r: Reg| add_implicit(m, i, r, RegFlags::IMPLICIT | RegFlags::DEF);
+    /// Removes an operand. Those after it move down by one.
+    Edit "remove_operand(op: operand)" |m, op: OperandRef| {
+        let OperandRef(id, index) = op.editable(m)?;
+        m.function_mut().edit(id, |instr| rewrite::remove_operand(instr, index));
+    };
+
+    /// Makes a virtual register.
+    Edit "new_register(c: class) -> reg" |m, c: Class| m.function_mut().add_vreg(VRegInfo { class: Some(c), ..VRegInfo::default() });
+    /// Makes a virtual register with the class, or the bank and type, and the flags of another.
+    Edit "new_register(like: reg) -> reg" |m, like: VReg| {
+        let info = VRegInfo { name: None, preferred: None, ..m.function().vreg(like).clone() };
+        m.function_mut().add_vreg(info)
+    };
+    /// Changes a virtual register's class.
+    Edit "set_class(r: reg, c: class)" |m, r: VReg, c: Class| m.function_mut().vreg_mut(r).class = Some(c);
+    /// Adds one of the target's flags to a virtual register.
+    Edit "add_flag(r: reg, flag: text)" |m, r: VReg, flag: &str| {
+        let flag = m.function_mut().texts.intern(flag);
+        m.function_mut().vreg_mut(r).flags.push(flag);
+    };
+}
+
+fn allowed(machine: &Machine, code: &[Instr]) -> Result<(), Diagnostic> {
+    match code.iter().all(|instr| instr.is_debug() == machine.in_debug) {
+        true => Ok(()),
+        false => fault("debug rules, and only they, make debug instructions"),
+    }
+}
+
+fn edit_register<T>(
+    machine: &mut Machine,
+    op: OperandRef,
+    change: impl FnOnce(&mut RegOperand) -> T,
+) -> Result<T, Diagnostic> {
+    let OperandRef(id, index) = op.editable(machine)?;
+    let changed = machine.function_mut().edit(id, |instr| instr.operands[index].as_reg_mut().map(change));
+    changed.map_or_else(|| fault("this operand is not a register"), Ok)
+}
+
+fn add_implicit(machine: &mut Machine, Editable(id): Editable, reg: Reg, flags: RegFlags) {
+    machine.function_mut().edit(id, |instr| instr.operands.push(Operand::register(reg, SubReg::NONE, flags)));
+}

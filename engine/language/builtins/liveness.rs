@@ -1,0 +1,89 @@
+//! Liveness of virtual and physical registers, and live intervals.
+
+use super::super::value::list;
+use super::argument::Code;
+use crate::analysis::{Interval, Point, Range};
+use crate::mir::{BlockId, Reg, VReg};
+use crate::target::{LaneMask, PhysReg};
+
+builtins! {
+    "Liveness"
+
+    /// Whether some part of a register is live at the start of a block. A physical one is if the block lists it.
+    Read "is_live_in(r: reg, b: block) -> bool" |m, r: Reg, b: BlockId| match r {
+        Reg::Virt(r) => m.code.is_live_in(r, b),
+        Reg::Phys(r) => m.function().block(b).live_ins.iter().any(|live| m.target.overlaps(live.reg, r)),
+    };
+    /// Whether some part of it is live at the end of a block. A PHI reads its input there.
+    Read "is_live_out(r: reg, b: block) -> bool" |m, r: Reg, b: BlockId| match r {
+        Reg::Virt(r) => m.code.is_live_out(r, b),
+        Reg::Phys(r) => m.code.units_live_out(b).touches(m.target, r),
+    };
+    /// Whether some part of it is live just before an instruction.
+    Read "is_live_before(r: reg, i: instr) -> bool" |m, r: Reg, i: Code| match r {
+        Reg::Virt(r) => m.code.interval(r).main.value_at(m.code.point(i.0)).is_some(),
+        Reg::Phys(r) => m.code.units_live_before(i.0).touches(m.target, r),
+    };
+    /// Whether some part of it is live just after an instruction.
+    Read "is_live_after(r: reg, i: instr) -> bool" |m, r: Reg, i: Code| match r {
+        Reg::Virt(r) => m.code.is_live_after(r, i.0),
+        Reg::Phys(r) => m.code.units_live_after(i.0).touches(m.target, r),
+    };
+    /// The physical registers on a block's `liveins:` line.
+    Read "live_ins(b: block) -> [reg]" |m, b: BlockId| list(m.function().block(b).live_ins.iter().map(|live| live.reg));
+    /// Whether some part of a physical register is reserved in this function.
+    Read "is_reserved(r: reg) -> bool" |m, r: Reg| r.as_physical().is_some_and(|r| m.code.reserved().touches(m.target, r));
+    /// The registers that this function must preserve; none if the target does not know its calling convention.
+    Read "callee_saved() -> [reg]?" |m| m.code.callee_saved().map(|saved| list(saved.iter().copied()));
+    /// Whether an operand anywhere names some part of a physical register.
+    Read "is_used(r: reg) -> bool" |m, r: PhysReg| m.code.units_used().touches(m.target, r);
+    /// Whether an operand anywhere defines some part of it.
+    Read "is_defined(r: reg) -> bool" |m, r: PhysReg| m.code.units_defined().touches(m.target, r);
+    /// Whether a register mask anywhere fails to preserve some part of it.
+    Read "is_clobbered(r: reg) -> bool" |m, r: PhysReg| m.code.units_clobbered().touches(m.target, r);
+
+    /// The point at which an instruction reads. Points are ordered within a block, and an edit may move them.
+    Read "read_point(i: instr) -> point" |m, i: Code| m.code.point(i.0);
+    /// The point at which its results become live. Early clobbers become live between the two.
+    Read "write_point(i: instr) -> point" |m, i: Code| m.code.point(i.0).register();
+    /// The first point of a block.
+    Read "start_point(b: block) -> point" |_, b: BlockId| Point::start(b);
+    /// The point just past the last of a block.
+    Read "end_point(b: block) -> point" |_, b: BlockId| Point::end(b);
+    /// The block that a point is in.
+    Pure "block(p: point) -> block" |_, p: Point| p.block();
+    /// Where some lane of a virtual register is live: the start and end of each segment, and where its value is defined.
+    Read "segments(r: reg) -> [(point, point, point)]" |m, r: VReg| segments(&m.code.interval(r).main);
+    /// The groups of its lanes that are always defined and read together.
+    Read "lane_groups(r: reg) -> [lanes]" |m, r: VReg| match &m.code.interval(r).lanes[..] {
+        [] => list([m.function().vreg(r).class.map_or(LaneMask::ALL, |class| m.target.class_desc(class).lanes)]),
+        groups => list(groups.iter().map(|group| group.0)),
+    };
+    /// The segments of the first group that has one of these lanes.
+    Read "segments(r: reg, group: lanes) -> [(point, point, point)]" |m, r: VReg, group: LaneMask|
+        range(&m.code.interval(r), group).map_or(list::<()>([]), segments);
+    /// Where the value that such a group holds at a point was defined, if it is live there.
+    Read "value_at(r: reg, group: lanes, p: point) -> point?" |m, r: VReg, group: LaneMask, p: Point|
+        range(&m.code.interval(r), group).and_then(|range| Some(range.values[range.value_at(p)? as usize].point));
+    /// The instruction that defined that value; none also if paths join there.
+    Read "definition_at(r: reg, group: lanes, p: point) -> instr?" |m, r: VReg, group: LaneMask, p: Point|
+        range(&m.code.interval(r), group).and_then(|range| range.values[range.value_at(p)? as usize].instr);
+    /// The lanes of a virtual register that are live at a point.
+    Read "live_lanes(r: reg, p: point) -> lanes" |m, r: VReg, p: Point| m.code.interval(r).lanes_at(p);
+}
+
+fn range(interval: &Interval, group: LaneMask) -> Option<&Range> {
+    match &interval.lanes[..] {
+        [] => Some(&interval.main),
+        groups => groups.iter().find(|(lanes, _)| lanes.overlaps(group)).map(|(_, range)| range),
+    }
+}
+
+fn segments(range: &Range) -> super::Value {
+    list(
+        range
+            .segments
+            .iter()
+            .map(|segment| (segment.start, segment.end, range.values[segment.value as usize].point)),
+    )
+}

@@ -1,0 +1,121 @@
+//! The built-in functions. They describe the program or perform one mechanical edit; none makes a decision.
+//!
+//! Each is declared once, with its description, its effect and its signature in the rule language. The
+//! checker, the evaluator and the manual's list of built-ins all come from that declaration.
+
+/// Declares a table of built-ins. A body gets the machine and its arguments, already converted.
+macro_rules! builtins {
+    ($title:literal $(
+        $(#[doc = $doc:literal])+
+        $effect:ident $signature:literal |$machine:pat_param $(, $name:ident: $ty:ty)*| $body:expr;
+    )*) => {
+        pub const TABLE: super::Table = super::Table {
+            #[cfg(test)]
+            title: $title,
+            builtins: &[$(super::Builtin {
+                #[cfg(test)]
+                doc: concat!($($doc),+),
+                effect: super::Effect::$effect,
+                signature: $signature,
+                run: |machine, arguments| {
+                    let [$($name),*] = arguments else { unreachable!("the checker counts arguments") };
+                    $(let $name: $ty = super::argument::Argument::read($name, machine)?;)*
+                    if super::Effect::$effect.edits() {
+                        machine.before_edit();
+                    }
+                    let $machine = machine;
+                    let result = $body;
+                    Ok(super::Value::from(result))
+                },
+            }),*],
+        };
+    };
+}
+
+mod argument;
+mod block_edits;
+mod blocks;
+mod collections;
+mod debug;
+mod instr_edits;
+mod instrs;
+mod liveness;
+mod properties;
+mod registers;
+mod scalars;
+
+use super::eval::Machine;
+use super::value::Value;
+use crate::diagnostic::Diagnostic;
+
+pub const TABLES: [Table; 10] = [
+    scalars::TABLE,
+    collections::TABLE,
+    registers::TABLE,
+    instrs::TABLE,
+    blocks::TABLE,
+    liveness::TABLE,
+    properties::TABLE,
+    instr_edits::TABLE,
+    block_edits::TABLE,
+    debug::TABLE,
+];
+
+pub type Native = fn(&mut Machine<'_>, &mut [Value]) -> Result<Value, Diagnostic>;
+
+pub struct Table {
+    #[cfg(test)]
+    pub title: &'static str,
+    pub builtins: &'static [Builtin],
+}
+
+pub struct Builtin {
+    #[cfg(test)]
+    pub doc: &'static str,
+    pub effect: Effect,
+    pub signature: &'static str,
+    pub run: Native,
+}
+
+/// What a built-in does, which settles where it may be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Depends on its arguments and the target alone.
+    Pure,
+    /// Changes the variable that is its first argument.
+    Update,
+    /// Reads the function.
+    Read,
+    /// Gives the user a message.
+    Report,
+    /// Changes the function.
+    Edit,
+    /// Changes an instruction: code in an ordinary rule, a debug instruction in a debug rule.
+    EditInstr,
+    ReadDebug,
+    EditDebug,
+}
+
+pub fn all() -> impl Iterator<Item = &'static Builtin> {
+    TABLES.into_iter().flat_map(|table| table.builtins)
+}
+
+impl Builtin {
+    pub fn name(&self) -> &'static str {
+        self.signature.split('(').next().unwrap_or_default()
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        self.signature.strip_prefix(name).is_some_and(|rest| rest.starts_with('('))
+    }
+}
+
+impl Effect {
+    const fn edits(self) -> bool {
+        matches!(self, Self::Edit | Self::EditInstr | Self::EditDebug)
+    }
+}
+
+fn fault<T>(message: impl Into<String>) -> Result<T, Diagnostic> {
+    Err(Diagnostic::error(message))
+}

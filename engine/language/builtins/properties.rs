@@ -1,0 +1,89 @@
+//! The function's YAML, its stack objects and the facts of its IR.
+
+use super::super::value::{Value, list};
+use super::{Machine, fault};
+use crate::diagnostic::Diagnostic;
+use crate::mir::{OperandValue, Property, Slot, StackObject};
+
+builtins! {
+    "Properties and stack objects"
+
+    /// The function's name.
+    Read "function_name() -> text" |m| m.function().name.as_str();
+    /// The IR keyword of its calling convention; `ccc` if it has none.
+    Read "convention() -> text" |m| &*m.function().ir.convention;
+    /// The value of one of its IR attributes; `""` for a bare one such as `nounwind`.
+    Read "attribute(name: text) -> text?" |m, name: &str| m.function().ir.attribute(name);
+    /// Whether it takes a variable number of arguments.
+    Read "is_vararg() -> bool" |m| m.function().ir.is_vararg;
+    /// Whether it has a personality routine.
+    Read "has_personality() -> bool" |m| m.function().ir.has_personality;
+    /// Whether a path in its YAML leads to `true`. Absent, `isSSA`, `noPhis` and `noVRegs` are computed as by `llc`.
+    Read "holds(path: text) -> bool" |m, path: &str| m.function().holds(path);
+    /// The scalar at a dotted path such as `frameInfo.stackSize`. A number in the path indexes a list.
+    Read "property(path: text) -> text?" |m, path: &str| m.function().property(path).and_then(Property::as_str);
+    /// The paths of the items of the list, or of the entries of the map, at a path.
+    Read "property_paths(path: text) -> [text]" |m, path: &str| match m.function().property(path) {
+        Some(Property::List(items)) => list((0..items.len()).map(|index| format!("{path}.{index}"))),
+        Some(Property::Map(entries)) => list(entries.iter().map(|(key, _)| format!("{path}.{key}"))),
+        _ => list::<()>([]),
+    };
+    /// Stores a value at a path: a list as a list, a map as a map, anything else as MIR spells it.
+    Edit "set_property(path: text, value: T)" |m, path: &str, value: &Value| {
+        let value = property(m, value);
+        m.function_mut().set_property(path, value);
+    };
+
+    /// The stack objects: those under `stack:`, then the fixed ones, each by number.
+    Read "slots() -> [slot]" |m| list(m.function().stack.keys().copied());
+    /// Every operand that names a stack object, with that object, in layout order.
+    Read "slot_operands() -> [(slot, operand)]" |m| {
+        let function = m.function();
+        let code = function.blocks().flat_map(|block| function.code(block));
+        let operands = code.flat_map(|id| function.instr(id).operands.iter().zip(0..).map(move |(it, index)| (it.value, id, index)));
+        list(operands.filter_map(|(value, id, index)| match value {
+            OperandValue::Slot(slot) => Some((slot, Value::OperandOf(id, index))),
+            _ => None,
+        }))
+    };
+    /// Whether it has not been removed.
+    Read "exists(s: slot) -> bool" |m, s: Slot| m.function().stack.contains_key(&s);
+    /// Whether it is under `fixedStack:`.
+    Pure "is_fixed(s: slot) -> bool" |_, s: Slot| s.fixed;
+    /// One of its fields, such as `size` or `stack-id`.
+    Read "property(s: slot, key: text) -> text?" |m, s: Slot, key: &str|
+        m.function().stack.get(&s).and_then(|object| object.fields.get(key)?.as_str());
+    /// The stack object that a text such as `%stack.2` names.
+    Read "to_slot(spelt: text) -> slot?" |m, spelt: &str| Slot::parse(spelt).filter(|slot| m.function().stack.contains_key(slot));
+    /// Makes a stack object with these fields.
+    Edit "new_slot(fields: [text: T]) -> slot" |m, fields: &Value| new_slot(m, false, fields);
+    /// Makes a fixed stack object with these fields.
+    Edit "new_fixed_slot(fields: [text: T]) -> slot" |m, fields: &Value| new_slot(m, true, fields);
+    /// Sets one of a stack object's fields.
+    Edit "set_property(s: slot, key: text, value: T)" |m, s: Slot, key: &str, value: &Value| {
+        let value = property(m, value);
+        m.function_mut().stack.get_mut(&s).map_or_else(removed, Ok)?.fields.set(key, value);
+    };
+    /// Removes a stack object. When the pass ends, no code may name it, and debug operands that do become `$noreg`.
+    Edit "remove_slot(s: slot)" |m, s: Slot| m.function_mut().remove_slot(s).map_or_else(removed, |_| Ok(()))?;
+}
+
+fn removed<T>() -> Result<T, Diagnostic> {
+    fault("this stack object has been removed")
+}
+
+fn new_slot(machine: &mut Machine, fixed: bool, fields: &Value) -> Slot {
+    let fields = property(machine, fields);
+    machine.function_mut().add_slot(fixed, StackObject { fields })
+}
+
+fn property(machine: &Machine, value: &Value) -> Property {
+    match value {
+        Value::None => Property::Scalar(String::new()),
+        Value::List(items) => Property::List(items.iter().map(|item| property(machine, item)).collect()),
+        Value::Map(map) => Property::Map(
+            map.0.iter().map(|(key, value)| (machine.show(key), property(machine, value))).collect(),
+        ),
+        scalar => Property::Scalar(machine.show(scalar)),
+    }
+}

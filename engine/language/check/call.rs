@@ -1,0 +1,220 @@
+//! Checks calls of routines and built-ins, with the effects that they have, and the making of records.
+
+use std::rc::Rc;
+
+use super::super::builtins::{self, Builtin, Effect};
+use super::super::program::{Collection, Expr};
+use super::super::syntax::{self, ast};
+use super::super::types::{Bindings, Kind, Type};
+use super::super::value::Value;
+use super::expr::sequence;
+use super::{Checked, Checker, Typed};
+use ast::{Name, RoutineKind, Span};
+
+/// One of the things that a name may call. The first whose parameters fit is chosen.
+#[derive(Clone)]
+pub struct Candidate {
+    callee: Callee,
+    parameters: Vec<Type>,
+    result: Type,
+}
+
+#[derive(Clone, Copy)]
+enum Callee {
+    Routine(usize),
+    Builtin(&'static Builtin),
+}
+
+type Arguments = [(Option<Name>, ast::Expr)];
+
+impl Checker<'_> {
+    pub(super) fn call(&mut self, name: &Name, written: &Arguments, span: Span) -> Checked<Typed> {
+        if let Some(ty @ Type { kind: Kind::Record(number, _), .. }) = self.find_type(&name.text) {
+            return Ok((self.construct(number, &ty, written, span)?, ty));
+        }
+        if let Some(label) = written.iter().find_map(|(label, _)| label.as_ref()) {
+            return Err(self.error(
+                label.span,
+                format!("`{}` is not a record, so its arguments have no names", name.text),
+            ));
+        }
+        let candidates = self.candidates(name)?;
+        let (mut arguments, mut types): (Vec<_>, Vec<_>) =
+            written.iter().map(|(_, argument)| self.expr(argument)).collect::<Checked<_>>()?;
+        // In `push(table[key], item)` a missing entry starts out empty.
+        if let (Some(Expr::Index(..)), true) = (arguments.first(), candidates.iter().all(Candidate::updates))
+        {
+            types[0] = types[0].present().clone();
+        }
+        let Some((chosen, bindings)) =
+            candidates.iter().find_map(|each| Some((each, each.bind(&arguments, &types)?)))
+        else {
+            return Err(self.no_candidate(name, &candidates, &types));
+        };
+        for (argument, parameter) in arguments.iter_mut().zip(&chosen.parameters) {
+            if let (Expr::Value(Value::Int(number)), Kind::Float) = (&*argument, &parameter.kind) {
+                *argument = Expr::Value((*number as f64).into());
+            }
+        }
+        let result = chosen.result.substitute(&bindings);
+        let builtin = match chosen.callee {
+            Callee::Routine(index) => {
+                let hidden = self.call_routine(index, name)?;
+                return Ok((
+                    Expr::Call(index, arguments, span),
+                    if hidden { Kind::Nothing.into() } else { result },
+                ));
+            }
+            Callee::Builtin(builtin) => builtin,
+        };
+        self.call_builtin(builtin, name)?;
+        if builtin.effect == Effect::Update {
+            let (path, ty) = self.path(&written[0].1)?;
+            if chosen.parameters[0].substitute(&bindings) != ty {
+                let message = format!("this does not fit in {ty}");
+                return Err(self
+                    .error(span, message)
+                    .help("give the variable a type, as in `var found: [reg] = []`"));
+            }
+            return Ok((Expr::Update(builtin.run, Box::new(path), arguments.split_off(1), span), result));
+        }
+        // `first(x for ...)` stops at the first solution.
+        if let ("first", [Expr::Collect(collect)]) = (name.text.as_str(), &mut arguments[..]) {
+            collect.into = Collection::First;
+            return Ok((arguments.remove(0), result));
+        }
+        Ok((Expr::Native(builtin.run, arguments, span), result))
+    }
+
+    /// Checks that a routine may be called here. The answer is whether its result must be kept from the caller.
+    pub(super) fn call_routine(&mut self, index: usize, name: &Name) -> Checked<bool> {
+        let callee = self.declared.routines[index].syntax;
+        self.scope.reads.calls.push(index);
+        let acts = callee.kind != RoutineKind::Fn;
+        if acts {
+            self.act(name.span, &format!("`{}` may edit", name.text))?;
+        }
+        match (self.scope.debug, callee.is("debug")) {
+            (true, false) if acts => {
+                Err(self.error(name.span, "a debug rule can run only debug rules and debug actions"))
+            }
+            (false, true) if !acts => {
+                Err(self.error(name.span, "only debug rules can call a debug function"))
+            }
+            (caller, callee) => Ok(callee && !caller),
+        }
+    }
+
+    fn call_builtin(&mut self, builtin: &Builtin, name: &Name) -> Checked<()> {
+        self.scope.reads.code |= !matches!(builtin.effect, Effect::Pure | Effect::Update);
+        if matches!(builtin.effect, Effect::Report | Effect::EditInstr | Effect::Edit | Effect::EditDebug) {
+            self.act(name.span, &format!("`{}` has an effect", name.text))?;
+        }
+        match (builtin.effect, self.scope.debug) {
+            (Effect::ReadDebug | Effect::EditDebug, false) => {
+                let message =
+                    format!("`{}` deals with debug information, so only debug rules can use it", name.text);
+                Err(self.error(name.span, message))
+            }
+            (Effect::Edit, true) => {
+                Err(self.error(name.span, format!("a debug rule cannot use `{}`", name.text)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn routines_named(&self, name: &str) -> Vec<usize> {
+        self.visible(&self.declared.routines, name, |routine| &routine.syntax.name)
+    }
+
+    /// A file's own definitions come first, so a new built-in never changes what a file means.
+    fn candidates(&mut self, name: &Name) -> Checked<Vec<Candidate>> {
+        let routines = self.routines_named(&name.text).into_iter().map(|index| {
+            let routine = &self.declared.routines[index];
+            let parameters = routine.parameters.iter().map(|parameter| parameter.1.clone()).collect();
+            Candidate { callee: Callee::Routine(index), parameters, result: routine.result.clone() }
+        });
+        let mut candidates: Vec<_> = routines.collect();
+        candidates.extend_from_slice(&self.builtins_named(&name.text)?);
+        if candidates.is_empty() {
+            let routines = self.declared.routines.iter().map(|routine| routine.syntax.name.text.as_str());
+            let types = self.declared.types.iter().map(|(name, _)| name.text.as_str());
+            let known: Vec<_> = routines.chain(types).collect();
+            let error = self.error(name.span, format!("there is no function `{}`", name.text));
+            return Err(match known.contains(&name.text.as_str()) {
+                true => error.help("a file that this one does not import defines it"),
+                false => error
+                    .suggest(&name.text, known.into_iter().chain(builtins::all().map(|each| each.name()))),
+            });
+        }
+        Ok(candidates)
+    }
+
+    fn builtins_named(&mut self, name: &str) -> Checked<Rc<[Candidate]>> {
+        if !self.builtins.contains_key(name) {
+            let candidates = builtins::all().filter(|builtin| builtin.is_named(name)).map(|builtin| {
+                let (parameters, result) = syntax::signature(builtin.signature);
+                Ok(Candidate {
+                    callee: Callee::Builtin(builtin),
+                    parameters: parameters
+                        .iter()
+                        .map(|each| self.resolve_type(&each.ty))
+                        .collect::<Checked<_>>()?,
+                    result: result.map_or(Ok(Kind::Nothing.into()), |ty| self.resolve_type(&ty))?,
+                })
+            });
+            let candidates = candidates.collect::<Checked<_>>()?;
+            self.builtins.insert(name.to_owned(), candidates);
+        }
+        Ok(self.builtins[name].clone())
+    }
+
+    fn no_candidate(
+        &self,
+        name: &Name,
+        candidates: &[Candidate],
+        types: &[Type],
+    ) -> crate::diagnostic::Diagnostic {
+        let listed = |types: &[Type]| types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
+        let error = self.error(name.span, format!("`{}` does not take ({})", name.text, listed(types)));
+        candidates
+            .iter()
+            .fold(error, |error, each| error.help(format!("it takes ({})", listed(&each.parameters))))
+    }
+
+    /// `Lane(reg: r, index)`: a bare name gives the field of that name.
+    fn construct(&mut self, number: usize, ty: &Type, written: &Arguments, span: Span) -> Checked<Expr> {
+        let mut given: Vec<Option<Expr>> = self.declared.records[number].iter().map(|_| None).collect();
+        for (label, value) in written {
+            let bare = || value.as_name().map(|name| Name { text: name.to_owned(), span: value.span });
+            let Some(label) = label.clone().or_else(bare) else {
+                return Err(self.error(value.span, "name the field that this is for"));
+            };
+            let (index, field) = self.field_index(ty, &label)?;
+            if given[index].replace(self.expect(value, &field)?).is_some() {
+                return Err(self.error(label.span, "this field is given twice"));
+            }
+        }
+        let fields = given.into_iter().zip(&self.declared.records[number]).map(|(value, field)| {
+            let value = value.or_else(|| field.default.clone().map(Expr::Value));
+            value.ok_or_else(|| self.error(span, format!("the field `{}` of {ty} is missing", field.name)))
+        });
+        Ok(sequence(fields.collect::<Checked<_>>()?))
+    }
+}
+
+impl Candidate {
+    fn updates(&self) -> bool {
+        matches!(self.callee, Callee::Builtin(builtin) if builtin.effect == Effect::Update)
+    }
+
+    fn bind(&self, arguments: &[Expr], types: &[Type]) -> Option<Bindings> {
+        let mut bindings = Bindings::new();
+        let fits = self.parameters.len() == types.len()
+            && self.parameters.iter().zip(arguments.iter().zip(types)).all(|(parameter, (argument, ty))| {
+                parameter.accepts(ty, &mut bindings)
+                    || (parameter.kind == Kind::Float && matches!(argument, Expr::Value(Value::Int(_))))
+            });
+        fits.then_some(bindings)
+    }
+}

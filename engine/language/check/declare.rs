@@ -1,0 +1,276 @@
+//! Gathers the definitions of all files, so that their order does not matter, and resolves written types.
+
+use super::super::program::Expr;
+use super::super::syntax::ast::{self, GlobalKind, Name, Operator, RoutineKind};
+use super::super::types::{Kind, NAMED, Type};
+use super::super::value::Value;
+use super::scope::Scope;
+use super::{Checked, Checker};
+
+#[derive(Default)]
+pub struct Declarations<'a> {
+    pub types: Vec<(&'a Name, Type)>,
+    /// The fields of each record, by its number.
+    pub records: Vec<Vec<Field>>,
+    /// The numbers of each enum's variants.
+    pub enums: Vec<std::ops::Range<usize>>,
+    pub variants: Vec<String>,
+    pub globals: Vec<Global<'a>>,
+    pub routines: Vec<Routine<'a>>,
+}
+
+#[derive(Clone)]
+pub struct Field {
+    pub name: String,
+    pub ty: Type,
+    pub default: Option<Value>,
+}
+
+#[derive(Clone)]
+pub struct Global<'a> {
+    pub syntax: &'a ast::Parameter,
+    pub kind: GlobalKind,
+    pub ty: Type,
+    pub used: bool,
+}
+
+#[derive(Clone)]
+pub struct Routine<'a> {
+    pub syntax: &'a ast::Routine,
+    /// The same, unless it is a hook that a file overrides.
+    pub implementation: &'a ast::Routine,
+    pub parameters: Vec<(String, Type)>,
+    pub result: Type,
+}
+
+impl Global<'_> {
+    pub fn is_state(&self) -> bool {
+        matches!(self.kind, GlobalKind::State | GlobalKind::DebugState)
+    }
+}
+
+impl Routine<'_> {
+    fn takes_the_same_as(&self, other: &Self) -> bool {
+        self.parameters
+            .iter()
+            .map(|parameter| &parameter.1)
+            .eq(other.parameters.iter().map(|parameter| &parameter.1))
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn declare_all(&mut self) {
+        let files: Vec<&'a ast::File> = self.files.iter().map(|file| &file.syntax).collect();
+        let records: Vec<_> = files.iter().flat_map(|file| &file.records).collect();
+        for (number, record) in records.iter().enumerate() {
+            self.declare_type(&record.name, Kind::Record(number, record.name.text.as_str().into()));
+        }
+        for (number, declared) in files.iter().flat_map(|file| &file.enums).enumerate() {
+            self.declare_type(&declared.name, Kind::Enum(number, declared.name.text.as_str().into()));
+            let first = self.declared.variants.len();
+            self.declared.variants.extend(declared.variants.iter().map(|variant| variant.text.clone()));
+            self.declared.enums.push(first..self.declared.variants.len());
+        }
+        self.declared.records.resize(records.len(), Vec::new());
+        for (number, record) in records.iter().enumerate() {
+            let fields = record.fields.iter().map(|field| self.field(field)).collect();
+            self.declared.records[number] = self.recover(fields).unwrap_or_default();
+        }
+        for global in files.iter().flat_map(|file| &file.globals) {
+            let declared = self.declare_global(global);
+            self.recover(declared);
+        }
+        let (overrides, others): (Vec<_>, Vec<_>) =
+            files.iter().flat_map(|file| &file.routines).partition(|routine| routine.is("override"));
+        for routine in others.into_iter().chain(overrides) {
+            let declared = self.declare_routine(routine);
+            self.recover(declared);
+        }
+    }
+
+    /// The items, in order of nearness, that the current file can see under a name.
+    pub(super) fn visible<T>(&self, items: &[T], name: &str, name_of: impl Fn(&T) -> &Name) -> Vec<usize> {
+        let files = &self.files.visible[self.scope.file];
+        let rank = |item| files.iter().position(|&file| file == name_of(item).span.file);
+        let named = items.iter().enumerate().filter(|(_, item)| name_of(item).text == name);
+        let mut found: Vec<_> = named.filter_map(|(index, item)| Some((rank(item)?, index))).collect();
+        found.sort_unstable();
+        found.into_iter().map(|(_, index)| index).collect()
+    }
+
+    pub(super) fn find_type(&self, name: &str) -> Option<Type> {
+        let found = self.visible(&self.declared.types, name, |declared| declared.0);
+        Some(self.declared.types[*found.first()?].1.clone())
+    }
+
+    pub(super) fn find_global(&self, name: &str) -> Option<usize> {
+        self.visible(&self.declared.globals, name, |global| &global.syntax.name).first().copied()
+    }
+
+    pub(super) fn resolve_type(&self, written: &ast::TypeName) -> Checked<Type> {
+        let parts =
+            written.arguments.iter().map(|part| self.resolve_type(part)).collect::<Checked<Vec<_>>>()?;
+        let name = written.name.text.as_str();
+        let (ty, arity) = match (name, name.as_bytes()) {
+            ("?", _) => return Ok(parts[0].clone().optional()),
+            ("[]", _) => return Ok(Type::of(Kind::List, parts)),
+            ("[:]", _) => return Ok(Type::of(Kind::Map, parts)),
+            ("()", _) => return Ok(Type::of(Kind::Tuple, parts)),
+            ("code", _) => (Type::from(Kind::Draft).list(), 0),
+            ("never", _) => (Kind::Never.into(), 0),
+            _ if let Some((_, kind, arity)) = NAMED.iter().find(|named| named.0 == name) => {
+                (Type::of(kind.clone(), parts.clone()), *arity)
+            }
+            (_, &[letter @ b'A'..=b'Z']) => (Kind::Variable(letter.into()).into(), 0),
+            _ if let Some(ty) = self.find_type(name) => (ty, 0),
+            _ => {
+                let declared = self.declared.types.iter().map(|declared| declared.0.text.as_str());
+                let known = NAMED.iter().map(|named| named.0).chain(["code"]).chain(declared);
+                return Err(self
+                    .error(written.name.span, format!("there is no type `{name}`"))
+                    .suggest(name, known));
+            }
+        };
+        if parts.len() != arity {
+            return Err(self.error(written.name.span, format!("`{name}` takes {arity} type arguments")));
+        }
+        Ok(ty)
+    }
+
+    /// A type variable means something only in the routine that introduces it.
+    fn concrete_type(&mut self, declaration: &ast::Parameter) -> Checked<Type> {
+        self.scope = Scope::new(declaration.name.span.file, false);
+        let ty = self.resolve_type(&declaration.ty)?;
+        if ty.mentions(&|kind| matches!(kind, Kind::Variable(_))) {
+            return Err(
+                self.error(declaration.ty.name.span, "only functions, actions and rules can be generic")
+            );
+        }
+        Ok(ty)
+    }
+
+    fn declare_type(&mut self, name: &'a Name, kind: Kind) {
+        if name.text.len() < 2 || !name.text.starts_with(|first: char| first.is_ascii_uppercase()) {
+            self.errors
+                .push(self.error(name.span, "the name of a type is a capital and at least one more letter"));
+        } else if self.declared.types.iter().any(|(other, _)| clash(other, name)) {
+            self.errors.push(self.defined_twice(name));
+        }
+        self.declared.types.push((name, kind.into()));
+    }
+
+    fn field(&mut self, field: &ast::Parameter) -> Checked<Field> {
+        let ty = self.concrete_type(field)?;
+        let default = match &field.default {
+            None => (ty.kind == Kind::Optional).then_some(Value::None),
+            Some(written) => match self.expect(written, &ty)? {
+                Expr::Value(value) => Some(value),
+                _ => return Err(self.error(written.span, "the default of a field must be a literal")),
+            },
+        };
+        Ok(Field { name: field.name.text.clone(), ty, default })
+    }
+
+    fn declare_global(&mut self, global: &'a ast::Global) -> Checked<()> {
+        let syntax = &global.declaration;
+        if self.declared.globals.iter().any(|other| clash(&other.syntax.name, &syntax.name)) {
+            return Err(self.defined_twice(&syntax.name));
+        }
+        let ty = self.concrete_type(syntax)?;
+        self.declared.globals.push(Global { syntax, kind: global.kind, ty, used: false });
+        Ok(())
+    }
+
+    fn declare_routine(&mut self, syntax: &'a ast::Routine) -> Checked<()> {
+        let name = &syntax.name;
+        self.scope = Scope::new(name.span.file, false);
+        if let Some(fault) = misshapen(syntax) {
+            return Err(self.error(name.span, fault));
+        }
+        let mut parameters =
+            Vec::from_iter(self.anchor(syntax).map(|name| (name.to_owned(), Kind::Instr.into())));
+        for parameter in &syntax.parameters {
+            parameters.push((parameter.name.text.clone(), self.resolve_type(&parameter.ty)?));
+        }
+        let result = match (&syntax.result, syntax.kind) {
+            (Some(written), _) => self.resolve_type(written)?,
+            (None, RoutineKind::Rule) => Kind::Bool.into(),
+            (None, _) => Kind::Nothing.into(),
+        };
+        let routine = Routine { syntax, implementation: syntax, parameters, result };
+        if syntax.is("override") {
+            return self.override_hook(routine);
+        }
+        if self
+            .declared
+            .routines
+            .iter()
+            .any(|other| clash(&other.syntax.name, name) && other.takes_the_same_as(&routine))
+        {
+            return Err(self.defined_twice(name));
+        }
+        self.declared.routines.push(routine);
+        Ok(())
+    }
+
+    /// The new name in a rule's first `match`, which is the rule's first parameter.
+    fn anchor(&self, rule: &'a ast::Routine) -> Option<&'a str> {
+        let ast::Clause::Expr(first) = rule.conditions.as_ref()?.first()? else { return None };
+        let ast::ExprKind::Binary(Operator::Is, subject, _) = &first.kind else { return None };
+        let name = subject.as_name()?;
+        let known = rule.parameters.iter().any(|parameter| parameter.name.text == name)
+            || self.find_global(name).is_some();
+        (!known).then_some(name)
+    }
+
+    fn override_hook(&mut self, new: Routine<'a>) -> Checked<()> {
+        let name = &new.syntax.name;
+        let hooks = || self.declared.routines.iter().enumerate().filter(|(_, old)| old.syntax.is("hook"));
+        let Some((index, old)) = hooks().find(|(_, old)| old.syntax.name.text == name.text) else {
+            let error = self.error(name.span, format!("there is no hook `{}`", name.text));
+            return Err(error.suggest(&name.text, hooks().map(|(_, old)| old.syntax.name.text.as_str())));
+        };
+        let shape =
+            |routine: &Routine| (routine.syntax.kind, routine.syntax.is("debug"), routine.result.clone());
+        let (fault, other) = if !std::ptr::eq(old.syntax, old.implementation) {
+            ("this hook is overridden twice", old.implementation)
+        } else if !old.takes_the_same_as(&new) || shape(old) != shape(&new) {
+            ("an override must be declared like its hook", old.syntax)
+        } else {
+            self.declared.routines[index] = Routine { syntax: old.syntax, ..new };
+            return Ok(());
+        };
+        let span = other.name.span;
+        Err(self.error(name.span, fault).labelled(
+            &self.files.get(span.file).source,
+            span.range(),
+            "the other",
+        ))
+    }
+
+    fn defined_twice(&self, name: &Name) -> crate::diagnostic::Diagnostic {
+        self.error(name.span, format!("`{}` is defined twice in this file", name.text))
+    }
+}
+
+fn clash(one: &Name, other: &Name) -> bool {
+    one.text == other.text && one.span.file == other.span.file
+}
+
+/// What the grammar lets through, but no routine may be.
+fn misshapen(routine: &ast::Routine) -> Option<&'static str> {
+    let (is_fn, is_rule) = (routine.kind == RoutineKind::Fn, routine.kind == RoutineKind::Rule);
+    let faults = [
+        (routine.body.is_none() && !routine.is("hook"), "only a hook can go without a body"),
+        (is_rule && routine.body.is_some() && routine.conditions.is_none(), "a rule needs a `do`"),
+        (!is_rule && routine.conditions.is_some(), "only a rule has `match`, `where` and `do`"),
+        (is_rule && routine.result.is_some(), "a rule has no result type: it gives whether it fired"),
+        (is_fn && routine.result.is_none(), "a function needs a result type"),
+        (!is_fn && routine.is("cached"), "only a function can be cached"),
+        (
+            routine.parameters.iter().any(|parameter| parameter.default.is_some()),
+            "a parameter cannot have a default",
+        ),
+    ];
+    faults.into_iter().find_map(|(holds, fault)| holds.then_some(fault))
+}

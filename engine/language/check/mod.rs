@@ -1,0 +1,214 @@
+//! The checker: resolves names against the imports and the target, checks types and effects, and builds the
+//! [`Program`]. It reports the faults of every definition, not only of the first.
+
+mod call;
+mod clause;
+mod declare;
+mod expr;
+mod fact;
+mod operator;
+mod pattern;
+mod scope;
+mod stmt;
+mod template;
+
+use std::rc::Rc;
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use super::files::{Files, RuleFile};
+use super::program::{Body, Clause, Expr, Global, OpcodePattern, Program, Routine};
+use super::syntax::ast::{self, GlobalKind, RoutineKind, Span};
+use super::types::{Kind, Type};
+use crate::diagnostic::Diagnostic;
+use crate::target::Target;
+use declare::Declarations;
+use scope::{Reads, Scope};
+
+type Checked<T> = Result<T, Diagnostic>;
+type Typed = (Expr, Type);
+
+/// Checks a rule file against a target. `settings` override the `param`s that they name.
+pub fn check(
+    root: &RuleFile,
+    target: &Target,
+    settings: &[(String, String)],
+) -> Result<Program, Vec<Diagnostic>> {
+    let files = Files::gather(root, &target.info().family).map_err(|error| vec![error])?;
+    let mut checker = Checker {
+        target,
+        files: &files,
+        declared: Declarations::default(),
+        builtins: FxHashMap::default(),
+        scope: Scope::default(),
+        errors: Vec::new(),
+    };
+    checker.check_family().map_err(|error| vec![error])?;
+    checker.declare_all();
+    if checker.errors.is_empty() {
+        let program = checker.program(settings);
+        if checker.errors.is_empty() {
+            return Ok(program);
+        }
+    }
+    Err(checker.errors)
+}
+
+struct Checker<'a> {
+    target: &'a Target,
+    files: &'a Files<'a>,
+    declared: Declarations<'a>,
+    /// The signatures of the built-ins that have been looked up so far.
+    builtins: FxHashMap<String, Rc<[call::Candidate]>>,
+    /// The definition that is being checked.
+    scope: Scope,
+    errors: Vec<Diagnostic>,
+}
+
+impl Checker<'_> {
+    fn check_family(&self) -> Checked<()> {
+        let (root, info) = (self.files.get(0), self.target.info());
+        if let Some(second) = root.syntax.passes.get(1) {
+            return Err(self.error(second.name.span, "a file holds one pass"));
+        }
+        match root.families() {
+            families @ [first, ..] if families.iter().all(|family| family.text != info.family) => {
+                let message =
+                    format!("this pass is not for {}, whose family is `{}`", info.name, info.family);
+                Err(self.error(first.span, message))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn program(&mut self, settings: &[(String, String)]) -> Program {
+        let (routines, reads): (Vec<_>, Vec<_>) =
+            (0..self.declared.routines.len()).map(|index| self.routine(index)).unzip();
+        let pass = self.files.get(0).syntax.passes.first();
+        let strategy = pass.map(|pass| self.strategy(pass));
+        let reads = scope::close_over_calls(reads);
+        for (routine, reads) in routines.iter().zip(&reads) {
+            if routine.cached && reads.state {
+                self.errors.push(self.error(routine.span, "a cached function cannot read state"));
+            }
+        }
+        let mut globals: Vec<_> =
+            (0..self.declared.globals.len()).map(|index| self.global(index, settings, &reads)).collect();
+        self.load_facts(&mut globals);
+        let parameters = self.declared.globals.iter().filter(|global| global.kind == GlobalKind::Param);
+        Program {
+            name: pass.map_or(&self.files.get(0).source.name, |pass| &pass.name.text).clone(),
+            replaces: pass.and_then(|pass| Some(pass.replaces.as_ref()?.text.clone())),
+            sources: self.files.iter().map(|file| file.source.clone()).collect(),
+            parameters: parameters.map(|global| global.syntax.name.text.clone()).collect(),
+            variants: self.declared.variants.clone(),
+            routines,
+            globals,
+            strategy,
+        }
+    }
+
+    fn routine(&mut self, index: usize) -> (Routine, Reads) {
+        let declared = self.declared.routines[index].clone();
+        let (syntax, kind) = (declared.implementation, declared.syntax.kind);
+        let debug = syntax.is("debug");
+        self.scope = Scope::new(syntax.name.span.file, debug);
+        for (name, ty) in &declared.parameters {
+            self.scope.bind(name, ty.clone());
+        }
+        let checked = self.clauses(syntax.conditions.as_deref().unwrap_or_default()).and_then(|conditions| {
+            let Some(body) = &syntax.body else {
+                let message = format!("nothing overrides this hook for {}", self.target.info().name);
+                return Err(self.error(syntax.name.span, message));
+            };
+            let result =
+                if kind == RoutineKind::Rule { Kind::Nothing.into() } else { declared.result.clone() };
+            (self.scope.may_act, self.scope.result) = (kind != RoutineKind::Fn, Some(result.clone()));
+            let body =
+                if result.kind == Kind::Nothing { self.effect(body)?.0 } else { self.expect(body, &result)? };
+            Ok((conditions, body))
+        });
+        let (conditions, expr) = self.recover(checked).unwrap_or_default();
+        let opcodes = match conditions.first() {
+            Some(Clause::Match(Expr::Local(0), patterns)) if !declared.parameters.is_empty() => {
+                match &patterns[0].opcode {
+                    OpcodePattern::Among(test) => Some(test.clone()),
+                    OpcodePattern::Dynamic(_) => None,
+                }
+            }
+            _ => None,
+        };
+        let (name, span, cached) = (syntax.name.text.clone(), syntax.name.span, syntax.is("cached"));
+        let body = Body { slots: self.scope.slots, expr };
+        (
+            Routine { name, span, kind, debug, cached, conditions, opcodes, body },
+            std::mem::take(&mut self.scope.reads),
+        )
+    }
+
+    /// An `ensure` is written first, as a part of the pass's contract, and checked last.
+    fn strategy(&mut self, pass: &ast::Pass) -> Body {
+        self.scope = Scope::new(0, false);
+        self.scope.may_act = true;
+        let (mut steps, mut promises) = (Vec::new(), Vec::new());
+        for statement in &pass.body {
+            let checked = match statement {
+                ast::Stmt::Demand { span, at_end, violation, message } => {
+                    self.demand(*span, violation, message, !at_end)
+                }
+                other => self.statement(other).map(|(step, _)| step),
+            };
+            let Some(step) = self.recover(checked) else { break };
+            match statement {
+                ast::Stmt::Demand { at_end: true, .. } => promises.push(step),
+                _ => steps.push(step),
+            }
+        }
+        steps.append(&mut promises);
+        Body { slots: self.scope.slots, expr: Expr::Block(steps) }
+    }
+
+    fn global(&mut self, index: usize, settings: &[(String, String)], reads: &[Reads]) -> Global {
+        let global = self.declared.globals[index].clone();
+        let (name, is_state) = (&global.syntax.name, global.is_state());
+        self.scope = Scope::new(name.span.file, global.kind == GlobalKind::DebugState);
+        let checked = match (&global.syntax.default, super::value::Value::empty(&global.ty)) {
+            (Some(value), _) => self.expect(value, &global.ty),
+            (None, Some(empty)) if is_state => Ok(Expr::Value(empty)),
+            (None, _) if global.kind == GlobalKind::Fact => Ok(Expr::Nothing),
+            (None, _) => Err(self.error(name.span, format!("`{}` needs a value", name.text))),
+        };
+        let expr = self.recover(checked).unwrap_or_default();
+        let reads = self.scope.reads.with_calls(reads);
+        if reads.state || (reads.code && !is_state) {
+            let what = if reads.state { "state" } else { "the function" };
+            self.errors
+                .push(self.error(name.span, format!("the value of `{}` cannot depend on {what}", name.text)));
+        }
+        let value = OnceLock::new();
+        let setting = settings.iter().rfind(|(key, _)| key.replace('-', "_") == name.text);
+        if let (GlobalKind::Param, Some((_, text))) = (global.kind, setting) {
+            let set = self.setting(name, text, &global.ty);
+            self.recover(set).map(|set| value.set(set));
+        }
+        Global { name: name.text.clone(), is_state, initial: Body { slots: self.scope.slots, expr }, value }
+    }
+
+    /// Notes an error and goes on.
+    fn recover<T>(&mut self, checked: Checked<T>) -> Option<T> {
+        checked.map_err(|error| self.errors.push(error)).ok()
+    }
+
+    fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(message).at(&self.files.get(span.file).source, span.range())
+    }
+
+    fn mismatch(&self, span: Span, wanted: impl std::fmt::Display, found: &Type) -> Diagnostic {
+        let error = self.error(span, format!("expected {wanted}, but this is {found}"));
+        match found.kind {
+            Kind::Optional => error.help("it may be missing: use `some x = ...`, `?? default` or `!`"),
+            _ => error,
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Checks quotes that match instructions.
+
+use super::super::program::{
+    Capture, Clause, Expr, OpcodePattern, OpcodeTest, OperandPattern, Pattern, Shape,
+};
+use super::super::syntax::ast::{self, Atom, ExprKind, Line, Term};
+use super::super::types::{Kind, Type};
+use super::super::value::Value;
+use super::{Checked, Checker, Typed};
+use crate::target::{Opcode, OpcodeFlags, SubReg};
+
+impl Checker<'_> {
+    /// Checks `subject is QUOTE`. The names that the quote binds stay in scope.
+    pub(super) fn matching(&mut self, subject: &ast::Expr, quote: &ast::Expr) -> Checked<Clause> {
+        let subject = self.expr(subject)?;
+        self.match_quote(subject, quote)
+    }
+
+    pub(super) fn match_quote(&mut self, (subject, ty): Typed, quote: &ast::Expr) -> Checked<Clause> {
+        self.scope.reads.code = true;
+        match &quote.kind {
+            _ if ty.present().kind != Kind::Instr => {
+                Err(self.error(quote.span, format!("a pattern matches an instr, not {ty}")))
+            }
+            ExprKind::Quote(lines) if !lines.is_empty() => Ok(Clause::Match(
+                subject,
+                lines.iter().map(|line| self.pattern(line)).collect::<Checked<_>>()?,
+            )),
+            _ => Err(self.error(quote.span, "expected an instruction in backquotes")),
+        }
+    }
+
+    fn pattern(&mut self, line: &Line) -> Checked<Pattern> {
+        if let Some(memory) = &line.memory {
+            return Err(self
+                .error(memory.span, "a pattern cannot match memory operands")
+                .help("use `memory(instr)`"));
+        }
+        let pattern = Pattern {
+            opcode: self.opcode_pattern(&line.opcodes)?,
+            flags: self.instr_flags(&line.opcodes[0])?,
+            results: self.operand_patterns(&line.results)?,
+            inputs: self.operand_patterns(&line.inputs)?,
+        };
+        if let OpcodePattern::Among(test) = &pattern.opcode {
+            test.opcodes.iter().try_for_each(|&opcode| self.can_match(line, opcode))?;
+        }
+        Ok(pattern)
+    }
+
+    /// A pattern that no valid instruction fits is an error, not a rule that silently never fires.
+    fn can_match(&self, line: &Line, opcode: Opcode) -> Checked<()> {
+        let (desc, name) = (self.target.desc(opcode), self.target.opcode_name(opcode));
+        if opcode.is_debug() && !self.scope.debug {
+            return Err(self.error(line.span, format!("only a debug rule can see {name}")));
+        }
+        let is_open = |terms: &[Term]| terms.iter().any(|term| term.spread);
+        let inputs = desc.operands.len().saturating_sub(desc.defs);
+        let implicit = desc.implicit_defs.len() + desc.implicit_uses.len();
+        let fault = if desc.flags.contains(OpcodeFlags::VARIADIC) && desc.defs == 0 {
+            return Ok(());
+        } else if !is_open(&line.results) && line.results.len() != desc.defs {
+            format!("{name} has {} results before its `=`", desc.defs)
+        } else if !is_open(&line.inputs) && line.inputs.len() < inputs + implicit {
+            format!("{name} has {inputs} explicit inputs and {implicit} implicit operands")
+        } else {
+            return Ok(());
+        };
+        Err(self
+            .error(line.span, format!("this can never match: {fault}"))
+            .help("`...` matches whatever is left"))
+    }
+
+    fn opcode_pattern(&mut self, terms: &[Term]) -> Checked<OpcodePattern> {
+        let mut test = OpcodeTest::default();
+        for term in terms {
+            let atom = term.atom.as_ref().filter(|_| term.kind.is_none() && !term.spread);
+            let Some(Atom { spliced, expr }) = atom else {
+                return Err(self.error(term.span, "expected an opcode"));
+            };
+            match &expr.kind {
+                _ if terms.len() == 1 && (*spliced || expr.as_name() == Some("_")) => {
+                    return Ok(OpcodePattern::Dynamic(match self.new_capture(term, Kind::Opcode.into()) {
+                        Some(capture) if term.path.is_empty() => capture,
+                        _ => Capture::Equal(self.opcode_term(term)?),
+                    }));
+                }
+                ExprKind::TargetName(kind, name) if kind == "opcodes" => {
+                    test.sets.extend(self.opcode_set(name, expr.span)?.sets)
+                }
+                _ => match self.opcode_term(term)? {
+                    Expr::Value(Value::Opcode(opcode)) => test.opcodes.push(opcode),
+                    _ => return Err(self.error(term.span, "each opcode of a choice must be given by name")),
+                },
+            }
+        }
+        Ok(OpcodePattern::Among(test))
+    }
+
+    fn operand_patterns(&mut self, terms: &[Term]) -> Checked<Vec<OperandPattern>> {
+        if let Some(early) = terms.iter().rev().skip(1).find(|term| term.spread) {
+            return Err(self.error(early.span, "`...` must come last"));
+        }
+        terms
+            .iter()
+            .map(|term| Ok(OperandPattern { flags: self.operand_flags(term)?, shape: self.shape(term)? }))
+            .collect()
+    }
+
+    fn shape(&mut self, term: &Term) -> Checked<Shape> {
+        let Some(atom) = &term.atom else { return Ok(Shape::Rest(Capture::Ignore)) };
+        if term.spread {
+            let rest =
+                self.new_capture(term, Type::from(Kind::Operand).list()).filter(|_| term.path.is_empty());
+            return rest
+                .map(Shape::Rest)
+                .ok_or_else(|| self.error(term.span, "expected a new name before `...`"));
+        }
+        let written = match term.kind.as_ref().map(|kind| (kind.text.as_str(), kind.span)) {
+            None if term.path.is_empty() => Kind::Operand,
+            None | Some(("reg", _)) => Kind::Reg,
+            Some(("int", _)) => Kind::Int,
+            Some(("block", _)) => Kind::Block,
+            Some(("slot", _)) => Kind::Slot,
+            Some(("subreg", _)) => Kind::SubReg,
+            Some((_, span)) => {
+                return Err(self.error(span, "expected `reg`, `int`, `block`, `slot` or `subreg`"));
+            }
+        };
+        let (capture, kind, path) = match self.new_capture(term, written.clone().into()) {
+            Some(capture) => (capture, written, &term.path[..]),
+            None => {
+                let ((value, ty), path) = self.term_value(atom, &term.path)?;
+                if term.kind.is_some() && ty.kind != written {
+                    return Err(self.mismatch(term.span, Type::from(written), &ty));
+                }
+                (Capture::Equal(value), ty.kind, path)
+            }
+        };
+        Ok(match (kind, path) {
+            (Kind::Reg, []) => Shape::Register(capture, Capture::Equal(Expr::Value(SubReg::NONE.into()))),
+            (Kind::Reg, [sub]) => Shape::Register(
+                capture,
+                match self.new_name(sub, Kind::SubReg.into()) {
+                    Some(capture) => capture,
+                    None => Capture::Equal(self.subreg_atom(sub)?),
+                },
+            ),
+            (Kind::Operand, []) => Shape::Operand(capture),
+            (Kind::Int, []) => Shape::Int(capture),
+            (Kind::Block, []) => Shape::Block(capture),
+            (Kind::Slot, []) => Shape::Slot(capture),
+            (Kind::SubReg, []) => Shape::SubReg(capture),
+            _ => return Err(self.error(term.span, "this cannot be compared with an operand")),
+        })
+    }
+
+    fn new_capture(&mut self, term: &Term, ty: Type) -> Option<Capture> {
+        self.new_name(term.atom.as_ref()?, ty)
+    }
+
+    /// `_`, or `?name` for a name that has no value yet. A name that has one is compared.
+    fn new_name(&mut self, atom: &Atom, ty: Type) -> Option<Capture> {
+        match atom.expr.as_name()? {
+            "_" => Some(Capture::Ignore),
+            name if atom.spliced && !self.is_variable(name) => Some(Capture::Bind(self.scope.bind(name, ty))),
+            _ => None,
+        }
+    }
+}

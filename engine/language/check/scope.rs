@@ -1,0 +1,104 @@
+//! What is known inside one definition: its variables, what it may do and what it reads.
+
+use super::super::types::Type;
+use super::{Checked, Checker, Span};
+
+#[derive(Default)]
+pub struct Scope {
+    pub file: usize,
+    /// The variables in scope. A variable's index is its slot.
+    pub locals: Vec<Local>,
+    /// The most slots that were ever in use.
+    pub slots: usize,
+    /// Whether edits, rules, actions and changes of state are allowed here.
+    pub may_act: bool,
+    pub debug: bool,
+    /// What `return` must give, where it is allowed.
+    pub result: Option<Type>,
+    pub in_loop: bool,
+    /// Counts what was seen that changes something, to tell a useless statement.
+    pub effects: usize,
+    pub reads: Reads,
+}
+
+pub struct Local {
+    pub name: String,
+    pub ty: Type,
+    pub mutable: bool,
+    pub used: bool,
+    /// Where a generator bound it. If it were unused, a misspelt test of membership would pass for a generator.
+    pub drawn_at: Option<Span>,
+}
+
+#[derive(Clone, Default)]
+pub struct Reads {
+    pub code: bool,
+    pub state: bool,
+    pub calls: Vec<usize>,
+}
+
+impl Scope {
+    pub fn new(file: usize, debug: bool) -> Self {
+        Self { file, debug, ..Self::default() }
+    }
+
+    pub fn bind(&mut self, name: &str, ty: Type) -> usize {
+        self.locals.push(Local { name: name.to_owned(), ty, mutable: false, used: false, drawn_at: None });
+        self.slots = self.slots.max(self.locals.len());
+        self.locals.len() - 1
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.locals.iter().rposition(|local| local.name == name && name != "_")
+    }
+}
+
+impl Reads {
+    /// Adds what the routines that it calls read.
+    pub fn with_calls(&self, routines: &[Self]) -> Self {
+        let callees = || self.calls.iter().map(|&callee| &routines[callee]);
+        Self {
+            code: self.code || callees().any(|callee| callee.code),
+            state: self.state || callees().any(|callee| callee.state),
+            calls: self.calls.clone(),
+        }
+    }
+}
+
+pub fn close_over_calls(mut routines: Vec<Reads>) -> Vec<Reads> {
+    loop {
+        let next: Vec<_> = routines.iter().map(|reads| reads.with_calls(&routines)).collect();
+        if next.iter().zip(&routines).all(|(new, old)| (new.code, new.state) == (old.code, old.state)) {
+            return next;
+        }
+        routines = next;
+    }
+}
+
+impl Checker<'_> {
+    /// Checks something whose variables end with it.
+    pub(super) fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
+        let (outer, errors) = (self.scope.locals.len(), self.errors.len());
+        let checked = check(self);
+        let ended = self.scope.locals.split_off(outer);
+        let unused = ended.iter().filter(|local| !local.used && !local.name.starts_with('_'));
+        match unused.filter_map(|local| Some((local.drawn_at?, &local.name))).next() {
+            Some((span, name)) if checked.is_ok() && self.errors.len() == errors => Err(self
+                .error(span, format!("`{name}` is a new variable here, and nothing uses it"))
+                .suggest(name, self.scope.locals.iter().map(|local| local.name.as_str()))
+                .help("write `_` if that is meant")),
+            _ => checked,
+        }
+    }
+
+    /// Notes that something here edits the function or the pass's state.
+    pub(super) fn act(&mut self, span: Span, what: &str) -> Checked<()> {
+        self.scope.effects += 1;
+        if self.scope.may_act {
+            return Ok(());
+        }
+        Err(self
+            .error(span, format!("{what}, which is not allowed in a function or a condition"))
+            .help("only an action, a pass and the `do` of a rule may change anything"))
+    }
+}

@@ -1,0 +1,176 @@
+//! Finds and parses a rule file and what it imports, on disk or among the shipped rules.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use super::syntax::{self, ast};
+use crate::diagnostic::{Diagnostic, Source};
+
+/// Each shipped file's path under `rules/`, and its text.
+static SHIPPED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
+
+const MAX_FILES: usize = 1000;
+
+/// A parsed rule file.
+pub struct RuleFile {
+    pub source: Arc<Source>,
+    pub syntax: ast::File,
+    origin: Origin,
+}
+
+#[derive(Clone, PartialEq)]
+enum Origin {
+    Disk(PathBuf),
+    Shipped(&'static str),
+    Memory,
+}
+
+/// The files of one pass. The first is the one that was asked for.
+pub struct Files<'r> {
+    root: &'r RuleFile,
+    imported: Vec<RuleFile>,
+    /// For each file, the files whose definitions it sees: itself first, then its imports, nearest first.
+    pub visible: Vec<Vec<usize>>,
+}
+
+/// The names of the shipped passes.
+pub fn shipped_names() -> impl Iterator<Item = &'static str> {
+    SHIPPED.iter().filter(|(path, _)| !path.contains('/')).filter_map(|(path, _)| path.strip_suffix(".rules"))
+}
+
+impl RuleFile {
+    /// Opens a file or, if there is none at that path, the shipped one of that name.
+    pub fn open(path: &Path) -> Result<Self, Diagnostic> {
+        if !path.is_file()
+            && let Some(name) = path.to_str()
+            && let Some(origin) = shipped(&format!("{name}.rules"))
+        {
+            return Self::read(origin, 0);
+        }
+        Self::read(Origin::Disk(path.to_owned()), 0).map_err(|error| match path.exists() {
+            true => error,
+            false => error.suggest(&path.file_stem().unwrap_or_default().to_string_lossy(), shipped_names()),
+        })
+    }
+
+    /// Parses a text. It can import shipped files only.
+    pub fn parse(name: &str, text: &str) -> Result<Self, Diagnostic> {
+        Self::new(name.to_owned(), text, Origin::Memory, 0)
+    }
+
+    /// The target families that its pass is limited to; none if it serves them all.
+    pub fn families(&self) -> &[ast::Name] {
+        self.syntax.passes.first().map_or(&[], |pass| &pass.families)
+    }
+
+    fn read(origin: Origin, number: usize) -> Result<Self, Diagnostic> {
+        match &origin {
+            Origin::Disk(path) => {
+                let name = path.display().to_string();
+                let text = std::fs::read_to_string(path)
+                    .map_err(|error| Diagnostic::error(format!("cannot read {name}: {error}")))?;
+                Self::new(name, &text, origin, number)
+            }
+            Origin::Shipped(path) => {
+                let text = SHIPPED.iter().find(|file| file.0 == *path).map_or("", |file| file.1);
+                Self::new(format!("<shipped>/{path}"), text, origin, number)
+            }
+            Origin::Memory => unreachable!("nothing imports a text"),
+        }
+    }
+
+    fn new(name: String, text: &str, origin: Origin, number: usize) -> Result<Self, Diagnostic> {
+        let source = Source::new(name, text.trim_start_matches('\u{feff}'));
+        Ok(Self { syntax: syntax::parse(&source, number)?, source, origin })
+    }
+
+    /// Looks beside this file, and then among the shipped ones.
+    fn locate(&self, import: &str) -> Option<Origin> {
+        let beside = |file: &Path| normalise(&file.parent().unwrap_or(Path::new("")).join(import));
+        let near = match &self.origin {
+            Origin::Disk(path) => Some(beside(path)).filter(|path| path.is_file()).map(Origin::Disk),
+            Origin::Shipped(path) => shipped(&beside(Path::new(path)).to_string_lossy().replace('\\', "/")),
+            Origin::Memory => None,
+        };
+        near.or_else(|| shipped(import.trim_start_matches("../")))
+    }
+
+    fn is(&self, origin: &Origin) -> bool {
+        match (&self.origin, origin) {
+            (Origin::Disk(ours), Origin::Disk(theirs)) => normalise(ours) == *theirs,
+            (ours, theirs) => ours == theirs,
+        }
+    }
+}
+
+impl<'r> Files<'r> {
+    /// Reads all that `root` imports for a target of this family.
+    pub fn gather(root: &'r RuleFile, family: &str) -> Result<Self, Diagnostic> {
+        let mut files = Self { root, imported: Vec::new(), visible: Vec::new() };
+        let mut imports: Vec<Vec<usize>> = Vec::new();
+        while imports.len() <= files.imported.len() {
+            let wanted: Vec<_> = (files.get(imports.len()).syntax.imports.iter())
+                .filter(|import| {
+                    import.families.is_empty() || import.families.iter().any(|name| name.text == family)
+                })
+                .map(|import| import.path.clone())
+                .collect();
+            imports.push(wanted.iter().map(|path| files.import(path)).collect::<Result<_, _>>()?);
+        }
+        files.visible = (0..imports.len()).map(|file| reachable(file, &imports)).collect();
+        Ok(files)
+    }
+
+    pub fn get(&self, number: usize) -> &RuleFile {
+        number.checked_sub(1).map_or(self.root, |index| &self.imported[index])
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &RuleFile> {
+        std::iter::once(self.root).chain(&self.imported)
+    }
+
+    fn import(&mut self, path: &ast::Name) -> Result<usize, Diagnostic> {
+        let importer = self.get(path.span.file);
+        let error = |message| Diagnostic::error(message).at(&importer.source, path.span.range());
+        let Some(origin) = importer.locate(&path.text) else {
+            let message = format!("there is no `{}` beside this file or among the shipped rules", path.text);
+            return Err(error(message).suggest(&path.text, SHIPPED.iter().map(|file| file.0)));
+        };
+        if let Some(number) = self.iter().position(|file| file.is(&origin)) {
+            return Ok(number);
+        }
+        if self.imported.len() >= MAX_FILES {
+            return Err(error(format!("a pass may import at most {MAX_FILES} files")));
+        }
+        let file = RuleFile::read(origin, self.imported.len() + 1)?;
+        self.imported.push(file);
+        Ok(self.imported.len())
+    }
+}
+
+fn shipped(path: &str) -> Option<Origin> {
+    SHIPPED.iter().find(|file| file.0 == path).map(|file| Origin::Shipped(file.0))
+}
+
+/// Removes `.` and `..`, so that a file reached by two paths is read once.
+fn normalise(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() && !normal.is_symlink() => _ = normal.pop(),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+fn reachable(start: usize, imports: &[Vec<usize>]) -> Vec<usize> {
+    let mut found = indexmap::IndexSet::from([start]);
+    let mut next = 0;
+    while let Some(&file) = found.get_index(next) {
+        found.extend(&imports[file]);
+        next += 1;
+    }
+    found.into_iter().collect()
+}

@@ -1,0 +1,18 @@
+//! The rule language: its syntax, its checker and its evaluator. It knows no pass and no target.
+
+mod builtins;
+mod check;
+mod containers;
+mod eval;
+mod files;
+mod program;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod types;
+mod value;
+
+pub use check::check;
+pub use eval::{Failure, Limits, Run, point_at, run};
+pub use files::RuleFile;
+pub use program::Program;

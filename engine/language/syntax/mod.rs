@@ -1,0 +1,184 @@
+//! From the text of a rule file to its syntax tree.
+
+pub mod ast;
+mod expr;
+mod item;
+mod quote;
+mod stmt;
+
+use pest::Parser;
+use pest::error::{ErrorVariant, InputLocation};
+use pest::iterators::Pair;
+
+use crate::diagnostic::{Diagnostic, Source};
+use ast::{Name, Span};
+
+/// The version of the language that this engine reads.
+pub const VERSION: u32 = 1;
+
+/// Limits that keep the recursion of the parser, the checker and the evaluator within the stack.
+const MAX_BYTES: usize = 1 << 20;
+const MAX_NESTING: usize = 100;
+
+#[derive(pest_derive::Parser)]
+#[grammar = "engine/language/syntax/grammar.pest"]
+struct Grammar;
+
+type Parsed<T> = Result<T, Diagnostic>;
+type Node<'s> = Pair<'s, Rule>;
+
+/// Parses a file, whose spans will carry the number `file`.
+pub fn parse(source: &Source, file: usize) -> Parsed<ast::File> {
+    let builder = Builder { source, file };
+    let header = builder.start(Rule::header).map_err(|error| {
+        error.help(format!("a rule file starts with the version of its language: `language {VERSION}`"))
+    })?;
+    let version = child(&header, Rule::number);
+    if version.as_str() != VERSION.to_string() {
+        let message =
+            format!("this ruleng reads version {VERSION} of the language, not {}", version.as_str());
+        return Err(builder.error(&version, message));
+    }
+    builder.check_limits()?;
+    builder.file(builder.start(Rule::file)?)
+}
+
+/// Parses the declaration of a built-in function into its parameters and its result.
+pub fn signature(text: &str) -> (Vec<ast::Parameter>, Option<ast::TypeName>) {
+    let source = Source { name: String::new(), text: text.to_owned() };
+    let builder = Builder { source: &source, file: 0 };
+    let parsed = builder.start(Rule::signature).and_then(|node| builder.signature(&node));
+    parsed.expect("the signatures of built-ins are tested")
+}
+
+struct Builder<'s> {
+    source: &'s Source,
+    file: usize,
+}
+
+impl<'s> Builder<'s> {
+    fn start(&self, rule: Rule) -> Parsed<Node<'s>> {
+        match Grammar::parse(rule, &self.source.text) {
+            Ok(mut nodes) => Ok(nodes.next().expect("a rule that matches gives a node")),
+            Err(error) => Err(self.syntax_error(error)),
+        }
+    }
+
+    fn check_limits(&self) -> Parsed<()> {
+        let text = &self.source.text;
+        if text.len() > MAX_BYTES {
+            let message = format!("a rule file may have at most {MAX_BYTES} bytes");
+            return Err(Diagnostic::error(message).at(self.source, 0..0).help("split it, and use `import`"));
+        }
+        let (mut depth, mut offset) = (0_usize, 0);
+        for line in text.split_inclusive('\n') {
+            let code = line.split_once("//").map_or(line, |(code, _)| code);
+            for (column, byte) in code.bytes().enumerate() {
+                depth = match byte {
+                    b'(' | b'[' | b'{' => depth + 1,
+                    b')' | b']' | b'}' => depth.saturating_sub(1),
+                    _ => depth,
+                };
+                if depth > MAX_NESTING {
+                    let message = format!("brackets may nest at most {MAX_NESTING} deep");
+                    return Err(
+                        Diagnostic::error(message).at(self.source, offset + column..offset + column + 1)
+                    );
+                }
+            }
+            offset += line.len();
+        }
+        Ok(())
+    }
+
+    fn syntax_error(&self, error: pest::error::Error<Rule>) -> Diagnostic {
+        let (InputLocation::Pos(start) | InputLocation::Span((start, _))) = error.location;
+        let rest = &self.source.text[start..];
+        let word = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
+        let token = &rest[..rest.ceil_char_boundary(word.max(1))];
+        let found = match token.trim() {
+            _ if rest.is_empty() => "the end of the file".to_owned(),
+            "" => "a blank".to_owned(),
+            token => format!("`{token}`"),
+        };
+        let mut expected = Vec::new();
+        match error.variant {
+            ErrorVariant::ParsingError { positives, .. } => {
+                for description in positives.into_iter().filter_map(describe) {
+                    if !expected.contains(&description) {
+                        expected.push(description);
+                    }
+                }
+            }
+            ErrorVariant::CustomError { message } => {
+                return Diagnostic::error(message).at(self.source, start..start);
+            }
+        }
+        let message = match expected.is_empty() {
+            true => format!("syntax error at {found}"),
+            false => format!("expected {}, but found {found}", expected.join(" or ")),
+        };
+        Diagnostic::error(message).at(self.source, start..start + token.len())
+    }
+
+    fn span(&self, node: &Node) -> Span {
+        let start = node.as_span().start();
+        Span { file: self.file, start: start as u32, end: (start + node.as_str().trim_end().len()) as u32 }
+    }
+
+    fn name(&self, node: &Node) -> Name {
+        Name { text: node.as_str().to_owned(), span: self.span(node) }
+    }
+
+    fn names(&self, node: &Node, rule: Rule) -> Vec<Name> {
+        children(node, rule).map(|name| self.name(&name)).collect()
+    }
+
+    fn error(&self, node: &Node, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(message).at(self.source, self.span(node).range())
+    }
+}
+
+/// What to call a part of the grammar that was expected. Parts that could only prolong what came before get no name.
+fn describe(rule: Rule) -> Option<String> {
+    use Rule::*;
+    let description = match rule {
+        expr | clause | argument | entry | arm | arm_body | order_key | assignment | prefix => {
+            "an expression"
+        }
+        binding | for_loop | query | while_loop | repeat_loop | each | demand | jump => "a statement",
+        EOI | routine | modifier | routine_kind | import | pass | record | enumeration | global
+        | global_kind => "a definition",
+        k_import | k_pass | k_record | k_enum => "a definition",
+        k_let | k_var | k_for | k_while | k_repeat | k_each | k_require | k_ensure => "a statement",
+        k_some | k_descending | k_by | k_or | k_at_most | k_no => return None,
+        k_if | k_case | k_any | k_all | k_closure | constant | brackets | parentheses => "an expression",
+        name | dashed_name | binder | parameter => "a name",
+        type_name | list_type | tuple_type | named_type => "a type",
+        block | rule_body => "`{`",
+        text => "a text in quotes",
+        quote => "quoted instructions",
+        number | position => "a number",
+        line => "an instruction or the closing backquote",
+        term | splice | flag => "an operand",
+        header => "`language`",
+        _ => return format!("{rule:?}").strip_prefix("k_").map(|keyword| format!("`{keyword}`")),
+    };
+    Some(description.to_owned())
+}
+
+fn children<'s>(node: &Node<'s>, rule: Rule) -> impl Iterator<Item = Node<'s>> + use<'s> {
+    node.clone().into_inner().filter(move |child| child.as_rule() == rule)
+}
+
+fn find<'s>(node: &Node<'s>, rule: Rule) -> Option<Node<'s>> {
+    children(node, rule).next()
+}
+
+fn child<'s>(node: &Node<'s>, rule: Rule) -> Node<'s> {
+    find(node, rule).expect("the grammar demands this part")
+}
+
+fn first_child<'s>(node: &Node<'s>) -> Node<'s> {
+    node.clone().into_inner().next().expect("the grammar demands a part")
+}

@@ -1,0 +1,87 @@
+//! What the engine does when a pass ends: nothing may name what has gone, and flags follow from liveness.
+
+use super::derive_flags;
+use super::locations::forget;
+use crate::analysis::Analysed;
+use crate::mir::{Function, Instr, InstrId, OperandValue, Property, Reg, Slot};
+
+/// A reference to something that the pass removed.
+pub struct Dangling {
+    pub message: String,
+    /// Where, in the input, the instruction or the function starts.
+    pub offset: u32,
+}
+
+pub fn finish(analysed: &mut Analysed) -> Result<(), Dangling> {
+    let function = analysed.function_mut();
+    let (mut named, mut debug, mut stale) = (vec![false; function.vregs().len()], Vec::new(), Vec::new());
+    for id in function.blocks().flat_map(|block| function.all_instrs(block)) {
+        let instr = function.instr(id);
+        if instr.is_debug() {
+            debug.push(id);
+            continue;
+        }
+        for operand in &instr.operands {
+            match operand.value {
+                OperandValue::Reg(operand) => {
+                    operand.reg.as_virtual().into_iter().for_each(|reg| named[reg.index()] = true)
+                }
+                OperandValue::Block(block) if !function.has_block(block) => {
+                    return Err(dangling(
+                        function,
+                        instr.offset,
+                        format!("this names the removed %bb.{}", block.0),
+                    ));
+                }
+                OperandValue::Slot(slot) if !function.stack.contains_key(&slot) => {
+                    return Err(dangling(
+                        function,
+                        instr.offset,
+                        "this names a removed stack object".to_owned(),
+                    ));
+                }
+                _ => {}
+            }
+        }
+        stale.extend(describes_removed_slot(function, instr).then_some(id));
+    }
+    if let Some(table) =
+        function.jump_tables.iter().find(|table| table.blocks.iter().any(|&it| !function.has_block(it)))
+    {
+        return Err(dangling(function, None, format!("jump table {} names a removed block", table.id)));
+    }
+    // Without memory operands, an instruction is taken to touch any memory.
+    stale.into_iter().for_each(|id| function.edit(id, |instr| instr.memory.clear()));
+    debug.into_iter().for_each(|id| forget_what_has_gone(function, id, &named));
+    if named.contains(&true) && function.property("noVRegs").is_some() {
+        function.set_property("noVRegs", Property::Scalar("false".to_owned()));
+    }
+    derive_flags(analysed);
+    Ok(())
+}
+
+fn forget_what_has_gone(function: &mut Function, id: InstrId, named: &[bool]) {
+    for index in 0..function.instr(id).operands.len() {
+        let has_gone = match function.instr(id).operands[index].value {
+            OperandValue::Reg(operand) => matches!(operand.reg, Reg::Virt(reg) if !named[reg.index()]),
+            OperandValue::Slot(slot) => !function.stack.contains_key(&slot),
+            _ => false,
+        };
+        if has_gone {
+            forget(function, id, index);
+        }
+    }
+}
+
+fn describes_removed_slot(function: &Function, instr: &Instr) -> bool {
+    function.has_lost_slots()
+        && instr
+            .memory
+            .iter()
+            .flat_map(|&text| function.texts.get(text).split([' ', ',', ')']))
+            .any(|word| Slot::parse(word).is_some_and(|slot| !function.stack.contains_key(&slot)))
+}
+
+fn dangling(function: &Function, offset: Option<u32>, message: String) -> Dangling {
+    Dangling { message, offset: offset.unwrap_or(function.offset) }
+}

@@ -1,0 +1,96 @@
+//! Inserts, replaces and moves instructions.
+
+use super::locations::{forget_results, pass_on_references};
+use crate::analysis::{Analysed, bundle};
+use crate::mir::{BlockId, Cursor, Function, Instr, InstrFlags, InstrId};
+use crate::target::Opcode;
+
+/// A gap in the code, named by what is beside it, so that debug instructions cannot change which one is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Place {
+    Before(InstrId),
+    /// After an instruction, or after the whole bundle that it starts.
+    After(InstrId),
+    Start(BlockId),
+    End(BlockId),
+}
+
+impl Place {
+    /// The instruction or block must still be in the function.
+    pub fn cursor(self, function: &Function) -> Cursor {
+        let block_of = |id| function.block_of(id).expect("a place is beside a standing instruction");
+        match self {
+            Self::Before(id) => Cursor { block: block_of(id), before: Some(id) },
+            Self::After(id) => {
+                let last = if function.instr(id).is_bundled() { None } else { bundle(function, id).last() };
+                Cursor { block: block_of(id), before: function.next(last.unwrap_or(id)) }
+            }
+            Self::Start(block) => Cursor { block, before: function.all_instrs(block).next() },
+            Self::End(block) => Cursor { block, before: None },
+        }
+    }
+
+    pub(super) fn is_in_bundle(self, function: &Function) -> bool {
+        self.cursor(function).before.is_some_and(|id| function.instr(id).is_bundled())
+    }
+}
+
+/// A copy for another place. An instruction's debug number and its bundle are its own.
+pub fn duplicate(instr: &Instr) -> Instr {
+    Instr { debug_number: None, flags: instr.flags - InstrFlags::BUNDLED, ..instr.clone() }
+}
+
+pub fn insert(function: &mut Function, place: Place, code: Vec<Instr>) -> Vec<InstrId> {
+    let (cursor, bundled) = (place.cursor(function), place.is_in_bundle(function));
+    let (location, offset) = match place {
+        Place::Before(id) | Place::After(id) => (function.instr(id).location, function.instr(id).offset),
+        Place::Start(block) | Place::End(block) => (None, function.block(block).offset),
+    };
+    let add = |mut instr: Instr| {
+        instr.flags.set(InstrFlags::BUNDLED, bundled);
+        // A copy of an instruction has its own offset, and keeps even the lack of a location.
+        if instr.offset.is_none() {
+            (instr.location, instr.offset) = (location, offset);
+        }
+        function.insert(cursor, instr)
+    };
+    code.into_iter().map(add).collect()
+}
+
+/// With no code, this erases. `has_debug` says whether there may be debug instructions to keep right.
+pub fn replace(analysed: &mut Analysed, old: InstrId, code: Vec<Instr>, has_debug: bool) -> Vec<InstrId> {
+    let new = insert(analysed.function_mut(), Place::Before(old), code);
+    let function = analysed.function();
+    let is_header = function.instr(old).opcode == Opcode::BUNDLE;
+    let gone: smallvec::SmallVec<[_; 1]> =
+        if is_header { bundle(function, old).collect() } else { [old].into() };
+    for id in gone {
+        if has_debug {
+            forget_results(analysed, id, &new);
+        }
+        let function = analysed.function_mut();
+        pass_on_references(function, id, &new);
+        // What followed in its bundle now follows the new code, or starts the bundle.
+        if let Some(next) = function.next(id).filter(|&next| function.instr(next).is_bundled())
+            && new.is_empty()
+            && !function.instr(id).is_bundled()
+        {
+            function.edit(next, |instr| instr.flags.remove(InstrFlags::BUNDLED));
+        }
+        function.erase(id);
+    }
+    new
+}
+
+pub fn move_instr(analysed: &mut Analysed, id: InstrId, to: Place, has_debug: bool) -> Result<(), String> {
+    let function = analysed.function();
+    if function.instr(id).is_bundled() || bundle(function, id).nth(1).is_some() || to.is_in_bundle(function) {
+        return Err("nothing can move into or out of a bundle".to_owned());
+    }
+    let cursor = to.cursor(function);
+    if has_debug {
+        super::locations::forget_passed(analysed, id, cursor);
+    }
+    analysed.function_mut().move_instr(id, cursor);
+    Ok(())
+}

@@ -1,0 +1,133 @@
+//! Keeps variable locations right when the instruction that computed a value goes or moves.
+
+use std::iter::successors;
+
+use super::operands::{overlaps, reads, writes};
+use super::registers::highest_number;
+use crate::analysis::Analysed;
+use crate::mir::{Cursor, Function, InstrId, Operand, Reg, RegFlags, Substitution};
+use crate::target::{Opcode, SubReg, Target};
+
+/// Makes a debug operand say that the variable has no location.
+pub fn forget(function: &mut Function, id: InstrId, index: usize) {
+    // `llc` needs a place in a DBG_PHI. Without the instruction, references to it have no location.
+    if function.instr(id).opcode == Opcode::DBG_PHI {
+        return function.erase(id);
+    }
+    function.edit(id, |instr| {
+        let flags = instr.operands[index].as_reg().map(|reg| reg.flags & RegFlags::DEBUG_USE);
+        instr.operands[index] = Operand::register(Reg::NONE, SubReg::NONE, flags.unwrap_or_default());
+    });
+}
+
+/// `old` is about to go. If code still reads one of its results, the pass has seen to it that the register
+/// holds that value. Otherwise nothing says so, and the debug instructions that named it lose their location.
+pub fn forget_results(analysed: &mut Analysed, old: InstrId, replacement: &[InstrId]) {
+    let target = analysed.target().clone();
+    for reg in results(analysed.function(), old) {
+        let function = analysed.function();
+        if reads(function.instr(old), reg, &target) && function.instr(old).opcode == Opcode::COPY
+            || replacement.iter().any(|&id| writes(function.instr(id), reg, &target))
+        {
+            continue;
+        }
+        let mut following = successors(function.next(old), |&id| function.next(id));
+        let mut naming = Vec::new();
+        let next_mention = following.find(|&id| {
+            naming.extend(debug_operands(function, id, reg, &target));
+            let instr = function.instr(id);
+            !instr.is_debug() && (reads(instr, reg, &target) || writes(instr, reg, &target))
+        });
+        let is_needed = match (next_mention, reg, function.block_of(old)) {
+            _ if naming.is_empty() => continue,
+            (Some(id), ..) => reads(function.instr(id), reg, &target),
+            (None, Reg::Virt(reg), Some(block)) => analysed.is_live_out(reg, block),
+            (None, Reg::Phys(reg), Some(block)) => analysed.units_live_out(block).touches(&target, reg),
+            (None, _, None) => false,
+        };
+        if !is_needed {
+            naming.into_iter().for_each(|(id, index)| forget(analysed.function_mut(), id, index));
+        }
+    }
+}
+
+/// An instruction is about to move. The debug instructions that it passes in a block would see its results
+/// too early or too late.
+pub fn forget_passed(analysed: &mut Analysed, moved: InstrId, to: Cursor) {
+    let (target, function) = (analysed.target().clone(), analysed.function());
+    let from = |first: Option<InstrId>| successors(first, |&id| function.next(id));
+    let passed: Vec<_> = if from(to.before).any(|id| id == moved) {
+        from(to.before).take_while(|&id| id != moved).collect()
+    } else if function.block_of(moved) == Some(to.block) {
+        from(function.next(moved)).take_while(|&id| Some(id) != to.before).collect()
+    } else {
+        // Between blocks, it is taken to go up if it lands in a predecessor, and else down.
+        let goes_up =
+            function.block(to.block).successors.iter().any(|edge| Some(edge.to) == function.block_of(moved));
+        let before =
+            |last: Option<InstrId>, block| function.all_instrs(block).take_while(move |&id| Some(id) != last);
+        match function.block_of(moved) {
+            Some(block) if goes_up => from(to.before).chain(before(Some(moved), block)).collect(),
+            _ => from(function.next(moved)).chain(before(to.before, to.block)).collect(),
+        }
+    };
+    let results = results(function, moved);
+    let naming = passed.iter().flat_map(|&id| {
+        results.iter().flat_map(|&reg| debug_operands(function, id, reg, &target)).collect::<Vec<_>>()
+    });
+    for (id, index) in naming.collect::<Vec<_>>() {
+        forget(analysed.function_mut(), id, index);
+    }
+}
+
+/// Makes references to each result of `old` mean the last definition of the same register in `new`.
+pub fn pass_on_references(function: &mut Function, old: InstrId, new: &[InstrId]) {
+    let Some(number) = function.instr(old).debug_number else { return };
+    let heir = |reg: Reg| {
+        let defines = |&id: &InstrId| {
+            function.instr(id).registers().find(|(_, it)| it.is_def() && it.reg == reg).map(|it| (id, it.0))
+        };
+        new.iter().rev().find_map(defines)
+    };
+    let results = function.instr(old).registers().filter(|(_, operand)| operand.is_def());
+    let heirs: Vec<_> = results.filter_map(|(index, operand)| Some((index, heir(operand.reg)?))).collect();
+    let Some(&(_, (first, _))) = heirs.first() else { return };
+    // The number itself moves where it can, since a fresh one depends on the debug instructions that there are.
+    if function.instr(first).debug_number.is_none() {
+        function.edit(first, |instr| instr.debug_number = Some(number));
+        if function.block_of(old).is_some() {
+            function.edit(old, |instr| instr.debug_number = None);
+        }
+    }
+    for (index, (id, new_index)) in heirs {
+        let known = function.instr(id).debug_number;
+        let heir_number = known.unwrap_or_else(|| highest_number(function).saturating_add(1));
+        function.edit(id, |instr| instr.debug_number = Some(heir_number));
+        let (from, to) = ((number, index as u32), (heir_number, new_index as u32));
+        if from != to {
+            function.substitutions.push(Substitution { from, to, subreg: 0 });
+        }
+    }
+}
+
+fn results(function: &Function, id: InstrId) -> Vec<Reg> {
+    function
+        .instr(id)
+        .registers()
+        .filter(|(_, operand)| operand.is_def())
+        .map(|(_, operand)| operand.reg)
+        .collect()
+}
+
+/// The operands that name a register, if `id` is a debug instruction.
+fn debug_operands(
+    function: &Function,
+    id: InstrId,
+    reg: Reg,
+    target: &Target,
+) -> impl Iterator<Item = (InstrId, usize)> {
+    let instr = function.instr(id);
+    let naming =
+        instr.registers().filter(move |(_, operand)| instr.is_debug() && overlaps(operand.reg, reg, target));
+    naming.map(move |(index, _)| (id, index))
+}

@@ -1,0 +1,105 @@
+//! Questions about the operands of one instruction, and changes to them.
+
+use crate::mir::{Instr, Operand, OperandValue, Operands, Reg, RegFlags, RegOperand, TextKind};
+use crate::target::{PhysReg, SubReg, Target};
+
+/// Whether two operands say the same, apart from what they tell of liveness and renaming.
+pub fn same_operand(a: &Operand, b: &Operand) -> bool {
+    match (a.as_reg(), b.as_reg()) {
+        (Some(a), Some(b)) => (a.reg, a.sub, a.is_def()) == (b.reg, b.sub, b.is_def()),
+        _ => a == b,
+    }
+}
+
+pub fn overlaps(a: Reg, b: Reg, target: &Target) -> bool {
+    match (a, b) {
+        (Reg::Phys(a), Reg::Phys(b)) => target.overlaps(a, b),
+        _ => a == b,
+    }
+}
+
+pub fn reads(instr: &Instr, reg: Reg, target: &Target) -> bool {
+    instr.registers().any(|(_, operand)| operand.reads() && overlaps(operand.reg, reg, target))
+}
+
+pub fn writes(instr: &Instr, reg: Reg, target: &Target) -> bool {
+    instr.operands.iter().any(|operand| match operand.as_reg() {
+        Some(operand) => operand.is_def() && overlaps(operand.reg, reg, target),
+        None => reg.as_physical().is_some_and(|reg| clobbers(operand, reg, target)),
+    })
+}
+
+/// A mask that is written out in the file is taken to preserve nothing.
+pub fn clobbers(operand: &Operand, reg: PhysReg, target: &Target) -> bool {
+    match operand.value {
+        OperandValue::RegMask(mask) => !target.preserves(mask, reg),
+        OperandValue::Text(kind, _) => kind == TextKind::CustomRegMask,
+        _ => false,
+    }
+}
+
+/// Makes an operand name a part of what it named.
+pub fn narrow(operand: &mut RegOperand, sub: SubReg, target: &Target) -> Result<(), String> {
+    let missing = |whole: &str| format!("{whole} has no part `{}`", target.subreg_name(sub));
+    match operand.reg {
+        _ if sub == SubReg::NONE => {}
+        Reg::Phys(reg) => {
+            operand.reg =
+                Reg::Phys(target.sub_register(reg, sub).ok_or_else(|| missing(target.register_name(reg)))?);
+        }
+        Reg::Virt(_) => {
+            operand.sub =
+                target.compose(operand.sub, sub).ok_or_else(|| missing(target.subreg_name(operand.sub)))?;
+        }
+    }
+    Ok(())
+}
+
+/// Gives an operand a new content, and keeps its role in its instruction.
+pub fn overwrite(old: &mut Operand, mut new: Operand) -> Result<(), String> {
+    let role = RegFlags::DEF | RegFlags::IMPLICIT | RegFlags::EARLY_CLOBBER | RegFlags::DEBUG_USE;
+    let (old_role, tied_def) = old.as_reg().map(|reg| (reg.flags & role, reg.tied_def)).unwrap_or_default();
+    match new.as_reg_mut() {
+        Some(reg) => {
+            let same_role = reg.is_def() == old_role.contains(RegFlags::DEF);
+            let kept = if same_role { RegFlags::UNDEF | RegFlags::RENAMABLE } else { RegFlags::RENAMABLE };
+            (reg.flags, reg.tied_def) = (old_role | (reg.flags & kept), tied_def);
+        }
+        None if old_role.intersects(RegFlags::DEF | RegFlags::IMPLICIT) => {
+            return Err("a definition or an implicit operand must stay a register".to_owned());
+        }
+        None => {}
+    }
+    *old = new;
+    Ok(())
+}
+
+pub fn remove_operand(instr: &mut Instr, index: usize) {
+    instr.operands.remove(index);
+    for reg in instr.operands.iter_mut().filter_map(Operand::as_reg_mut) {
+        reg.tied_def = reg
+            .tied_def
+            .filter(|&def| usize::from(def) != index)
+            .map(|def| def - u8::from(usize::from(def) > index));
+    }
+}
+
+/// Adds what the opcode implies: its implicit operands, ahead of any others, and its early clobbers.
+pub fn complete_operands(instr: &mut Instr, target: &Target) {
+    let desc = target.desc(instr.opcode);
+    for (operand, _) in instr.operands.iter_mut().zip(&desc.operands).filter(|(_, desc)| desc.early_clobber) {
+        operand.as_reg_mut().into_iter().for_each(|reg| reg.flags |= RegFlags::EARLY_CLOBBER);
+    }
+    if desc.implicit_defs.is_empty() && desc.implicit_uses.is_empty() {
+        return;
+    }
+    let explicit = instr.operands.iter().take_while(|operand| !operand.is_implicit()).count();
+    let mut given: Operands = instr.operands.drain(explicit..).collect();
+    let defs = desc.implicit_defs.iter().map(|&reg| (reg, RegFlags::IMPLICIT | RegFlags::DEF));
+    for (reg, flags) in defs.chain(desc.implicit_uses.iter().map(|&reg| (reg, RegFlags::IMPLICIT))) {
+        let implied = Operand::register(Reg::Phys(reg), SubReg::NONE, flags);
+        let written = given.iter().position(|operand| same_operand(operand, &implied));
+        instr.operands.push(written.map_or(implied, |index| given.remove(index)));
+    }
+    instr.operands.extend(given);
+}
