@@ -105,6 +105,12 @@ impl Diagnostic {
         }
     }
 
+    /// The same message with another severity, and some words before it.
+    pub(crate) fn recast(mut self, severity: Severity, context: &str) -> Self {
+        (self.0.severity, self.0.message) = (severity, format!("{context}: {}", self.0.message));
+        self
+    }
+
     /// How much this matters.
     pub fn severity(&self) -> Severity {
         self.0.severity

@@ -1,5 +1,6 @@
 //! `ruleng apply`: runs passes on MIR.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
@@ -8,7 +9,7 @@ use super::input::{Input, Options};
 use super::output::{Output, report};
 use super::{Outcome, Status};
 use crate::driver::{self, Pipeline};
-use crate::language::{Limits, RuleFile};
+use crate::language::{RuleFile, RunOptions};
 
 #[derive(Args)]
 pub struct Apply {
@@ -20,11 +21,29 @@ pub struct Apply {
     /// Give a parameter of the passes a value
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = setting)]
     settings: Vec<(String, String)>,
+    /// Run on this function only, and keep the others as they are
+    #[arg(long = "function", value_name = "NAME")]
+    functions: Vec<String>,
+    /// After each pass, run the verifier and check the analyses
+    #[arg(long)]
+    verify: bool,
+    /// After each pass, check that each function computes the same values
+    #[arg(long)]
+    validate: bool,
+    /// Run each pass without debug information too, and compare the code
+    #[arg(long)]
+    check_debug: bool,
+    /// Report how often each rule fired, and its time
+    #[arg(long)]
+    stats: bool,
+    /// Stop each pass once this many rules have fired in a function
+    #[arg(long, value_name = "N")]
+    max_firings: Option<u64>,
     /// Keep opcodes that the target lacks, as instructions with side effects
     #[arg(long)]
     allow_unknown: bool,
     /// Give up on a pass that takes more steps than this for one function
-    #[arg(long, value_name = "N", default_value_t = Limits::default().steps)]
+    #[arg(long, value_name = "N", default_value_t = RunOptions::default().steps)]
     max_steps: u64,
     #[command(flatten)]
     options: Options,
@@ -38,7 +57,11 @@ impl Apply {
         let family = files.iter().find_map(|file| file.families().first()).map(|family| family.text.as_str());
         let Input { module, target } = Input::open(&self.input, &self.options, family)?;
         let options = driver::Options {
-            limits: Limits { steps: self.max_steps, firings: None },
+            run: RunOptions { steps: self.max_steps, firings: self.max_firings, timed: self.stats },
+            verify: self.verify,
+            validate: self.validate,
+            check_debug: self.check_debug,
+            functions: self.functions,
             allow_unknown: self.allow_unknown,
         };
         let pipeline = match Pipeline::new(&files, target, &self.settings, options) {
@@ -50,7 +73,10 @@ impl Apply {
         };
         match pipeline.apply(&module, self.options.jobs()) {
             Ok(applied) => {
-                applied.warnings.iter().for_each(report);
+                applied.messages.iter().for_each(report);
+                if self.stats {
+                    _ = io::stderr().write_all(applied.stats.table(&pipeline.passes).as_bytes());
+                }
                 self.output.write(&applied.mir).map(|()| Status::Done)
             }
             Err(failure) => {

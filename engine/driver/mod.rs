@@ -1,12 +1,20 @@
 //! Runs passes over the functions of a module, with the checks that were asked for.
 
+mod checks;
+mod stats;
+#[cfg(test)]
+mod tests;
+
 use std::sync::Arc;
 
 use crate::analysis::Analysed;
+use crate::checkers::equiv::Checker;
 use crate::diagnostic::Diagnostic;
-use crate::language::{self, Failure, Limits, Program, RuleFile, Run};
+use crate::language::{self, Failure, Program, RuleFile, RunOptions};
 use crate::mir::{Function, Module, map_functions};
 use crate::target::Target;
+use checks::Checks;
+pub use stats::Stats;
 
 /// Passes, checked against one target, in the order in which they run.
 pub struct Pipeline {
@@ -17,15 +25,25 @@ pub struct Pipeline {
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    pub limits: Limits,
+    pub run: RunOptions,
     /// Treat an opcode that the target lacks as one with side effects, not as an error.
     pub allow_unknown: bool,
+    /// After each pass, run the verifier, and compare every analysis with one made from scratch.
+    pub verify: bool,
+    /// After each pass, check that the function computes the same values as before it.
+    pub validate: bool,
+    /// Run each pass without debug information too, and compare the code.
+    pub check_debug: bool,
+    /// Run on these functions only. If empty, run on all.
+    pub functions: Vec<String>,
 }
 
-/// The output of a run that succeeded.
+/// The output of a run that succeeded, for a module or for one function.
 pub struct Applied {
     pub mir: String,
-    pub warnings: Vec<Diagnostic>,
+    /// Warnings and notes.
+    pub messages: Vec<Diagnostic>,
+    pub stats: Stats,
 }
 
 impl Pipeline {
@@ -57,27 +75,49 @@ impl Pipeline {
 
     /// Of several failures, that of the first function in the file is given.
     pub fn apply(&self, module: &Module, jobs: usize) -> Result<Applied, Failure> {
-        let results = map_functions(module, jobs, || (), |(), index| self.apply_to(module, index));
-        let (texts, warnings): (Vec<_>, Vec<_>) = results.into_iter().collect::<Result<_, _>>()?;
-        Ok(Applied { mir: module.assemble(texts), warnings: warnings.into_iter().flatten().collect() })
+        let names = || (0..module.function_count()).map(|index| module.function_name(index));
+        if let Some(missing) =
+            self.options.functions.iter().find(|wanted| names().all(|name| name != *wanted))
+        {
+            let error = Diagnostic::error(format!("{} has no function `{missing}`", module.source().name));
+            return Err(Failure::of_input(error.suggest(missing, names())));
+        }
+        let checker = self
+            .options
+            .validate
+            .then(|| Checker::new(&self.target))
+            .transpose()
+            .map_err(Failure::of_input)?;
+        let results =
+            map_functions(module, jobs, || (), |(), index| self.apply_to(module, index, checker.as_ref()));
+        let (mut texts, mut messages, mut stats) = (Vec::new(), Vec::new(), Stats::default());
+        for result in results {
+            let applied = result?;
+            texts.push(applied.mir);
+            messages.extend(applied.messages);
+            stats.absorb(applied.stats);
+        }
+        Ok(Applied { mir: module.assemble(texts), messages, stats })
     }
 
-    fn apply_to(&self, module: &Module, index: usize) -> Result<(String, Vec<Diagnostic>), Failure> {
-        let mut warnings = Vec::new();
-        let function = self
-            .read(module, index, &mut warnings)
-            .map_err(|diagnostic| Failure { diagnostic, of_input: true })?;
+    fn apply_to(&self, module: &Module, index: usize, checker: Option<&Checker>) -> Result<Applied, Failure> {
+        let (mut messages, mut stats) = (Vec::new(), Stats::default());
+        let function = self.read(module, index, &mut messages).map_err(Failure::of_input)?;
+        let is_wanted = self.options.functions.is_empty() || self.options.functions.contains(&function.name);
         let mut code = Analysed::new(function, self.target.clone());
-        if code.function().entry().is_some() {
-            for pass in &self.passes {
-                let Run { warnings: more, .. } =
-                    language::run(pass, &mut code, module.source(), self.options.limits)?;
-                warnings.extend(more);
+        if is_wanted && code.function().entry().is_some() {
+            let checks = Checks::start(self, module, checker, &mut code, &mut messages);
+            for (number, pass) in self.passes.iter().enumerate() {
+                let before = checks.need_original().then(|| code.function().clone());
+                let mut run = language::run(pass, &mut code, module.source(), self.options.run)?;
+                messages.append(&mut run.warnings);
+                messages.extend(checks.after(pass, before.as_ref(), &mut code, run.firings)?);
+                stats.add(number, &run.rules);
             }
         }
-        let mut text = String::new();
-        module.print_function(code.function(), &self.target, &mut text);
-        Ok((text, warnings))
+        let mut mir = String::new();
+        module.print_function(code.function(), &self.target, &mut mir);
+        Ok(Applied { mir, messages, stats })
     }
 
     fn read(

@@ -13,6 +13,6 @@ mod types;
 mod value;
 
 pub use check::check;
-pub use eval::{Failure, Limits, Run, point_at, run};
+pub use eval::{Failure, RuleStats, Run, RunOptions, point_at, run};
 pub use files::RuleFile;
 pub use program::Program;

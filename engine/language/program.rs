@@ -224,6 +224,12 @@ pub struct OperandDraft {
     pub sub: Option<Expr>,
 }
 
+impl Routine {
+    pub fn is_rule(&self) -> bool {
+        self.kind == RoutineKind::Rule
+    }
+}
+
 impl OpcodeTest {
     pub fn admits(&self, opcode: Opcode) -> bool {
         self.opcodes.contains(&opcode) || self.sets.iter().any(|set| set.contains(opcode))

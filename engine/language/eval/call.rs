@@ -1,6 +1,7 @@
 //! Calls functions, actions and built-ins, and fires rules.
 
 use std::mem::{replace, take};
+use std::time::Instant;
 
 use super::super::builtins::Native;
 use super::super::program::{Body, Expr, Path, Routine};
@@ -26,7 +27,7 @@ impl<'a> Machine<'a> {
     /// Runs a routine whose arguments are on the stack from `start`.
     pub(super) fn invoke(&mut self, index: usize, start: usize, span: Span) -> Flow {
         let routine = &self.program.routines[index];
-        if routine.kind == RoutineKind::Rule && !self.may_fire(routine, &self.stack[start..]) {
+        if routine.is_rule() && !self.may_fire(routine, &self.stack[start..]) {
             self.stack.truncate(start);
             return Ok(false.into());
         }
@@ -121,23 +122,27 @@ impl<'a> Machine<'a> {
     fn fire(&mut self, index: usize, rule: &'a Routine) -> Flow {
         let subject = self.stack.get(self.base).cloned().unwrap_or_default();
         let outer = replace(&mut self.subject, subject);
+        let started = self.options.timed.then(Instant::now);
         let fires = self.holds(&rule.conditions)?;
         if fires {
             let is_outermost = self.rule_depth == 0 && !rule.debug;
             if is_outermost {
-                if self.limits.firings == Some(self.run.firings) {
+                if self.options.firings == Some(self.run.firings) {
                     return Err(Stop::End);
                 }
                 self.run.firings += 1;
                 self.run.last = Some(Firing { rule: index, offset: self.offset_of(&self.subject) });
             }
-            self.run.counts[index] += 1;
+            self.run.rules[index].firings += 1;
             self.fired += u64::from(!rule.debug);
             self.rule_depth += 1;
             self.eval_body(&rule.body)?;
             self.rule_depth -= 1;
         }
         self.subject = outer;
+        if let Some(started) = started {
+            self.run.rules[index].time += started.elapsed();
+        }
         Ok(fires.into())
     }
 

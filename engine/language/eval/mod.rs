@@ -10,6 +10,7 @@ mod strategy;
 mod template;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
@@ -24,18 +25,19 @@ use crate::target::Target;
 
 pub use template::operand_from;
 
-/// Bounds on the work that a pass may do for one function.
 #[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    /// Calls, and turns of loops and generators.
+pub struct RunOptions {
+    /// The most calls, and turns of loops and generators, for one function.
     pub steps: u64,
-    /// Stop, without an error, once this many rules have fired.
+    /// Stop, without an error, where one more rule than this would fire.
     pub firings: Option<u64>,
+    /// Measure the time of each rule.
+    pub timed: bool,
 }
 
-impl Default for Limits {
+impl Default for RunOptions {
     fn default() -> Self {
-        Self { steps: 1_000_000_000, firings: None }
+        Self { steps: 1_000_000_000, firings: None, timed: false }
     }
 }
 
@@ -46,8 +48,16 @@ pub struct Run {
     /// How many rules fired, not counting those that another rule ran.
     pub firings: u64,
     pub last: Option<Firing>,
-    /// For each routine of the program, how often it fired.
-    pub counts: Vec<u64>,
+    /// Indexed like the program's routines.
+    pub rules: Vec<RuleStats>,
+    /// False if the pass was stopped while its code named something that it had removed.
+    pub is_whole: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RuleStats {
+    pub firings: u64,
+    pub time: Duration,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -66,8 +76,23 @@ pub struct Failure {
     pub of_input: bool,
 }
 
+impl Failure {
+    pub fn of_input(diagnostic: Diagnostic) -> Self {
+        Self { diagnostic, of_input: true }
+    }
+
+    pub fn of_pass(diagnostic: Diagnostic) -> Self {
+        Self { diagnostic, of_input: false }
+    }
+}
+
 /// Runs a pass on a function that was read from `source`. After a failure the function is of no further use.
-pub fn run(program: &Program, code: &mut Analysed, source: &Source, limits: Limits) -> Result<Run, Failure> {
+pub fn run(
+    program: &Program,
+    code: &mut Analysed,
+    source: &Source,
+    options: RunOptions,
+) -> Result<Run, Failure> {
     let (target, function) = (Arc::clone(code.target()), code.function());
     let has_debug = function
         .blocks()
@@ -79,11 +104,11 @@ pub fn run(program: &Program, code: &mut Analysed, source: &Source, limits: Limi
         source,
         has_debug,
         code,
-        limits,
+        options,
         stack: Vec::new(),
         base: 0,
         depth: 0,
-        steps_left: limits.steps,
+        steps_left: options.steps,
         state: Vec::new(),
         cache: FxHashMap::default(),
         in_debug: false,
@@ -92,7 +117,7 @@ pub fn run(program: &Program, code: &mut Analysed, source: &Source, limits: Limi
         subject: Value::None,
         returned: Value::None,
         failure: None,
-        run: Run { counts: vec![0; program.routines.len()], ..Run::default() },
+        run: Run { rules: vec![RuleStats::default(); program.routines.len()], ..Run::default() },
     };
     let stopped = machine.start().is_err();
     if let Some(failure) = machine.failure {
@@ -102,12 +127,9 @@ pub fn run(program: &Program, code: &mut Analysed, source: &Source, limits: Limi
     match rewrite::finish(code) {
         Err(fault) if !stopped => {
             let message = format!("after {}, in `{}`: {}", program.name, code.function().name, fault.message);
-            Err(Failure {
-                diagnostic: point_at(Diagnostic::error(message), source, fault.offset, ""),
-                of_input: false,
-            })
+            Err(Failure::of_pass(point_at(Diagnostic::error(message), source, fault.offset, "")))
         }
-        _ => Ok(run),
+        finished => Ok(Run { is_whole: finished.is_ok(), ..run }),
     }
 }
 
@@ -121,7 +143,7 @@ pub struct Machine<'a> {
     /// Whether the function had debug instructions when the pass started.
     pub has_debug: bool,
     source: &'a Source,
-    limits: Limits,
+    options: RunOptions,
     /// The local variables of every running routine. Those of the innermost start at `base`.
     stack: Vec<Value>,
     base: usize,
@@ -199,7 +221,7 @@ impl Machine<'_> {
         let names_input = diagnostic.location().is_some();
         let diagnostic = self.program.point(diagnostic, span, "");
         let diagnostic = if names_input { diagnostic } else { self.point_at(diagnostic, &self.subject) };
-        self.failure = Some(Failure { diagnostic, of_input: false });
+        self.failure = Some(Failure::of_pass(diagnostic));
         Stop::End
     }
 
@@ -214,7 +236,7 @@ impl Machine<'_> {
 
     #[cold]
     fn out_of_steps(&mut self, span: Span) -> Stop {
-        let message = format!("{} took more than {} steps", self.program.name, self.limits.steps);
+        let message = format!("{} took more than {} steps", self.program.name, self.options.steps);
         self.fail(
             Diagnostic::error(message).help("if it is not in an endless loop, raise `--max-steps`"),
             span,

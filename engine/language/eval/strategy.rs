@@ -29,7 +29,7 @@ impl<'a> Machine<'a> {
         let mut counts = Vec::new();
         for _ in 0..budget.as_ref().map_or(MAX_ROUNDS, Value::int) {
             self.step(span)?;
-            counts.clone_from(&self.run.counts);
+            counts.clone_from(&self.run.rules);
             let before = self.fired;
             if self.breaks(body)? || self.fired == before {
                 return Ok(());
@@ -38,9 +38,11 @@ impl<'a> Machine<'a> {
         if budget.is_some() {
             return Ok(());
         }
-        let rules = self.program.routines.iter().zip(counts.iter().zip(&self.run.counts));
-        let busy: Vec<_> =
-            rules.filter(|(_, (old, new))| old != new).map(|(rule, _)| rule.name.as_str()).collect();
+        let rules = self.program.routines.iter().zip(counts.iter().zip(&self.run.rules));
+        let busy: Vec<_> = rules
+            .filter(|(_, (old, new))| old.firings != new.firings)
+            .map(|(rule, _)| rule.name.as_str())
+            .collect();
         let error =
             Diagnostic::error(format!("{} does not settle in {MAX_ROUNDS} rounds", self.program.name))
                 .help(format!("these rules still fire: {}", busy.join(", ")));

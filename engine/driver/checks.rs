@@ -1,0 +1,199 @@
+//! The checks of one function after each pass: `--verify`, `--validate` and `--check-debug`.
+
+use super::Pipeline;
+use crate::analysis::Analysed;
+use crate::checkers::equiv::{Checker, Reason, Verdict};
+use crate::checkers::verify;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::language::{self, Failure, Program, Run, RunOptions, point_at};
+use crate::mir::{Function, InstrId, Module, instr_text};
+
+pub struct Checks<'a> {
+    pipeline: &'a Pipeline,
+    module: &'a Module,
+    checker: Option<&'a Checker<'a>>,
+    /// Otherwise a fault after a pass says nothing about the pass.
+    input_is_valid: bool,
+}
+
+impl<'a> Checks<'a> {
+    /// Verifies the input. Its first fault is only a warning, since hand-written tests often have some.
+    pub fn start(
+        pipeline: &'a Pipeline,
+        module: &'a Module,
+        checker: Option<&'a Checker<'a>>,
+        code: &mut Analysed,
+        messages: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let fault = first_fault(code, module);
+        let checks = Self { pipeline, module, checker, input_is_valid: fault.is_none() };
+        messages.extend(fault.map(|fault| {
+            fault
+                .recast(Severity::Warning, "the input is not valid")
+                .help("`ruleng verify` lists every fault")
+        }));
+        checks
+    }
+
+    pub fn need_original(&self) -> bool {
+        self.pipeline.options.validate || self.pipeline.options.check_debug
+    }
+
+    /// Gives a note if the values could be neither proved nor refuted.
+    pub fn after(
+        &self,
+        pass: &Program,
+        before: Option<&Function>,
+        code: &mut Analysed,
+        firings: u64,
+    ) -> Result<Option<Diagnostic>, Failure> {
+        if self.pipeline.options.verify {
+            self.verify(pass, code)?;
+        }
+        let Some(before) = before else { return Ok(None) };
+        if self.pipeline.options.check_debug {
+            self.check_debug(pass, before, code.function())?;
+        }
+        self.checker
+            .map_or(Ok(None), |checker| self.validate(checker, pass, before, code.function(), firings))
+    }
+
+    fn verify(&self, pass: &Program, code: &mut Analysed) -> Result<(), Failure> {
+        if self.input_is_valid
+            && let Some(fault) = first_fault(code, self.module)
+        {
+            return Err(Failure::of_pass(fault.recast(Severity::Error, &format!("after {}", pass.name))));
+        }
+        code.compare_with_fresh().map_err(|difference| {
+            let message = format!(
+                "after {}, an analysis of `{}` is stale: {difference}",
+                pass.name,
+                code.function().name
+            );
+            Failure::of_pass(Diagnostic::error(message).help("this is a fault of ruleng, not of the pass"))
+        })
+    }
+
+    fn validate(
+        &self,
+        checker: &Checker,
+        pass: &Program,
+        before: &Function,
+        after: &Function,
+        firings: u64,
+    ) -> Result<Option<Diagnostic>, Failure> {
+        match checker.compare(before, after) {
+            Verdict::Same => Ok(None),
+            Verdict::Unknown(reason) => {
+                let message =
+                    format!("`{}` could not be validated after {}: {}", before.name, pass.name, reason.text);
+                Ok(Some(self.explain(Diagnostic::note(message), &reason, before, after)))
+            }
+            Verdict::Differs(reason) => {
+                let message =
+                    format!("{} changed what `{}` computes: {}", pass.name, before.name, reason.text);
+                let error = self.explain(Diagnostic::error(message), &reason, before, after);
+                Err(Failure::of_pass(self.blame(error, checker, pass, before, firings)))
+            }
+        }
+    }
+
+    fn explain(
+        &self,
+        mut diagnostic: Diagnostic,
+        reason: &Reason,
+        before: &Function,
+        after: &Function,
+    ) -> Diagnostic {
+        if let Some(offset) = reason.before.and_then(|id| before.instr(id).offset) {
+            diagnostic = point_at(diagnostic, self.module.source(), offset, "it shows here");
+        }
+        let rewritten = reason.after.map(|id| instr_text(after, &self.pipeline.target, id));
+        rewritten
+            .into_iter()
+            .fold(diagnostic, |diagnostic, text| diagnostic.help(format!("the output has `{text}`")))
+    }
+
+    /// Reruns the pass with fewer and fewer firings, to find the one after which the function differs.
+    fn blame(
+        &self,
+        error: Diagnostic,
+        checker: &Checker,
+        pass: &Program,
+        before: &Function,
+        firings: u64,
+    ) -> Diagnostic {
+        let stopped = |limit| self.rerun(pass, before.clone(), Some(limit)).ok();
+        let (mut low, mut high) = (0, firings);
+        while low < high {
+            let middle = low.midpoint(high);
+            let verdict = stopped(middle)
+                .filter(|(_, run)| run.is_whole)
+                .map(|(after, _)| checker.compare(before, &after));
+            (low, high) =
+                if matches!(verdict, Some(Verdict::Differs(_))) { (low, middle) } else { (middle + 1, high) };
+        }
+        let Some(firing) = stopped(low).and_then(|(_, run)| run.last) else {
+            return error.help("no rule had fired yet: the pass's own statements made the change");
+        };
+        let rule = &pass.routines[firing.rule];
+        let error = pass.point(
+            error,
+            rule.span,
+            &format!("firing {low} of the pass, of the rule `{}`, broke it", rule.name),
+        );
+        firing
+            .offset
+            .into_iter()
+            .fold(error, |error, offset| point_at(error, self.module.source(), offset, "it fired on this"))
+    }
+
+    fn check_debug(&self, pass: &Program, before: &Function, after: &Function) -> Result<(), Failure> {
+        let (plain, _) =
+            self.rerun(pass, without_debug(before.clone()), self.pipeline.options.run.firings)?;
+        let [with, without] = [after.clone(), plain].map(|function| {
+            let mut text = String::new();
+            self.module.print_function(&without_debug(function), &self.pipeline.target, &mut text);
+            text
+        });
+        let Some((with, without)) = with.lines().zip(without.lines()).find(|(with, without)| with != without)
+        else {
+            return Ok(());
+        };
+        let error = Diagnostic::error(format!(
+            "debug information changes what {} makes of `{}`",
+            pass.name, before.name
+        ))
+        .help(format!("with it:    {}", with.trim()))
+        .help(format!("without it: {}", without.trim()));
+        Err(Failure::of_pass(point_at(error, self.module.source(), before.offset, "")))
+    }
+
+    fn rerun(
+        &self,
+        pass: &Program,
+        function: Function,
+        firings: Option<u64>,
+    ) -> Result<(Function, Run), Failure> {
+        let mut code = Analysed::new(function, self.pipeline.target.clone());
+        let options = RunOptions { firings, ..self.pipeline.options.run };
+        let run = language::run(pass, &mut code, self.module.source(), options)?;
+        Ok((code.into_function(), run))
+    }
+}
+
+fn first_fault(code: &mut Analysed, module: &Module) -> Option<Diagnostic> {
+    verify(code, module.source()).into_iter().find(|fault| fault.severity() == Severity::Error)
+}
+
+fn without_debug(mut function: Function) -> Function {
+    let all: Vec<InstrId> = function.blocks().flat_map(|block| function.all_instrs(block)).collect();
+    for id in all {
+        match function.instr(id).is_debug() {
+            true => function.erase(id),
+            false => function.edit(id, |instr| (instr.location, instr.debug_number) = (None, None)),
+        }
+    }
+    function.substitutions.clear();
+    function
+}

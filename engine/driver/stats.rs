@@ -1,0 +1,40 @@
+//! How often each rule fired, and how long it took, over all functions.
+
+use std::fmt::Write;
+
+use crate::diagnostic::Diagnostic;
+use crate::language::{Program, RuleStats};
+
+/// For each pass, for each of its routines.
+#[derive(Default)]
+pub struct Stats(Vec<Vec<RuleStats>>);
+
+impl Stats {
+    pub fn add(&mut self, pass: usize, rules: &[RuleStats]) {
+        self.0.resize(self.0.len().max(pass + 1), Vec::new());
+        self.0[pass].resize(rules.len(), RuleStats::default());
+        for (total, rule) in self.0[pass].iter_mut().zip(rules) {
+            total.firings += rule.firings;
+            total.time += rule.time;
+        }
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        other.0.iter().enumerate().for_each(|(pass, rules)| self.add(pass, rules));
+    }
+
+    /// A line for each rule. Its time is that of its attempts too, and of the rules that it ran.
+    pub fn table(&self, passes: &[Program]) -> String {
+        let mut table = String::new();
+        for (pass, rules) in passes.iter().zip(&self.0) {
+            _ = writeln!(table, "{:>9} {:>10}  {}", "firings", "ms", pass.name);
+            for (routine, stats) in pass.routines.iter().zip(rules).filter(|(routine, _)| routine.is_rule()) {
+                let place = pass.point(Diagnostic::note(""), routine.span, "");
+                let (file, line, _) = place.location().unwrap_or_default();
+                let time = stats.time.as_secs_f64() * 1e3;
+                _ = writeln!(table, "{:>9} {time:>10.3}  {:<36} {file}:{line}", stats.firings, routine.name);
+            }
+        }
+        table
+    }
+}
