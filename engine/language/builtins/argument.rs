@@ -133,3 +133,10 @@ impl<A: for<'i> Argument<'i>, B: for<'i> Argument<'i>> Argument<'_> for (A, B) {
         Ok((A::read(&mut value.list()[0].clone(), machine)?, B::read(&mut value.list()[1].clone(), machine)?))
     }
 }
+
+impl<A: for<'i> Argument<'i>, B: for<'i> Argument<'i>, C: for<'i> Argument<'i>> Argument<'_> for (A, B, C) {
+    fn read(value: &mut Value, machine: &Machine) -> Result<Self, Diagnostic> {
+        let (a, b) = <(A, B)>::read(value, machine)?;
+        Ok((a, b, C::read(&mut value.list()[2].clone(), machine)?))
+    }
+}

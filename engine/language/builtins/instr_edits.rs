@@ -2,12 +2,12 @@
 
 use super::super::eval::operand_from;
 use super::super::value::{Value, list};
-use super::argument::{Editable, OperandRef};
+use super::argument::{Code, Editable, OperandRef};
 use super::instrs::instr_flag;
 use super::{Machine, fault};
 use crate::diagnostic::Diagnostic;
 use crate::mir::{Instr, Operand, Reg, RegFlags, RegOperand, VReg, VRegInfo};
-use crate::rewrite::{self, Place};
+use crate::rewrite::{self, Merge, Place};
 use crate::target::{Class, Opcode, SubReg};
 
 builtins! {
@@ -92,6 +92,19 @@ builtins! {
     Edit "add_flag(r: reg, flag: text)" |m, r: VReg, flag: &str| {
         let flag = m.function_mut().texts.intern(flag);
         m.function_mut().vreg_mut(r).flags.push(flag);
+    };
+    /// Makes several registers into one, for each item: the register that stays, its new class, and the members, each
+    /// with its place in it. The listed instructions are erased. `undef` flags and debug operands follow.
+    Edit "merge_registers(merges: [(reg, class, [(reg, subreg)])], erased: [instr])"
+        |m, merges: Vec<(VReg, Class, Vec<(VReg, SubReg)>)>, erased: Vec<Code>| {
+        let merges: Vec<_> = merges.into_iter().map(|(into, class, members)| Merge { into, class, members }).collect();
+        let erased: Vec<_> = erased.iter().map(|instr| instr.0).collect();
+        rewrite::merge_registers(m.code, &merges, &erased).map_err(Diagnostic::error)?
+    };
+    /// Gives each group of a register's operands a new register of the same class. `undef` flags and debug operands follow.
+    Edit "split_register(r: reg, groups: [[operand]]) -> [reg]" |m, r: VReg, groups: Vec<Vec<OperandRef>>| {
+        let groups: Vec<_> = groups.iter().map(|group| group.iter().map(|op| (op.0, op.1 as u16)).collect()).collect();
+        list(rewrite::split_register(m.code, r, &groups))
     };
 }
 
