@@ -28,6 +28,11 @@ pub fn interval<'a>(accesses: &Accesses, cfg: impl Fn() -> &'a Cfg) -> Interval 
         for access in &accesses.list {
             match (access.kind, access.part.is_none_or(|part| part.overlaps(lanes))) {
                 (Kind::Read, true) => builder.read(access.point),
+                // A part with all the lanes is less than the whole, so the bits that it keeps have no lane.
+                (Kind::Update, true) if access.part.is_some_and(|part| part.contains(accesses.whole)) => {
+                    builder.read(access.point);
+                    builder.write(access.point, access.instr);
+                }
                 (_, true) => builder.write(access.point, access.instr),
                 (Kind::Reset, false) => builder.forget(access.point),
                 (_, false) => {}

@@ -114,6 +114,13 @@ impl Spans {
         found
     }
 
+    /// Visits the values of each range here and each range of `other` that overlaps it.
+    pub fn meet(&self, other: &Self, mut visit: impl FnMut(Value, Value)) {
+        for (start, (end, value)) in &self.0 {
+            other.overlapping(start, end).into_iter().for_each(|found| visit(value.clone(), found.2));
+        }
+    }
+
     /// Gives `start..end` a value, and cuts back the ranges that were there.
     pub fn paint(&mut self, start: Value, end: Value, value: Value) {
         for (old_start, old_end, old) in self.overlapping(&start, &end) {
@@ -128,6 +135,15 @@ impl Spans {
         if start < end {
             self.0.insert(start, (end, value));
         }
+    }
+}
+
+/// From the start, end and value of ranges that do not overlap.
+impl FromIterator<(Value, Value, Value)> for Spans {
+    fn from_iter<I: IntoIterator<Item = (Value, Value, Value)>>(ranges: I) -> Self {
+        let mut spans = BTreeMap::new();
+        spans.extend(ranges.into_iter().map(|(start, end, value)| (start, (end, value))));
+        Self(spans)
     }
 }
 

@@ -186,6 +186,7 @@ conversions! {
     &str: |text| text.to_owned().into();
     List: |items| Self::List(Arc::new(items));
     Map: |map| Self::Map(Unordered(Arc::new(map)));
+    Spans: |spans| Self::Spans(Unordered(Arc::new(spans)));
 }
 
 impl<T: Into<Value>> From<Option<T>> for Value {

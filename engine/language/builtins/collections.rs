@@ -106,6 +106,19 @@ builtins! {
     /// Gives a range a value, and cuts back the ranges that it overlaps.
     Update "paint(spans: spans<K, V>, start: K, end: K, value: V)" |_, spans: &mut Spans, start: Value, end: Value, value: Value|
         spans.paint(start, end, value);
+    /// Paints each range of `other`.
+    Update "paint(spans: spans<K, V>, other: spans<K, V>)" |_, spans: &mut Spans, other: &Spans|
+        other.all().for_each(|(start, end, value)| spans.paint(start, end, value));
+    /// The values of each two ranges that overlap, in order. The time follows the number of ranges in the smaller.
+    Pure "overlapping(a: spans<K, A>, b: spans<K, B>) -> [(A, B)]" |_, a: &Spans, b: &Spans| {
+        let mut pairs = List::new();
+        if a.size() <= b.size() {
+            a.meet(b, |in_a, in_b| pairs.push((in_a, in_b).into()));
+        } else {
+            b.meet(a, |in_b, in_a| pairs.push((in_a, in_b).into()));
+        }
+        pairs
+    };
     /// The start, end and value of each range that overlaps this one, in order.
     Pure "overlapping(spans: spans<K, V>, start: K, end: K) -> [(K, K, V)]" |_, spans: &Spans, start: &Value, end: &Value|
         list(spans.overlapping(start, end));

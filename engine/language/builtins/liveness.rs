@@ -1,10 +1,10 @@
-//! Liveness of virtual and physical registers, and live intervals.
+//! Liveness of virtual and physical registers, and the points of the code.
 
 use super::super::value::list;
 use super::argument::Code;
-use crate::analysis::{Interval, Point, Range};
-use crate::mir::{BlockId, Reg, VReg};
-use crate::target::{LaneMask, PhysReg};
+use crate::analysis::Point;
+use crate::mir::{BlockId, Reg};
+use crate::target::PhysReg;
 
 builtins! {
     "Liveness"
@@ -52,38 +52,4 @@ builtins! {
     Read "end_point(b: block) -> point" |_, b: BlockId| Point::end(b);
     /// The block that a point is in.
     Pure "block(p: point) -> block" |_, p: Point| p.block();
-    /// Where some lane of a virtual register is live: the start and end of each segment, and where its value is defined.
-    Read "segments(r: reg) -> [(point, point, point)]" |m, r: VReg| segments(&m.code.interval(r).main);
-    /// The groups of its lanes that are always defined and read together.
-    Read "lane_groups(r: reg) -> [lanes]" |m, r: VReg| match &m.code.interval(r).lanes[..] {
-        [] => list([m.function().vreg(r).class.map_or(LaneMask::ALL, |class| m.target.class_desc(class).lanes)]),
-        groups => list(groups.iter().map(|group| group.0)),
-    };
-    /// The segments of the first group that has one of these lanes.
-    Read "segments(r: reg, group: lanes) -> [(point, point, point)]" |m, r: VReg, group: LaneMask|
-        range(&m.code.interval(r), group).map_or(list::<()>([]), segments);
-    /// Where the value that such a group holds at a point was defined, if it is live there.
-    Read "value_at(r: reg, group: lanes, p: point) -> point?" |m, r: VReg, group: LaneMask, p: Point|
-        range(&m.code.interval(r), group).and_then(|range| Some(range.values[range.value_at(p)? as usize].point));
-    /// The instruction that defined that value; none also if paths join there.
-    Read "definition_at(r: reg, group: lanes, p: point) -> instr?" |m, r: VReg, group: LaneMask, p: Point|
-        range(&m.code.interval(r), group).and_then(|range| range.values[range.value_at(p)? as usize].instr);
-    /// The lanes of a virtual register that are live at a point.
-    Read "live_lanes(r: reg, p: point) -> lanes" |m, r: VReg, p: Point| m.code.interval(r).lanes_at(p);
-}
-
-fn range(interval: &Interval, group: LaneMask) -> Option<&Range> {
-    match &interval.lanes[..] {
-        [] => Some(&interval.main),
-        groups => groups.iter().find(|(lanes, _)| lanes.overlaps(group)).map(|(_, range)| range),
-    }
-}
-
-fn segments(range: &Range) -> super::Value {
-    list(
-        range
-            .segments
-            .iter()
-            .map(|segment| (segment.start, segment.end, range.values[segment.value as usize].point)),
-    )
 }

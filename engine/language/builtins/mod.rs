@@ -39,6 +39,7 @@ mod collections;
 mod debug;
 mod instr_edits;
 mod instrs;
+mod intervals;
 mod liveness;
 mod properties;
 mod registers;
@@ -48,13 +49,14 @@ use super::eval::Machine;
 use super::value::Value;
 use crate::diagnostic::Diagnostic;
 
-pub const TABLES: [Table; 10] = [
+pub const TABLES: [Table; 11] = [
     scalars::TABLE,
     collections::TABLE,
     registers::TABLE,
     instrs::TABLE,
     blocks::TABLE,
     liveness::TABLE,
+    intervals::TABLE,
     properties::TABLE,
     instr_edits::TABLE,
     block_edits::TABLE,

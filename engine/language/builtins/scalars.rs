@@ -28,6 +28,8 @@ builtins! {
     Pure "overlaps(a: lanes, b: lanes) -> bool" |_, a: LaneMask, b: LaneMask| a.overlaps(b);
     /// How many lanes the mask has.
     Pure "len(mask: lanes) -> int" |_, mask: LaneMask| mask.0.count_ones();
+    /// Each lane of the mask, as a mask of its own.
+    Pure "list(mask: lanes) -> [lanes]" |_, mask: LaneMask| list((0..64).map(|lane| LaneMask(1 << lane)).filter(|&it| mask.overlaps(it)));
 
     /// The number that a text spells in decimal.
     Pure "to_int(spelt: text) -> int?" |_, spelt: &str| spelt.parse::<i64>().ok();

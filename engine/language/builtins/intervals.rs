@@ -1,0 +1,108 @@
+//! The live intervals of virtual registers: where each group of lanes is live, and which value it holds.
+
+use petgraph::unionfind::UnionFind;
+
+use super::super::containers::Spans;
+use super::super::value::{List, Map, Value, list};
+use super::argument::{Code, OperandRef};
+use super::{Machine, fault};
+use crate::analysis::{Analysed, Interval, Point, Range, Segment};
+use crate::diagnostic::Diagnostic;
+use crate::mir::{Reg, VReg};
+use crate::target::{LaneMask, Opcode};
+
+builtins! {
+    "Live intervals"
+
+    /// The groups of a virtual register's lanes that are always defined and read together.
+    Read "lane_groups(r: reg) -> [lanes]" |m, r: VReg| list(m.code.interval(r).parts().map(|part| part.0));
+    /// The lanes of a virtual register that are live at a point.
+    Read "live_lanes(r: reg, p: point) -> lanes" |m, r: VReg, p: Point| m.code.interval(r).lanes_at(p);
+    /// Where some lane of it is live: the start and end of each segment, and where its value is defined.
+    Read "segments(r: reg) -> [(point, point, point)]" |m, r: VReg| segments(&m.code.interval(r).main);
+    /// The segments of the first group that has one of these lanes. Here and below, `none` is the register as one
+    /// thing, which every definition gives a new value.
+    Read "segments(r: reg, group: lanes?) -> [(point, point, point)]" |m, r: VReg, group: Option<LaneMask>|
+        range(&m.code.interval(r), group).map_or(list::<()>([]), segments);
+    /// Where the value that such a group holds at a point was defined, if it is live there.
+    Read "value_at(r: reg, group: lanes?, p: point) -> point?" |m, r: VReg, group: Option<LaneMask>, p: Point|
+        range(&m.code.interval(r), group).and_then(|range| Some(range.values[range.value_at(p)? as usize].point));
+    /// The instruction that defined that value; none also if paths join there.
+    Read "definition_at(r: reg, group: lanes?, p: point) -> instr?" |m, r: VReg, group: Option<LaneMask>, p: Point|
+        range(&m.code.interval(r), group).and_then(|range| range.values[range.value_at(p)? as usize].instr);
+    /// The values of such a group, in the sets that hang together. A value hangs on those that flow into it where
+    /// paths join, and on the one that is live up to its definition.
+    Read "connected_values(r: reg, group: lanes?) -> [[point]]" |m, r: VReg, group: Option<LaneMask>|
+        range(&m.code.interval(r), group).map_or(list::<()>([]), |range| connected_values(m.code, range));
+    /// The distinct instructions that defined the live lanes that a use names, with `none` where paths join.
+    Read "definitions_read(use: operand) -> [instr?]" |m, op: OperandRef| {
+        let (reg, named, point) = named_lanes(m, op)?;
+        let (interval, mut found) = (m.code.interval(reg), List::new());
+        for (_, range) in interval.parts().filter(|part| part.0.overlaps(named)) {
+            let definition = range.value_at(point).map(|value| Value::from(range.values[value as usize].instr));
+            found.extend(definition.filter(|it| !found.contains(it)));
+        }
+        found
+    };
+    /// Whether nothing reads the lanes of a virtual register that a definition writes.
+    Read "is_dead(def: operand) -> bool" |m, op: OperandRef| {
+        let (reg, named, point) = named_lanes(m, op)?;
+        !m.code.interval(reg).lanes_at(point.dead()).overlaps(named)
+    };
+    /// For each group of lanes, the ranges in which it holds something else than the result of an `IMPLICIT_DEF`.
+    /// The value of each range is the register.
+    Read "live_spans(r: reg) -> [lanes: spans<point, reg>]" |m, r: VReg| by_group(&m.code.interval(r), |range| {
+        let is_defined = |segment: &&Segment| {
+            let definition = range.values[segment.value as usize].instr;
+            definition.is_none_or(|id| m.function().instr(id).opcode != Opcode::IMPLICIT_DEF)
+        };
+        range.segments.iter().filter(is_defined).map(|it| (it.start.into(), it.end.into(), r.into())).collect()
+    });
+    /// For each group of lanes, the moments at which instructions write it.
+    Read "write_spans(r: reg) -> [lanes: spans<point, instr>]" |m, r: VReg| by_group(&m.code.interval(r), |range| {
+        range.values.iter().filter_map(|it| Some((it.point.into(), it.point.dead().into(), it.instr?.into()))).collect()
+    });
+}
+
+fn range(interval: &Interval, group: Option<LaneMask>) -> Option<&Range> {
+    match group.filter(|_| !interval.lanes.is_empty()) {
+        None => Some(&interval.main),
+        Some(group) => interval.parts().find(|part| part.0.overlaps(group)).map(|part| part.1),
+    }
+}
+
+fn segments(range: &Range) -> Value {
+    list(range.segments.iter().map(|it| (it.start, it.end, range.values[it.value as usize].point)))
+}
+
+fn by_group(interval: &Interval, spans: impl Fn(&Range) -> Spans) -> Map {
+    interval.parts().map(|(lanes, range)| (lanes.into(), spans(range).into())).collect()
+}
+
+/// An operand's virtual register, the lanes that it names, and the point of its instruction.
+fn named_lanes(machine: &mut Machine, op: OperandRef) -> Result<(VReg, LaneMask, Point), Diagnostic> {
+    let Code(id) = super::argument::Argument::read(&mut op.0.into(), machine)?;
+    match machine.function().instr(id).operands[op.1].as_reg().map(|it| (it.reg, it.sub)) {
+        Some((Reg::Virt(reg), sub)) => Ok((reg, machine.target.subreg_lanes(sub), machine.code.point(id))),
+        _ => fault("this operand is not a virtual register"),
+    }
+}
+
+fn connected_values(code: &mut Analysed, range: &Range) -> Value {
+    let mut sets = UnionFind::new(range.values.len());
+    for (value, index) in range.values.iter().zip(0_u32..) {
+        let mut hang_on = |earlier: Option<u32>| earlier.map(|earlier| sets.union(index, earlier));
+        if value.instr.is_some() {
+            hang_on(range.value_at(Point(value.point.0 - 1)));
+        } else {
+            for &block in code.predecessors(value.point.block()) {
+                hang_on(range.value_out(block));
+            }
+        }
+    }
+    let mut members = Map::default();
+    for (value, set) in range.values.iter().zip(sets.into_labeling()) {
+        members.entry(set.into()).or_insert_with(|| List::new().into()).list_mut().push(value.point.into());
+    }
+    list(members.into_values())
+}
