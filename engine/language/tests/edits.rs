@@ -1,0 +1,79 @@
+//! What edits do to code, and to the debug information around it.
+
+use super::{LOOP, apply};
+
+/// The expected lines must stand in the result one after the other.
+#[track_caller]
+fn check(rules: &str, mir: &str, expected: &[&str]) {
+    let (body, _) = apply(rules, mir).unwrap_or_else(|error| panic!("{error}"));
+    let lines: Vec<_> = body.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    assert!(lines.windows(expected.len()).any(|window| window == expected), "{body}");
+}
+
+#[test]
+fn a_template_gets_implicit_operands_and_derived_flags() {
+    let rules = "rule r { match i: `?x = MOV32ri ?n:int` do
+          let t = new_register(%class.gr32)
+          replace(i, `?t = MOV32ri ?(n - 1)
+                      ?x = INC32r ?t`) }
+        pass p { each r }";
+    check(rules, LOOP, &["%2:gr32 = MOV32ri 6", "%1:gr32 = INC32r killed %2, implicit-def dead $eflags"]);
+}
+
+#[test]
+fn a_part_of_a_part_composes() {
+    let mir = "bb.0:\n%0:gr64 = IMPLICIT_DEF\n$eax = COPY %0.sub_32bit\nRET64 implicit $ax";
+    let rules = "rule r { match i: `?to = COPY ?from` do replace(i, `?to.sub_16bit = COPY ?from.sub_16bit`) }\npass p { each r }";
+    check(rules, mir, &["$ax = COPY killed %0.sub_16bit"]);
+}
+
+#[test]
+fn a_split_block_gets_the_edges_and_its_live_ins() {
+    let head = ["successors: %bb.5(0x80000000)", "TEST32rr %0, %0, implicit-def $eflags", "bb.5:"];
+    let tail = ["successors: %bb.3(0x20000000), %bb.2(0x60000000)", "liveins: $eflags"];
+    check("pass p { split_block(after(instructions(TEST32rr)[0])) }", LOOP, &[&head[..], &tail].concat());
+}
+
+#[test]
+fn redirecting_onto_another_successor_adds_up() {
+    let expected = ["successors: %bb.2(0x80000000)", "TEST32rr %0, %0, implicit-def $eflags", "JCC_1 %bb.2, 4, implicit killed $eflags"];
+    check("pass p { let b = blocks()\nredirect(b[1], b[3], b[2]) }", LOOP, &expected);
+}
+
+const WITH_DEBUG: &str = "
+bb.0:
+  $ecx = MOV32ri 1
+  DBG_VALUE $ecx, $noreg, !1, !DIExpression()
+  $eax = MOV32ri 2, debug-instr-number 4
+  DBG_VALUE $eax, $noreg, !2, !DIExpression()
+  RET64 implicit $eax
+";
+
+#[test]
+fn patterns_skip_debug_instructions() {
+    let rules = "rule r { match i: `_ = MOV32ri 1\n?x = MOV32ri 2` do insert(after(i), `NOOP`) }\npass p { each r }";
+    check(rules, WITH_DEBUG, &["dead $ecx = MOV32ri 1", "NOOP"]);
+}
+
+#[test]
+fn erasing_an_unused_definition_ends_its_location() {
+    check("pass p { erase(instructions()[0]) }", WITH_DEBUG, &["bb.0:", "DBG_VALUE $noreg, $noreg, !1, !DIExpression()"]);
+}
+
+#[test]
+fn moving_a_definition_past_its_location_ends_it() {
+    let rules = "pass p { let i = instructions()\nmove(i[0], after(i[1])) }";
+    check(rules, WITH_DEBUG, &["bb.0:", "DBG_VALUE $noreg, $noreg, !1, !DIExpression()"]);
+}
+
+#[test]
+fn a_replacement_keeps_the_location_and_the_number() {
+    let expected = ["$eax = MOV32ri 3, debug-instr-number 4", "DBG_VALUE $eax, $noreg, !2, !DIExpression()"];
+    check("pass p { replace(instructions()[1], `$eax = MOV32ri 3`) }", WITH_DEBUG, &expected);
+}
+
+#[test]
+fn a_debug_rule_edits_debug_instructions() {
+    let rules = "debug rule r { match d: `DBG_VALUE $ecx, ?rest...` do replace(d, `DBG_VALUE 1, ?rest...`) }\npass p { each r }";
+    check(rules, WITH_DEBUG, &["dead $ecx = MOV32ri 1", "DBG_VALUE 1, $noreg, !1, !DIExpression()"]);
+}

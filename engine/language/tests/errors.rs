@@ -1,0 +1,104 @@
+//! What the checker and the evaluator refuse, and where they say it is.
+
+use super::{LOOP, apply};
+use crate::language::{RuleFile, check as check_file};
+use crate::target::Target;
+
+/// `«` marks the place in the rules that the error must point at.
+#[track_caller]
+fn check(marked: &str, expected: &str) {
+    let error = apply(&marked.replace('«', ""), LOOP).err().unwrap_or_else(|| panic!("no error in {marked}"));
+    let before = marked.split('«').next().unwrap();
+    let place = format!("test.rules:{}:{}", before.matches('\n').count() + 2, before.rsplit('\n').next().unwrap().len() + 1);
+    let text = error.to_string();
+    assert!(text.contains(expected) && text.contains(&place), "expected `{expected}` at {place} in\n{text}");
+}
+
+#[test]
+fn names() {
+    check("rule r { match i: `_ = «MOV32rii _` do erase(i) }", "did you mean `MOV32ri`?");
+    check("fn f() -> reg = «$eaxx", "did you mean `eax`?");
+    check("fn f() -> class = «%class.gr322", "did you mean `gr32`?");
+    check("fn f(count: int) -> int = «cuont", "did you mean `count`?");
+    check("fn f() -> int = len(«blcks())", "did you mean `blocks`?");
+    check("fn f(b: «blok) -> int = 1", "did you mean `block`?");
+    check("fact «brnches: [int]\nfn f() -> int = len(brnches)", "did you mean `branches`?");
+    check("import «\"lib/spils.rules\"", "did you mean `lib/spills.rules`?");
+    check("fn f(item: int) -> bool = any(«itme in [1])", "did you mean `item`?");
+    check("pass p for «amdgpu { }", "not for x86-64");
+    check("hook fn «h() -> int", "nothing overrides");
+}
+
+#[test]
+fn syntax() {
+    check("fn f() -> int = 1 + «)", "expected an expression");
+    check("fn f() -> int = «99999999999999999999", "not a 64-bit number");
+    let error = RuleFile::parse("new.rules", "language 2\nanything").err().unwrap();
+    assert_eq!((error.location(), error.message().contains("version 1")), (Some(("new.rules", 1, 10)), true));
+    let deep = format!("language 1\nfn f() -> int = {}", "(".repeat(100_000));
+    assert!(RuleFile::parse("deep.rules", &deep).err().unwrap().message().contains("nest at most"));
+}
+
+#[test]
+fn types() {
+    check("fn f() -> int = «first([1])", "it may be missing");
+    check("fn f() -> int = «len(1)", "does not take (int)");
+    check("fn f() -> [int] = [1, «$rax]", "expected int, but this is reg");
+    check("fn f() -> int = «if true { 1 }", "needs an `else`");
+    check("fn f() -> int { var xs = []\n«push(xs, 1)\n1 }", "give the variable a type");
+    check("fact «branches: [int]\nfn f() -> int = len(branches)", "expected int, but found a map or a record");
+    check("action a() { «1 + 2 }", "changes nothing");
+}
+
+#[test]
+fn quotes() {
+    check("rule r { match i: `«_ = ADD32rr _, _` do erase(i) }", "can never match");
+    check("fn f(r: reg) -> code = `«?r = MOV32ri 1, 2`", "1 explicit inputs");
+    check("fn f(r: reg) -> code = `?r = COPY «killed ?r`", "comes from liveness");
+    check("fn f(r: reg) -> code = `?r = COPY «r`", "written `?r`");
+}
+
+#[test]
+fn matching_is_pure() {
+    check("rule r { match i: `...= COPY ...` where is_virtual(«new_register(%class.gr32)) do erase(i) }", "not allowed");
+    check("state n: int\nfn f() -> int { «n = 1\nn }", "changes state");
+    check("state n: int\nfn g() -> int = n\ncached fn «f() -> int = g()", "cannot read state");
+    check("const «n: int = len(blocks())", "cannot depend on the function");
+}
+
+#[test]
+fn debug_information_cannot_reach_code() {
+    check("rule r { match i: `«DBG_VALUE ...` do erase(i) }", "only a debug rule can see");
+    check("fn f() -> int = len(«debug_instructions())", "only debug rules");
+    check("debug fn d() -> int = 1\nfn f() -> int = «d()", "only debug rules");
+    check("debug rule d { do }\npass p { if «d() { } }", "gives none");
+    check("debug state n: int\nfn f() -> int = «n", "debug state");
+    check("state n: int\ndebug action d() { «n = 1 }", "only `debug state`");
+    check("debug action d(i: instr) { «erase(i) }", "cannot use `erase`");
+    check("debug action d() { «set_operand(operands(instructions()[1])[1], 8) }\npass p { d() }", "only debug instructions");
+    check("debug rule d(b: block) { do }\nrule r(b: block) { do }\npass p { each d or «r in blocks() }", "of their own");
+}
+
+#[test]
+fn failures_at_run_time() {
+    check("pass p { let n = «[1][1] }", "no item 1");
+    check("pass p { let n = «0x7fffffffffffffff + 1 }", "does not fit");
+    check("pass p { let i = instructions()[0]\nerase(i)\n«erase(i) }", "has been erased");
+    check("pass p { «while true { } }", "--max-steps");
+    check("fn f() -> int = «f()\npass p { let n = f() }", "nest at most");
+    check("rule spin { do }\npass p { «repeat { spin() } }", "still fire: spin");
+    check("pass p { «ensure no i in instructions(COPY) else \"{opcode(i)} is left\" }", "p: COPY is left");
+}
+
+#[test]
+fn a_reference_to_a_removed_block_is_refused() {
+    let error = apply("pass p { remove_block(blocks()[3]) }", LOOP).unwrap_err();
+    assert!(error.message().contains("removed %bb.3"), "{error}");
+}
+
+#[test]
+fn every_faulty_definition_is_reported() {
+    let file = RuleFile::parse("t.rules", "language 1\nfn f() -> int = a\naction g() { b()\nc() }").unwrap();
+    let errors = check_file(&file, &Target::shipped("x86-64").unwrap(), &[]).err().unwrap();
+    assert_eq!(errors.iter().map(|error| error.location().unwrap().1).collect::<Vec<_>>(), [2, 3, 4]);
+}

@@ -1,0 +1,44 @@
+//! Tests of the language through whole rule files, on X86-64.
+
+mod edits;
+mod errors;
+mod manual;
+mod values;
+
+use super::{RuleFile, Run, RunOptions, check, run};
+use crate::analysis::Analysed;
+use crate::diagnostic::{Diagnostic, Source};
+use crate::mir::testing;
+
+/// Runs a rule file, given without its first line, and gives the body that results.
+fn apply(rules: &str, mir: &str) -> Result<(String, Run), Diagnostic> {
+    let (target, function) = testing::function("x86-64", mir);
+    let file = RuleFile::parse("test.rules", &format!("language 1\n{rules}"))?;
+    let program = check(&file, &target, &[]).map_err(|mut errors| errors.remove(0))?;
+    let options = RunOptions { steps: 100_000, ..RunOptions::default() };
+    let mut code = Analysed::new(function, target.clone());
+    let work = || run(&program, &mut code, &Source::new("test.mir", mir), options).map_err(|it| it.diagnostic);
+    let worker = std::thread::Builder::new().stack_size(256 << 20);
+    let run = std::thread::scope(|scope| worker.spawn_scoped(scope, work).unwrap().join().unwrap())?;
+    Ok((testing::body(code.function(), &target), run))
+}
+
+/// A loop, with a branch round one of its blocks.
+const LOOP: &str = "
+bb.0:
+  liveins: $edi
+  %0:gr32 = COPY $edi
+  %1:gr32 = MOV32ri 7
+bb.1:
+  successors: %bb.3(0x20000000), %bb.2(0x60000000)
+  TEST32rr %0, %0, implicit-def $eflags
+  JCC_1 %bb.3, 4, implicit $eflags
+bb.2:
+  %1:gr32 = ADD32rr %1, %0, implicit-def $eflags
+bb.3:
+  %0:gr32 = DEC32r %0, implicit-def $eflags
+  JCC_1 %bb.1, 5, implicit $eflags
+bb.4:
+  $eax = COPY %1
+  RET64 implicit $eax
+";
