@@ -77,7 +77,7 @@ impl Diagnostic {
         let in_line = |offset: usize| line.floor_char_boundary(offset.max(start) - line_start);
         self.0.places.push(Place {
             file: source.name.clone(),
-            line_number: memchr::memchr_iter(b'\n', &text.as_bytes()[..line_start]).count() + 1,
+            line_number: source.line_of(line_start),
             line: line.to_owned(),
             span: in_line(start)..in_line(span.end),
             label: label.to_owned(),
@@ -161,6 +161,11 @@ impl fmt::Display for Diagnostic {
 impl std::error::Error for Diagnostic {}
 
 impl Source {
+    /// The number, from 1, of the line that holds a byte.
+    pub fn line_of(&self, offset: usize) -> usize {
+        memchr::memchr_iter(b'\n', &self.text.as_bytes()[..offset.min(self.text.len())]).count() + 1
+    }
+
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
         Arc::new(Self { name: name.into(), text: text.into() })
     }

@@ -8,8 +8,10 @@ use clap::Args;
 use super::input::{Input, Options};
 use super::output::{Output, report};
 use super::{Outcome, Status};
+use crate::diagnostic::Diagnostic;
 use crate::driver::{self, Pipeline};
 use crate::language::{RuleFile, RunOptions};
+use crate::mir::Module;
 
 #[derive(Args)]
 pub struct Apply {
@@ -33,6 +35,15 @@ pub struct Apply {
     /// Run each pass without debug information too, and compare the code
     #[arg(long)]
     check_debug: bool,
+    /// Report each firing, with the lines that it changed
+    #[arg(long)]
+    trace: bool,
+    /// Say why this rule did not fire, wherever it came near
+    #[arg(long, value_name = "RULE")]
+    explain: Option<String>,
+    /// Write a unified diff of the input and the output, in place of the output
+    #[arg(long)]
+    diff: bool,
     /// Report how often each rule fired, and its time
     #[arg(long)]
     stats: bool,
@@ -57,7 +68,13 @@ impl Apply {
         let family = files.iter().find_map(|file| file.families().first()).map(|family| family.text.as_str());
         let Input { module, target } = Input::open(&self.input, &self.options, family)?;
         let options = driver::Options {
-            run: RunOptions { steps: self.max_steps, firings: self.max_firings, timed: self.stats },
+            run: RunOptions {
+                steps: self.max_steps,
+                firings: self.max_firings,
+                timed: self.stats,
+                trace: self.trace,
+                explain: self.explain.clone(),
+            },
             verify: self.verify,
             validate: self.validate,
             check_debug: self.check_debug,
@@ -73,11 +90,22 @@ impl Apply {
         };
         match pipeline.apply(&module, self.options.jobs()) {
             Ok(applied) => {
+                applied.trace.iter().for_each(|step| _ = io::stderr().write_all(step.to_string().as_bytes()));
                 applied.messages.iter().for_each(report);
+                self.explain.iter().for_each(|rule| report(&applied.stats.summary(&pipeline.passes, rule)));
                 if self.stats {
                     _ = io::stderr().write_all(applied.stats.table(&pipeline.passes).as_bytes());
                 }
-                self.output.write(&applied.mir).map(|()| Status::Done)
+                let text = match self.diff {
+                    true => diff(
+                        &module,
+                        Pipeline { passes: Vec::new(), ..pipeline },
+                        &applied.mir,
+                        self.options.jobs(),
+                    )?,
+                    false => applied.mir,
+                };
+                self.output.write(&text).map(|()| Status::Done)
             }
             Err(failure) => {
                 report(&failure.diagnostic);
@@ -85,6 +113,13 @@ impl Apply {
             }
         }
     }
+}
+
+/// The input is printed first, by a pipeline with no passes, so that its spelling makes no difference.
+fn diff(module: &Module, printer: Pipeline, output: &str, jobs: usize) -> Result<String, Diagnostic> {
+    let input = printer.apply(module, jobs).map_err(|failure| failure.diagnostic)?.mir;
+    let name = &module.source().name;
+    Ok(similar::TextDiff::from_lines(input.as_str(), output).unified_diff().header(name, name).to_string())
 }
 
 fn setting(text: &str) -> Result<(String, String), &'static str> {

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use super::input::{Options, target_error};
 use super::output::report;
 use super::{Outcome, Status};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::language::{self, RuleFile};
 use crate::target::Target;
 
@@ -31,7 +31,11 @@ impl Check {
             errors.entry(error.to_string()).or_insert(error);
         }
         errors.values().for_each(report);
-        Ok(if errors.is_empty() { Status::Done } else { Status::BadInput })
+        Ok(if errors.values().any(|it| it.severity() == Severity::Error) {
+            Status::BadInput
+        } else {
+            Status::Done
+        })
     }
 }
 
@@ -61,5 +65,16 @@ fn faults(path: &Path, target: Option<&Arc<Target>>) -> Vec<Diagnostic> {
                 .help("name one with `--target`"),
         ];
     }
-    targets.iter().filter_map(|target| language::check(&file, target, &[]).err()).flatten().collect()
+    let (mut errors, mut lints) = (Vec::new(), Vec::new());
+    for target in &targets {
+        match language::check(&file, target, &[]) {
+            Ok(program) => lints.push(language::lint(&program)),
+            Err(more) => errors.extend(more),
+        }
+    }
+    // What one target leaves unused, another may need.
+    let is_everywhere =
+        |lint: &&Diagnostic| lints.iter().all(|all| all.iter().any(|it| it.location() == lint.location()));
+    errors.extend(lints.first().into_iter().flatten().filter(is_everywhere).cloned());
+    errors
 }

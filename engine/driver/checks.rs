@@ -6,7 +6,7 @@ use crate::checkers::equiv::{Checker, Reason, Verdict};
 use crate::checkers::verify;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::language::{self, Failure, Program, Run, RunOptions, point_at};
-use crate::mir::{Function, InstrId, Module, instr_text};
+use crate::mir::{Function, InstrId, Module, function_text, instr_text};
 
 pub struct Checks<'a> {
     pipeline: &'a Pipeline,
@@ -151,11 +151,8 @@ impl<'a> Checks<'a> {
     fn check_debug(&self, pass: &Program, before: &Function, after: &Function) -> Result<(), Failure> {
         let (plain, _) =
             self.rerun(pass, without_debug(before.clone()), self.pipeline.options.run.firings)?;
-        let [with, without] = [after.clone(), plain].map(|function| {
-            let mut text = String::new();
-            self.module.print_function(&without_debug(function), &self.pipeline.target, &mut text);
-            text
-        });
+        let [with, without] = [after.clone(), plain]
+            .map(|function| function_text(&without_debug(function), &self.pipeline.target));
         let Some((with, without)) = with.lines().zip(without.lines()).find(|(with, without)| with != without)
         else {
             return Ok(());
@@ -176,8 +173,8 @@ impl<'a> Checks<'a> {
         firings: Option<u64>,
     ) -> Result<(Function, Run), Failure> {
         let mut code = Analysed::new(function, self.pipeline.target.clone());
-        let options = RunOptions { firings, ..self.pipeline.options.run };
-        let run = language::run(pass, &mut code, self.module.source(), options)?;
+        let options = RunOptions { firings, steps: self.pipeline.options.run.steps, ..RunOptions::default() };
+        let run = language::run(pass, &mut code, self.module.source(), &options)?;
         Ok((code.into_function(), run))
     }
 }

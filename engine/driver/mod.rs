@@ -4,6 +4,7 @@ mod checks;
 mod stats;
 #[cfg(test)]
 mod tests;
+mod trace;
 
 use std::sync::Arc;
 
@@ -15,6 +16,7 @@ use crate::mir::{Function, Module, map_functions};
 use crate::target::Target;
 use checks::Checks;
 pub use stats::Stats;
+pub use trace::Step;
 
 /// Passes, checked against one target, in the order in which they run.
 pub struct Pipeline {
@@ -39,11 +41,14 @@ pub struct Options {
 }
 
 /// The output of a run that succeeded, for a module or for one function.
+#[derive(Default)]
 pub struct Applied {
     pub mir: String,
     /// Warnings and notes.
     pub messages: Vec<Diagnostic>,
     pub stats: Stats,
+    /// Empty unless a trace was asked for.
+    pub trace: Vec<Step>,
 }
 
 impl Pipeline {
@@ -70,6 +75,18 @@ impl Pipeline {
             let error = Diagnostic::error(format!("no pass has a parameter `{name}`"));
             return Err(vec![error.suggest(name, parameters.iter().map(String::as_str))]);
         }
+        let rules = || {
+            passes
+                .iter()
+                .flat_map(|pass| &pass.routines)
+                .filter(|it| it.is_rule())
+                .map(|rule| rule.name.as_str())
+        };
+        if let Some(name) = options.run.explain.as_ref().filter(|name| rules().all(|rule| rule != *name)) {
+            return Err(vec![
+                Diagnostic::error(format!("no pass has a rule `{name}`")).suggest(name, rules()),
+            ]);
+        }
         Ok(Self { passes, target, options })
     }
 
@@ -90,18 +107,19 @@ impl Pipeline {
             .map_err(Failure::of_input)?;
         let results =
             map_functions(module, jobs, || (), |(), index| self.apply_to(module, index, checker.as_ref()));
-        let (mut texts, mut messages, mut stats) = (Vec::new(), Vec::new(), Stats::default());
+        let (mut texts, mut all) = (Vec::new(), Applied::default());
         for result in results {
             let applied = result?;
             texts.push(applied.mir);
-            messages.extend(applied.messages);
-            stats.absorb(applied.stats);
+            all.messages.extend(applied.messages);
+            all.stats.absorb(applied.stats);
+            all.trace.extend(applied.trace);
         }
-        Ok(Applied { mir: module.assemble(texts), messages, stats })
+        Ok(Applied { mir: module.assemble(texts), ..all })
     }
 
     fn apply_to(&self, module: &Module, index: usize, checker: Option<&Checker>) -> Result<Applied, Failure> {
-        let (mut messages, mut stats) = (Vec::new(), Stats::default());
+        let Applied { mut mir, mut messages, mut stats, mut trace } = Applied::default();
         let function = self.read(module, index, &mut messages).map_err(Failure::of_input)?;
         let is_wanted = self.options.functions.is_empty() || self.options.functions.contains(&function.name);
         let mut code = Analysed::new(function, self.target.clone());
@@ -109,15 +127,15 @@ impl Pipeline {
             let checks = Checks::start(self, module, checker, &mut code, &mut messages);
             for (number, pass) in self.passes.iter().enumerate() {
                 let before = checks.need_original().then(|| code.function().clone());
-                let mut run = language::run(pass, &mut code, module.source(), self.options.run)?;
-                messages.append(&mut run.warnings);
+                let mut run = language::run(pass, &mut code, module.source(), &self.options.run)?;
+                messages.append(&mut run.messages);
                 messages.extend(checks.after(pass, before.as_ref(), &mut code, run.firings)?);
                 stats.add(number, &run.rules);
+                trace.extend(Step::all(run.trace, pass, &code.function().name, module.source()));
             }
         }
-        let mut mir = String::new();
         module.print_function(code.function(), &self.target, &mut mir);
-        Ok(Applied { mir, messages, stats })
+        Ok(Applied { mir, messages, stats, trace })
     }
 
     fn read(

@@ -15,6 +15,7 @@ impl Stats {
         self.0[pass].resize(rules.len(), RuleStats::default());
         for (total, rule) in self.0[pass].iter_mut().zip(rules) {
             total.firings += rule.firings;
+            total.misses += rule.misses;
             total.time += rule.time;
         }
     }
@@ -23,16 +24,30 @@ impl Stats {
         other.0.iter().enumerate().for_each(|(pass, rules)| self.add(pass, rules));
     }
 
+    /// How often the rules with this name fired, and how often they came near to it.
+    pub fn summary(&self, passes: &[Program], name: &str) -> Diagnostic {
+        let rules = passes.iter().zip(&self.0).flat_map(|(pass, rules)| pass.routines.iter().zip(rules));
+        let named = rules.filter(|(routine, _)| routine.name == name);
+        let (firings, misses) =
+            named.fold((0, 0), |(firings, misses), (_, rule)| (firings + rule.firings, misses + rule.misses));
+        let note = Diagnostic::note(format!("`{name}`: {firings} firings, {misses} near misses"));
+        match (firings, misses) {
+            (0, 0) => note.help(
+                "it was tried on nothing that has the opcode of its pattern, or an earlier rule fired first",
+            ),
+            _ => note,
+        }
+    }
+
     /// A line for each rule. Its time is that of its attempts too, and of the rules that it ran.
     pub fn table(&self, passes: &[Program]) -> String {
         let mut table = String::new();
         for (pass, rules) in passes.iter().zip(&self.0) {
             _ = writeln!(table, "{:>9} {:>10}  {}", "firings", "ms", pass.name);
             for (routine, stats) in pass.routines.iter().zip(rules).filter(|(routine, _)| routine.is_rule()) {
-                let place = pass.point(Diagnostic::note(""), routine.span, "");
-                let (file, line, _) = place.location().unwrap_or_default();
+                let place = pass.place(routine.span);
                 let time = stats.time.as_secs_f64() * 1e3;
-                _ = writeln!(table, "{:>9} {time:>10.3}  {:<36} {file}:{line}", stats.firings, routine.name);
+                _ = writeln!(table, "{:>9} {time:>10.3}  {:<36} {place}", stats.firings, routine.name);
             }
         }
         table

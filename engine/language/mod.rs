@@ -5,6 +5,7 @@ mod check;
 mod containers;
 mod eval;
 mod files;
+mod lint;
 mod program;
 mod syntax;
 #[cfg(test)]
@@ -13,6 +14,7 @@ mod types;
 mod value;
 
 pub use check::check;
-pub use eval::{Failure, RuleStats, Run, RunOptions, point_at, run};
+pub use eval::{Change, Failure, RuleStats, Run, RunOptions, point_at, run};
 pub use files::RuleFile;
+pub use lint::lint;
 pub use program::Program;

@@ -23,6 +23,10 @@ pub struct Program {
     pub parameters: Vec<String>,
     /// The pass's strategy. A library has none.
     pub strategy: Option<Body>,
+    /// The routines that the strategy and the globals call.
+    pub roots: Vec<usize>,
+    /// The rules of each `each`, with the places at which it names them.
+    pub choices: Vec<Vec<(usize, Span)>>,
 }
 
 pub struct Routine {
@@ -33,6 +37,10 @@ pub struct Routine {
     pub cached: bool,
     /// What must hold for a rule to fire.
     pub conditions: Vec<Clause>,
+    /// For each condition, its place and the names of the slots that are bound before it.
+    pub outline: Vec<(Span, Vec<String>)>,
+    /// The routines that it calls.
+    pub calls: Vec<usize>,
     /// The only opcodes that a rule's first argument can have, if its pattern limits them.
     pub opcodes: Option<OpcodeTest>,
     pub body: Body,
@@ -237,6 +245,12 @@ impl OpcodeTest {
 }
 
 impl Program {
+    /// `file:line`
+    pub fn place(&self, span: Span) -> String {
+        let source = &self.sources[span.file];
+        format!("{}:{}", source.name, source.line_of(span.start as usize))
+    }
+
     /// Adds a place in the rules to a message.
     pub fn point(&self, diagnostic: Diagnostic, span: Span, label: &str) -> Diagnostic {
         diagnostic.labelled(&self.sources[span.file], span.range(), label)

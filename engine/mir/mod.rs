@@ -34,6 +34,6 @@ pub use ir::IrFacts;
 pub use module::Module;
 pub use operand::{Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind, VReg};
 pub use parallel::map_functions;
-pub use print::{instr_text, operand_text, reg_text};
+pub use print::{function_text, instr_text, operand_text, reg_text};
 pub use property::Property;
 pub use text::{Text, Texts};

@@ -49,6 +49,6 @@ builtins! {
     /// Gives a warning that points at the same kinds of place.
     Report "warn(at: T, message: text)" |m, at: &Value, message: &str| {
         let warning = m.point_at(Diagnostic::warning(format!("{}: {message}", m.program.name)), at);
-        m.run.warnings.push(warning);
+        m.run.messages.push(warning);
     };
 }

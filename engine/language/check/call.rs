@@ -39,13 +39,13 @@ impl Checker<'_> {
             ));
         }
         let candidates = self.candidates(name)?;
-        let (mut arguments, mut types): (Vec<_>, Vec<_>) =
-            written.iter().map(|(_, argument)| self.expr(argument)).collect::<Checked<_>>()?;
-        // In `push(table[key], item)` a missing entry starts out empty.
-        if let (Some(Expr::Index(..)), true) = (arguments.first(), candidates.iter().all(Candidate::updates))
-        {
-            types[0] = types[0].present().clone();
-        }
+        // What an update changes is a place, where a missing entry starts out empty: `push(table[key], item)`.
+        let updates = candidates.iter().all(Candidate::updates);
+        let arguments = written.iter().enumerate().map(|(index, (_, argument))| match index {
+            0 if updates => Ok((Expr::Nothing, self.path(argument)?.1)),
+            _ => self.expr(argument),
+        });
+        let (mut arguments, types): (Vec<_>, Vec<_>) = arguments.collect::<Checked<_>>()?;
         let Some((chosen, bindings)) =
             candidates.iter().find_map(|each| Some((each, each.bind(&arguments, &types)?)))
         else {

@@ -26,7 +26,7 @@ impl Checker<'_> {
         Ok(Query { clauses, order: order.collect::<Checked<_>>()?, slots })
     }
 
-    fn clause(&mut self, clause: &ast::Clause) -> Checked<Clause> {
+    pub(super) fn clause(&mut self, clause: &ast::Clause) -> Checked<Clause> {
         match clause {
             ast::Clause::Let(binder, value) => {
                 let (value, ty) = self.expr(value)?;

@@ -42,6 +42,8 @@ pub fn check(
         declared: Declarations::default(),
         builtins: FxHashMap::default(),
         scope: Scope::default(),
+        roots: Vec::new(),
+        choices: Vec::new(),
         errors: Vec::new(),
     };
     checker.check_family().map_err(|error| vec![error])?;
@@ -63,6 +65,8 @@ struct Checker<'a> {
     builtins: FxHashMap<String, Rc<[call::Candidate]>>,
     /// The definition that is being checked.
     scope: Scope,
+    roots: Vec<usize>,
+    choices: Vec<Vec<(usize, Span)>>,
     errors: Vec<Diagnostic>,
 }
 
@@ -87,6 +91,7 @@ impl Checker<'_> {
             (0..self.declared.routines.len()).map(|index| self.routine(index)).unzip();
         let pass = self.files.get(0).syntax.passes.first();
         let strategy = pass.map(|pass| self.strategy(pass));
+        self.roots.append(&mut self.scope.reads.calls);
         let reads = scope::close_over_calls(reads);
         for (routine, reads) in routines.iter().zip(&reads) {
             if routine.cached && reads.state {
@@ -103,6 +108,8 @@ impl Checker<'_> {
             sources: self.files.iter().map(|file| file.source.clone()).collect(),
             parameters: parameters.map(|global| global.syntax.name.text.clone()).collect(),
             variants: self.declared.variants.clone(),
+            roots: std::mem::take(&mut self.roots),
+            choices: std::mem::take(&mut self.choices),
             routines,
             globals,
             strategy,
@@ -117,7 +124,12 @@ impl Checker<'_> {
         for (name, ty) in &declared.parameters {
             self.scope.bind(name, ty.clone());
         }
-        let checked = self.clauses(syntax.conditions.as_deref().unwrap_or_default()).and_then(|conditions| {
+        let mut outline = Vec::new();
+        let conditions = syntax.conditions.iter().flatten().map(|clause| {
+            outline.push((clause.span(), self.scope.locals.iter().map(|local| local.name.clone()).collect()));
+            self.clause(clause)
+        });
+        let checked = conditions.collect::<Checked<Vec<_>>>().and_then(|conditions| {
             let Some(body) = &syntax.body else {
                 let message = format!("nothing overrides this hook for {}", self.target.info().name);
                 return Err(self.error(syntax.name.span, message));
@@ -141,10 +153,9 @@ impl Checker<'_> {
         };
         let (name, span, cached) = (syntax.name.text.clone(), syntax.name.span, syntax.is("cached"));
         let body = Body { slots: self.scope.slots, expr };
-        (
-            Routine { name, span, kind, debug, cached, conditions, opcodes, body },
-            std::mem::take(&mut self.scope.reads),
-        )
+        let reads = std::mem::take(&mut self.scope.reads);
+        let calls = reads.calls.clone();
+        (Routine { name, span, kind, debug, cached, conditions, outline, opcodes, calls, body }, reads)
     }
 
     /// An `ensure` is written first, as a part of the pass's contract, and checked last.
@@ -181,6 +192,7 @@ impl Checker<'_> {
         };
         let expr = self.recover(checked).unwrap_or_default();
         let reads = self.scope.reads.with_calls(reads);
+        self.roots.extend(&reads.calls);
         if reads.state || (reads.code && !is_state) {
             let what = if reads.state { "state" } else { "the function" };
             self.errors

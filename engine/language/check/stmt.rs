@@ -154,6 +154,7 @@ impl Checker<'_> {
                 self.error(names[odd].span, "debug rules and ordinary rules need an `each` of their own")
             );
         }
+        self.choices.push(rules.iter().copied().zip(names.iter().map(|name| name.span)).collect());
         Ok(Expr::Each(rules, list, names[0].span))
     }
 

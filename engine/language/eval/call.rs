@@ -125,25 +125,38 @@ impl<'a> Machine<'a> {
         let started = self.options.timed.then(Instant::now);
         let fires = self.holds(&rule.conditions)?;
         if fires {
-            let is_outermost = self.rule_depth == 0 && !rule.debug;
-            if is_outermost {
-                if self.options.firings == Some(self.run.firings) {
-                    return Err(Stop::End);
-                }
-                self.run.firings += 1;
-                self.run.last = Some(Firing { rule: index, offset: self.offset_of(&self.subject) });
-            }
-            self.run.rules[index].firings += 1;
-            self.fired += u64::from(!rule.debug);
-            self.rule_depth += 1;
-            self.eval_body(&rule.body)?;
-            self.rule_depth -= 1;
+            self.commit(index, rule)?;
+        } else if self.options.explain.as_ref() == Some(&rule.name) {
+            self.explain(index)?;
         }
         self.subject = outer;
         if let Some(started) = started {
             self.run.rules[index].time += started.elapsed();
         }
         Ok(fires.into())
+    }
+
+    fn commit(&mut self, index: usize, rule: &'a Routine) -> Flow<()> {
+        let firing =
+            (self.rule_depth == 0).then(|| Firing { rule: index, offset: self.offset_of(&self.subject) });
+        if firing.is_some() {
+            self.trace(None);
+            if !rule.debug {
+                if self.options.firings == Some(self.run.firings) {
+                    return Err(Stop::End);
+                }
+                (self.run.firings, self.run.last) = (self.run.firings + 1, firing);
+            }
+        }
+        self.run.rules[index].firings += 1;
+        self.fired += u64::from(!rule.debug);
+        self.rule_depth += 1;
+        self.eval_body(&rule.body)?;
+        self.rule_depth -= 1;
+        if firing.is_some() {
+            self.trace(firing);
+        }
+        Ok(())
     }
 
     fn eval_body(&mut self, body: &'a Body) -> Flow {

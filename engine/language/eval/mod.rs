@@ -2,6 +2,7 @@
 
 mod call;
 mod expr;
+mod observe;
 mod operator;
 mod pattern;
 mod query;
@@ -23,9 +24,10 @@ use crate::mir::{Function, InstrId};
 use crate::rewrite;
 use crate::target::Target;
 
+pub use observe::Change;
 pub use template::operand_from;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct RunOptions {
     /// The most calls, and turns of loops and generators, for one function.
     pub steps: u64,
@@ -33,18 +35,24 @@ pub struct RunOptions {
     pub firings: Option<u64>,
     /// Measure the time of each rule.
     pub timed: bool,
+    /// Record what each firing changes.
+    pub trace: bool,
+    /// Say why the rule with this name does not fire.
+    pub explain: Option<String>,
 }
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { steps: 1_000_000_000, firings: None, timed: false }
+        Self { steps: 1_000_000_000, firings: None, timed: false, trace: false, explain: None }
     }
 }
 
 /// What a pass did to a function.
 #[derive(Debug, Default)]
 pub struct Run {
-    pub warnings: Vec<Diagnostic>,
+    /// Warnings and explanations.
+    pub messages: Vec<Diagnostic>,
+    pub trace: Vec<Change>,
     /// How many rules fired, not counting those that another rule ran.
     pub firings: u64,
     pub last: Option<Firing>,
@@ -57,6 +65,8 @@ pub struct Run {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RuleStats {
     pub firings: u64,
+    /// How often it came near to firing, if it is the rule to explain.
+    pub misses: usize,
     pub time: Duration,
 }
 
@@ -91,7 +101,7 @@ pub fn run(
     program: &Program,
     code: &mut Analysed,
     source: &Source,
-    options: RunOptions,
+    options: &RunOptions,
 ) -> Result<Run, Failure> {
     let (target, function) = (Arc::clone(code.target()), code.function());
     let has_debug = function
@@ -103,6 +113,8 @@ pub fn run(
         target: &target,
         source,
         has_debug,
+        traced: options.trace.then(|| crate::mir::function_text(function, &target)),
+        edited: false,
         code,
         options,
         stack: Vec::new(),
@@ -120,6 +132,7 @@ pub fn run(
         run: Run { rules: vec![RuleStats::default(); program.routines.len()], ..Run::default() },
     };
     let stopped = machine.start().is_err();
+    machine.trace(None);
     if let Some(failure) = machine.failure {
         return Err(failure);
     }
@@ -143,7 +156,7 @@ pub struct Machine<'a> {
     /// Whether the function had debug instructions when the pass started.
     pub has_debug: bool,
     source: &'a Source,
-    options: RunOptions,
+    options: &'a RunOptions,
     /// The local variables of every running routine. Those of the innermost start at `base`.
     stack: Vec<Value>,
     base: usize,
@@ -153,6 +166,9 @@ pub struct Machine<'a> {
     state: Vec<Value>,
     /// The results of cached functions since the last edit.
     cache: FxHashMap<(usize, List), Value>,
+    /// The function as the trace last showed it, and whether it has been edited since.
+    traced: Option<String>,
+    edited: bool,
     rule_depth: usize,
     /// Counts the firings of ordinary rules at any depth, so that `repeat` can tell when they cease.
     fired: u64,
@@ -185,6 +201,7 @@ impl Machine<'_> {
 
     /// Forgets what was computed from the function, which is about to change.
     pub fn before_edit(&mut self) {
+        self.edited = true;
         if !self.cache.is_empty() {
             self.cache = FxHashMap::default();
         }

@@ -280,6 +280,13 @@ pub struct Atom {
     pub expr: Expr,
 }
 
+impl Clause {
+    pub fn span(&self) -> Span {
+        let (Self::Let(_, value) | Self::Some(_, value) | Self::Expr(value)) = self;
+        value.span
+    }
+}
+
 impl Expr {
     pub fn as_name(&self) -> Option<&str> {
         match &self.kind {

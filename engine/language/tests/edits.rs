@@ -36,7 +36,11 @@ fn a_split_block_gets_the_edges_and_its_live_ins() {
 
 #[test]
 fn redirecting_onto_another_successor_adds_up() {
-    let expected = ["successors: %bb.2(0x80000000)", "TEST32rr %0, %0, implicit-def $eflags", "JCC_1 %bb.2, 4, implicit killed $eflags"];
+    let expected = [
+        "successors: %bb.2(0x80000000)",
+        "TEST32rr %0, %0, implicit-def $eflags",
+        "JCC_1 %bb.2, 4, implicit killed $eflags",
+    ];
     check("pass p { let b = blocks()\nredirect(b[1], b[3], b[2]) }", LOOP, &expected);
 }
 
@@ -51,13 +55,18 @@ bb.0:
 
 #[test]
 fn patterns_skip_debug_instructions() {
-    let rules = "rule r { match i: `_ = MOV32ri 1\n?x = MOV32ri 2` do insert(after(i), `NOOP`) }\npass p { each r }";
+    let rules =
+        "rule r { match i: `_ = MOV32ri 1\n?x = MOV32ri 2` do insert(after(i), `NOOP`) }\npass p { each r }";
     check(rules, WITH_DEBUG, &["dead $ecx = MOV32ri 1", "NOOP"]);
 }
 
 #[test]
 fn erasing_an_unused_definition_ends_its_location() {
-    check("pass p { erase(instructions()[0]) }", WITH_DEBUG, &["bb.0:", "DBG_VALUE $noreg, $noreg, !1, !DIExpression()"]);
+    check(
+        "pass p { erase(instructions()[0]) }",
+        WITH_DEBUG,
+        &["bb.0:", "DBG_VALUE $noreg, $noreg, !1, !DIExpression()"],
+    );
 }
 
 #[test]

@@ -9,7 +9,11 @@ use crate::target::Target;
 fn check(marked: &str, expected: &str) {
     let error = apply(&marked.replace('«', ""), LOOP).err().unwrap_or_else(|| panic!("no error in {marked}"));
     let before = marked.split('«').next().unwrap();
-    let place = format!("test.rules:{}:{}", before.matches('\n').count() + 2, before.rsplit('\n').next().unwrap().len() + 1);
+    let place = format!(
+        "test.rules:{}:{}",
+        before.matches('\n').count() + 2,
+        before.rsplit('\n').next().unwrap().len() + 1
+    );
     let text = error.to_string();
     assert!(text.contains(expected) && text.contains(&place), "expected `{expected}` at {place} in\n{text}");
 }
@@ -46,7 +50,10 @@ fn types() {
     check("fn f() -> [int] = [1, «$rax]", "expected int, but this is reg");
     check("fn f() -> int = «if true { 1 }", "needs an `else`");
     check("fn f() -> int { var xs = []\n«push(xs, 1)\n1 }", "give the variable a type");
-    check("fact «branches: [int]\nfn f() -> int = len(branches)", "expected int, but found a map or a record");
+    check(
+        "fact «branches: [int]\nfn f() -> int = len(branches)",
+        "expected int, but found a map or a record",
+    );
     check("action a() { «1 + 2 }", "changes nothing");
 }
 
@@ -60,7 +67,10 @@ fn quotes() {
 
 #[test]
 fn matching_is_pure() {
-    check("rule r { match i: `...= COPY ...` where is_virtual(«new_register(%class.gr32)) do erase(i) }", "not allowed");
+    check(
+        "rule r { match i: `...= COPY ...` where is_virtual(«new_register(%class.gr32)) do erase(i) }",
+        "not allowed",
+    );
     check("state n: int\nfn f() -> int { «n = 1\nn }", "changes state");
     check("state n: int\nfn g() -> int = n\ncached fn «f() -> int = g()", "cannot read state");
     check("const «n: int = len(blocks())", "cannot depend on the function");
@@ -75,8 +85,14 @@ fn debug_information_cannot_reach_code() {
     check("debug state n: int\nfn f() -> int = «n", "debug state");
     check("state n: int\ndebug action d() { «n = 1 }", "only `debug state`");
     check("debug action d(i: instr) { «erase(i) }", "cannot use `erase`");
-    check("debug action d() { «set_operand(operands(instructions()[1])[1], 8) }\npass p { d() }", "only debug instructions");
-    check("debug rule d(b: block) { do }\nrule r(b: block) { do }\npass p { each d or «r in blocks() }", "of their own");
+    check(
+        "debug action d() { «set_operand(operands(instructions()[1])[1], 8) }\npass p { d() }",
+        "only debug instructions",
+    );
+    check(
+        "debug rule d(b: block) { do }\nrule r(b: block) { do }\npass p { each d or «r in blocks() }",
+        "of their own",
+    );
 }
 
 #[test]

@@ -17,7 +17,8 @@ fn apply(rules: &str, mir: &str) -> Result<(String, Run), Diagnostic> {
     let program = check(&file, &target, &[]).map_err(|mut errors| errors.remove(0))?;
     let options = RunOptions { steps: 100_000, ..RunOptions::default() };
     let mut code = Analysed::new(function, target.clone());
-    let work = || run(&program, &mut code, &Source::new("test.mir", mir), options).map_err(|it| it.diagnostic);
+    let work =
+        || run(&program, &mut code, &Source::new("test.mir", mir), &options).map_err(|it| it.diagnostic);
     let worker = std::thread::Builder::new().stack_size(256 << 20);
     let run = std::thread::scope(|scope| worker.spawn_scoped(scope, work).unwrap().join().unwrap())?;
     Ok((testing::body(code.function(), &target), run))

@@ -5,9 +5,10 @@ use super::{LOOP, apply};
 /// Runs statements, and compares the text of the expression after them.
 #[track_caller]
 fn check(definitions: &str, statements: &str, expression: &str, expected: &str) {
-    let rules = format!("{definitions}\npass t {{\n{statements}\nlet it = {expression}\nwarn(none, \"{{it}}\")\n}}");
+    let rules =
+        format!("{definitions}\npass t {{\n{statements}\nlet it = {expression}\nwarn(none, \"{{it}}\")\n}}");
     let (_, run) = apply(&rules, LOOP).unwrap_or_else(|error| panic!("{error}"));
-    assert_eq!(run.warnings[0].message(), format!("t: {expected}"), "{expression}");
+    assert_eq!(run.messages[0].message(), format!("t: {expected}"), "{expression}");
 }
 
 #[test]
@@ -19,7 +20,10 @@ fn operators() {
         ("not 1 > 2 and (false or 3 in 0..4) and 4 not in 0..4", "true"),
         ("first([]) ?? last([1, 2])! + 1", "3"),
         ("([1] + [2], \"a\" + \"\\{b\", (1, 2) < (1, 3))", "[[1, 2], a{b, true]"),
-        ("(set([3, 1]) | set([2, 1]), set([1, 2]) & set([2]), set([1, 2]) - set([2]))", "[[3, 1, 2], [2], [1]]"),
+        (
+            "(set([3, 1]) | set([2, 1]), set([1, 2]) & set([2]), set([1, 2]) - set([2]))",
+            "[[3, 1, 2], [2], [1]]",
+        ),
         ("(lanes(6) - lanes(3), set([1, 2]) == set([2, 1]))", "[0x4, true]"),
         ("([\"a\": 1][\"a\"], [\"a\": 1][\"b\"])", "[1, none]"),
         ("false and 1 / 0 == 0", "false"),
@@ -53,7 +57,8 @@ fn queries_backtrack_and_sort() {
 #[test]
 fn collections_are_values() {
     check("", "var a = [1]\nlet b = a\npush(a, 2)\na[0] += 5", "(a, b)", "[[6, 2], [1]]");
-    let table = "record Cell { n: int = 4, tags: [text] = [] }\nstate cells: [int: Cell]\nstate lists: [int: [int]]";
+    let table =
+        "record Cell { n: int = 4, tags: [text] = [] }\nstate cells: [int: Cell]\nstate lists: [int: [int]]";
     let fill = "cells[1] = Cell()\ncells[1].n -= 1\npush(cells[1].tags, \"x\")\npush(lists[9], 2)";
     check(table, fill, "(cells, lists)", "[[1: [3, [x]]], [9: [2]]]");
 }
@@ -63,7 +68,12 @@ fn containers() {
     let fill = "for n in [3, 1, 2] { push(q, (-n, n)) }";
     check("state q: queue<(int, int)>", fill, "(pop(q), pop(q), len(q))", "[[-3, 3], [-2, 2], 1]");
     let fill = "unite(p, 1, 2)\nunite(p, 1, 3)\nunite(p, 4, 3)";
-    check("state p: partition<int>", fill, "(leader(p, 2), leader(p, 9), groups(p))", "[4, 9, [4: [1, 2, 3, 4]]]");
+    check(
+        "state p: partition<int>",
+        fill,
+        "(leader(p, 2), leader(p, 9), groups(p))",
+        "[4, 9, [4: [1, 2, 3, 4]]]",
+    );
     let fill = "paint(s, 0, 10, \"a\")\npaint(s, 3, 5, \"b\")";
     check("state s: spans<int, text>", fill, "overlapping(s, 3, 6)", "[[3, 5, b], [5, 10, a]]");
 }
@@ -94,7 +104,8 @@ fn overloads_generics_and_hooks() {
 
 #[test]
 fn facts_take_the_declared_type() {
-    let definitions = "enum Kind { jump, conditional, loop }\nrecord Form { opcode: opcode, kind: Kind, nowhere: int? }
+    let definitions =
+        "enum Kind { jump, conditional, loop }\nrecord Form { opcode: opcode, kind: Kind, nowhere: int? }
         fact branches: [Form]\nfact absent: int = 6";
     let jump = "(first(it for it in branches, it.kind == Kind.jump), absent)";
     check(definitions, "", jump, "[[JMP_1, jump, none], 6]");
@@ -130,7 +141,10 @@ fn analyses() {
         ("[it for it in b, is_live_in(r[0], it)]", "[%bb.1, %bb.2, %bb.3]"),
         ("[is_live_after($eflags, i) for i in instructions(), writes(i, $eflags)]", "[true, false, true]"),
         ("len(set(value for (_, _, value) in segments(r[0])))", "3"),
-        ("(is_used($rdi), is_defined($rdi), is_reserved($esp), $rbx in callee_saved()!)", "[true, false, true, true]"),
+        (
+            "(is_used($rdi), is_defined($rdi), is_reserved($esp), $rbx in callee_saved()!)",
+            "[true, false, true, true]",
+        ),
     ] {
         check("", names, expression, expected);
     }

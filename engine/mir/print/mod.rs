@@ -109,3 +109,10 @@ impl<'a> Printer<'a> {
             .extend((0..width).rev().map(|place| char::from(digits[(number >> (4 * place)) as usize & 15])));
     }
 }
+
+/// The function's whole YAML document.
+pub fn function_text(printed: &Function, target: &Target) -> String {
+    let mut text = String::new();
+    function(printed, target, &mut text);
+    text
+}

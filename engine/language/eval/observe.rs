@@ -1,0 +1,63 @@
+//! Shows a user what rules do: the change that each firing made, and why a rule did not fire.
+
+use super::super::program::Clause;
+use super::{Firing, Flow, Machine};
+use crate::diagnostic::Diagnostic;
+use crate::mir;
+
+/// The most near misses that are explained for one function.
+const MAX_MISSES: usize = 25;
+
+/// What one firing changed, or what the pass's own statements changed between firings.
+#[derive(Debug)]
+pub struct Change {
+    pub firing: Option<Firing>,
+    /// The lines that went and came, marked `-` and `+`, with one line of context.
+    pub diff: String,
+}
+
+impl Machine<'_> {
+    /// Puts the edits since the last call down to a firing, or to the pass.
+    pub(super) fn trace(&mut self, firing: Option<Firing>) {
+        let Some(before) = self.traced.take() else { return };
+        let now = match std::mem::take(&mut self.edited) {
+            true => Some(mir::function_text(self.function(), self.target)),
+            false => None,
+        };
+        let diff = now.as_deref().map_or(String::new(), |now| {
+            let diff = similar::TextDiff::from_lines(before.as_str(), now);
+            let changes =
+                diff.grouped_ops(1).concat().iter().flat_map(|op| diff.iter_changes(op)).collect::<Vec<_>>();
+            changes.iter().map(|line| format!("{}{}", line.tag(), line.value())).collect()
+        });
+        if firing.is_some() || !diff.is_empty() {
+            self.run.trace.push(Change { firing, diff });
+        }
+        self.traced = Some(now.unwrap_or(before));
+    }
+
+    /// A rule has not fired. Its conditions change nothing, so they can be tried again, more of them each time.
+    #[cold]
+    pub(super) fn explain(&mut self, index: usize) -> Flow<()> {
+        let rule = &self.program.routines[index];
+        let mut met = 0;
+        while self.holds(&rule.conditions[..=met])? {
+            met += 1;
+        }
+        let is_near = met > 0 || rule.opcodes.is_some() || !matches!(rule.conditions[0], Clause::Match(..));
+        self.run.rules[index].misses += usize::from(is_near);
+        if !is_near || self.run.rules[index].misses > MAX_MISSES {
+            return Ok(());
+        }
+        self.holds(&rule.conditions[..met])?;
+        let (span, variables) = &rule.outline[met];
+        let note = self.point_at(Diagnostic::note(format!("`{}` did not fire", rule.name)), &self.subject);
+        let bindings = variables.iter().zip(&self.stack[self.base..]).filter(|(name, _)| *name != "_");
+        let note = bindings
+            .fold(self.program.point(note, *span, "this does not hold"), |note, (name, value)| {
+                note.help(format!("{name} = {}", self.show(value)))
+            });
+        self.run.messages.push(note);
+        Ok(())
+    }
+}

@@ -1,0 +1,122 @@
+//! What is allowed in a rule file but unlikely to be meant: definitions that nothing uses, and rules that cannot fire.
+//!
+//! Rules that overlap need no check of their own, since every choice between rules is written in order.
+
+use super::program::{
+    Capture, Clause, Expr, OpcodePattern, OperandPattern, Pattern, Program, Routine, Shape,
+};
+use super::value::Value;
+use crate::diagnostic::Diagnostic;
+
+/// Only the file that was asked for is judged, since a library serves other passes too.
+pub fn lint(program: &Program) -> Vec<Diagnostic> {
+    let routines = &program.routines;
+    let mut warnings = Vec::new();
+    let mut warn = |message: String, span, label: &str| {
+        warnings.push(program.point(Diagnostic::warning(message), span, label))
+    };
+    let is_used = used(program);
+    for (routine, is_used) in routines.iter().zip(is_used).filter(|(routine, _)| routine.span.file == 0) {
+        if !is_used && program.strategy.is_some() {
+            warn(format!("the pass never uses `{}`", routine.name), routine.span, "");
+        }
+        if let Some(index) = routine.conditions.iter().position(is_false) {
+            warn(
+                format!("`{}` can never fire", routine.name),
+                routine.outline[index].0,
+                "this is always false",
+            );
+        }
+    }
+    for choice in &program.choices {
+        for (index, &(rule, span)) in choice.iter().enumerate().filter(|(_, (_, span))| span.file == 0) {
+            if let Some(&(earlier, _)) =
+                choice[..index].iter().find(|(earlier, _)| shadows(&routines[*earlier], &routines[rule]))
+            {
+                let label =
+                    format!("`{}` comes first, and fires whenever this would", routines[earlier].name);
+                warn(format!("`{}` can never fire here", routines[rule].name), span, &label);
+            }
+        }
+    }
+    warnings
+}
+
+fn used(program: &Program) -> Vec<bool> {
+    let mut used = vec![false; program.routines.len()];
+    let mut pending = program.roots.clone();
+    while let Some(index) = pending.pop() {
+        if !std::mem::replace(&mut used[index], true) {
+            pending.extend(&program.routines[index].calls);
+        }
+    }
+    used
+}
+
+fn is_false(clause: &Clause) -> bool {
+    matches!(
+        clause,
+        Clause::Test(Expr::Value(Value::Bool(false))) | Clause::Some(_, Expr::Value(Value::None))
+    )
+}
+
+/// Whether the first rule's pattern alone shows that it fires on all that the second does.
+fn shadows(first: &Routine, second: &Routine) -> bool {
+    match (&first.conditions[..], second.conditions.first()) {
+        ([], _) => true,
+        ([Clause::Match(Expr::Local(0), general)], Some(Clause::Match(Expr::Local(0), special))) => {
+            general.len() <= special.len()
+                && general.iter().zip(special).all(|(general, special)| covers(general, special))
+        }
+        _ => false,
+    }
+}
+
+fn covers(general: &Pattern, special: &Pattern) -> bool {
+    let has_opcodes = match (&general.opcode, &special.opcode) {
+        (OpcodePattern::Dynamic(capture), _) => is_free(capture),
+        (OpcodePattern::Among(all), OpcodePattern::Among(some)) => {
+            some.opcodes.iter().all(|&opcode| all.admits(opcode))
+                && some.sets.iter().all(|set| all.sets.contains(set))
+        }
+        _ => false,
+    };
+    has_opcodes
+        && special.flags.contains(general.flags)
+        && covers_operands(&general.results, &special.results)
+        && covers_operands(&general.inputs, &special.inputs)
+}
+
+fn covers_operands(general: &[OperandPattern], special: &[OperandPattern]) -> bool {
+    match (general, special) {
+        ([], []) | ([OperandPattern { shape: Shape::Rest(_), .. }], _) => true,
+        ([one, general @ ..], [other, special @ ..]) => {
+            other.flags.contains(one.flags)
+                && covers_shape(&one.shape, &other.shape)
+                && covers_operands(general, special)
+        }
+        _ => false,
+    }
+}
+
+fn covers_shape(general: &Shape, special: &Shape) -> bool {
+    use Shape::*;
+    let takes = |general: &Capture, special: &Capture| match (general, special) {
+        (Capture::Equal(Expr::Value(one)), Capture::Equal(Expr::Value(other))) => one == other,
+        _ => is_free(general),
+    };
+    match (general, special) {
+        (_, Rest(_)) => false,
+        (Operand(capture), _) => is_free(capture),
+        (Register(reg, sub), Register(other_reg, other_sub)) => {
+            takes(reg, other_reg) && takes(sub, other_sub)
+        }
+        (Int(one), Int(other)) | (Block(one), Block(other)) => takes(one, other),
+        (Slot(one), Slot(other)) | (SubReg(one), SubReg(other)) => takes(one, other),
+        _ => false,
+    }
+}
+
+fn is_free(capture: &Capture) -> bool {
+    !matches!(capture, Capture::Equal(_))
+}
