@@ -1,0 +1,142 @@
+//! `ruleng apply` and `ruleng check`, on passes that a user might write.
+
+use crate::folder::Folder;
+
+const INPUT: &str = "# RUN: llc -mtriple=x86_64 %s
+---
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $edi
+    %0:gr32 = COPY $edi
+    %1:gr32 = MOV32ri 5
+    %2:gr32 = COPY %1
+    %3:gr32 = MOV32ri 6
+    $eax = COPY %2
+    $edx = COPY %3
+    RET64 implicit $eax, implicit $edx
+...
+";
+
+const REMOVE_UNUSED: &str = "language 1
+rule remove_unused {
+  match copy: `?r:reg = COPY _`
+  where is_virtual(r)
+        is_empty(uses(r))
+  do    erase(copy)
+}
+pass tidy { each remove_unused }
+";
+
+/// Right as it stands, and wrong with `--set wrong-at=6`.
+const RELOAD: &str = "language 1
+param wrong_at: int = 0
+rule reload {
+  match load: `?r = MOV32ri ?n:int`
+  do    replace(load, `?r = MOV32ri ?(if n == wrong_at { 0 } else { n })`)
+}
+pass reload { each reload }
+";
+
+fn folder(rules: &str) -> Folder {
+    Folder::with(&[("in.mir", INPUT), ("p.rules", rules), ("out.mir", "old")])
+}
+
+#[test]
+fn a_shipped_pass_needs_no_checkout() {
+    let folder = Folder::with(&[("in.mir", include_str!("../../../snapshots/sgpr-spill/physical-lanes.mir"))]);
+    let ran = folder.run("apply sgpr-spill in.mir").expect(0, &[]);
+    assert!(ran.stdout.contains("$sgpr7 = V_READLANE_B32 $vgpr2, 2"));
+    folder.run("apply sgpr-spil in.mir").expect(2, &["did you mean `sgpr-spill`?"]);
+    folder.run("apply sgpr-spill in.mir --target x86-64").expect(2, &["not for x86-64"]);
+}
+
+#[test]
+fn a_rule_file_may_have_crlf_and_a_byte_order_mark() {
+    let clean = folder(REMOVE_UNUSED).run("apply p.rules in.mir").expect(0, &[]);
+    let saved = format!("\u{feff}{}", REMOVE_UNUSED.replace('\n', " \r\n").replace("  ", "\t"));
+    assert_eq!(folder(&saved).run("apply p.rules in.mir").stdout, clean.stdout);
+    assert!(!clean.stdout.contains("COPY $edi") && clean.stdout.contains("COPY killed %1"));
+}
+
+#[test]
+fn imports_are_found_beside_the_file_and_among_the_shipped_rules() {
+    let main = "language 1\nimport \"parts/a.rules\" for x86\nimport \"gone.rules\" for hexagon
+        hook fn n() -> int\npass p { warn(none, \"{n()}\") }";
+    let part = "language 1\nimport \"../p.rules\"\nimport \"lib/spills.rules\"\noverride fn n() -> int = 3 + len(spill_slots())";
+    Folder::with(&[("in.mir", INPUT), ("p.rules", main), ("parts/a.rules", part)]).run("apply p.rules in.mir").expect(0, &["p: 3"]);
+}
+
+#[test]
+fn a_failure_keeps_the_output_file() {
+    let early = folder("language 1\npass p { require no i in instructions(COPY) else \"run q first\" }");
+    early.run("apply p.rules in.mir -o out.mir").expect(2, &["p: run q first", "in.mir:8:5", "p.rules:2:10"]);
+    let late = folder("language 1\npass p { refuse(instructions()[1], \"too hard\") }");
+    late.run("apply p.rules in.mir -o out.mir").expect(1, &["p: too hard", "in.mir:9:5"]);
+    assert_eq!([early.read("out.mir"), late.read("out.mir")], ["old", "old"]);
+}
+
+#[test]
+fn an_unknown_opcode_stops_a_pass_unless_it_is_allowed() {
+    let folder = Folder::with(&[("in.mir", &INPUT.replace("MOV32ri 6", "MOV32rii 6")), ("p.rules", REMOVE_UNUSED)]);
+    folder.run("apply p.rules in.mir").expect(2, &["in.mir:11:15", "`MOV32ri`?", "--allow-unknown"]);
+    assert!(folder.run("apply p.rules in.mir --allow-unknown").expect(0, &[]).stdout.contains("MOV32rii 6"));
+}
+
+#[test]
+fn invalid_input_gets_a_warning() {
+    let folder = Folder::with(&[("in.mir", &INPUT.replace("COPY $edi", "COPY $esi")), ("p.rules", RELOAD)]);
+    folder.run("apply p.rules in.mir --verify").expect(0, &["warning: the input is not valid", "in.mir:8"]);
+}
+
+#[test]
+fn verify_catches_invalid_output() {
+    let folder = folder("language 1\npass p { erase(instructions()[1]) }");
+    folder.run("apply p.rules in.mir --verify").expect(1, &["error: after p", "in.mir:10"]);
+}
+
+#[test]
+fn validate_names_the_firing_that_broke_the_function() {
+    let folder = folder(RELOAD);
+    assert_eq!(folder.run("apply p.rules in.mir --validate --check-debug --verify").expect(0, &[]).stderr, "");
+    let parts = ["changed what `f` computes", "firing 2 of the pass", "`reload`", "MOV32ri 6"];
+    folder.run("apply p.rules in.mir --validate --set wrong-at=6").expect(1, &parts);
+    folder.run("apply p.rules in.mir --validate --set wrong-at=6 --max-firings 1").expect(0, &[]);
+}
+
+#[test]
+fn settings_and_names_are_checked() {
+    let folder = folder(RELOAD);
+    folder.run("apply p.rules in.mir --set wrong-a=1").expect(2, &["did you mean `wrong-at`?"]);
+    folder.run("apply p.rules in.mir --set wrong-at=x").expect(2, &["expected int", "p.rules:2:7"]);
+    folder.run("apply p.rules in.mir --function g").expect(2, &["no function `g`"]);
+    folder.run("apply p.rules in.mir --explain relaod").expect(2, &["did you mean `reload`?"]);
+}
+
+#[test]
+fn a_run_can_be_watched() {
+    let folder = folder(REMOVE_UNUSED);
+    let firing = "@@ f: tidy #1 remove_unused (p.rules:2) on line 8\n";
+    folder.run("apply p.rules in.mir --trace").expect(0, &[firing, "\n-    %0:gr32 = COPY $edi\n"]);
+    let misses = ["p.rules:5:9", "r = %2", "p.rules:4:9", "r = $eax", "1 firings, 3 near misses"];
+    folder.run("apply p.rules in.mir --explain remove_unused").expect(0, &misses);
+    let stats = folder.run("apply p.rules in.mir --stats").expect(0, &["remove_unused", "p.rules:2"]);
+    assert_eq!(stats.stderr.lines().nth(1).and_then(|line| line.split_whitespace().next()), Some("1"));
+    let diff = folder.run("apply p.rules in.mir --diff").expect(0, &[]).stdout;
+    assert!(diff.starts_with("--- in.mir\n+++ in.mir\n@@") && diff.contains("\n-    %0:gr32 = COPY $edi\n"), "{diff}");
+}
+
+#[test]
+fn check_reports_errors_and_doubtful_rules() {
+    folder("language 1\nfn f() -> int = a\nfn g() -> int = b").run("check p.rules").expect(2, &["p.rules:2:17", "p.rules:3:17"]);
+    let doubtful = "language 1
+        rule general { match i: `_ = COPY ...` do erase(i) }
+        rule special { match i: `?r:reg = COPY ?r` do erase(i) }
+        rule off { where false do }
+        pass p { each general or special }";
+    let parts = ["`special` can never fire here", "`off` can never fire", "never uses `off`"];
+    folder(doubtful).run("check p.rules").expect(0, &parts);
+    let reordered = doubtful.replace("general or special }", "special or general\noff() }").replace("false", "holds(\"isSSA\")");
+    assert_eq!(folder(&reordered).run("check p.rules").expect(0, &[]).stderr, "");
+}

@@ -1,0 +1,5 @@
+//! Tests of the binary.
+
+mod apply;
+mod folder;
+mod snapshots;
