@@ -2,7 +2,7 @@
 
 use crate::folder::Folder;
 
-const INPUT: &str = "# RUN: llc -mtriple=x86_64 %s
+const INPUT: &str = "# RUN: llc -mtriple=x86_64 -mcpu=x86-64 %s
 ---
 name: f
 tracksRegLiveness: true
