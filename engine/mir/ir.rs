@@ -17,6 +17,15 @@ pub struct IrFacts {
     pub has_debug_info: bool,
     pub has_personality: bool,
     attributes: Vec<Attributes>,
+    module: Arc<ModuleFacts>,
+}
+
+/// What holds for every function of a module.
+#[derive(Debug, Default)]
+struct ModuleFacts {
+    triple: Option<String>,
+    /// Each `!DIExpression(...)` that has a number, by its `!N`.
+    expressions: FxHashMap<String, String>,
 }
 
 impl Default for IrFacts {
@@ -28,6 +37,7 @@ impl Default for IrFacts {
             has_debug_info: false,
             has_personality: false,
             attributes: Vec::new(),
+            module: Arc::default(),
         }
     }
 }
@@ -38,6 +48,17 @@ impl IrFacts {
         let mut all = self.attributes.iter().flat_map(|group| group.iter());
         all.find(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
+
+    pub fn triple(&self) -> Option<&str> {
+        self.module.triple.as_deref()
+    }
+
+    /// The elements of a debug expression, which is written out or is the number of one in the module.
+    pub fn expression<'a>(&'a self, spelt: &'a str) -> Option<impl Iterator<Item = &'a str>> {
+        let written = self.module.expressions.get(spelt).map_or(spelt, String::as_str);
+        let (elements, _) = written.strip_prefix("!DIExpression(")?.split_once(')')?;
+        Some(elements.split(',').map(str::trim).filter(|element| !element.is_empty()))
+    }
 }
 
 /// Where each function's header is, and the attribute groups.
@@ -46,11 +67,14 @@ pub struct IrIndex {
     /// From after `define` to the end of the name.
     headers: FxHashMap<String, Range<usize>>,
     groups: FxHashMap<String, Attributes>,
+    module: Arc<ModuleFacts>,
 }
 
 impl IrIndex {
     pub fn new(ir: &str) -> Self {
-        let mut index = Self::default();
+        let module =
+            ModuleFacts { triple: triple(ir).map(str::to_owned), expressions: numbered_expressions(ir) };
+        let mut index = Self { module: Arc::new(module), ..Self::default() };
         for start in after_keyword(ir, "declare").chain(after_keyword(ir, "define")) {
             let mut tokens = Tokens(&ir[start..]);
             if tokens.by_ref().take(256).any(|token| token == "@")
@@ -72,7 +96,7 @@ impl IrIndex {
     /// `None` if the module has no such function.
     pub fn facts(&self, ir: &str, name: &str) -> Option<IrFacts> {
         let header = self.headers.get(name)?;
-        let mut facts = IrFacts::default();
+        let mut facts = IrFacts { module: self.module.clone(), ..IrFacts::default() };
         let mut before = Tokens(&ir[header.clone()]).take_while(|&token| token != "@");
         match before.find(|token| is_convention(token)) {
             Some("cc") => facts.convention = format!("cc{}", before.next().unwrap_or_default()),
@@ -105,6 +129,14 @@ pub fn triple(ir: &str) -> Option<&str> {
 pub fn cpu(ir: &str) -> Option<&str> {
     const KEY: &str = "\"target-cpu\"";
     memmem::find_iter(ir.as_bytes(), KEY).find_map(|start| assigned(&ir[start + KEY.len()..]))
+}
+
+fn numbered_expressions(ir: &str) -> FxHashMap<String, String> {
+    let definition = |at: usize| {
+        let (number, expression) = (ir[..at].rsplit('\n').next()?, ir[at + 1..].lines().next()?);
+        Some((number.trim().to_owned(), expression.trim().to_owned()))
+    };
+    memmem::find_iter(ir.as_bytes(), "= !DIExpression(").filter_map(definition).collect()
 }
 
 /// The string in `= "string"`.

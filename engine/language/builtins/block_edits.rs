@@ -63,6 +63,8 @@ builtins! {
             None => live_ins.push(LiveIn { reg: r, lanes: LaneMask::ALL }),
         }
     };
+    /// Takes a register off a block's live-ins.
+    Edit "remove_live_in(b: block, r: reg)" |m, b: BlockId, r: PhysReg| m.function_mut().live_ins_mut(b).retain(|live| live.reg != r);
     /// Sets a block's live-ins to what its code and its successors' live-ins need, and says whether they changed.
     Edit "derive_live_ins(b: block) -> bool" |m, b: BlockId| rewrite::derive_live_ins(m.code, b);
 }

@@ -14,6 +14,11 @@ builtins! {
     /// The operands of debug instructions that name a virtual register.
     ReadDebug "debug_uses(r: reg) -> [operand]" |m, r: VReg|
         list(m.code.debug_occurrences(r).into_iter().map(|(id, index)| Value::OperandOf(id, index.into())));
+    /// The elements of an operand that is a `!DIExpression`, or the number of one in the IR.
+    ReadDebug "expression(op: operand) -> [text]?" |m, op: &Value| {
+        let spelt = m.show(op);
+        m.function().ir.expression(&spelt).map(list)
+    };
     /// What follows an instruction's `debug-location`.
     ReadDebug "location(i: instr) -> text?" |m, i: InstrId| m.function().instr(i).location.map(|it| m.function().texts.get(it));
     /// Sets or removes it.

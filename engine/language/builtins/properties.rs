@@ -18,6 +18,10 @@ builtins! {
     Read "is_vararg() -> bool" |m| m.function().ir.is_vararg;
     /// Whether it has a personality routine.
     Read "has_personality() -> bool" |m| m.function().ir.has_personality;
+    /// Whether its IR has a `!dbg` attachment.
+    Read "has_debug_info() -> bool" |m| m.function().ir.has_debug_info;
+    /// The `target triple` of its IR module.
+    Read "triple() -> text?" |m| m.function().ir.triple();
     /// Whether a path in its YAML leads to `true`. Absent, `isSSA`, `noPhis` and `noVRegs` are computed as by `llc`.
     Read "holds(path: text) -> bool" |m, path: &str| m.function().holds(path);
     /// The scalar at a dotted path such as `frameInfo.stackSize`. A number in the path indexes a list.
