@@ -79,7 +79,7 @@ pub struct LaneMove {
 }
 
 #[derive(Deserialize)]
-pub struct ThreeAddress {
+pub struct Form {
     pub from: String,
     pub to: String,
     pub operands: Vec<NewOperand>,

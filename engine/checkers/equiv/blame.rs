@@ -15,6 +15,9 @@ pub struct Judge<'a> {
     pub prover: Prover<'a>,
 }
 
+/// The side effects that correspond.
+type Effects = FxHashSet<Pair<Option<InstrId>>>;
+
 /// What went wrong, and any grounds for thinking that the rewrite is right after all.
 struct Finding {
     text: String,
@@ -67,11 +70,16 @@ impl Judge<'_> {
     }
 
     /// Pairs the side effects in order along each edge. Fails with those from the first that has no partner.
-    fn pair_effects(&self) -> Result<FxHashSet<Pair<InstrId>>, (usize, Pair<Vec<TermId>>)> {
+    fn pair_effects(&self) -> Result<Effects, (usize, Pair<Vec<TermId>>)> {
         let values = &*self.prover.values;
         let mut pairs = FxHashSet::default();
         let mut ahead: Vec<Pair<Vec<TermId>>> = vec![Pair::default(); self.product.nodes.len()];
-        for (index, edge) in self.product.edges.iter().enumerate() {
+        let Product { nodes, edges, .. } = self.product;
+        let first_ways =
+            nodes.iter().flat_map(|node| node.edges_in.first()).map(|&edge| (&edges[edge], true));
+        let other_ways =
+            nodes.iter().flat_map(|node| node.edges_in.iter().skip(1)).map(|&edge| (&edges[edge], false));
+        for (edge, is_first) in first_ways.chain(other_ways) {
             let [old, new] = [0, 1].map(|side| -> Vec<_> {
                 let terms = ahead[edge.from][side].iter().chain(&edge.operations[side]);
                 terms
@@ -81,11 +89,15 @@ impl Judge<'_> {
             let paired = old.iter().zip(&new).take_while(|(old, new)| old.1.shape() == new.1.shape()).count();
             pairs.extend(old.iter().zip(&new).take(paired).map(|(old, new)| [old.1.origin, new.1.origin]));
             let rest = [old, new].map(|it| it[paired..].iter().map(|&(term, _)| term).collect::<Vec<_>>());
-            let to = &self.product.nodes[edge.to];
-            if rest.iter().filter(|it| !it.is_empty()).count() > usize::from(!to.is_decision) {
-                return Err((edge.from, rest));
-            } else if to.edges_in[0] == index {
-                ahead[edge.to] = rest;
+            let counts = |effects: &Pair<Vec<TermId>>| effects.each_ref().map(Vec::len);
+            // Where paths join, one side may be ahead, but equally far on every path.
+            match counts(&rest) {
+                [(1..), (1..)] => return Err((edge.from, rest)),
+                [(1..), _] | [_, (1..)] if nodes[edge.to].is_decision => return Err((edge.from, rest)),
+                _ if is_first => ahead[edge.to] = rest,
+                same if same == counts(&ahead[edge.to]) => {}
+                [0, 0] => return Err((edge.to, ahead.swap_remove(edge.to))),
+                _ => return Err((edge.from, rest)),
             }
         }
         Ok(pairs)
@@ -112,17 +124,14 @@ impl Judge<'_> {
     }
 
     /// Did the proof fail because a load sees memory after other effects than it did?
-    fn moved_load(&self, failure: &Failure, effects: &FxHashSet<Pair<InstrId>>) -> Option<Finding> {
+    fn moved_load(&self, failure: &Failure, effects: &Effects) -> Option<Finding> {
         let path = &failure.path;
         let (_, goal) = path.iter().enumerate().find(|&(index, goal)| {
             let load =
                 self.prover.values.operation(goal.bits[0].term).filter(|it| goal.is_whole() && !it.is_effect);
             let memory = load.and_then(|it| it.memory.as_ref()?.bits().first());
             let below = &path[index + 1..];
-            let is_paired = |goal: &Goal| match self.origins(goal) {
-                [Some(before), Some(after)] => effects.contains(&[before, after]),
-                _ => false,
-            };
+            let is_paired = |goal: &Goal| effects.contains(&self.origins(goal));
             memory.zip(below.first()).is_some_and(|(memory, next)| memory.term == next.bits[0].term)
                 && !below.iter().find(|goal| goal.is_whole()).is_some_and(is_paired)
         })?;
@@ -175,11 +184,14 @@ impl Judge<'_> {
     fn source(&self, side: usize, term: TermId) -> String {
         match self.prover.values.term(term) {
             Term::Undefined => "undefined".to_owned(),
-            Term::Results(operation) => format!("a result of {}", self.name(side, operation.origin)),
+            Term::Results(operation) => match operation.origin {
+                Some(id) => format!("a result of {}", self.name(side, id)),
+                None => "a lane that no spill wrote".to_owned(),
+            },
             Term::Entry(Place::Cell(cell)) => {
                 format!("from the incoming `${}`", self.prover.checker.target.register_name(*cell))
             }
-            Term::Entry(_) => "memory as it came in".to_owned(),
+            Term::Entry(_) => "the initial memory".to_owned(),
             Term::Start(_) => "an earlier value".to_owned(),
         }
     }
@@ -197,6 +209,6 @@ impl Judge<'_> {
     }
 
     fn origin(&self, term: TermId) -> Option<InstrId> {
-        Some(self.prover.values.operation(term)?.origin)
+        self.prover.values.operation(term)?.origin
     }
 }

@@ -134,7 +134,7 @@ impl Judge<'_> {
         forms.map(|form| form.shape()).collect()
     }
 
-    fn executed(&self, side: usize) -> FxHashMap<InstrId, &Operation> {
+    fn executed(&self, side: usize) -> FxHashMap<Option<InstrId>, &Operation> {
         let terms = self.product.edges.iter().flat_map(|edge| &edge.operations[side]);
         terms.filter_map(|&term| self.prover.values.operation(term)).map(|it| (it.origin, it)).collect()
     }

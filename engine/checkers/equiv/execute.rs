@@ -144,7 +144,7 @@ impl<'a> Machine<'a> {
             }
             Some(&Role::ReadLane { dst, src, lane }) => {
                 let (dst, vector) = (register(dst)?, Input::Value(self.read(values, register(src)?)));
-                let read = Operation::pure(Kind::ReadLane, id, vec![vector, lane_number(lane)?]);
+                let read = Operation::pure(Kind::ReadLane, None, vec![vector, lane_number(lane)?]);
                 (dst, values.results(read, side.width(dst)))
             }
             Some(&Role::WriteLane { dst, src, lane, old }) => {
@@ -152,7 +152,7 @@ impl<'a> Machine<'a> {
                 let mut read =
                     |index| self.read_sized(values, id, instr.operands.get(index)?, side.width(dst));
                 let operands = vec![Input::Value(read(old)?), lane_number(lane)?, Input::Value(read(src)?)];
-                (dst, values.results(Operation::pure(Kind::WriteLane, id, operands), side.width(dst)))
+                (dst, values.results(Operation::pure(Kind::WriteLane, Some(id), operands), side.width(dst)))
             }
             Some(Role::Jump { .. } | Role::Conditional { .. }) => return None,
             None => match instr.opcode {
@@ -209,7 +209,7 @@ impl<'a> Machine<'a> {
         let side = self.side;
         let flags = side.flags(instr);
         let is_steering = side.named_blocks(instr).next().is_some();
-        let mut operation = Operation::pure(Kind::Opcode(instr.opcode), id, Vec::new());
+        let mut operation = Operation::pure(Kind::Opcode(instr.opcode), Some(id), Vec::new());
         for operand in instr.operands.iter().filter(|operand| !operand.is_implicit()) {
             operation.operands.push(match &operand.value {
                 OperandValue::Reg(it) if it.is_def() || it.reg == Reg::NONE => Input::Nothing,
@@ -299,7 +299,7 @@ impl<'a> Machine<'a> {
             [bits] if bits.term == TermId::UNDEFINED => Value::undefined(size),
             _ => {
                 let operands = vec![Input::Value(value), Input::Immediate(size.into())];
-                values.results(Operation::pure(Kind::Opcode(Opcode::COPY), id, operands), size)
+                values.results(Operation::pure(Kind::Opcode(Opcode::COPY), Some(id), operands), size)
             }
         })
     }

@@ -78,7 +78,8 @@ impl Facts {
         facts.read_moves(reader("copies"), reader("lane_moves"))?;
         facts.read_spills(reader("spills"))?;
         facts.read_commutes(reader("commutes"))?;
-        facts.read_three_address(reader("three_address"))?;
+        facts.read_forms(reader("three_address"))?;
+        facts.read_forms(reader("equivalent_forms"))?;
         facts.read_folded_loads(reader("folded_loads"))?;
         Ok(facts)
     }
@@ -157,8 +158,8 @@ impl Facts {
         Ok(())
     }
 
-    fn read_three_address(&mut self, reader: Reader) -> Result<(), Diagnostic> {
-        for records::ThreeAddress { from, to, operands, when, widen } in reader.decode::<Vec<_>>()? {
+    fn read_forms(&mut self, reader: Reader) -> Result<(), Diagnostic> {
+        for records::Form { from, to, operands, when, widen } in reader.decode::<Vec<_>>()? {
             let widen = widen.map(|name| reader.subreg(&name)).transpose()?;
             self.add(reader, &from, &to, Change::Rebuild { operands, when, widen })?;
         }

@@ -76,16 +76,36 @@ impl<'t> Checker<'t> {
             Ok(sides) => sides,
             Err(reason) => return Verdict::Unknown(reason),
         };
-        let verdict = self.attempt(&sides, &mut values);
-        if verdict == Verdict::Same || sides.each_mut().map(Side::skip_idle_branches) == [false; 2] {
-            return verdict;
+        let verdict = self.best_attempt(&mut sides, &mut values);
+        if let Verdict::Differs(reason) = &verdict
+            && sides[1].skip_lane_resets()
+            && self.attempt(&sides, &mut values).0 == Verdict::Same
+        {
+            let doubt =
+                "an `IMPLICIT_DEF` gives up spilled lanes, which last only if nothing else gets its register";
+            return Verdict::Unknown(Reason { text: format!("{}: {doubt}", reason.text), ..*reason });
         }
-        self.attempt(&sides, &mut values)
+        verdict
     }
 
-    fn attempt(&self, sides: &Pair<Side>, values: &mut Values) -> Verdict {
+    /// First pairs every branch, then only those that make a difference.
+    fn best_attempt(&self, sides: &mut Pair<Side>, values: &mut Values) -> Verdict {
+        let (first, is_paired) = self.attempt(sides, values);
+        if first == Verdict::Same || sides.each_mut().map(Side::skip_idle_branches) == [false; 2] {
+            return first;
+        }
+        match self.attempt(sides, values) {
+            (Verdict::Same, _) => Verdict::Same,
+            (second, true) if !is_paired => second,
+            _ => first,
+        }
+    }
+
+    /// Also says whether the control flow could be paired.
+    fn attempt(&self, sides: &Pair<Side>, values: &mut Values) -> (Verdict, bool) {
         let product = Product::new(sides, values);
-        Judge { sides, product: &product, prover: Prover::new(self, &product, values) }.verdict()
+        let mut judge = Judge { sides, product: &product, prover: Prover::new(self, &product, values) };
+        (judge.verdict(), product.obstacle.is_none())
     }
 }
 

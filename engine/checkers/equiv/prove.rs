@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::product::{ENTRY, Product};
 use super::values::{Bits, Input, Operation, TermId, Translated, Value, Values};
 use super::{Checker, Pair};
+use crate::mir::InstrId;
 
 /// Bounds memory use.
 const MAX_GOALS: usize = 8_000_000;
@@ -26,7 +27,7 @@ pub struct Prover<'a> {
     /// Lists of the attempts that rely on a goal: an attempt and the next link.
     links: Vec<(Attempt, Option<u32>)>,
     translated: Vec<Pair<Translated>>,
-    sightings: FxHashMap<(u32, Bits, u32), u32>,
+    sightings: FxHashMap<(u32, Bits, InstrId), u32>,
 }
 
 /// At `node`, the second bits refine the first.
@@ -201,11 +202,9 @@ impl<'a> Prover<'a> {
             return Err(Mismatch::Source);
         }
         for (side, bits) in goal.bits.iter().enumerate() {
-            if let Some(carried) =
-                self.values.operation(bits.term).filter(|_| !self.values.is_closed(bits.term))
-            {
-                let count =
-                    self.sightings.entry((goal.node, goal.bits[1 - side], carried.origin.0)).or_default();
+            let carried = self.values.operation(bits.term).filter(|_| !self.values.is_closed(bits.term));
+            if let Some(origin) = carried.and_then(|it| it.origin) {
+                let count = self.sightings.entry((goal.node, goal.bits[1 - side], origin)).or_default();
                 *count += 1;
                 if *count > MAX_SIGHTINGS {
                     return Err(Mismatch::Limit);

@@ -148,6 +148,22 @@ impl<'a> Side<'a> {
         self.function.holds("frameInfo.isCalleeSavedInfoValid")
     }
 
+    /// From now on, ignores each `IMPLICIT_DEF` of a register that lanes are written to. It emits no code,
+    /// and such a register is often set aside for the whole function. Says whether there is any.
+    pub fn skip_lane_resets(&mut self) -> bool {
+        let written = |instr: &Instr| match self.checker.facts.role(instr.opcode)? {
+            Role::WriteLane { dst, .. } => Some(instr.operands.get(*dst)?.as_reg()?.reg),
+            _ => None,
+        };
+        let vectors: FxHashSet<_> = self.instrs().filter_map(|(_, instr)| written(instr)).collect();
+        let is_reset = |instr: &Instr| {
+            instr.opcode == Opcode::IMPLICIT_DEF && instr.registers().any(|(_, it)| vectors.contains(&it.reg))
+        };
+        let has_any = self.instrs().any(|(_, instr)| is_reset(instr));
+        self.blocks.iter_mut().for_each(|code| code.instrs.retain(|&id| !is_reset(self.function.instr(id))));
+        has_any
+    }
+
     /// The number of bits that an operand reads or writes.
     pub fn width(&self, operand: &RegOperand) -> u32 {
         let registers = &self.checker.registers;

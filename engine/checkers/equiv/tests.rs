@@ -1,1 +1,153 @@
+//! Each right rewrite stands beside a wrong twin, which is the same text after one replacement.
 
+mod control;
+mod values;
+
+use super::{Checker, Verdict};
+use crate::mir::testing;
+
+const X86: &str = "x86-64";
+const GPU: &str = "gfx908";
+const HEXAGON: &str = "hexagon-hvx";
+
+fn compare(target: &str, before: &str, after: &str) -> Verdict {
+    let [(target, before), (_, after)] = [before, after].map(|text| testing::function(target, text));
+    Checker::new(&target).unwrap().compare(&before, &after)
+}
+
+/// `right` is proved, and each of the `faults` makes it differ.
+#[track_caller]
+fn check(target: &str, before: &str, right: &str, faults: &[(&str, &str)]) {
+    assert_eq!(compare(target, before, right), Verdict::Same);
+    for &fault in faults {
+        let verdict = compare(target, before, &edited(right, fault));
+        assert!(matches!(verdict, Verdict::Differs(_)), "{fault:?} gives {verdict:?}");
+    }
+}
+
+#[track_caller]
+fn check_unknown(target: &str, before: &str, after: &str, words: &str) {
+    let verdict = compare(target, before, after);
+    assert!(matches!(&verdict, Verdict::Unknown(reason) if reason.text.contains(words)), "{verdict:?}");
+}
+
+#[track_caller]
+fn edited(text: &str, (old, new): (&str, &str)) -> String {
+    assert!(text.contains(old), "the text lacks {old}");
+    text.replacen(old, new, 1)
+}
+
+/// A function with more YAML than a body.
+fn with_header(header: &str, body: &str) -> String {
+    format!("name: f\ntracksRegLiveness: true\n{header}\nbody: |\n  {}\n", body.replace('\n', "\n  "))
+}
+
+const TWO_STORES: &str = "bb.0:
+    liveins: $rdi, $esi, $edx
+    %0:gr32 = SUB32rr $esi, $edx, implicit-def $eflags
+    %1:gr32 = NOT32r %0
+    MOV32mr $rdi, 1, $noreg, 0, $noreg, %0
+    MOV32mr $rdi, 1, $noreg, 4, $noreg, %1
+    RET 0";
+
+#[test]
+fn a_reason_names_the_instruction_that_reads_the_wrong_value() {
+    let reason = |fault| match compare(X86, TWO_STORES, &edited(TWO_STORES, fault)) {
+        Verdict::Differs(reason) => (reason.text, reason.before.map(|id| id.0), reason.after.map(|id| id.0)),
+        other => panic!("{other:?}"),
+    };
+    let misread = "an input of `MOV32mr` is a result of `NOT32r` in the original, and a result of `SUB32rr` in the rewrite";
+    assert_eq!(reason(("$noreg, %1", "$noreg, %0")), (misread.to_owned(), Some(3), Some(3)));
+    let lost = "the rewrite lacks the side effect of `MOV32mr`";
+    assert_eq!(reason(("MOV32mr $rdi, 1, $noreg, 0, $noreg, %0", "")), (lost.to_owned(), Some(2), None));
+}
+
+#[test]
+fn effects_keep_their_number_order_and_constants() {
+    let [first, second] =
+        ["MOV32mr $rdi, 1, $noreg, 0, $noreg, %0", "MOV32mr $rdi, 1, $noreg, 4, $noreg, %1"];
+    let (both, swapped) = (format!("{first}\n    {second}"), format!("{second}\n    {first}"));
+    let faults =
+        [(&*both, &*swapped), (first, &both), (second, ""), (", 4,", ", 8,"), ("$esi, $edx,", "$edx, $esi,")];
+    check(
+        X86,
+        TWO_STORES,
+        &edited(TWO_STORES, ("RET", "%2:gr32 = NEG32r %1, implicit-def $eflags\n    RET")),
+        &[],
+    );
+    check(X86, TWO_STORES, TWO_STORES, &faults);
+}
+
+#[test]
+fn hints_of_liveness_are_not_trusted() {
+    let before = "bb.0:
+        liveins: $edi, $esi
+        CMP32rr $edi, $esi, implicit-def $eflags
+        $al = SETCCr 4, implicit $eflags
+        RET 0, $al";
+    let right =
+        edited(before, ("CMP32rr $edi", "$ecx = MOV32r0 implicit-def dead $eflags\n    CMP32rr killed $edi"));
+    let wrong = edited(before, ("$al = SET", "$ecx = MOV32r0 implicit-def dead $eflags\n    $al = SET"));
+    check(X86, &right, &edited(before, ("$edi, $esi\n", "\n")), &[]);
+    assert!(matches!(compare(X86, &right, &wrong), Verdict::Differs(_)));
+}
+
+#[test]
+fn a_rewrite_that_relies_on_meaning_is_unknown() {
+    let before = "bb.0:
+        liveins: $edi
+        %0:gr32 = ADD32ri $edi, 1, implicit-def $eflags
+        %1:gr32 = ADD32ri %0, 1, implicit-def $eflags
+        RET 0, %1";
+    check_unknown(X86, before, &edited(before, ("ADD32ri %0, 1", "ADD32ri $edi, 2")), "original lacks");
+    check_unknown(X86, before, &edited(before, ("ADD32ri %0, 1", "INC32r %0")), "brings in `INC32r`");
+    check(X86, before, before, &[("%0, 1", "%0, 2")]);
+}
+
+#[test]
+fn a_load_may_not_be_proved_to_pass_a_store() {
+    let (load, store) =
+        ("%0:gr32 = MOV32rm $rsi, 1, $noreg, 0, $noreg", "MOV32mi $rdi, 1, $noreg, 0, $noreg, 7");
+    let code =
+        |first: &str, second: &str| format!("bb.0:\n liveins: $rdi, $rsi\n {first}\n {second}\n RET 0, %0");
+    check_unknown(X86, &code(load, store), &code(store, load), "a load has moved");
+    let invariant = format!("{load} :: (invariant load (s32))");
+    check(X86, &code(&invariant, store), &code(store, &invariant), &[("MOV32rm $rsi", "MOV32rm $rdi")]);
+    let volatile = format!("{load} :: (volatile load (s32))");
+    assert!(matches!(compare(X86, &code(&volatile, store), &code(store, &volatile)), Verdict::Differs(_)));
+}
+
+#[test]
+fn lowering_is_unknown() {
+    let stack = "stack:\n  - { id: 0, size: 4 }";
+    let before = "bb.0:\n liveins: $edi\n MOV32mr %stack.0, 1, $noreg, 0, $noreg, $edi\n RET 0";
+    let after = edited(before, ("%stack.0, 1, $noreg, 0", "$rsp, 1, $noreg, -4"));
+    check_unknown(X86, &with_header(stack, before), &with_header(stack, &after), "original lacks");
+
+    let before = "bb.0:\n liveins: $vcc\n SI_END_CF $vcc, implicit-def $exec, implicit-def $scc, implicit $exec\n S_ENDPGM 0";
+    let after = "bb.0:\n liveins: $vcc\n $exec = S_OR_B64 $exec, $vcc, implicit-def $scc\n S_ENDPGM 0";
+    check_unknown(GPU, before, after, "brings in `S_OR_B64`");
+}
+
+#[test]
+fn registers_that_overlap_in_an_unknown_way_are_refused() {
+    let code =
+        "bb.0:\n liveins: $r0\n $p3_0 = A2_tfrrcr $r0\n PS_jmpret $r31, implicit-def $pc, implicit $p0";
+    check_unknown(HEXAGON, code, code, "overlap");
+}
+
+#[test]
+fn long_code_needs_no_deep_stack() {
+    const BLOCKS: usize = 5000;
+    let block = |at: usize| {
+        format!(
+            "bb.{at}:\n $eax = ADD32rr $eax, $edi, implicit-def $eflags\n JCC_1 %bb.{}, 4, implicit $eflags\n",
+            at / 2 + 1
+        )
+    };
+    let blocks: String = (1..BLOCKS).map(block).collect();
+    let chain = " $eax = NOT32r $eax\n".repeat(20_000);
+    let code =
+        format!("bb.0:\n liveins: $edi, $esi\n $eax = COPY $esi\n{chain}{blocks}bb.{BLOCKS}:\n RET 0, $eax");
+    check(X86, &code, &code, &[("COPY $esi", "COPY $edi")]);
+}

@@ -42,7 +42,8 @@ pub enum Place {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Operation {
     pub kind: Kind,
-    pub origin: InstrId,
+    /// None for the read of a lane, so that all reads of it share one proof.
+    pub origin: Option<InstrId>,
     /// The explicit operands, numbered as in the instruction.
     pub operands: Vec<Input>,
     pub implicit: Vec<Input>,
@@ -208,7 +209,7 @@ impl Values {
 
 impl Operation {
     /// An operation on `operands` alone.
-    pub fn pure(kind: Kind, origin: InstrId, operands: Vec<Input>) -> Self {
+    pub fn pure(kind: Kind, origin: Option<InstrId>, operands: Vec<Input>) -> Self {
         Self { kind, origin, operands, implicit: Vec::new(), memory: None, is_effect: false }
     }
 

@@ -1,6 +1,8 @@
 //! The tests that need LLVM 22. Run them with `cargo test --test llvm --features internals`.
 
 mod analyses;
+#[cfg(feature = "internals")]
+mod generated;
 mod targets;
 #[cfg(feature = "internals")]
 mod targets_oracle;

@@ -1,0 +1,175 @@
+//! Rewrites that split, merge, duplicate and reorder blocks.
+
+use super::*;
+
+const DIAMOND: &str = "bb.0:
+        liveins: $rdi, $esi, $edx
+        TEST32rr $esi, $esi, implicit-def $eflags
+        JCC_1 %bb.2, 4, implicit $eflags
+    bb.1:
+        $eax = NOT32r $esi
+        MOV32mr $rdi, 1, $noreg, 0, $noreg, $eax
+        JMP_1 %bb.3
+    bb.2:
+        $eax = BSWAP32r $edx
+        MOV32mr $rdi, 1, $noreg, 0, $noreg, $eax
+    bb.3:
+        RET 0, $eax";
+
+#[test]
+fn tails_are_merged_and_branches_inverted() {
+    let right = "bb.0:
+        liveins: $rdi, $esi, $edx
+        TEST32rr $esi, $esi, implicit-def $eflags
+        JCC_1 %bb.7, 5, implicit $eflags
+    bb.5:
+        $eax = BSWAP32r $edx
+    bb.6:
+        MOV32mr $rdi, 1, $noreg, 0, $noreg, $eax
+        RET 0, $eax
+    bb.7:
+        $eax = NOT32r $esi
+        JMP_1 %bb.6";
+    let faults = [(", 5,", ", 4,"), (", 5,", ", 8,"), ("JMP_1 %bb.6", "JMP_1 %bb.5"), ("JMP_1 %bb.6", "")];
+    check(X86, DIAMOND, right, &faults);
+    check(X86, right, DIAMOND, &[("JMP_1 %bb.3", "")]);
+}
+
+#[test]
+fn layout_decides_where_a_block_falls_whatever_it_lists() {
+    let listed = edited(DIAMOND, ("bb.1:", "bb.1:\n successors: %bb.3"));
+    check(X86, DIAMOND, &listed, &[("JMP_1 %bb.3", "")]);
+}
+
+#[test]
+fn a_branch_between_equal_code_is_dropped() {
+    let before = edited(DIAMOND, ("BSWAP32r $edx", "NOT32r killed $esi"));
+    let right = "bb.0:
+        liveins: $rdi, $esi, $edx
+        $eax = NOT32r $esi
+        MOV32mr $rdi, 1, $noreg, 0, $noreg, $eax
+        RET 0, $eax";
+    check(X86, &before, right, &[("NOT32r $esi", "NOT32r $edx")]);
+    check_unknown(X86, DIAMOND, right, "fewer conditional branches");
+}
+
+#[test]
+fn hoisted_code_reads_what_either_path_read() {
+    let before = "bb.0:
+        liveins: $p0, $r0, $r1
+        J2_jumpt $p0, %bb.2, implicit-def $pc
+    bb.1:
+        $r0 = A2_sub $r0, undef $r1
+        PS_jmpret $r31, implicit-def $pc, implicit $r0
+    bb.2:
+        $r0 = A2_sub $r0, $r1
+        $r0 = A2_abs $r0
+        PS_jmpret $r31, implicit-def $pc, implicit $r0";
+    let right = "bb.0:
+        liveins: $p0, $r0, $r1
+        $r0 = A2_sub $r0, $r1
+        J2_jumpt $p0, %bb.2, implicit-def $pc
+    bb.1:
+        PS_jmpret $r31, implicit-def $pc, implicit $r0
+    bb.2:
+        $r0 = A2_abs $r0
+        PS_jmpret $r31, implicit-def $pc, implicit $r0";
+    check(HEXAGON, before, right, &[("A2_sub $r0, $r1", "A2_sub $r0, undef $r1")]);
+}
+
+#[test]
+fn the_test_of_a_loop_is_duplicated() {
+    let before = "bb.0:
+        liveins: $sgpr4, $sgpr5
+    bb.1:
+        S_CMP_LT_I32 $sgpr4, $sgpr5, implicit-def $scc
+        S_CBRANCH_SCC0 %bb.3, implicit $scc
+    bb.2:
+        $sgpr4 = S_ADD_I32 $sgpr4, 1, implicit-def $scc
+        S_BRANCH %bb.1
+    bb.3:
+        S_ENDPGM 0, implicit $sgpr4";
+    let again = "S_CMP_LT_I32 $sgpr4, $sgpr5 , implicit-def $scc\n S_CBRANCH_SCC1 %bb.2, implicit $scc";
+    let right = edited(before, ("S_BRANCH %bb.1", again));
+    check(GPU, before, &right, &[("SCC1", "SCC0"), ("$sgpr4, $sgpr5 ,", "$sgpr5, $sgpr4,")]);
+}
+
+#[test]
+fn an_endless_loop_keeps_its_effects() {
+    let before =
+        "bb.0:\n liveins: $r0, $r1\nbb.1:\n S2_storeri_io $r0, 0, $r1\n J2_jump %bb.1, implicit-def $pc";
+    check(
+        HEXAGON,
+        before,
+        &before.replace("bb.1", "bb.4"),
+        &[("0, $r1\n J2", "0, $r0\n J2"), ("S2_storeri_io $r0, 0, $r1", "")],
+    );
+    let returns = "bb.0:\n liveins: $r0, $r1\n PS_jmpret $r31, implicit-def $pc";
+    assert!(matches!(
+        compare(HEXAGON, returns, &edited(before, ("S2_storeri_io $r0, 0, $r1", ""))),
+        Verdict::Differs(_)
+    ));
+}
+
+#[test]
+fn a_hardware_loop_goes_where_its_setup_says() {
+    let before = "bb.0:
+        liveins: $r0
+        J2_loop0i %bb.1, 9, implicit-def $lc0, implicit-def $sa0, implicit-def $usr
+    bb.1:
+        successors: %bb.1, %bb.2
+        $r0 = A2_abs $r0
+        ENDLOOP0 %bb.1, implicit-def $pc, implicit-def $lc0, implicit $sa0, implicit $lc0
+    bb.2:
+        PS_jmpret $r31, implicit-def $pc, implicit $r0";
+    let before = edited(before, ("liveins", "successors: %bb.1\n liveins"));
+    check(
+        HEXAGON,
+        &before,
+        &before.replace("bb.1", "bb.5"),
+        &[("loop0i %bb.5", "loop0i %bb.2"), (", 9,", ", 8,")],
+    );
+}
+
+#[test]
+fn a_jump_table_leads_to_matching_blocks() {
+    let code = |table: &str, first: usize, second: usize| {
+        let header =
+            format!("jumpTable:\n  kind: block-address\n  entries:\n    - {{ id: 0, blocks: [ {table} ] }}");
+        let body = format!(
+            "bb.0:\n successors: %bb.1, %bb.2\n liveins: $rdi, $esi\n JMP64m $noreg, 8, $rdi, %jump-table.0, $noreg
+            bb.{first}:\n RET 0, $edi\nbb.{second}:\n RET 0, $esi"
+        );
+        with_header(&header, &body)
+    };
+    let (before, right) = (code("'%bb.1', '%bb.2', '%bb.1'", 1, 2), code("'%bb.2', '%bb.1', '%bb.2'", 2, 1));
+    check(X86, &before, &right, &[("'%bb.2' ]", "'%bb.1' ]")]);
+}
+
+#[test]
+fn code_after_a_conditional_return_is_checked() {
+    let code = "bb.0:
+        liveins: $p0, $r0, $r1
+        PS_jmprett $p0, $r31, implicit-def $pc, implicit $r0
+    bb.1:
+        $r0 = COPY $r1
+        PS_jmpret $r31, implicit-def $pc, implicit $r0";
+    let code = edited(code, ("liveins", "successors: %bb.1\n liveins"));
+    check(HEXAGON, &code, &code, &[("$r0 = COPY $r1", "")]);
+}
+
+#[test]
+fn a_landing_pad_is_checked() {
+    let code = "bb.0:
+        successors: %bb.1, %bb.2
+        liveins: $rdi
+        %0:gr64 = COPY $rdi
+        CALL64pcrel32 &g, csr_64, implicit $rsp, implicit $ssp
+    bb.1:
+        RET 0
+    bb.2 (landing-pad):
+        liveins: $rax, $rdx
+        MOV64mr %0, 1, $noreg, 0, $noreg, $rax
+        RET 0";
+    check(X86, code, code, &[("$noreg, $rax", "$noreg, $rdx")]);
+}

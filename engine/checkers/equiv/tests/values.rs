@@ -1,0 +1,243 @@
+//! Rewrites that move values between registers, lanes and slots, or write an operation in another form.
+
+use super::*;
+
+#[test]
+fn phis_are_parallel_copies() {
+    let before = "bb.0:
+        liveins: $r0, $r1, $p0
+        %0:intregs = COPY $r0
+        %1:intregs = COPY $r1
+    bb.1:
+        %2:intregs = PHI %0, %bb.0, %3, %bb.1
+        %3:intregs = PHI %1, %bb.0, %2, %bb.1
+        S2_storeri_io %2, 0, %3
+        J2_jumpt $p0, %bb.1, implicit-def $pc
+    bb.2:
+        PS_jmpret $r31, implicit-def $pc";
+    let right = "bb.0:
+        liveins: $r0, $r1, $p0
+    bb.1:
+        S2_storeri_io $r0, 0, $r1
+        J2_jumpf $p0, %bb.3, implicit-def $pc
+    bb.2:
+        $r2 = COPY $r0
+        $r0 = COPY $r1
+        $r1 = A2_tfr $r2
+        J2_jump %bb.1, implicit-def $pc
+    bb.3:
+        PS_jmpret $r31, implicit-def $pc";
+    check(HEXAGON, before, right, &[("A2_tfr $r2", "A2_tfr $r0"), ("$r0 = COPY $r1", "")]);
+}
+
+#[test]
+fn an_undefined_value_may_become_any_value_but_not_the_reverse() {
+    let before = "bb.0:
+        liveins: $vgpr0, $vgpr1
+        %0:vgpr_32 = IMPLICIT_DEF
+        %1:vreg_64 = REG_SEQUENCE $vgpr0, %subreg.sub0, %0, %subreg.sub1
+        S_ENDPGM 0, implicit %1";
+    let right = "bb.0:
+        liveins: $vgpr0, $vgpr1
+        undef %1.sub0:vreg_64 = COPY $vgpr0
+        %1.sub1:vreg_64 = COPY $vgpr1
+        S_ENDPGM 0, implicit %1";
+    let faults = [("%1.sub1", "undef %1.sub1"), ("COPY $vgpr0", "COPY undef $vgpr0"), ("%1.sub1", "%1.sub0")];
+    check(GPU, before, right, &faults);
+    assert!(matches!(compare(GPU, right, before), Verdict::Differs(_)));
+}
+
+#[test]
+fn halves_of_vector_pairs_are_told_apart() {
+    let before = "bb.0:
+        liveins: $v0, $v1
+        %0:hvxwr = REG_SEQUENCE $v1, %subreg.vsub_lo, $v0, %subreg.vsub_hi
+        $w3 = COPY %0
+        PS_jmpret $r31, implicit-def $pc, implicit $w3";
+    let right = "bb.0:
+        liveins: $v0, $v1
+        $v6 = COPY $v1
+        $v7 = COPY $v0
+        PS_jmpret $r31, implicit-def $pc, implicit $w3";
+    check(HEXAGON, before, right, &[("$v7 = COPY $v0", "$v7 = COPY $v1")]);
+}
+
+#[test]
+fn the_upper_half_of_a_register_counts_though_it_has_no_lane() {
+    let before = "bb.0:\n liveins: $rdi\n %0:gr64 = COPY $rdi\n $rax = COPY %0\n RET 0, $rax";
+    let right = "bb.0:\n liveins: $rdi\n $rax = COPY $rdi\n RET 0, $rax";
+    let faults = [
+        ("$rax = COPY $rdi", "$eax = COPY $edi"),
+        ("RET", "$eax = COPY $eax\n RET"),
+        ("RET", "$ah = COPY $al\n RET"),
+    ];
+    check(X86, before, right, &faults);
+}
+
+#[test]
+fn a_constant_is_rematerialized_under_another_exec_mask() {
+    let before = "bb.0:
+        liveins: $vcc, $vgpr1
+        %0:vgpr_32 = V_MOV_B32_e32 5, implicit $exec
+        %1:vgpr_32 = V_NOT_B32_e32 $vgpr1, implicit $exec
+        $exec = S_MOV_B64 $vcc
+        S_ENDPGM 0, implicit %0, implicit %1";
+    let right = edited(before, ("S_ENDPGM", "%0:vgpr_32 = V_MOV_B32_e32 5 , implicit $exec\n S_ENDPGM"));
+    let recomputed = "%1:vgpr_32 = V_NOT_B32_e32 $vgpr1, implicit $exec\n S_ENDPGM";
+    check(GPU, before, &right, &[("5 ,", "6,"), ("S_ENDPGM", recomputed), ("$exec = S_MOV_B64 $vcc", "")]);
+}
+
+#[test]
+fn operands_commute_as_the_target_says() {
+    let before = "bb.0:
+        liveins: $edi, $esi, $eflags
+        %0:gr32 = CMOV32rr $edi, $esi, 12, implicit $eflags
+        %1:gr32 = XOR32rr %0, $edi, implicit-def $eflags
+        RET 0, %1";
+    let right = edited(&edited(before, ("$edi, $esi, 12", "$esi, $edi, 13")), ("%0, $edi", "$edi, %0"));
+    check(X86, before, &right, &[(", 13", ", 12"), ("$edi, %0", "$esi, %0")]);
+}
+
+#[test]
+fn three_address_forms_give_the_result_and_no_flags() {
+    let before = "bb.0:
+        liveins: $edi, $esi
+        %0:gr32 = SUB32ri $edi, 3, implicit-def $eflags
+        %1:gr32 = ADD32rr %0, $esi, implicit-def $eflags
+        RET 0, %1";
+    let right = "bb.0:
+        liveins: $edi, $esi
+        undef %0.sub_32bit:gr64 = COPY $edi
+        undef %1.sub_32bit:gr64_nosp = LEA64_32r %0, 1, $noreg, -3, $noreg
+        %2:gr32 = LEA64_32r $rsi, 1, %1, 0, $noreg
+        RET 0, %2";
+    check(X86, before, right, &[("$rsi, 1", "%0, 1")]);
+    assert_ne!(compare(X86, before, &edited(right, ("-3", "3"))), Verdict::Same);
+    let [before, right] = [before, right].map(|text| format!("{text}, implicit $eflags"));
+    assert_ne!(compare(X86, &before, &right), Verdict::Same);
+}
+
+#[test]
+fn an_accumulator_becomes_a_third_source() {
+    let before = "bb.0:
+        liveins: $vgpr0, $vgpr1, $vgpr2
+        %0:vgpr_32 = V_MAC_F32_e32 $vgpr0, $vgpr1, $vgpr2, implicit $mode, implicit $exec
+        S_ENDPGM 0, implicit %0";
+    let right = edited(
+        before,
+        ("MAC_F32_e32 $vgpr0, $vgpr1, $vgpr2", "MAD_F32_e64 0, $vgpr1, 0, $vgpr0, 0, $vgpr2, 0, 0"),
+    );
+    check(GPU, before, &right, &[("$vgpr0, 0, $vgpr2", "$vgpr2, 0, $vgpr0")]);
+}
+
+#[test]
+fn a_load_is_unfolded() {
+    let before = "bb.0:
+        liveins: $rdi, $rsi, $edx
+        %0:gr32 = AND32rm $edx, $rdi, 1, $noreg, 8, $noreg, implicit-def $eflags
+        RET 0, %0";
+    let right = "bb.0:
+        liveins: $rdi, $rsi, $edx
+        %1:gr32 = MOV32rm $rdi, 1, $noreg, 8, $noreg
+        %0:gr32 = AND32rr %1, $edx, implicit-def $eflags
+        RET 0, %0";
+    check(X86, before, right, &[("MOV32rm $rdi", "MOV32rm $rsi")]);
+}
+
+const SPILL_SLOT: &str = "stack:\n  - { id: 0, type: spill-slot, size: 8, stack-id: sgpr-spill }";
+const SPILLED_IN_LOOP: &str = "bb.0:
+        liveins: $sgpr4_sgpr5, $scc
+        SI_SPILL_S64_SAVE $sgpr4_sgpr5, %stack.0, implicit $exec, implicit $sgpr32
+    bb.1:
+        $sgpr6_sgpr7 = SI_SPILL_S64_RESTORE %stack.0, implicit $exec, implicit $sgpr32
+        S_NOP 0, implicit $sgpr6_sgpr7
+        S_CBRANCH_SCC1 %bb.1, implicit $scc
+    bb.2:
+        S_ENDPGM 0";
+
+#[test]
+fn spills_go_to_lanes() {
+    let right = "bb.0:
+        liveins: $sgpr4_sgpr5, $scc
+        $vgpr3 = V_WRITELANE_B32 $sgpr4, 0, undef $vgpr3
+        $vgpr3 = V_WRITELANE_B32 $sgpr5, 1, $vgpr3
+    bb.1:
+        $sgpr6 = V_READLANE_B32 $vgpr3, 0, implicit-def $sgpr6_sgpr7
+        $sgpr7 = V_READLANE_B32 $vgpr3, 1
+        S_NOP 0, implicit $sgpr6_sgpr7
+        S_CBRANCH_SCC1 %bb.1, implicit $scc
+    bb.2:
+        S_ENDPGM 0";
+    let faults = [
+        ("$vgpr3, 1", "$vgpr3, 0"),
+        ("$sgpr5, 1, $vgpr3", "$sgpr5, 1, undef $vgpr3"),
+        ("S_NOP", "$vgpr3 = V_WRITELANE_B32 $sgpr7, 64, $vgpr3\n S_NOP"),
+        ("S_NOP", "$vgpr3 = COPY undef $vgpr0\n S_NOP"),
+    ];
+    let before = with_header(SPILL_SLOT, SPILLED_IN_LOOP);
+    check(GPU, &before, right, &faults);
+    check_unknown(
+        GPU,
+        &before,
+        &edited(right, ("S_NOP", "$vgpr3 = IMPLICIT_DEF\n S_NOP")),
+        "gives up spilled lanes",
+    );
+}
+
+#[test]
+fn a_call_loses_what_its_mask_does_not_preserve() {
+    let before = "bb.0:
+        liveins: $edi
+        %0:gr32 = COPY $edi
+        CALL64pcrel32 &g, csr_64, implicit $rsp, implicit $ssp
+        $eax = COPY %0
+        RET 0, $eax";
+    let right = before.replace("%0:gr32", "$ebx").replace("%0", "$ebx");
+    check(X86, before, &right, &[("&g", "&h")]);
+    assert!(matches!(compare(X86, before, &right.replace("$ebx", "$ecx")), Verdict::Differs(_)));
+}
+
+#[test]
+fn callee_saved_registers_may_come_to_be_restored() {
+    let before = "bb.0:\n liveins: $sgpr4\n $sgpr36 = S_MOV_B32 1\n S_NOP 0, implicit $sgpr36\n SI_RETURN";
+    let right = "bb.0:
+        liveins: $sgpr4, $sgpr36
+        $vgpr63 = SI_SPILL_S32_TO_VGPR $sgpr36, 0, $vgpr63
+        $sgpr36 = S_MOV_B32 1
+        S_NOP 0, implicit $sgpr36
+        $sgpr36 = SI_RESTORE_S32_FROM_VGPR $vgpr63, 0
+        SI_RETURN implicit $sgpr36";
+    let right = with_header("frameInfo: { isCalleeSavedInfoValid: true }", right);
+    check(GPU, before, &right, &[("TO_VGPR $sgpr36", "TO_VGPR $sgpr4")]);
+}
+
+#[test]
+fn a_slot_whose_address_is_taken_is_memory() {
+    let header = "stack:\n  - { id: 0, type: spill-slot, size: 4 }";
+    let code = "bb.0:
+        liveins: $edi, $esi
+        MOV32mr %stack.0, 1, $noreg, 0, $noreg, $edi
+        $esi = ADD32rm $esi, %stack.0, 1, $noreg, 0, $noreg, implicit-def $eflags
+        RET 0, $esi";
+    let code = with_header(header, code);
+    check(X86, &code, &code, &[("$noreg, $edi", "$noreg, $esi")]);
+}
+
+#[test]
+fn a_bundle_reads_before_it_writes() {
+    let before = "bb.0:
+        liveins: $r0, $r1
+        BUNDLE implicit-def $r0, implicit-def $r1, implicit $r0, implicit $r1 {
+          $r0 = A2_tfr $r1
+          $r1 = A2_tfr $r0
+        }
+        PS_jmpret $r31, implicit-def $pc, implicit $d0";
+    let right = "bb.0:
+        liveins: $r0, $r1
+        $r2 = COPY $r0
+        $r0 = COPY $r1
+        $r1 = COPY $r2
+        PS_jmpret $r31, implicit-def $pc, implicit $d0";
+    check(HEXAGON, before, right, &[("COPY $r2", "COPY $r0")]);
+    check(HEXAGON, right, before, &[("A2_tfr $r0", "A2_tfr internal $r0")]);
+}
