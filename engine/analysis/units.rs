@@ -36,10 +36,6 @@ impl UnitSet {
         self.0.contains(unit.index())
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Unit> {
-        self.0.ones().map(|unit| Unit(unit as u16))
-    }
-
     pub fn add(&mut self, target: &Target, register: PhysReg) {
         target.units(register).iter().for_each(|unit| self.0.insert(unit.index()));
     }

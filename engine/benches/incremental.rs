@@ -92,12 +92,16 @@ fn edits() {
     }
 }
 
-/// The best of five runs at each size.
+/// The best of five runs at each size. Ten small functions are timed together, so that other work on
+/// the machine weighs alike on both sizes.
 fn scaling(label: &str, size: u32, body: fn(u32) -> String, work: impl Fn(&mut Analysed)) {
-    let [small, large] = [size / 10, size].map(|size| {
-        let body = body(size);
-        let inputs = std::iter::repeat_with(|| read(&body)).take(5);
-        inputs.map(|mut analysed| time(|| work(&mut analysed))).min().unwrap()
+    let [small, large] = [10, 1].map(|count| {
+        let body = body(size / count);
+        let run = |_| {
+            let mut inputs: Vec<_> = (0..count).map(|_| read(&body)).collect();
+            time(|| inputs.iter_mut().for_each(&work)) / count
+        };
+        (0..5).map(run).min().unwrap()
     });
     println!("{label:<44}{small:>12.1?}{large:>12.1?}{:>8.1}", large.div_duration_f64(small));
 }

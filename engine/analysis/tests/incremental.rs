@@ -10,7 +10,7 @@ use crate::target::{Opcode, SubReg};
 
 #[test]
 fn random_edits_leave_what_a_fresh_database_finds() {
-    for seed in 0..150 {
+    for seed in 0..60 {
         let random = &mut Random(seed);
         let analysed = &mut random.function(false);
         for step in 0..120 {

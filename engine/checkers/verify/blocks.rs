@@ -37,6 +37,12 @@ fn order(function: &Function, target: &Target, block: BlockId, report: &mut Repo
         }
         let flags = |id| target.desc(function.instr(id).opcode).flags;
         if bundle(function, head).any(|id| flags(id).contains(OpcodeFlags::TERMINATOR)) {
+            if let Some(&last) =
+                terminators.last().filter(|&&last| flags(last).contains(OpcodeFlags::BARRIER))
+            {
+                let fault = report.warning(Place::Instr(head), "the terminator can never be reached");
+                fault.because(Place::Instr(last), "control does not pass this");
+            }
             terminators.extend(bundle(function, head));
         } else if let Some(&first) = terminators.first().filter(|_| instr.opcode != Opcode::UNKNOWN)
             // GlobalISel marks the start of an `invoke` with a terminator that ordinary code follows.
@@ -50,6 +56,7 @@ fn order(function: &Function, target: &Target, block: BlockId, report: &mut Repo
 }
 
 /// `llc` checks only the blocks whose branches it can read. In the others, only the blocks named are checked.
+/// It may also give up on a branch whose condition is `undef`.
 fn successors(
     function: &Function,
     target: &Target,
@@ -68,6 +75,8 @@ fn successors(
         }
     }
 
+    let mut operands = terminators.iter().flat_map(|&id| function.instr(id).registers());
+    let is_error = !operands.any(|(_, operand)| operand.is_undef());
     let mut reached = FxHashSet::default();
     for &id in terminators {
         let is_branch = target.desc(function.instr(id).opcode).flags.contains(OpcodeFlags::BRANCH);
@@ -75,7 +84,7 @@ fn successors(
             let OperandValue::Block(to) = operand.value else { continue };
             if reached.insert(to) && !listed.contains(&to) && is_branch {
                 let message = format!("the branch goes to bb.{}, which is not listed as a successor", to.0);
-                report.add(is_readable(), Place::Operand(id, index), message);
+                report.add(is_error && is_readable(), Place::Operand(id, index), message);
             }
         }
     }
@@ -95,7 +104,7 @@ fn successors(
                 }
                 None => "the last block can fall through, out of the function".to_owned(),
             };
-            report.error(place, message);
+            report.add(is_error, place, message);
         }
         reached.extend(next);
     }
@@ -105,7 +114,11 @@ fn successors(
         unreached.filter(|&to| function.has_block(to) && !is_entered_unusually(function, to)).collect();
     if !unreached.is_empty() && is_readable() {
         for to in unreached {
-            report.error(place, format!("the successor bb.{} is reached by no branch or fall-through", to.0));
+            report.add(
+                is_error,
+                place,
+                format!("the successor bb.{} is reached by no branch or fall-through", to.0),
+            );
         }
     }
 }

@@ -33,6 +33,9 @@ impl Check<'_> {
                 let described = self.desc.operands.get(index).filter(|_| fits);
                 self.class(index, operand, described.and_then(|it| it.class));
                 self.tie(index, operand);
+                if operand.flags.contains(if operand.is_def() { RegFlags::KILLED } else { RegFlags::DEAD }) {
+                    self.error(index, "only a use can be `killed`, and only a definition `dead`".to_owned());
+                }
             }
         }
         self.implicit();

@@ -38,7 +38,8 @@ fn operands_must_fit_their_opcode() {
          %4:gr32 = COPY %1.sub_32bit
          $eax = NOT32r undef $ecx
          $rax = MOV32ri 1
-         %1 = ADD32rr %1, %1",
+         %1 = ADD32rr %1, %1
+         KILL implicit dead %1",
         &[
             "2:1 `%0` has class `gr64`, and MOV32ri needs `gr32`",
             "3:18 operand 1 of NOT32r must be a register",
@@ -48,6 +49,7 @@ fn operands_must_fit_their_opcode() {
             "7:21 `$ecx` is tied to `$eax`, so they must be the same register",
             "8:1 `$rax` is not in class `gr32`, which MOV32ri needs",
             "9:1 ADD32rr lacks `implicit-def $eflags`",
+            "10:20 only a use can be `killed`, and only a definition `dead`",
         ],
     );
 }
@@ -81,20 +83,26 @@ fn terminators_must_agree_with_successors() {
     check(
         "bb.0:
          successors: %bb.2
-         JCC_1 %bb.0, 4, implicit undef $eflags
+         liveins: $eflags
+         JCC_1 %bb.0, 4, implicit $eflags
          bb.1:
          RET64
          NOOP
          bb.2:
-         JCC_1 %bb.0, 4, implicit undef $eflags",
+         JCC_1 %bb.1, 4, implicit undef $eflags",
         &[
             "1:1 the block can fall through to bb.1, which is not listed as a successor",
             "1:1 the successor bb.2 is reached by no branch or fall-through",
-            "3:7 the branch goes to bb.0, which is not listed as a successor",
-            "6:1 only terminators may follow a terminator",
-            "7:1 the last block can fall through, out of the function",
+            "4:7 the branch goes to bb.0, which is not listed as a successor",
+            "7:1 only terminators may follow a terminator",
+            "?8:1 the last block can fall through, out of the function",
         ],
     );
+}
+
+#[test]
+fn nothing_follows_a_barrier() {
+    check("bb.0:\nJMP_1 %bb.0\nRET64", &["?3:1 the terminator can never be reached"]);
 }
 
 #[test]

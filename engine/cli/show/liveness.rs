@@ -63,7 +63,8 @@ fn add_virtual(analysed: &mut Analysed, reg: VReg, slots: &Slots, blocks: &mut [
         block.live_in.extend(enters.then(name));
         block.live_out.extend(leaves.then(name));
         block.live_through.extend((enters && leaves).then(name));
-        if !leaves {
+        let is_redefined = interval.main.value_at(segment.end).is_some();
+        if !leaves && !is_redefined {
             let ends = if segment.end == segment.end.dead() { &mut block.dead } else { &mut block.kills };
             ends.push(End { register: name(), slot: slots.get(segment.end.base()) });
         }

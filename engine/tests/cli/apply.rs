@@ -45,7 +45,8 @@ fn folder(rules: &str) -> Folder {
 
 #[test]
 fn a_shipped_pass_needs_no_checkout() {
-    let folder = Folder::with(&[("in.mir", include_str!("../../../snapshots/sgpr-spill/physical-lanes.mir"))]);
+    let folder =
+        Folder::with(&[("in.mir", include_str!("../../../snapshots/sgpr-spill/physical-lanes.mir"))]);
     let ran = folder.run("apply sgpr-spill in.mir").expect(0, &[]);
     assert!(ran.stdout.contains("$sgpr7 = V_READLANE_B32 $vgpr2, 2"));
     folder.run("apply sgpr-spil in.mir").expect(2, &["did you mean `sgpr-spill`?"]);
@@ -65,7 +66,9 @@ fn imports_are_found_beside_the_file_and_among_the_shipped_rules() {
     let main = "language 1\nimport \"parts/a.rules\" for x86\nimport \"gone.rules\" for hexagon
         hook fn n() -> int\npass p { warn(none, \"{n()}\") }";
     let part = "language 1\nimport \"../p.rules\"\nimport \"lib/spills.rules\"\noverride fn n() -> int = 3 + len(spill_slots())";
-    Folder::with(&[("in.mir", INPUT), ("p.rules", main), ("parts/a.rules", part)]).run("apply p.rules in.mir").expect(0, &["p: 3"]);
+    Folder::with(&[("in.mir", INPUT), ("p.rules", main), ("parts/a.rules", part)])
+        .run("apply p.rules in.mir")
+        .expect(0, &["p: 3"]);
 }
 
 #[test]
@@ -79,7 +82,8 @@ fn a_failure_keeps_the_output_file() {
 
 #[test]
 fn an_unknown_opcode_stops_a_pass_unless_it_is_allowed() {
-    let folder = Folder::with(&[("in.mir", &INPUT.replace("MOV32ri 6", "MOV32rii 6")), ("p.rules", REMOVE_UNUSED)]);
+    let folder =
+        Folder::with(&[("in.mir", &INPUT.replace("MOV32ri 6", "MOV32rii 6")), ("p.rules", REMOVE_UNUSED)]);
     folder.run("apply p.rules in.mir").expect(2, &["in.mir:11:15", "`MOV32ri`?", "--allow-unknown"]);
     assert!(folder.run("apply p.rules in.mir --allow-unknown").expect(0, &[]).stdout.contains("MOV32rii 6"));
 }
@@ -99,7 +103,10 @@ fn verify_catches_invalid_output() {
 #[test]
 fn validate_names_the_firing_that_broke_the_function() {
     let folder = folder(RELOAD);
-    assert_eq!(folder.run("apply p.rules in.mir --validate --check-debug --verify").expect(0, &[]).stderr, "");
+    assert_eq!(
+        folder.run("apply p.rules in.mir --validate --check-debug --verify").expect(0, &[]).stderr,
+        ""
+    );
     let parts = ["changed what `f` computes", "firing 2 of the pass", "`reload`", "MOV32ri 6"];
     folder.run("apply p.rules in.mir --validate --set wrong-at=6").expect(1, &parts);
     folder.run("apply p.rules in.mir --validate --set wrong-at=6 --max-firings 1").expect(0, &[]);
@@ -124,12 +131,17 @@ fn a_run_can_be_watched() {
     let stats = folder.run("apply p.rules in.mir --stats").expect(0, &["remove_unused", "p.rules:2"]);
     assert_eq!(stats.stderr.lines().nth(1).and_then(|line| line.split_whitespace().next()), Some("1"));
     let diff = folder.run("apply p.rules in.mir --diff").expect(0, &[]).stdout;
-    assert!(diff.starts_with("--- in.mir\n+++ in.mir\n@@") && diff.contains("\n-    %0:gr32 = COPY $edi\n"), "{diff}");
+    assert!(
+        diff.starts_with("--- in.mir\n+++ in.mir\n@@") && diff.contains("\n-    %0:gr32 = COPY $edi\n"),
+        "{diff}"
+    );
 }
 
 #[test]
 fn check_reports_errors_and_doubtful_rules() {
-    folder("language 1\nfn f() -> int = a\nfn g() -> int = b").run("check p.rules").expect(2, &["p.rules:2:17", "p.rules:3:17"]);
+    folder("language 1\nfn f() -> int = a\nfn g() -> int = b")
+        .run("check p.rules")
+        .expect(2, &["p.rules:2:17", "p.rules:3:17"]);
     let doubtful = "language 1
         rule general { match i: `_ = COPY ...` do erase(i) }
         rule special { match i: `?r:reg = COPY ?r` do erase(i) }
@@ -137,6 +149,8 @@ fn check_reports_errors_and_doubtful_rules() {
         pass p { each general or special }";
     let parts = ["`special` can never fire here", "`off` can never fire", "never uses `off`"];
     folder(doubtful).run("check p.rules").expect(0, &parts);
-    let reordered = doubtful.replace("general or special }", "special or general\noff() }").replace("false", "holds(\"isSSA\")");
+    let reordered = doubtful
+        .replace("general or special }", "special or general\noff() }")
+        .replace("false", "holds(\"isSSA\")");
     assert_eq!(folder(&reordered).run("check p.rules").expect(0, &[]).stderr, "");
 }

@@ -1,5 +1,6 @@
 //! Tests of the binary.
 
+mod analyses;
 mod apply;
 mod folder;
 mod snapshots;

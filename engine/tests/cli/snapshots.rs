@@ -21,7 +21,8 @@ fn passes() {
                 *fired.entry(format!("{name} at {place}")).or_default() |= firings > 0;
             }
         }
-        let headlines = messages.lines().filter(|line| line.starts_with("error") || line.starts_with("warning"));
+        let headlines =
+            messages.lines().filter(|line| line.starts_with("error") || line.starts_with("warning"));
         let snapshot = headlines.map(|line| format!("# {line}\n")).collect::<String>() + &output;
         let mut settings = insta::Settings::clone_current();
         settings.set_snapshot_path(path.parent().unwrap());
@@ -32,13 +33,19 @@ fn passes() {
     });
     let idle: Vec<_> = fired.iter().filter(|(_, fired)| !**fired).map(|(rule, _)| rule).collect();
     let is_filtered = std::env::var_os("INSTA_GLOB_FILTER").is_some();
-    assert!(is_filtered || (idle.is_empty() && !fired.is_empty()), "these rules fire in no snapshot: {idle:#?}");
+    assert!(
+        is_filtered || (idle.is_empty() && !fired.is_empty()),
+        "these rules fire in no snapshot: {idle:#?}"
+    );
 }
 
 #[test]
 fn every_snapshot_has_its_input() {
     let folders = Path::new(ROOT).join("snapshots").read_dir().unwrap();
-    let files = folders.flat_map(|folder| folder.unwrap().path().read_dir()).flatten().map(|file| file.unwrap().path());
+    let files = folders
+        .flat_map(|folder| folder.unwrap().path().read_dir())
+        .flatten()
+        .map(|file| file.unwrap().path());
     let snapshots = files.filter(|path| path.extension().is_some_and(|extension| extension == "snap"));
     let orphans: Vec<_> = snapshots.filter(|path| !path.with_extension("mir").exists()).collect();
     assert!(orphans.is_empty(), "{orphans:#?}");

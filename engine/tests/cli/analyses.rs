@@ -1,0 +1,99 @@
+//! `ruleng show` and `ruleng verify`.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+const TWO_FUNCTIONS: &str = "\
+---
+name: count
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $vgpr0
+    undef %0.sub0:vreg_64 = COPY $vgpr0
+  bb.1:
+    %0.sub1 = V_NOT_B32_e32 %0.sub0, implicit $exec
+    S_CBRANCH_EXECNZ %bb.1, implicit $exec
+  bb.2:
+    S_ENDPGM 0, implicit %0.sub1
+...
+---
+name: other
+body: |
+  bb.0:
+    S_ENDPGM 0
+...
+";
+
+/// Returns the exit status, standard output and standard error.
+fn run(arguments: &str, mir: &str) -> (i32, String, String) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("in.mir"), mir).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ruleng"));
+    command.current_dir(&folder).args(arguments.split(' ')).args(["in.mir", "--target", "gfx908"]);
+    let output = command.output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    (output.status.code().unwrap(), out, err)
+}
+
+fn show(arguments: &str) -> String {
+    let (status, out, err) = run(&format!("show {arguments}"), TWO_FUNCTIONS);
+    assert_eq!((status, err.as_str()), (0, ""));
+    out
+}
+
+#[test]
+fn intervals_are_in_llvms_notation() {
+    let shown = show("intervals --function count");
+    let expected = "\
+Live intervals for machine function: count:
+%0 [16r,32B:0)[32B,48r:2)[48r,96r:1) 0@16r 1@48r 2@32B-phi \
+L0000000000000003 [16r,80B:0) 0@16r L000000000000000C [48r,96r:0) 0@48r
+";
+    assert!(shown.starts_with(expected) && !shown.contains("other"), "{shown}");
+}
+
+#[test]
+fn liveness_is_by_block() {
+    let expected = "\
+Liveness for machine function: count:
+bb.0:
+  live in: $vgpr0
+  live out: %0
+bb.1:
+  live in: %0
+  live out: %0
+bb.2:
+  live in: %0
+  killed: %0 at 96B
+";
+    assert_eq!(show("liveness --function count"), expected);
+}
+
+#[test]
+fn the_cfg_has_three_formats() {
+    assert!(show("cfg").contains("bb.1: frequency 2\n  predecessors: bb.0, bb.1\n"));
+    assert!(show("cfg --format dot").contains("bb1 -> bb1 [label=\"50%\", style=dashed];"));
+    let functions: Value = serde_json::from_str(&show("cfg --format json")).unwrap();
+    assert_eq!(functions[0]["loops"], json!([{"header": 1, "parent": null, "depth": 1, "blocks": [1]}]));
+    assert_eq!(functions[1]["function"], "other");
+}
+
+#[test]
+fn a_wrong_function_or_format_is_bad_usage() {
+    let (status, out, err) = run("show cfg --function cuont", TWO_FUNCTIONS);
+    assert_eq!((status, out.as_str()), (2, ""));
+    assert!(err.contains("did you mean `count`?"), "{err}");
+    assert_eq!(run("show liveness --format dot", TWO_FUNCTIONS).0, 2);
+}
+
+#[test]
+fn verify_fails_on_errors_and_if_strict_on_warnings() {
+    assert_eq!(run("verify --strict", TWO_FUNCTIONS), (0, String::new(), String::new()));
+    let (status, _, err) = run("verify", &TWO_FUNCTIONS.replace("%0.sub1\n", "%1:vgpr_32\n"));
+    assert_eq!(status, 1);
+    assert!(err.contains("`%1` is read, but never defined") && err.contains("in.mir:12:26"), "{err}");
+    let undefined_lane = TWO_FUNCTIONS.replace("%0.sub1 =", "%0.sub0 =");
+    assert_eq!([run("verify", &undefined_lane).0, run("verify --strict", &undefined_lane).0], [0, 1]);
+}
