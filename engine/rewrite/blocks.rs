@@ -1,11 +1,13 @@
 //! Makes, splits and removes blocks, and changes their edges and their layout.
 
+use std::iter::successors;
+
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Place;
 use crate::analysis::Analysed;
-use crate::mir::{Block, BlockId, Edge, Function, InstrId, OperandValue, Probability};
+use crate::mir::{Block, BlockId, Cursor, Edge, Function, Instr, InstrId, OperandValue, Probability};
 
 pub fn new_block(function: &mut Function, after: BlockId) -> BlockId {
     let id = BlockId(function.block_limit() as u32);
@@ -32,19 +34,42 @@ pub fn split_block(analysed: &mut Analysed, at: Place) -> Result<BlockId, String
 }
 
 pub fn move_rest(function: &mut Function, from: Place, to: Place) -> Result<(), String> {
-    if from.is_in_bundle(function) || to.is_in_bundle(function) {
-        return Err("this place is inside a bundle".to_owned());
-    }
-    let (from, to) = (from.cursor(function), to.cursor(function));
-    if from.block == to.block {
-        return Err("both places are in the same block".to_owned());
-    }
-    let mut next = from.before;
-    while let Some(id) = next {
-        next = function.next(id);
-        function.move_instr(id, to);
+    let to = elsewhere(function, from, to)?;
+    rest(function, from)?.into_iter().for_each(|id| function.move_instr(id, to));
+    Ok(())
+}
+
+pub fn copy_rest(function: &mut Function, from: Place, to: Place) -> Result<(), String> {
+    let to = elsewhere(function, from, to)?;
+    for id in rest(function, from)? {
+        function.insert(to, Instr { debug_number: None, ..function.instr(id).clone() });
     }
     Ok(())
+}
+
+pub fn erase_rest(function: &mut Function, from: Place) -> Result<(), String> {
+    rest(function, from)?.into_iter().for_each(|id| function.erase(id));
+    Ok(())
+}
+
+/// Everything from a place to the end of its block.
+fn rest(function: &Function, from: Place) -> Result<Vec<InstrId>, String> {
+    Ok(successors(outside_bundles(function, from)?.before, |&id| function.next(id)).collect())
+}
+
+fn elsewhere(function: &Function, from: Place, to: Place) -> Result<Cursor, String> {
+    let to = outside_bundles(function, to)?;
+    if from.cursor(function).block == to.block {
+        return Err("both places are in the same block".to_owned());
+    }
+    Ok(to)
+}
+
+fn outside_bundles(function: &Function, place: Place) -> Result<Cursor, String> {
+    match place.is_in_bundle(function) {
+        true => Err("this place is inside a bundle".to_owned()),
+        false => Ok(place.cursor(function)),
+    }
 }
 
 pub fn remove_block(analysed: &mut Analysed, block: BlockId) -> Result<(), String> {

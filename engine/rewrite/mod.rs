@@ -9,14 +9,15 @@ mod operands;
 mod registers;
 
 pub use blocks::{
-    derive_live_ins, move_rest, new_block, redirect, remove_block, remove_edge, set_attribute, set_edges,
-    set_layout, split_block,
+    copy_rest, derive_live_ins, erase_rest, move_rest, new_block, redirect, remove_block, remove_edge,
+    set_attribute, set_edges, set_layout, split_block,
 };
 pub use finish::finish;
 pub use flags::derive_flags;
 pub use instrs::{Place, duplicate, insert, move_instr, replace};
 pub use locations::pass_on_references;
 pub use operands::{
-    clobbers, complete_operands, narrow, overlaps, overwrite, reads, remove_operand, same_operand, writes,
+    Essence, clobbers, complete_operands, narrow, overlaps, overwrite, reads, remove_operand, same_operand,
+    writes,
 };
 pub use registers::{Merge, merge_registers, split_register};

@@ -1,13 +1,41 @@
 //! Questions about the operands of one instruction, and changes to them.
 
+use std::hash::{Hash, Hasher};
+
 use crate::mir::{Instr, Operand, OperandValue, Operands, Reg, RegFlags, RegOperand, TextKind};
-use crate::target::{PhysReg, SubReg, Target};
+use crate::target::{Opcode, PhysReg, SubReg, Target};
 
 /// Whether two operands say the same, apart from what they tell of liveness and renaming.
 pub fn same_operand(a: &Operand, b: &Operand) -> bool {
     match (a.as_reg(), b.as_reg()) {
         (Some(a), Some(b)) => (a.reg, a.sub, a.is_def()) == (b.reg, b.sub, b.is_def()),
         _ => a == b,
+    }
+}
+
+/// An instruction, compared by its opcode and by what [`same_operand`] sees.
+pub struct Essence<'a>(pub &'a Instr);
+
+impl PartialEq for Essence<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        let (a, b) = (self.0, other.0);
+        (a.opcode, a.operands.len()) == (b.opcode, b.operands.len())
+            && (a.opcode != Opcode::UNKNOWN || a.spelling == b.spelling)
+            && a.operands.iter().zip(&b.operands).all(|(a, b)| same_operand(a, b))
+    }
+}
+
+impl Eq for Essence<'_> {}
+
+impl Hash for Essence<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.opcode.hash(state);
+        for operand in &self.0.operands {
+            match operand.as_reg() {
+                Some(operand) => operand.reg.hash(state),
+                None => operand.hash(state),
+            }
+        }
     }
 }
 

@@ -17,6 +17,11 @@ builtins! {
     /// Moves everything from a place to the end of its block, debug instructions too, to a place in another block.
     Edit "move_rest(from: place, to: place)" |m, from: Place, to: Place|
         rewrite::move_rest(m.function_mut(), from, to).map_err(Diagnostic::error)?;
+    /// Copies the same to a place in another block.
+    Edit "copy_rest(from: place, to: place)" |m, from: Place, to: Place|
+        rewrite::copy_rest(m.function_mut(), from, to).map_err(Diagnostic::error)?;
+    /// Erases everything from a place to the end of its block, debug instructions too.
+    Edit "erase_rest(from: place)" |m, from: Place| rewrite::erase_rest(m.function_mut(), from).map_err(Diagnostic::error)?;
     /// Removes a block other than the entry, with all that is in it and the edges to and from it.
     Edit "remove_block(b: block)" |m, b: BlockId| rewrite::remove_block(m.code, b).map_err(Diagnostic::error)?;
     /// Lays a block out after another. No branch changes.

@@ -2,7 +2,7 @@
 
 use super::super::value::{Value, list};
 use super::argument::Standing;
-use crate::mir::{BlockId, InstrId};
+use crate::mir::{BlockId, InstrId, OperandValue};
 use crate::rewrite::Place;
 use crate::target::OpcodeFlags;
 
@@ -45,6 +45,16 @@ builtins! {
     };
     /// What follows an attribute's name: `"16"` for `align 16`, `""` for a mark such as `landing-pad`.
     Read "attribute(b: block, name: text) -> text?" |m, b: BlockId, name: &str| m.function().attribute(b, name);
+    /// The blocks that instructions other than terminators name.
+    Read "named_blocks() -> set<block>" |m| {
+        let function = m.function();
+        let code = function.blocks().flat_map(|block| function.code(block)).map(|id| function.instr(id));
+        let others = code.filter(|instr| !m.target.desc(instr.opcode).flags.contains(OpcodeFlags::TERMINATOR));
+        Value::set(others.flat_map(|instr| &instr.operands).filter_map(|operand| match operand.value {
+            OperandValue::Block(block) => Some(Value::from(block)),
+            _ => None,
+        }))
+    };
     /// The block that a text such as `%bb.2` names.
     Read "to_block(spelt: text) -> block?" |m, spelt: &str| {
         let number = spelt.strip_prefix("%bb.").and_then(|rest| rest.split('.').next()?.parse().ok());

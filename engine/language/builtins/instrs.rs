@@ -1,12 +1,16 @@
 //! Opcodes, instructions and their operands.
 
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
 use super::super::eval::operand_from;
 use super::super::value::{Value, list};
 use super::Machine;
 use super::argument::{OperandRef, Standing};
 use crate::diagnostic::Diagnostic;
-use crate::mir::{Instr, InstrFlags, InstrId, Operand, OperandValue, Reg, RegFlags, TextKind};
-use crate::rewrite;
+use crate::mir::{Instr, InstrFlags, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind};
+use crate::rewrite::{self, Essence};
 use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg};
 
 builtins! {
@@ -59,11 +63,18 @@ builtins! {
     /// Whether it defines some part of the register, or has a register mask that does not preserve it.
     Read "writes(i: instr, r: reg) -> bool" |m, i: InstrId, r: Reg| rewrite::writes(m.function().instr(i), r, m.target);
     /// Whether two instructions have the same opcode and the same operands, as `same` judges them.
-    Read "same(a: instr, b: instr) -> bool" |m, a: InstrId, b: InstrId| {
+    Read "same(a: instr, b: instr) -> bool" |m, a: InstrId, b: InstrId| Essence(m.function().instr(a)) == Essence(m.function().instr(b));
+    /// The groups of two or more of these instructions that are the `same`, in order.
+    Read "twins(instrs: [instr]) -> [[instr]]" |m, instrs: Vec<InstrId>| {
+        let mut groups = IndexMap::<_, SmallVec<[_; 2]>, FxBuildHasher>::default();
+        instrs.into_iter().for_each(|id| groups.entry(Essence(m.function().instr(id))).or_default().push(id));
+        list(groups.into_values().filter(|group| group.len() > 1).map(list))
+    };
+    /// Whether they are the `same`, and also agree in keywords, memory operands, `undef` and `renamable`.
+    Read "identical(a: instr, b: instr) -> bool" |m, a: InstrId, b: InstrId| {
         let (a, b) = (m.function().instr(a), m.function().instr(b));
-        (a.opcode, a.operands.len()) == (b.opcode, b.operands.len())
-            && (a.opcode != Opcode::UNKNOWN || a.spelling == b.spelling)
-            && a.operands.iter().zip(&b.operands).all(|(a, b)| rewrite::same_operand(a, b))
+        let marks = |(_, operand): (_, &RegOperand)| operand.flags & (RegFlags::UNDEF | RegFlags::RENAMABLE);
+        Essence(a) == Essence(b) && (a.flags, &a.memory) == (b.flags, &b.memory) && a.registers().map(marks).eq(b.registers().map(marks))
     };
     /// The instruction as code, to be inserted elsewhere, with its flags, memory operands and source location.
     Read "copy(i: instr) -> code" |m, i: InstrId| list([rewrite::duplicate(m.function().instr(i))]);
