@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use tempfile::NamedTempFile;
 
 use crate::diagnostic::Diagnostic;
 
@@ -15,19 +16,58 @@ pub struct Output {
     output: Option<PathBuf>,
 }
 
+/// A result that is being written. Nobody sees any of it before [`Draft::finish`].
+pub struct Draft<'a> {
+    /// `None` for standard output.
+    path: Option<&'a Path>,
+    /// A temporary file and the one that it will replace. What cannot be replaced is written at the end.
+    file: Option<(NamedTempFile, PathBuf)>,
+    held: String,
+}
+
 impl Output {
-    /// Writes the whole result. A reader that has gone away is no error.
+    /// Writes the whole result.
     pub fn write(&self, text: &str) -> Result<(), Diagnostic> {
+        self.draft()?.finish(text)
+    }
+
+    pub fn draft(&self) -> Result<Draft<'_>, Diagnostic> {
         let path = self.output.as_deref().filter(|&path| path != "-");
-        let written = match path {
-            Some(path) => write_file(path, text.as_bytes()),
-            None => io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()),
+        let file = path.map_or(Ok(None), temporary_for).map_err(|error| cannot_write(path, &error))?;
+        Ok(Draft { path, file, held: String::new() })
+    }
+}
+
+impl Draft<'_> {
+    pub fn write(&mut self, text: &str) -> Result<(), Diagnostic> {
+        match &mut self.file {
+            Some((file, _)) => file
+                .as_file_mut()
+                .write_all(text.as_bytes())
+                .map_err(|error| cannot_write(self.path, &error))?,
+            None => self.held.push_str(text),
+        }
+        Ok(())
+    }
+
+    /// Adds the last part and publishes the whole. A reader that has gone away is no error.
+    pub fn finish(self, last: &str) -> Result<(), Diagnostic> {
+        let write = |to: &mut dyn Write| {
+            to.write_all(self.held.as_bytes())?;
+            to.write_all(last.as_bytes())?;
+            to.flush()
+        };
+        let written = match (self.file, self.path) {
+            (Some((mut file, path)), _) => {
+                write(file.as_file_mut()).and_then(|()| file.persist(path).map(drop).map_err(|it| it.error))
+            }
+            (None, Some(path)) => {
+                File::options().append(true).open(path).and_then(|mut file| write(&mut file))
+            }
+            (None, None) => write(&mut io::stdout()),
         };
         match written {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                let name = path.map_or("standard output".into(), Path::to_string_lossy);
-                Err(Diagnostic::error(format!("cannot write {name}: {error}")))
-            }
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(cannot_write(self.path, &error)),
             _ => Ok(()),
         }
     }
@@ -39,27 +79,32 @@ pub fn report(diagnostic: &Diagnostic) {
     _ = writeln!(anstream::stderr(), "{}", diagnostic.styled());
 }
 
-fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn cannot_write(path: Option<&Path>, error: &io::Error) -> Diagnostic {
+    let name = path.map_or("standard output".into(), Path::to_string_lossy);
+    Diagnostic::error(format!("cannot write {name}: {error}"))
+}
+
+/// A new file beside the one that `path` leads to, unless that is a device or a pipe.
+fn temporary_for(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
     let existing = fs::metadata(path).ok();
     let names_descriptor =
         ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|it| path.starts_with(it));
     if names_descriptor || existing.as_ref().is_some_and(|it| !it.is_file()) {
-        return File::options().append(true).open(path)?.write_all(bytes);
+        return Ok(None);
     }
     if existing.is_some() {
         // A rename would replace even a file that may not be written.
         File::options().write(true).open(path)?;
     }
-    let path = &link_target(path);
+    let path = link_target(path);
     let folder = path.parent().filter(|&folder| folder != "").unwrap_or(Path::new("."));
     fs::metadata(folder)?;
-    let mut temporary =
+    let temporary =
         tempfile::Builder::new().prefix(".ruleng").make_in(folder, |path| File::create_new(path))?;
     if let Some(existing) = existing {
         temporary.as_file().set_permissions(existing.permissions())?;
     }
-    temporary.as_file_mut().write_all(bytes)?;
-    temporary.persist(path).map(drop).map_err(|failure| failure.error)
+    Ok(Some((temporary, path)))
 }
 
 /// Where a chain of symbolic links ends, even if no file is there yet.

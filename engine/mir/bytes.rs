@@ -1,4 +1,4 @@
-//! Classes of bytes, as tables.
+//! Classes of bytes, and a fast search.
 
 /// May this byte be part of a register's name?
 #[inline]
@@ -30,4 +30,18 @@ pub const fn with_alphanumerics(bytes: &[u8]) -> [bool; 256] {
         byte += 1;
     }
     set
+}
+
+/// The first index whose byte and the next one pass a test. With `&` and `|` in place of `&&` and `||`, the
+/// test compiles to vector instructions.
+#[inline]
+pub fn find_pair(bytes: &[u8], test: impl Fn(u8, u8) -> bool) -> Option<usize> {
+    const STEP: usize = 32;
+    let mut start = 0;
+    while let Some(chunk) = bytes[start..].first_chunk::<{ STEP + 1 }>()
+        && (0..STEP).fold(0, |any, at| any | u8::from(test(chunk[at], chunk[at + 1]))) == 0
+    {
+        start += STEP;
+    }
+    bytes[start..].windows(2).position(|pair| test(pair[0], pair[1])).map(|at| start + at)
 }

@@ -1,5 +1,6 @@
 //! Chooses a shipped target for a file that was given none.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use super::dialect::{Words, find_register};
@@ -13,7 +14,7 @@ pub fn detect_target(
     module: &Module,
     family_hint: Option<&str>,
 ) -> Result<(Arc<Target>, Option<Diagnostic>), Diagnostic> {
-    let run = run_line(&module.source().text);
+    let run = LazyCell::new(|| run_line(&module.source().text));
     let triple = module.ir().and_then(ir::triple);
     let triple = triple.or_else(|| option(&run, "mtriple")).or_else(|| option(&run, "march"));
     let cpu = module.ir().and_then(ir::cpu).or_else(|| option(&run, "mcpu"));

@@ -7,7 +7,7 @@ use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Instr, OperandValue, is_name_byte};
+use super::is_name_byte;
 use crate::target::{Class, Older, OlderOpcode, Opcode, PhysReg, RegMask, SubReg, Target};
 
 /// The last version of LLVM that wrote physical registers with `%`.
@@ -26,7 +26,6 @@ pub struct Dialect {
     pub debug_use: bool,
     /// Memory operands give bytes, as in `load 4`, and not a type.
     pub byte_sizes: bool,
-    /// The older forms of each opcode, the preferred one first.
     opcodes: FxHashMap<Opcode, Vec<OlderOpcode>>,
     classes: FxHashMap<Class, String>,
     registers: FxHashMap<PhysReg, String>,
@@ -95,11 +94,13 @@ impl Dialect {
             None => words.all.contains(&*form.name),
             Some(_) => !form.fixed.is_empty() && words.last_in_line.contains(&*form.name),
         };
+        let last_version =
+            |form: &OlderOpcode| older.opcodes_named(&form.name).iter().map(|it| it.until).max();
         let classes = Renames { older: &older.classes, words, today: &|id| target.class_name(id) };
         let registers = Renames { older: &older.registers, words, today: &|id| target.register_name(id) };
         let subregs = Renames { older: &older.subregs, words, today: &|id| target.subreg_name(id) };
         let masks = Renames { older: &older.masks, words, today: &|id| target.reg_mask_name(id) };
-        let version = (older.opcodes.iter().filter(|form| is_written(form)).map(|form| form.until))
+        let version = (older.opcodes.iter().filter(|form| is_written(form)).filter_map(last_version))
             .chain([classes.bound(), registers.bound(), subregs.bound(), masks.bound()].into_iter().flatten())
             .chain(percent.then_some(PERCENT_UNTIL))
             .min();
@@ -107,10 +108,9 @@ impl Dialect {
         let is_due = |form: &OlderOpcode| {
             let today = target.opcode_name(form.opcode);
             version.is_some_and(|version| version <= form.until)
-                && (form.name == today || !words.all.contains(today))
+                && (is_written(form) || form.name == today || !words.all.contains(today))
         };
-        let mut forms: Vec<_> =
-            older.opcodes.iter().filter(|form| is_written(form) || is_due(form)).collect();
+        let mut forms: Vec<_> = older.opcodes.iter().filter(|form| is_due(form)).collect();
         forms.sort_by_key(|form| (form.until, !is_written(form)));
         let mut opcodes = FxHashMap::<_, Vec<_>>::default();
         for form in forms {
@@ -130,21 +130,9 @@ impl Dialect {
         }
     }
 
-    /// The older form in which to write an instruction: the one it was read in, if that still fits.
-    pub fn form<'a>(
-        &'a self,
-        instr: &Instr,
-        spelling: Option<&str>,
-        target: &'a Target,
-    ) -> Option<&'a OlderOpcode> {
-        let fits = |form: &&OlderOpcode| {
-            let has = |&(index, value)| {
-                instr.operands.get::<usize>(index).is_some_and(|it| it.value == OperandValue::Imm(value))
-            };
-            form.opcode == instr.opcode && form.fixed.iter().all(has)
-        };
-        let as_read = spelling.and_then(|name| target.older().opcodes_named(name).iter().find(fits));
-        as_read.or_else(|| self.opcodes.get(&instr.opcode)?.iter().find(fits))
+    /// The older forms in which the file would write an opcode, the preferred one first.
+    pub fn forms(&self, opcode: Opcode) -> &[OlderOpcode] {
+        self.opcodes.get(&opcode).map_or(&[], Vec::as_slice)
     }
 
     pub fn class<'a>(&'a self, class: Class, target: &'a Target) -> &'a str {

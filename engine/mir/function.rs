@@ -375,6 +375,12 @@ impl Function {
         self.properties.get_or_insert(Property::Map(Vec::new())).set(path, value);
     }
 
+    /// Makes room for more registers and instructions.
+    pub(super) fn reserve(&mut self, vregs: usize, instrs: usize) {
+        self.vregs.reserve(vregs);
+        self.instrs.reserve(instrs);
+    }
+
     /// The top-level properties, in the order in which they were read or set.
     pub(super) fn properties(&self) -> &[(String, Property)] {
         match &self.properties {

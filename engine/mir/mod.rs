@@ -19,12 +19,14 @@ mod read;
 mod successors;
 #[cfg(test)]
 pub mod testing;
+#[cfg(test)]
+mod tests;
 mod text;
 mod written;
 mod yaml;
 
 pub use block::{Block, BlockId, Edge, LiveIn, Probability};
-use bytes::{byte_set, is_identifier_byte, is_name_byte, with_alphanumerics};
+use bytes::{byte_set, find_pair, is_identifier_byte, is_name_byte, with_alphanumerics};
 pub use detect::detect_target;
 pub use facts::UnknownOpcode;
 pub use frame::{JumpTable, Slot, StackObject};

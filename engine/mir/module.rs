@@ -1,5 +1,6 @@
 //! A MIR file: an optional IR module and machine functions, each of which is read only when asked for.
 
+use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::dialect::{Dialect, Words};
@@ -78,11 +79,14 @@ impl Module {
     /// The whole file: the IR module, then the printed functions.
     pub fn assemble(&self, functions: impl IntoIterator<Item = impl AsRef<str>>) -> String {
         let mut out = String::with_capacity(self.source.text.len() + 64);
-        if let Some(ir) = self.ir() {
-            print::ir_module(ir, &mut out);
-        }
+        out.extend(self.print_ir());
         functions.into_iter().for_each(|function| out.push_str(function.as_ref()));
         out
+    }
+
+    /// The parts of the output that come before the functions.
+    pub fn print_ir(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        self.ir().into_iter().flat_map(print::ir_module)
     }
 
     pub(super) fn document(&self, index: usize) -> &Document {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dialect::Dialect;
 use super::{BlockId, Slot, Text, VReg};
-use crate::target::Class;
+use crate::target::{Class, OlderOpcode, Opcode};
 
 /// The keys of a function's YAML, in the order in which `llc` writes them. Some are of older versions only.
 pub const KEYS: [&str; 41] = [
@@ -68,6 +68,10 @@ pub struct Written {
     /// Did the entries of `registers:` have these keys even where they were empty?
     pub lists_preferred: bool,
     pub lists_flags: bool,
+    /// The older forms of opcodes that were read.
+    pub forms: Vec<OlderOpcode>,
+    /// The operands of generic opcodes that were given a type though an earlier one may have had the same.
+    pub typed_operands: FxHashSet<(Opcode, usize)>,
     /// The older names that registers' classes were given, since several may stand for one class today.
     pub class_names: FxHashMap<VReg, (Class, Text)>,
     /// The entries of `debugValueSubstitutions` had no `subreg`.

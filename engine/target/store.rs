@@ -116,7 +116,9 @@ impl Names {
 
     #[inline]
     pub fn get(&self, index: usize) -> &str {
-        str::from_utf8(self.names.get(index)).expect("names were added as text")
+        // SAFETY: each entry is the bytes of one `str` given to `add`, in this run or in the build. Checking
+        // that again would take a twentieth of the time to print a file.
+        unsafe { str::from_utf8_unchecked(self.names.get(index)) }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {

@@ -3,7 +3,7 @@
 use super::Printer;
 use super::operand::Role;
 use crate::mir::{Instr, InstrFlags, Operand, OperandValue, Slot};
-use crate::target::{Opcode, OpcodeFlags};
+use crate::target::{OlderOpcode, Opcode, OpcodeFlags};
 
 /// How many operands stand before the `=`.
 pub(super) fn assigned(instr: &Instr) -> usize {
@@ -12,7 +12,7 @@ pub(super) fn assigned(instr: &Instr) -> usize {
     instr.operands.iter().take_while(is_assigned).count()
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
     pub(super) fn instr(&mut self, instr: &Instr) {
         let texts = &self.function.texts;
         let assigned = assigned(instr);
@@ -25,7 +25,7 @@ impl Printer<'_> {
             self.out.extend(set.flat_map(|(keyword, _)| [keyword, " "]));
         }
         let spelling = instr.spelling.map(|name| texts.get(name));
-        let form = self.dialect.form(instr, spelling, self.target);
+        let form = self.older_form(instr, spelling);
         self.push(match (form, spelling) {
             (Some(form), _) => &form.name,
             (None, Some(name)) if instr.opcode == Opcode::UNKNOWN => name,
@@ -64,7 +64,19 @@ impl Printer<'_> {
         self.memory_operands(instr);
     }
 
-    /// A generic instruction shows each type once.
+    /// The form that the instruction was read in, if that still fits, or else the file's form for it.
+    #[inline]
+    fn older_form(&self, instr: &Instr, spelling: Option<&str>) -> Option<&'a OlderOpcode> {
+        let has = |&(index, value): &(usize, i64)| {
+            instr.operands.get(index).is_some_and(|it| it.value == OperandValue::Imm(value))
+        };
+        let as_read = self.function.written.forms.iter().filter(|form| Some(&*form.name) == spelling);
+        as_read
+            .chain(self.dialect.forms(instr.opcode))
+            .find(|form| form.opcode == instr.opcode && form.fixed.iter().all(has))
+    }
+
+    /// A generic instruction shows each type once, unless the file has shown that the opcode needs it again.
     #[inline]
     fn repeats_type(&self, instr: &Instr, index: usize) -> bool {
         let type_of =
@@ -73,6 +85,7 @@ impl Printer<'_> {
             let desc = self.target.desc(instr.opcode);
             desc.flags & (OpcodeFlags::GENERIC | OpcodeFlags::VARIADIC) == OpcodeFlags::GENERIC
                 && index < desc.operands.len()
+                && !self.function.written.typed_operands.contains(&(instr.opcode, index))
                 && instr.operands[..index].iter().any(|earlier| type_of(earlier) == Some(own))
         })
     }

@@ -1,11 +1,34 @@
 //! Passes the IR module through, without its comments and stray blanks.
 
+use std::borrow::Cow;
+
+use crate::mir::find_pair;
+
 /// The comments that `llc` itself writes, which are kept.
 const OWN_COMMENTS: [&str; 3] = ["; preds = ", "; Function Attrs: ", "; ModuleID = "];
 
-/// Appends the IR module's document.
-pub fn ir_module(ir: &str, out: &mut String) {
-    out.push_str("--- |\n");
+/// The IR module's document, in parts.
+pub fn ir_module(ir: &str) -> [Cow<'_, str>; 3] {
+    let lines = if is_clean(ir) { Cow::Borrowed(ir) } else { Cow::Owned(cleaned(ir)) };
+    ["--- |\n".into(), lines, "...\n".into()]
+}
+
+/// Is it as `llc` writes it?
+fn is_clean(ir: &str) -> bool {
+    let bytes = ir.as_bytes();
+    let is_stray = |first, next| ((first == b'\n') & (next != b' ')) | (first == b'\r') | (first == b'\t');
+    matches!(bytes, [b' ', b' ', b'!'..=b'~', .., b'\n'])
+        && find_pair(bytes, is_stray).is_none()
+        && memchr::memmem::find_iter(bytes, " \n").all(|blank| bytes[..blank].ends_with(b"\n "))
+        && memchr::memchr_iter(b';', bytes).all(|at| is_own_comment(&ir[at..]))
+}
+
+fn is_own_comment(text: &str) -> bool {
+    OWN_COMMENTS.iter().any(|own| text.starts_with(own))
+}
+
+fn cleaned(ir: &str) -> String {
+    let mut out = String::with_capacity(ir.len());
     let (mut indent, mut empty_lines, mut start) = (None, 0, 0);
     let mut semicolons = memchr::memchr_iter(b';', ir.as_bytes()).peekable();
     for end in memchr::memchr_iter(b'\n', ir.as_bytes()).chain([ir.len()]) {
@@ -26,7 +49,7 @@ pub fn ir_module(ir: &str, out: &mut String) {
         }
     }
     out.extend(std::iter::repeat_n("  \n", empty_lines));
-    out.push_str("...\n");
+    out
 }
 
 fn without_comment(line: &str) -> &str {
@@ -36,9 +59,7 @@ fn without_comment(line: &str) -> &str {
         !in_string && line.as_bytes()[at] == b';'
     });
     match comment {
-        Some(at) if !OWN_COMMENTS.iter().any(|own| line[at..].starts_with(own)) => {
-            line[..at].trim_ascii_end()
-        }
+        Some(at) if !is_own_comment(&line[at..]) => line[..at].trim_ascii_end(),
         _ => line,
     }
 }

@@ -93,14 +93,17 @@ impl<'a> Printer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, text: &str) {
         self.out.push_str(text);
     }
 
     #[inline]
     fn number(&mut self, number: impl itoa::Integer) {
-        self.out.push_str(itoa::Buffer::new().format(number));
+        // Most numbers are too short to be worth a call to copy them.
+        for digit in itoa::Buffer::new().format(number).bytes() {
+            self.out.push(char::from(digit & 0x7f));
+        }
     }
 
     fn hexadecimal(&mut self, number: u64, width: u32, digits: &[u8; 16]) {

@@ -94,6 +94,9 @@ impl Printer<'_> {
             (false, true) if !role.is_assigned => self.push("def "),
             (false, _) => {}
         }
+        if (flags - RegFlags::IMPLICIT - RegFlags::DEF).is_empty() && !role.is_debug {
+            return;
+        }
         let mut keyword = |holds: bool, keyword: &str| {
             if holds {
                 self.out.push_str(keyword);
@@ -111,6 +114,7 @@ impl Printer<'_> {
         keyword(flags.contains(RegFlags::RENAMABLE) && operand.reg.as_physical().is_some(), "renamable ");
     }
 
+    #[inline]
     pub(super) fn register_name(&mut self, reg: Reg) {
         match reg {
             Reg::NONE if self.dialect.underscore => self.push("_"),

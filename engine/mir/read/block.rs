@@ -2,16 +2,21 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::Parser;
 use crate::mir::fault::{Fault, Parsed};
 use crate::mir::successors::{UNKNOWN_WEIGHT, guess, normalise};
-use crate::mir::{Block, BlockId, Cursor, Edge, InstrFlags, LiveIn, Probability, is_identifier_byte};
-use crate::target::LaneMask;
+use crate::mir::{Block, BlockId, Cursor, Edge, Instr, InstrFlags, LiveIn, Probability, is_identifier_byte};
+use crate::target::{LaneMask, Opcode};
 
 const MAX_BLOCK: u32 = (1 << 21) - 1;
 
 impl Parser<'_> {
     pub(super) fn body(&mut self) -> Parsed<()> {
+        /// Few instructions are shorter.
+        const INSTR_BYTES: usize = 40;
+        self.function.reserve(0, (self.text.len() - self.at) / INSTR_BYTES);
         let mut without_successors = Vec::new();
         while self.skip_lines() {
             let block = self.label()?;
@@ -76,7 +81,8 @@ impl Parser<'_> {
 
     /// Reads the `successors:` and `liveins:` lines, and says whether there was one of the former.
     fn block_header(&mut self, block: BlockId) -> Parsed<bool> {
-        let (mut successors, mut weights, mut has_successors) = (Vec::new(), Vec::new(), false);
+        let (mut successors, mut weights) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 4]>::new());
+        let mut has_successors = false;
         while self.skip_lines() {
             if self.eat("successors") {
                 if std::mem::replace(&mut has_successors, true) {
@@ -122,8 +128,8 @@ impl Parser<'_> {
     }
 
     fn set_successors(&mut self, block: BlockId, successors: &[BlockId], weights: &[u32]) {
-        let shares: smallvec::SmallVec<[u32; 4]> = normalise(weights).collect();
-        if !normalise(&shares).eq(shares.iter().copied()) {
+        let shares: SmallVec<[u32; 4]> = normalise(weights).collect();
+        if *shares != *weights && !normalise(&shares).eq(shares.iter().copied()) {
             self.function.written.weights.insert(block, weights.to_vec());
         }
         let edges =
@@ -138,7 +144,8 @@ impl Parser<'_> {
                 bundle = None;
                 continue;
             }
-            let mut instr = self.instr()?;
+            let mut instr = Instr::new(Opcode::UNKNOWN, []);
+            self.instr(&mut instr)?;
             instr.flags.set(InstrFlags::BUNDLED, bundle.is_some());
             self.function.insert(Cursor { block, before: None }, instr);
             match self.peek() {

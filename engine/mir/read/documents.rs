@@ -6,6 +6,7 @@ use memchr::memmem;
 use rustc_hash::FxHashSet;
 
 use crate::mir::fault::{Fault, Parsed};
+use crate::mir::find_pair;
 use crate::mir::yaml::{self, Value};
 
 #[derive(Debug, Default)]
@@ -55,9 +56,7 @@ impl Documents {
                 again.name_span.clone(),
             ));
         }
-        if text[first..].trim_ascii().is_empty() {
-            return Err(Fault::new("the file is empty", first..first));
-        }
+
         if documents.functions.is_empty() && text[start..].lines().any(is_content) {
             let end = text.trim_end().len();
             return Err(
@@ -81,13 +80,10 @@ impl Documents {
             // `llc` lets a function follow with no `---` before it.
             let start = (start + line.len() + 1).min(range.end);
             let lines = &text.as_bytes()[start..range.end];
-            let is_key = |&end: &usize| lines.get(end + 1).is_some_and(u8::is_ascii_alphabetic);
+            let key = find_pair(lines, |first, next| (first == b'\n') & next.is_ascii_lowercase());
             let is_indented =
                 lines.iter().find(|byte| !b"\r\n".contains(byte)).is_some_and(|byte| b" \t".contains(byte));
-            let end = memchr::memchr_iter(b'\n', lines)
-                .find(is_key)
-                .filter(|_| is_indented)
-                .map_or(range.end, |end| start + end);
+            let end = key.filter(|_| is_indented).map_or(range.end, |end| start + end);
             self.ir = Some(Ir::Lines(start..end));
             return self.add(text, end..range.end, is_open);
         }

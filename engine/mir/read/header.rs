@@ -1,12 +1,15 @@
 //! Reads the YAML around a function's body.
 
+use std::ops::Range;
+
 use super::Parser;
+use super::listed::Item;
 use super::register::MAX_REGISTER;
 use crate::diagnostic::Diagnostic;
 use crate::mir::dialect::find_register;
 use crate::mir::fault::{Fault, Parsed};
 use crate::mir::written::{CALL_LISTS, KEYS};
-use crate::mir::yaml::{Node, Value};
+use crate::mir::yaml::{self, Node, Value};
 use crate::mir::{BlockId, InstrId, JumpTable, Property, Slot, StackObject, Substitution, VReg};
 use crate::target::OpcodeFlags;
 
@@ -72,17 +75,39 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn listed_register(&mut self, item: &Node) -> Parsed<()> {
-        let id = item.required("id")?;
-        let reg = VReg(id.number()?);
-        if reg.0 > MAX_REGISTER {
-            return Err(id.fault(format!("register numbers have a limit of {MAX_REGISTER}")));
+    pub(super) fn listed_registers(&mut self, source: &str, items: &[Item]) -> Parsed<()> {
+        self.function.reserve(items.len(), 0);
+        for item in items {
+            match item {
+                Item::Plain { id, class } => {
+                    let reg = self.list_register(&source[id.clone()], id.clone())?;
+                    self.declare(reg, &source[class.clone()], class.clone())?;
+                    self.function.written.lists_preferred = true;
+                    self.function.written.lists_flags = true;
+                }
+                Item::Other(range) => self.listed_register(&yaml::parse(source, range.clone())?)?,
+            }
         }
-        if self.mention(reg, id.span.start).is_declared {
-            return Err(id.fault(format!("`%{}` is listed twice", reg.0)));
+        Ok(())
+    }
+
+    fn list_register(&mut self, id: &str, span: Range<usize>) -> Parsed<VReg> {
+        let Some(reg) = id.parse().ok().filter(|&id| id <= MAX_REGISTER).map(VReg) else {
+            return Err(Fault::new(
+                format!("expected a register number, which has a limit of {MAX_REGISTER}"),
+                span,
+            ));
+        };
+        if self.mention(reg, span.start).is_declared {
+            return Err(Fault::new(format!("`%{id}` is listed twice"), span));
         }
         self.function.written.registers.push(reg);
-        let class = item.required("class")?;
+        Ok(reg)
+    }
+
+    fn listed_register(&mut self, item: &Node) -> Parsed<()> {
+        let (id, class) = (item.required("id")?, item.required("class")?);
+        let reg = self.list_register(id.scalar()?, id.span.clone())?;
         self.declare(reg, class.scalar()?, class.span.clone())?;
         for entry in item.entries()? {
             match &*entry.key {

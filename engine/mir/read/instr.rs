@@ -18,8 +18,8 @@ pub(super) const CLAUSES: [&str; 7] = [
 ];
 
 impl<'a> Parser<'a> {
-    pub(super) fn instr(&mut self) -> Parsed<Instr> {
-        let mut instr = Instr::new(Opcode::UNKNOWN, []);
+    /// Fills in a blank instruction.
+    pub(super) fn instr(&mut self, instr: &mut Instr) -> Parsed<()> {
         instr.offset = self.offset(self.at);
         if self.looks_at_register() {
             loop {
@@ -31,13 +31,17 @@ impl<'a> Parser<'a> {
             self.expect("=")?;
         }
         let defs = instr.operands.len();
-        let name = self.flags_and_opcode(&mut instr)?;
+        let name = self.flags_and_opcode(instr)?;
         if !matches!(self.peek(), b'\n' | b':' | b'{' | b'}') {
             loop {
-                if !self.clause(&mut instr)? {
+                if !self.clause(instr)? {
+                    self.gave_type = false;
                     instr.operands.push(self.operand()?);
+                    if self.gave_type {
+                        self.function.written.typed_operands.insert((instr.opcode, instr.operands.len() - 1));
+                    }
                     if matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR) {
-                        self.asm_comment(&instr);
+                        self.asm_comment(instr);
                     }
                 }
                 // `llc` lets a comma end the operands.
@@ -49,10 +53,10 @@ impl<'a> Parser<'a> {
             }
         }
         if self.eat_mark("::") {
-            self.memory_operands(&mut instr)?;
+            self.memory_operands(instr)?;
         }
-        self.settle(&mut instr, name, defs);
-        Ok(instr)
+        self.settle(instr, name, defs);
+        Ok(())
     }
 
     fn looks_at_register(&mut self) -> bool {
@@ -94,7 +98,7 @@ impl<'a> Parser<'a> {
     }
 
     fn clause(&mut self, instr: &mut Instr) -> Parsed<bool> {
-        if !matches!(self.peek(), b'c' | b'd' | b'h' | b'm' | b'p') {
+        if !matches!(self.peek(), b'c' | b'd' | b'h' | b'm' | b'p') || self.looks_at("dead") {
             return Ok(false);
         }
         if self.eat("debug-location") {
@@ -131,7 +135,7 @@ impl<'a> Parser<'a> {
             let text = self.opaque_text()?;
             if !text.starts_with('(')
                 || !text.ends_with(')')
-                || !text.split(['(', ' ']).any(|it| matches!(it, "load" | "store"))
+                || !text.as_bytes().windows(5).any(|it| it == b"load " || it == b"store")
             {
                 return Err(self.fault("expected a memory operand, such as `(load (s32))`", start));
             }
@@ -152,7 +156,7 @@ impl<'a> Parser<'a> {
             explicit = instr.operands.partition_point(|operand| !operand.is_implicit());
         }
         let mut desc = self.target.desc(instr.opcode);
-        if instr.opcode == Opcode::UNKNOWN || !fits(desc, defs, explicit) {
+        if instr.opcode == Opcode::UNKNOWN || !(self.is_recent || fits(desc, defs, explicit)) {
             self.take_older_form(instr, name, defs, explicit);
             desc = self.target.desc(instr.opcode);
         }
@@ -209,6 +213,9 @@ impl<'a> Parser<'a> {
         if let Some(form) = form {
             self.met_older = true;
             instr.opcode = form.opcode;
+            if !self.function.written.forms.contains(form) {
+                self.function.written.forms.push(form.clone());
+            }
             for &(index, value) in &form.fixed {
                 instr
                     .operands

@@ -7,23 +7,23 @@ use crate::mir::fault::{Fault, Parsed};
 use crate::mir::{is_identifier_byte, is_name_byte};
 
 impl<'a> Parser<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn peek(&self) -> u8 {
         self.byte(self.at)
     }
 
     /// A line end past the end of the text.
-    #[inline]
+    #[inline(always)]
     pub(super) fn byte(&self, at: usize) -> u8 {
         self.text.as_bytes().get(at).copied().unwrap_or(b'\n')
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn looks_at(&self, text: &str) -> bool {
         self.text.as_bytes()[self.at..].starts_with(text.as_bytes())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat(&mut self, text: &str) -> bool {
         let found = self.looks_at(text);
         if found {
@@ -33,7 +33,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes a mark with the blanks around it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat_mark(&mut self, mark: &str) -> bool {
         self.skip_blanks();
         let found = self.eat(mark);
@@ -43,13 +43,24 @@ impl<'a> Parser<'a> {
         found
     }
 
+    #[inline(always)]
     pub(super) fn expect(&mut self, mark: &str) -> Parsed<()> {
         if self.eat_mark(mark) { Ok(()) } else { Err(self.expected(&format!("`{mark}`"))) }
     }
 
     /// Skips blanks and comments, but no line end.
-    #[inline]
+    #[inline(always)]
     pub(super) fn skip_blanks(&mut self) {
+        while self.peek() == b' ' {
+            self.at += 1;
+        }
+        if matches!(self.peek(), b'\t' | b'\r' | b';' | b'/') {
+            self.skip_rare_blanks();
+        }
+    }
+
+    #[cold]
+    fn skip_rare_blanks(&mut self) {
         loop {
             match self.peek() {
                 b' ' | b'\t' | b'\r' => self.at += 1,
@@ -106,35 +117,53 @@ impl<'a> Parser<'a> {
         &self.text[start..self.at]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn decimal(&mut self) -> Parsed<u64> {
-        let (start, mut value) = (self.at, 0_u64);
-        while let digit @ b'0'..=b'9' = self.peek() {
-            self.at += 1;
-            let next = value.checked_mul(10).and_then(|value| value.checked_add(u64::from(digit - b'0')));
-            value = next.ok_or_else(|| self.fault("this number does not fit in 64 bits", start))?;
+        /// Any number of this many digits fits.
+        const SAFE_DIGITS: usize = 19;
+        let (start, mut end, mut value) = (self.at, self.at, 0_u64);
+        while let digit @ b'0'..=b'9' = self.byte(end) {
+            value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
+            end += 1;
         }
-        if self.at == start { Err(self.expected("a number")) } else { Ok(value) }
+        self.at = end;
+        if (1..=SAFE_DIGITS).contains(&(end - start)) { Ok(value) } else { self.odd_decimal(start) }
+    }
+
+    #[cold]
+    fn odd_decimal(&self, start: usize) -> Parsed<u64> {
+        match &self.text[start..self.at] {
+            "" => Err(self.expected("a number")),
+            digits => digits.parse().map_err(|_| self.fault("this number does not fit in 64 bits", start)),
+        }
     }
 
     /// A decimal or hexadecimal number.
+    #[inline(always)]
     pub(super) fn unsigned(&mut self) -> Parsed<u64> {
+        if self.looks_at("0x") || self.looks_at("0X") { self.hexadecimal() } else { self.decimal() }
+    }
+
+    fn hexadecimal(&mut self) -> Parsed<u64> {
         let start = self.at;
-        if !self.eat("0x") && !self.eat("0X") {
-            return self.decimal();
-        }
+        self.at += "0x".len();
         let digits = self.take_while(|byte| byte.is_ascii_hexdigit());
         u64::from_str_radix(digits, 16).map_err(|_| self.fault("expected up to 16 hexadecimal digits", start))
     }
 
     /// `what` names such numbers in the plural.
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(&mut self, limit: u32, what: &str) -> Parsed<u32> {
         let start = self.at;
         match self.unsigned()? {
             value if value <= u64::from(limit) => Ok(value as u32),
-            _ => Err(self.fault(format!("{what} have a limit of {limit}"), start)),
+            _ => Err(self.over_limit(limit, what, start)),
         }
+    }
+
+    #[cold]
+    fn over_limit(&self, limit: u32, what: &str, start: usize) -> Fault {
+        self.fault(format!("{what} have a limit of {limit}"), start)
     }
 
     /// A fault in what was read since `start`.

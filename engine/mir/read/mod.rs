@@ -6,6 +6,7 @@ mod ending;
 mod header;
 mod instr;
 mod lexer;
+mod listed;
 mod opaque;
 mod operand;
 mod register;
@@ -36,13 +37,18 @@ pub fn function(
     warnings: &mut Vec<Diagnostic>,
 ) -> Parsed<Function> {
     let source = module.source();
-    let root = yaml::parse(&source.text, document.range.clone())?;
-    let dialect = if root.get(RECENT_KEY).is_some() { Arc::default() } else { module.dialect(target) };
+    let listed = listed::Listed::find(&source.text, document.range.clone());
+    let hole = listed.as_ref().map_or(0..0, |listed| listed.range.clone());
+    let root = yaml::parse_around(&source.text, document.range.clone(), hole)?;
+    let is_recent = root.get(RECENT_KEY).is_some();
+    let dialect = if is_recent { Arc::default() } else { module.dialect(target) };
     let mut function = Function::default();
     function.name.clone_from(&document.name);
     function.offset = document.range.start as u32;
 
     let mut parser = Parser::new(&mut function, target, &dialect);
+    parser.is_recent = is_recent;
+    parser.listed_registers(&source.text, listed.as_ref().map_or(&[], |listed| &listed.items))?;
     let mut doubts = parser.header(&root)?;
     match root.get("body") {
         Some(body) => parser.body_scalar(&source.text, body, document.is_open)?,
@@ -80,7 +86,10 @@ struct Parser<'a> {
     function: &'a mut Function,
     target: &'a Target,
     dialect: &'a Dialect,
+    is_recent: bool,
     met_older: bool,
+    /// The latest operand had a type.
+    gave_type: bool,
     numbered: Vec<register::Mention>,
     /// Named registers, until the numbered ones are all known.
     named: IndexMap<&'a str, register::Named, FxBuildHasher>,
@@ -97,7 +106,9 @@ impl<'a> Parser<'a> {
             function,
             target,
             dialect,
+            is_recent: false,
             met_older: false,
+            gave_type: false,
             numbered: Vec::new(),
             named: IndexMap::default(),
             forward: Vec::new(),

@@ -182,17 +182,21 @@ impl Parser<'_> {
     }
 
     /// Notes a numbered register, and makes it if it is new.
-    #[inline]
+    #[inline(always)]
     pub(super) fn mention(&mut self, reg: VReg, at: usize) -> Mention {
         if self.numbered.len() <= reg.index() {
-            self.numbered.resize(reg.index() + 1, Mention::default());
-            for _ in self.function.vregs().len()..=reg.index() {
-                self.function.add_vreg(VRegInfo::default());
-            }
+            self.add_registers(reg);
         }
         let mention = &mut self.numbered[reg.index()];
         mention.first.get_or_insert(at as u32);
         *mention
+    }
+
+    fn add_registers(&mut self, last: VReg) {
+        self.numbered.resize(last.index() + 1, Mention::default());
+        for _ in self.function.vregs().len()..=last.index() {
+            self.function.add_vreg(VRegInfo::default());
+        }
     }
 
     /// Gives a register a class, a bank, or `_` for neither.
@@ -230,6 +234,7 @@ impl Parser<'_> {
             return Err(self.expected("`tied-def` or a type, such as `s32`"));
         }
         let text = self.opaque()?;
+        self.gave_type = true;
         match self.declared(reg).generic_type.replace(text) {
             Some(earlier) if earlier != text => {
                 let earlier = self.function.texts.get(earlier);

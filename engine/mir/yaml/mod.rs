@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub use print::{Flow, print_entry, print_key, print_scalar};
-pub use read::{parse, parse_value};
+pub use read::{parse, parse_around, parse_value};
 
 use super::Property;
 use super::fault::{Fault, Parsed};

@@ -92,6 +92,7 @@ impl Flow {
     }
 
     /// Writes a key that needs no quotes.
+    #[inline(always)]
     pub fn key(&mut self, out: &mut String, key: &str) {
         self.next(out);
         out.push_str(key);
@@ -112,6 +113,7 @@ impl Flow {
         self.line_start = line_start(out);
     }
 
+    #[inline(always)]
     fn next(&mut self, out: &mut String) {
         if !std::mem::take(&mut self.is_empty) {
             out.push_str(", ");
@@ -180,5 +182,5 @@ fn line_start(out: &str) -> usize {
 }
 
 fn spaces(out: &mut String, count: usize) {
-    out.extend(std::iter::repeat_n(' ', count));
+    (0..count).for_each(|_| out.push(' '));
 }

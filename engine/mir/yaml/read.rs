@@ -10,7 +10,12 @@ const MAX_DEPTH: usize = 64;
 
 /// Reads the document that lies in `range`.
 pub fn parse(text: &str, range: Range<usize>) -> Parsed<Node<'_>> {
-    let mut reader = Reader::new(text, range);
+    parse_around(text, range, 0..0)
+}
+
+/// Reads a document, but takes the value in `hole`, which starts just after a key's colon, to be empty.
+pub fn parse_around(text: &str, range: Range<usize>, hole: Range<usize>) -> Parsed<Node<'_>> {
+    let mut reader = Reader { hole, ..Reader::new(text, range) };
     reader.skip_space();
     let node = reader.block_node(0)?;
     reader.skip_space();
@@ -31,11 +36,12 @@ pub(super) struct Reader<'a> {
     pub at: usize,
     pub line_start: usize,
     depth: usize,
+    hole: Range<usize>,
 }
 
 impl<'a> Reader<'a> {
     fn new(text: &'a str, range: Range<usize>) -> Self {
-        Self { text: &text[..range.end], at: range.start, line_start: range.start, depth: 0 }
+        Self { text: &text[..range.end], at: range.start, line_start: range.start, depth: 0, hole: 0..0 }
     }
 
     /// A node that starts here, whose further lines have at least `indent` columns before them.
@@ -79,6 +85,9 @@ impl<'a> Reader<'a> {
     /// What follows the colon of a key in this column.
     fn block_value(&mut self, column: usize) -> Parsed<Node<'a>> {
         let (after_colon, line) = (self.at, self.line_start);
+        if self.at == self.hole.start {
+            self.at = self.hole.end;
+        }
         self.skip_space();
         if self.at_end() || (self.line_start != line && self.column() + usize::from(self.at_dash()) <= column)
         {

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::read::Reader;
 use super::{Node, Value};
 use crate::mir::fault::{Fault, Parsed};
+use crate::mir::find_pair;
 
 /// The bytes at which a plain scalar may end.
 const MAY_END: [bool; 256] = crate::mir::byte_set(b"\0\n:#,]}");
@@ -132,8 +133,12 @@ impl<'a> Reader<'a> {
             let first = rest[line..].iter().take(indent).find(|&&byte| byte != b' ' && byte != b'\t');
             first.is_some_and(|first| !b"\r\n#;".contains(first))
         };
-        let mut lines = std::iter::once(0).chain(memchr::memchr_iter(b'\n', rest).map(|end| end + 1));
-        self.at = start + lines.find(ends).unwrap_or(rest.len());
+        // At the top level, a line that starts with a blank needs no look.
+        let next_line = |&line: &usize| {
+            let may_end = |first, next| (first == b'\n') & ((indent > 1) | (next != b' '));
+            find_pair(&rest[line..], may_end).map(|end| line + end + 1)
+        };
+        self.at = start + std::iter::successors(Some(0), next_line).find(ends).unwrap_or(rest.len());
         self.line_start = self.at;
         let lines = &self.text[start..self.at];
         let value = if is_folded { Value::Scalar(fold_block(lines).into()) } else { Value::Literal(lines) };

@@ -3,4 +3,5 @@
 mod analyses;
 mod apply;
 mod folder;
+mod print;
 mod snapshots;

@@ -3,6 +3,7 @@
 mod analyses;
 #[cfg(feature = "internals")]
 mod generated;
+mod roundtrip;
 mod targets;
 #[cfg(feature = "internals")]
 mod targets_oracle;

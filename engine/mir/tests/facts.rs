@@ -1,0 +1,74 @@
+//! What is found out about a file: IR facts, properties and the target.
+
+use super::{X86, module};
+use crate::mir::testing::function;
+use crate::mir::{detect_target, map_functions};
+
+#[test]
+fn ir_facts_come_from_the_header_and_its_groups() {
+    let read = |name: &str| {
+        let ir = r#"define internal fastcc { i32, i8 } @"a\20b"(ptr byval({ i8 }) %p,
+      ...) cold #1 personality ptr @p !dbg !3 {
+  }
+  define void @plain(ptr %noinline) {
+  }
+  attributes #1 = { nounwind uwtable(sync) alignstack=16 "frame-pointer"="all" }"#;
+        function(X86, &format!("--- |\n  {ir}\n---\nname: {name}\nbody: |\n  bb.0:\n")).1.ir
+    };
+    let facts = read("a b");
+    assert_eq!(
+        (&*facts.convention, facts.is_vararg, facts.has_debug_info, facts.has_personality),
+        ("fastcc", true, true, true)
+    );
+    let values = ["cold", "nounwind", "uwtable", "alignstack", "frame-pointer", "naked"]
+        .map(|key| facts.attribute(key));
+    assert_eq!(values, [Some(""), Some(""), Some("sync"), Some("16"), Some("all"), None]);
+    let facts = read("plain");
+    assert_eq!(
+        (&*facts.convention, facts.is_vararg, facts.has_debug_info, facts.attribute("nounwind")),
+        ("ccc", false, false, None)
+    );
+}
+
+#[test]
+fn absent_properties_follow_from_the_code() {
+    let holds = |keys: &str, lines: &str| {
+        let (_, function) = function(X86, &format!("name: f\n{keys}body: |\n  bb.0:\n    {lines}\n"));
+        ["isSSA", "noPhis", "noVRegs", "tracksRegLiveness"].map(|key| function.holds(key))
+    };
+    assert_eq!(holds("", "RET64"), [true, true, true, false]);
+    assert_eq!(holds("", "%0:gr32 = PHI\n    %0 = COPY $eax"), [false, false, false, false]);
+    assert_eq!(holds("", "%0.sub_8bit:gr32 = COPY $al"), [false, true, false, false]);
+    assert_eq!(holds("isSSA: false\ntracksRegLiveness: true\n", "RET64"), [false, true, true, true]);
+}
+
+/// The target's name, and whether there was a note.
+fn detect(head: &str, line: &str, hint: Option<&str>) -> Option<(String, bool)> {
+    let module = module(&format!("{head}\n---\nname: f\nbody: |\n  bb.0:\n    {line}\n")).unwrap();
+    detect_target(&module, hint).ok().map(|(target, note)| (target.info().name.clone(), note.is_some()))
+}
+
+#[test]
+fn the_target_comes_from_the_ir_then_the_run_line_then_the_hint_then_the_names() {
+    let is = |name: &str, noted| Some((name.to_owned(), noted));
+    let ir = "--- |\n  target triple = \"amdgcn--\"\n  attributes #0 = { \"target-cpu\"=\"gfx803\" }";
+    assert_eq!(detect(&format!("# RUN: llc -mtriple=hexagon\n{ir}"), "RET64", None), is("gfx803", false));
+    assert_eq!(
+        detect("# RUN: llc -march amdgcn \\\n# RUN: --mcpu=gfx803", "", Some("x86")),
+        is("gfx803", false)
+    );
+    assert_eq!(detect("# RUN: llc -mtriple=amdgcn -mcpu=gfx900", "", None), is("gfx908", true));
+    assert_eq!(detect("", "RET64", Some("amdgpu")), is("gfx908", true));
+    assert_eq!(detect("", "RETQ", None), is("x86-64", true));
+    assert_eq!(detect("", "$r0 = A2_tfrsi 1", None), is("hexagon-hvx", true));
+    assert_eq!(detect("", "KILL", None), None);
+    assert_eq!(detect("# RUN: llc -mtriple=riscv64", "RET64", None), None);
+}
+
+#[test]
+fn functions_are_mapped_in_the_order_of_the_file() {
+    let text: String = (1..20).map(|length| format!("---\nname: {}\n", "f".repeat(length))).collect();
+    let module = module(&text).unwrap();
+    let lengths = map_functions(&module, 3, || (), |(), index| module.function_name(index).len());
+    assert_eq!(lengths, (1..20).collect::<Vec<_>>());
+}

@@ -1,0 +1,76 @@
+use super::{X86, assert_has, reprint};
+
+pub const CLEAN: &str = "--- |
+  define void @f() {
+    ret void
+  }
+  \n  !0 = !{!\"a;b\"}
+...
+---
+name:            f
+hasEHContTarget: false
+registers:
+  - { id: 0, class: gr32, preferred-register: '', flags: [  ] }
+  - { id: 1, class: gr32_norex_nosp, preferred-register: '$eax', flags: [  ] }
+liveins:
+  - { reg: '$edi', virtual-reg: '%0' }
+calleeSavedRegisters: [ '$rbx', '$rbp' ]
+frameInfo:
+  savePoint:
+    - point:           '%bb.0'
+      registers:       []
+stack:
+  - { id: 0, name: 'it''s', type: default, offset: -8, size: 4, alignment: 4, \n      stack-id: default }
+machineFunctionInfo: {}
+body:             |
+  bb.0:
+    liveins: $edi
+  \n    %0:gr32 = COPY $edi
+    RET 0
+...
+";
+
+#[test]
+fn llcs_layout_is_kept() {
+    assert_eq!(reprint(X86, CLEAN).unwrap(), CLEAN);
+}
+
+#[test]
+fn files_as_people_save_them_read_like_clean_ones() {
+    for text in [
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', " \t\n"),
+        format!("\u{feff}{CLEAN}"),
+        CLEAN.trim_end_matches("\n...\n").to_owned(),
+        CLEAN.replace("...\n---\n", ""),
+        format!("# é\n{}# end\n", CLEAN.replace('\n', "\n# note\n")),
+        CLEAN
+            .replace("ret void", "ret void ; CHECK: x\n  ; CHECK: y")
+            .replace("RET 0", "RET 0 ; é\n  ; CHECK: z"),
+        CLEAN.replace("name:            f", "\"name\":\t\"\\x66\" # the name"),
+        CLEAN.replace("\n  - {", "\n- {").replace("'$edi'", "\"$edi\""),
+        CLEAN.replace("{ reg: '$edi', virtual-reg: '%0' }", "reg: $edi\n    virtual-reg: '%0'"),
+        CLEAN.replace(" [ '$rbx', '$rbp' ]", "\n  - $rbx\n  - $rbp").replace(" {}", ""),
+        CLEAN.replace("\n    RET", "\n  \tRET").replace("body:             |", "body: |-"),
+        CLEAN.split("body:").next().unwrap().to_owned()
+            + "body: \"bb.0:\\n liveins: $edi\\n\\\n  %0 = COPY\n  $edi\\nRET 0\"\n",
+    ] {
+        assert_eq!(reprint(X86, &text).unwrap_or_else(|error| panic!("{error}")), CLEAN, "{text}");
+    }
+}
+
+#[test]
+fn a_function_may_be_one_flow_map() {
+    let text =
+        reprint(X86, "{\"name\": \"é\", \"frameInfo\": {\"stackSize\":8}, \"body\": \"bb.0:\\n RET64\"}")
+            .unwrap();
+    assert_eq!(
+        text,
+        "---\nname:            \"é\"\nframeInfo:\n  stackSize:       8\nbody:             |\n  bb.0:\n    RET64\n...\n"
+    );
+}
+
+#[test]
+fn unknown_keys_pass_through() {
+    assert_has(&reprint(X86, "name: f\nnovel: { a: [ 1 ] }\n...\n").unwrap(), "novel:\n  a:\n    - 1\n");
+}
