@@ -70,7 +70,7 @@ pub struct Written {
     pub lists_flags: bool,
     /// The older forms of opcodes that were read.
     pub forms: Vec<OlderOpcode>,
-    /// The operands of generic opcodes that were given a type though an earlier one may have had the same.
+    /// The operands of generic opcodes that were given a type though an earlier one had the same.
     pub typed_operands: FxHashSet<(Opcode, usize)>,
     /// The older names that registers' classes were given, since several may stand for one class today.
     pub class_names: FxHashMap<VReg, (Class, Text)>,

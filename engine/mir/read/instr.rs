@@ -37,7 +37,7 @@ impl<'a> Parser<'a> {
                 if !self.clause(instr)? {
                     self.gave_type = false;
                     instr.operands.push(self.operand()?);
-                    if self.gave_type {
+                    if self.gave_type && self.repeats_type(&instr.operands) {
                         self.function.written.typed_operands.insert((instr.opcode, instr.operands.len() - 1));
                     }
                     if matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR) {

@@ -244,6 +244,16 @@ impl Parser<'_> {
         }
     }
 
+    /// Has the last operand the type of an earlier one?
+    pub(super) fn repeats_type(&self, operands: &[Operand]) -> bool {
+        let mut types = operands.iter().rev().filter_map(|operand| {
+            let reg = operand.as_reg()?.reg.as_virtual()?;
+            let named = reg.0.checked_sub(FIRST_NAMED).map(|index| &self.named[index as usize].info);
+            named.unwrap_or_else(|| self.function.vreg(reg)).generic_type
+        });
+        types.next().is_some_and(|last| types.any(|earlier| earlier == last))
+    }
+
     fn declared(&mut self, reg: VReg) -> &mut VRegInfo {
         let (mention, info) = match reg.0.checked_sub(FIRST_NAMED) {
             Some(index) => {

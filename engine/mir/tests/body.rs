@@ -41,6 +41,13 @@ fn generic_instructions_keep_banks_and_types() {
 }
 
 #[test]
+fn a_type_shown_once_is_not_repeated_elsewhere() {
+    let lines =
+        |shown| format!("%0:_(p0) = G_IMPLICIT_DEF\n%1:_(s32) = G_LOAD %0{shown}\n%2:_(p0) = G_LOAD %0");
+    check(X86, &lines(""), &lines("(p0)"));
+}
+
+#[test]
 fn spelling_is_made_regular() {
     check(X86, "%0 : gr32=MOV32ri\t1 ; why", "%0:gr32 = MOV32ri 1");
     check(
