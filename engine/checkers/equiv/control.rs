@@ -102,6 +102,16 @@ impl Side<'_> {
                 && (!is_last || !self.unnamed_successors(point.block).is_empty())
     }
 
+    /// The passive terminators that follow a pseudo-branch. Its expansion branches only after them.
+    pub fn delayed(&self, point: Point, instr: &Instr) -> &[InstrId] {
+        let is_pseudo = self.branch_target(instr).is_none() && self.named_blocks(instr).next().is_some();
+        let passive = self.checker.target.opcode_set("passive_terminators").filter(|_| is_pseudo);
+        let is_passive =
+            |id: &&InstrId| passive.is_some_and(|set| set.contains(self.function.instr(**id).opcode));
+        let rest = &self.code(point.block).instrs[point.index as usize + 1..];
+        &rest[..rest.iter().take_while(is_passive).count()]
+    }
+
     pub fn is_indirect(&self, instr: &Instr) -> bool {
         let flags = self.flags(instr);
         flags.intersects(OpcodeFlags::BRANCH | OpcodeFlags::INDIRECT_BRANCH)

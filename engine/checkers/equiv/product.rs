@@ -152,6 +152,13 @@ impl<'a> Builder<'a> {
             self.observe_callee_saved(node, instrs);
         }
 
+        let mut points = points;
+        for (index, side) in sides.iter().enumerate() {
+            for &id in side.delayed(points[index], side.function.instr(ids[index])) {
+                machines[index].run(self.values, id);
+                points[index] = points[index].next();
+            }
+        }
         let mut seen = FxHashSet::default();
         for way in ways.into_iter().filter(|&way| seen.insert(way)) {
             let mut machines = machines.clone();

@@ -2,6 +2,7 @@
 
 mod analyses;
 mod apply;
+mod equiv;
 mod folder;
 mod print;
 mod snapshots;

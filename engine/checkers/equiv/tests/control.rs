@@ -173,3 +173,20 @@ fn a_landing_pad_is_checked() {
         RET 0";
     check(X86, code, code, &[("$noreg, $rax", "$noreg, $rdx")]);
 }
+
+#[test]
+fn a_pseudo_branch_is_taken_after_the_passive_terminators() {
+    let before = "bb.0:
+        successors: %bb.1, %bb.2
+        liveins: $vcc
+        %0:sreg_64 = SI_IF $vcc, %bb.2, implicit-def $exec, implicit-def $scc, implicit $exec
+        S_BRANCH %bb.1
+    bb.1:
+    bb.2:
+        %1:sreg_64 = PHI %0, %bb.0, %0, %bb.1
+        SI_END_CF %1, implicit-def $exec, implicit-def $scc, implicit $exec
+        S_ENDPGM 0";
+    let right = edited(before, ("%1:sreg_64 = PHI %0, %bb.0, %0, %bb.1", ""));
+    let right = edited(&right, ("S_BRANCH", "%1:sreg_64 = S_MOV_B64_term %0, implicit $exec\n S_BRANCH"));
+    check(GPU, before, &right, &[("S_MOV_B64_term", "COPY")]);
+}
