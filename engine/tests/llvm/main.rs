@@ -1,6 +1,7 @@
 //! The tests that need LLVM 22. Run them with `cargo test --test llvm --features internals`.
 
 mod analyses;
+mod end_to_end;
 #[cfg(feature = "internals")]
 mod generated;
 mod roundtrip;
