@@ -1,17 +1,22 @@
-//! ruleng
+//! Applies machine passes, written as rule files, to LLVM machine IR. [`Passes`] does from Rust what
+//! `ruleng apply` does from a shell.
 
 mod analysis;
 mod checkers;
 mod cli;
 mod diagnostic;
 mod driver;
+mod facade;
 mod language;
 mod mir;
+mod report;
 mod rewrite;
 mod target;
 
 #[doc(hidden)]
 pub use cli::main;
+pub use diagnostic::{Diagnostic, Severity};
+pub use facade::{Output, Passes};
 
 /// The engine's modules, for benchmarks and fuzz targets. They carry no promise of stability.
 #[cfg(feature = "internals")]

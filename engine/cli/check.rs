@@ -6,10 +6,11 @@ use std::sync::Arc;
 use clap::Args;
 use indexmap::IndexMap;
 
-use super::input::{Options, target_error};
+use super::input::Options;
 use super::output::report;
 use super::{Outcome, Status};
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::driver::find_target;
 use crate::language::{self, RuleFile};
 use crate::target::Target;
 
@@ -42,15 +43,13 @@ impl Check {
 /// Without a target, a rule file is checked against every shipped one that its pass is for.
 fn faults(path: &Path, target: Option<&Arc<Target>>) -> Vec<Diagnostic> {
     if path.extension().is_some_and(|extension| extension == "ron") {
-        return Vec::from_iter(Target::load(path).err().map(target_error));
+        return Vec::from_iter(find_target(&path.to_string_lossy()).err());
     }
     let file = match RuleFile::open(path) {
         Ok(file) => file,
         Err(error) => return vec![error],
     };
-    let serves =
-        |family: &str| file.families().is_empty() || file.families().iter().any(|name| name.text == family);
-    let shipped = Target::shipped_infos().iter().filter(|info| serves(&info.family));
+    let shipped = Target::shipped_infos().iter().filter(|info| file.serves(&info.family));
     let targets = match target {
         Some(target) => vec![target.clone()],
         None => shipped.filter_map(|info| Target::shipped(&info.name)).collect(),

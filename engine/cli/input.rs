@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, thread};
 
@@ -11,8 +11,9 @@ use rustc_hash::FxHashSet;
 
 use super::output::report;
 use crate::diagnostic::{Diagnostic, Source};
+use crate::driver::find_target;
 use crate::mir::{self, Module, UnknownOpcode};
-use crate::target::{LoadError, Target};
+use crate::target::Target;
 
 #[derive(Args)]
 pub struct Options {
@@ -37,17 +38,7 @@ impl Options {
 
     /// The target that `--target` names, if it was given.
     pub fn target(&self) -> Result<Option<Arc<Target>>, Diagnostic> {
-        let Some(name) = &self.target else { return Ok(None) };
-        if let Some(target) = Target::shipped(name) {
-            return Ok(Some(target));
-        }
-        if name.ends_with(".ron") || Path::new(name).is_file() {
-            return Target::load(Path::new(name)).map(Some).map_err(target_error);
-        }
-        let names: Vec<_> = Target::shipped_infos().iter().map(|info| &*info.name).collect();
-        Err(Diagnostic::error(format!("unknown target `{name}`"))
-            .suggest(name, names.iter().copied())
-            .help(format!("the shipped targets are {}; any other is a .ron file", names.join(", "))))
+        self.target.as_deref().map(find_target).transpose()
     }
 }
 
@@ -116,12 +107,27 @@ pub fn read_source(path: &Path) -> Result<Arc<Source>, Diagnostic> {
     Ok(Source::new(name, text))
 }
 
-/// A fault in a target file, shown in place.
-pub fn target_error(error: LoadError) -> Diagnostic {
-    let file = error.path.display().to_string();
-    let diagnostic = match error.span {
-        Some(span) => Diagnostic::error(error.message).at(&Source::new(file, error.text), span),
-        None => Diagnostic::error(format!("{file}: {}", error.message)),
-    };
-    error.help.into_iter().fold(diagnostic, Diagnostic::help)
+/// For [`files_under`]: deeper than any real folder, and still an end to a cycle of links.
+pub const ANY_DEPTH: usize = 32;
+
+/// The path itself unless it is a folder; else the files with this extension in it and below, by name.
+/// Hidden folders and Cargo's output are left out.
+pub fn files_under(path: &Path, extension: &str, depth: usize) -> Result<Vec<PathBuf>, Diagnostic> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut entries: Vec<_> =
+        entries.map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))?;
+    entries.sort();
+    let mut files = Vec::new();
+    for entry in entries {
+        let is_hidden = entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        if !entry.is_dir() {
+            files.extend(entry.extension().is_some_and(|it| it == extension).then_some(entry));
+        } else if depth > 0 && !is_hidden && !entry.join("CACHEDIR.TAG").exists() {
+            files.extend(files_under(&entry, extension, depth - 1)?);
+        }
+    }
+    Ok(files)
 }

@@ -4,20 +4,33 @@ mod apply;
 mod check;
 mod equiv;
 mod input;
+mod llc;
 mod output;
+mod passes;
 mod print;
+mod rules;
 mod show;
+mod target;
+mod test;
 mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 
 use crate::diagnostic::Diagnostic;
 
+const EXAMPLES: &str = "\
+Examples:
+  ruleng apply sgpr-spill in.mir
+  ruleng rules show coalesce > mine.rules
+  ruleng apply mine.rules in.mir --validate --diff
+  ruleng llc --rules mine.rules -- -O2 in.ll -o out.s";
+
 /// Applies machine passes, written as rule files, to LLVM machine IR.
 #[derive(Parser)]
-#[command(name = "ruleng", version)]
+#[command(name = "ruleng", version, after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -37,6 +50,19 @@ enum Command {
     Show(show::Show),
     /// Check that a rewrite kept the values of each function
     Equiv(equiv::Equiv),
+    /// Run a folder of inputs against their snapshots
+    Test(test::Test),
+    /// Compile with llc, and let rule files stand in for some of its passes
+    Llc(llc::Llc),
+    /// List or print the shipped rule files
+    #[command(subcommand)]
+    Rules(rules::Rules),
+    /// List, describe or start targets
+    #[command(subcommand)]
+    Target(target::TargetCommand),
+    /// Print the script that completes commands in a shell
+    #[command(after_help = "Example:\n  source <(ruleng completions bash)")]
+    Completions { shell: Shell },
 }
 
 /// The exit status.
@@ -62,10 +88,21 @@ pub fn main() -> ExitCode {
         Command::Verify(command) => command.run(),
         Command::Show(command) => command.run(),
         Command::Equiv(command) => command.run(),
+        Command::Test(command) => command.run(),
+        Command::Llc(command) => command.run(),
+        Command::Rules(command) => command.run(),
+        Command::Target(command) => command.run(),
+        Command::Completions { shell } => completions(shell),
     };
     let status = outcome.unwrap_or_else(|error| {
         output::report(&error);
         Status::BadInput
     });
     ExitCode::from(status as u8)
+}
+
+fn completions(shell: Shell) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "ruleng", &mut script);
+    output::Output::standard().write(&String::from_utf8_lossy(&script)).map(|()| Status::Done)
 }

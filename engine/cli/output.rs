@@ -26,6 +26,27 @@ pub struct Draft<'a> {
 }
 
 impl Output {
+    pub fn to(path: &Path) -> Self {
+        Self { output: Some(path.to_owned()) }
+    }
+
+    pub fn standard() -> Self {
+        Self { output: None }
+    }
+
+    /// Writes new files under a folder. If one of them is there already, it writes none.
+    pub fn create_all(folder: &Path, files: &[(&str, &str)]) -> Result<(), Diagnostic> {
+        if let Some(path) = files.iter().map(|file| folder.join(file.0)).find(|path| path.exists()) {
+            return Err(Diagnostic::error(format!("{} exists already", path.display())));
+        }
+        files.iter().try_for_each(|(name, text)| {
+            let path = folder.join(name);
+            // If the folder cannot be made, writing the file says why.
+            _ = path.parent().map(fs::create_dir_all);
+            Self::to(&path).write(text)
+        })
+    }
+
     /// Writes the whole result.
     pub fn write(&self, text: &str) -> Result<(), Diagnostic> {
         self.draft()?.finish(text)

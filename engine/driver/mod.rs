@@ -2,6 +2,7 @@
 
 mod checks;
 mod stats;
+mod targets;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -16,6 +17,7 @@ use crate::mir::{Function, Module, map_functions};
 use crate::target::Target;
 use checks::Checks;
 pub use stats::Stats;
+pub use targets::{family, find_target};
 pub use trace::Step;
 
 /// Passes, checked against one target, in the order in which they run.
@@ -43,7 +45,8 @@ pub struct Options {
 /// The output of a run that succeeded, for a module or for one function.
 #[derive(Default)]
 pub struct Applied {
-    pub mir: String,
+    /// Each function's document, printed.
+    pub functions: Vec<String>,
     /// Warnings and notes.
     pub messages: Vec<Diagnostic>,
     pub stats: Stats,
@@ -90,8 +93,13 @@ impl Pipeline {
         Ok(Self { passes, target, options })
     }
 
-    /// Of several failures, that of the first function in the file is given.
-    pub fn apply(&self, module: &Module, jobs: usize) -> Result<Applied, Failure> {
+    /// Of several failures, that of the first function in the file is given. `progress` is called for each function that is done.
+    pub fn apply(
+        &self,
+        module: &Module,
+        jobs: usize,
+        progress: &(dyn Fn() + Sync),
+    ) -> Result<Applied, Failure> {
         let names = || (0..module.function_count()).map(|index| module.function_name(index));
         if let Some(missing) =
             self.options.functions.iter().find(|wanted| names().all(|name| name != *wanted))
@@ -105,21 +113,25 @@ impl Pipeline {
             .then(|| Checker::new(&self.target))
             .transpose()
             .map_err(Failure::of_input)?;
-        let results =
-            map_functions(module, jobs, || (), |(), index| self.apply_to(module, index, checker.as_ref()));
-        let (mut texts, mut all) = (Vec::new(), Applied::default());
+        let results = map_functions(
+            module,
+            jobs,
+            || (),
+            |(), index| self.apply_to(module, index, checker.as_ref()).inspect(|_| progress()),
+        );
+        let mut all = Applied::default();
         for result in results {
             let applied = result?;
-            texts.push(applied.mir);
+            all.functions.extend(applied.functions);
             all.messages.extend(applied.messages);
             all.stats.absorb(applied.stats);
             all.trace.extend(applied.trace);
         }
-        Ok(Applied { mir: module.assemble(texts), ..all })
+        Ok(all)
     }
 
     fn apply_to(&self, module: &Module, index: usize, checker: Option<&Checker>) -> Result<Applied, Failure> {
-        let Applied { mut mir, mut messages, mut stats, mut trace } = Applied::default();
+        let Applied { mut messages, mut stats, mut trace, .. } = Applied::default();
         let function = self.read(module, index, &mut messages).map_err(Failure::of_input)?;
         let is_wanted = self.options.functions.is_empty() || self.options.functions.contains(&function.name);
         let mut code = Analysed::new(function, self.target.clone());
@@ -134,8 +146,9 @@ impl Pipeline {
                 trace.extend(Step::all(run.trace, pass, &code.function().name, module.source()));
             }
         }
+        let mut mir = String::new();
         module.print_function(code.function(), &self.target, &mut mir);
-        Ok(Applied { mir, messages, stats, trace })
+        Ok(Applied { functions: vec![mir], messages, stats, trace })
     }
 
     fn read(

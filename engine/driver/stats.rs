@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::diagnostic::Diagnostic;
-use crate::language::{Program, RuleStats};
+use crate::language::{Program, Routine, RuleStats};
 
 /// For each pass, for each of its routines.
 #[derive(Default)]
@@ -24,12 +24,22 @@ impl Stats {
         other.0.iter().enumerate().for_each(|(pass, rules)| self.add(pass, rules));
     }
 
+    /// Each rule of each pass, with its figures.
+    pub fn rules<'p>(
+        &self,
+        passes: &'p [Program],
+    ) -> impl Iterator<Item = (&'p Program, &'p Routine, &RuleStats)> {
+        let routines = passes.iter().zip(&self.0).flat_map(|(pass, all)| {
+            pass.routines.iter().zip(all).map(move |(routine, stats)| (pass, routine, stats))
+        });
+        routines.filter(|(_, routine, _)| routine.is_rule())
+    }
+
     /// How often the rules with this name fired, and how often they came near to it.
     pub fn summary(&self, passes: &[Program], name: &str) -> Diagnostic {
-        let rules = passes.iter().zip(&self.0).flat_map(|(pass, rules)| pass.routines.iter().zip(rules));
-        let named = rules.filter(|(routine, _)| routine.name == name);
-        let (firings, misses) =
-            named.fold((0, 0), |(firings, misses), (_, rule)| (firings + rule.firings, misses + rule.misses));
+        let named = self.rules(passes).filter(|(_, rule, _)| rule.name == name);
+        let (firings, misses) = named
+            .fold((0, 0), |(firings, misses), (_, _, rule)| (firings + rule.firings, misses + rule.misses));
         let note = Diagnostic::note(format!("`{name}`: {firings} firings, {misses} near misses"));
         match (firings, misses) {
             (0, 0) => note.help(

@@ -36,14 +36,26 @@ impl Step {
         };
         changes.into_iter().map(step).collect()
     }
+
+    /// Such as `coalesce #3 join (rules/coalesce.rules:40) on line 12`.
+    pub fn title(&self) -> String {
+        let mut title = self.pass.clone();
+        title.extend(self.number.map(|number| format!(" #{number}")));
+        title.extend(self.rule.iter().map(|(name, place)| format!(" {name} ({place})")));
+        title.extend(self.line.map(|line| format!(" on line {line}")));
+        title
+    }
 }
 
 impl fmt::Display for Step {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "@@ {}: {}", self.function, self.pass)?;
-        self.number.iter().try_for_each(|number| write!(out, " #{number}"))?;
-        self.rule.iter().try_for_each(|(name, place)| write!(out, " {name} ({place})"))?;
-        self.line.iter().try_for_each(|line| write!(out, " on line {line}"))?;
-        write!(out, "\n{}", self.diff)
+        write!(
+            out,
+            "@@ {}: {}
+{}",
+            self.function,
+            self.title(),
+            self.diff
+        )
     }
 }

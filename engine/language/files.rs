@@ -22,6 +22,7 @@ pub struct RuleFile {
 enum Origin {
     Disk(PathBuf),
     Shipped(&'static str),
+    #[cfg(any(test, feature = "internals"))]
     Memory,
 }
 
@@ -33,9 +34,9 @@ pub struct Files<'r> {
     pub visible: Vec<Vec<usize>>,
 }
 
-/// The names of the shipped passes.
-pub fn shipped_names() -> impl Iterator<Item = &'static str> {
-    SHIPPED.iter().filter(|(path, _)| !path.contains('/')).filter_map(|(path, _)| path.strip_suffix(".rules"))
+/// Each shipped file's name, without `.rules`, and its text.
+pub fn shipped_rules() -> impl Iterator<Item = (&'static str, &'static str)> {
+    SHIPPED.iter().map(|(path, text)| (path.trim_end_matches(".rules"), *text))
 }
 
 impl RuleFile {
@@ -49,11 +50,19 @@ impl RuleFile {
         }
         Self::read(Origin::Disk(path.to_owned()), 0).map_err(|error| match path.exists() {
             true => error,
-            false => error.suggest(&path.file_stem().unwrap_or_default().to_string_lossy(), shipped_names()),
+            false => error.suggest(
+                &path.file_stem().unwrap_or_default().to_string_lossy(),
+                shipped_rules().map(|file| file.0),
+            ),
         })
     }
 
+    pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Self>, Diagnostic> {
+        paths.iter().map(|path| Self::open(path)).collect()
+    }
+
     /// Parses a text. It can import shipped files only.
+    #[cfg(any(test, feature = "internals"))]
     pub fn parse(name: &str, text: &str) -> Result<Self, Diagnostic> {
         Self::new(name.to_owned(), text, Origin::Memory, 0)
     }
@@ -61,6 +70,10 @@ impl RuleFile {
     /// The target families that its pass is limited to; none if it serves them all.
     pub fn families(&self) -> &[ast::Name] {
         self.syntax.passes.first().map_or(&[], |pass| &pass.families)
+    }
+
+    pub fn serves(&self, family: &str) -> bool {
+        self.families().is_empty() || self.families().iter().any(|name| name.text == family)
     }
 
     fn read(origin: Origin, number: usize) -> Result<Self, Diagnostic> {
@@ -75,6 +88,7 @@ impl RuleFile {
                 let text = SHIPPED.iter().find(|file| file.0 == *path).map_or("", |file| file.1);
                 Self::new(format!("<shipped>/{path}"), text, origin, number)
             }
+            #[cfg(any(test, feature = "internals"))]
             Origin::Memory => unreachable!("nothing imports a text"),
         }
     }
@@ -90,6 +104,7 @@ impl RuleFile {
         let near = match &self.origin {
             Origin::Disk(path) => Some(beside(path)).filter(|path| path.is_file()).map(Origin::Disk),
             Origin::Shipped(path) => shipped(&beside(Path::new(path)).to_string_lossy().replace('\\', "/")),
+            #[cfg(any(test, feature = "internals"))]
             Origin::Memory => None,
         };
         near.or_else(|| shipped(import.trim_start_matches("../")))

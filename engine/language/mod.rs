@@ -15,6 +15,6 @@ mod value;
 
 pub use check::check;
 pub use eval::{Change, Failure, RuleStats, Run, RunOptions, point_at, run};
-pub use files::RuleFile;
+pub use files::{RuleFile, shipped_rules};
 pub use lint::lint;
-pub use program::Program;
+pub use program::{Program, Routine};

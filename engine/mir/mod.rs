@@ -13,6 +13,7 @@ mod ir;
 mod module;
 mod operand;
 mod parallel;
+mod patch;
 mod print;
 mod property;
 mod read;

@@ -1,0 +1,56 @@
+//! Takes the user's arguments for `llc` apart, since each stage of a compile has an input and an output of its own.
+
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::Diagnostic;
+
+/// Options whose next argument is a value, even if it names a file.
+const TAKE_A_FILE: [&str; 4] = ["load", "load-pass-plugin", "I", "split-dwarf-output"];
+/// ruleng decides where `llc` starts and stops.
+const CUTS: [&str; 6] = ["run-pass", "passes", "start-before", "start-after", "stop-before", "stop-after"];
+
+pub struct Arguments {
+    /// What every stage gets.
+    pub flags: Vec<String>,
+    pub input: PathBuf,
+    pub output: PathBuf,
+}
+
+impl Arguments {
+    pub fn parse(arguments: &[String]) -> Result<Self, Diagnostic> {
+        let (mut flags, mut input, mut output, mut extension) = (Vec::new(), None, None, "s");
+        let mut arguments = arguments.iter();
+        while let Some(argument) = arguments.next() {
+            let option = argument
+                .strip_prefix('-')
+                .filter(|rest| !rest.is_empty())
+                .map(|rest| rest.trim_start_matches('-'));
+            let (name, attached) = option.map_or(("", None), |it| {
+                it.split_once('=').map_or((it, None), |(name, value)| (name, Some(value)))
+            });
+            let mut value = || attached.or_else(|| arguments.next().map(String::as_str)).unwrap_or_default();
+            match name {
+                "o" => output = Some(PathBuf::from(value())),
+                // The language of a later stage's input is MIR, whatever the first one's is.
+                "x" => _ = value(),
+                "filetype" => {
+                    let kind = value();
+                    extension = if kind == "obj" { "o" } else { "s" };
+                    flags.push(format!("-filetype={kind}"));
+                }
+                _ if TAKE_A_FILE.contains(&name) => flags.push(format!("-{name}={}", value())),
+                _ if CUTS.contains(&name) => {
+                    return Err(Diagnostic::error(format!("`-{name}` cannot be combined with `ruleng llc`")));
+                }
+                "" if argument == "-" || Path::new(argument).is_file() => {
+                    input = Some(PathBuf::from(argument))
+                }
+                _ => flags.push(argument.clone()),
+            }
+        }
+        let input = input.unwrap_or("-".into());
+        let output = output
+            .unwrap_or_else(|| if input == *"-" { input.clone() } else { input.with_extension(extension) });
+        Ok(Self { flags, input, output })
+    }
+}

@@ -1,0 +1,223 @@
+//! `ruleng llc`: compiles with the user's `llc`, and lets rule files take over at points of its pipeline.
+
+mod arguments;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use clap::Args;
+
+use super::input::{Options, read_source};
+use super::output::{Output, report};
+use super::passes::{PassOptions, Stopped};
+use super::{Outcome, Status};
+use crate::diagnostic::{Diagnostic, Source};
+use crate::driver::{self, Pipeline};
+use crate::language::{RuleFile, RunOptions};
+use crate::mir::{Module, detect_target};
+use crate::target::{Fact, Target};
+use arguments::Arguments;
+
+const EXAMPLES: &str = "\
+Examples:
+  ruleng llc --rules my-coalesce.rules -- -O2 in.ll -o out.s
+  ruleng llc --rules phi-elimination --rules two-address -- -filetype=obj in.ll
+  ruleng llc --rules peephole.rules --after finalize-isel -- in.ll -o -";
+
+/// One of the first passes of every pipeline. By then the IR names the triple and the CPU that the flags ask for.
+const EARLY_PASS: &str = "pre-isel-intrinsic-lowering";
+/// Mends what `llc` prints but does not read.
+const REPAIR: &str = "llc/repair";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Llc {
+    /// A rule file or a shipped pass, to run in place of the LLVM pass that it `replaces`. Give several in llc's order
+    #[arg(long, required = true)]
+    rules: Vec<PathBuf>,
+    /// Run them after this LLVM pass, and replace none
+    #[arg(long, value_name = "PASS")]
+    after: Option<String>,
+    /// The llc to run [default: llc-22 if there is one, else llc]
+    #[arg(long, value_name = "PROGRAM")]
+    llc: Option<PathBuf>,
+    /// Keep the MIR of each stage in this folder
+    #[arg(long, value_name = "DIR")]
+    keep: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+    /// The arguments for llc
+    #[arg(last = true, value_name = "LLC_ARGS")]
+    arguments: Vec<String>,
+    #[command(flatten)]
+    passes: PassOptions,
+}
+
+/// A compile that has got some way through the pipeline.
+struct Compile {
+    llc: PathBuf,
+    flags: Vec<String>,
+    folder: PathBuf,
+    stages: usize,
+    /// The code so far.
+    file: PathBuf,
+    /// The pass that ran last, or that rules stood in for, and the passes attached to it that are still to run.
+    done: Option<(String, Vec<String>)>,
+    /// Each list is a pass and those that the target attaches to it. `llc` can resume only after all of them.
+    attached: Vec<Vec<String>>,
+}
+
+impl Llc {
+    pub fn run(self) -> Outcome {
+        Ok(Stopped::status(self.compile()))
+    }
+
+    fn compile(&self) -> Result<(), Stopped> {
+        let files = RuleFile::open_all(&self.rules)?;
+        let Arguments { flags, input, output } = Arguments::parse(&self.arguments)?;
+        let cannot_keep = |error| Diagnostic::error(format!("cannot write the stages: {error}"));
+        let scratch = tempfile::tempdir().map_err(cannot_keep)?;
+        let folder = self.keep.clone().unwrap_or(scratch.path().to_owned());
+        std::fs::create_dir_all(&folder).map_err(cannot_keep)?;
+        let mut file = input;
+        if file == *"-" {
+            file = folder.join("input");
+            std::fs::File::create(&file)
+                .and_then(|mut copy| std::io::copy(&mut std::io::stdin(), &mut copy))
+                .map_err(cannot_keep)?;
+        }
+        let mut compile =
+            Compile { llc: self.program(), flags, folder, stages: 0, file, done: None, attached: Vec::new() };
+
+        let target = match self.options.target()? {
+            Some(target) => target,
+            None => compile.target(driver::family(&files))?,
+        };
+        compile.flags.extend(texts(target.fact("llc_cut_flags").as_ref()));
+        let attached = target.fact("attached_passes");
+        compile.attached =
+            attached.iter().filter_map(Fact::as_list).flatten().map(|group| texts(Some(group))).collect();
+        let mut pipeline = self.passes.pipeline(&files, target.clone(), RunOptions::default())?;
+        let lenient = driver::Options { allow_unknown: true, ..driver::Options::default() };
+        let repair = Pipeline::new(&[RuleFile::open(Path::new(REPAIR))?], target.clone(), &[], lenient)?;
+        let passes = std::mem::take(&mut pipeline.passes);
+        if let Some(pass) = passes.iter().find(|pass| pass.replaces.is_none() && self.after.is_none()) {
+            let error = Diagnostic::error(format!("{} does not say which LLVM pass it replaces", pass.name));
+            return Err(error.help("add `replaces PASS` to its `pass`, or use `--after PASS`").into());
+        }
+        self.after.iter().try_for_each(|pass| compile.stop_after(pass))?;
+        for pass in passes {
+            pass.replaces
+                .iter()
+                .filter(|_| self.after.is_none())
+                .try_for_each(|replaced| compile.stop_before(replaced))?;
+            let result = compile.next_file(&pass.name);
+            pipeline.passes = vec![pass];
+            let module = read(&compile.file)?;
+            let applied = pipeline.apply(&module, self.options.jobs(), &|| ())?;
+            applied.messages.iter().for_each(report);
+            let module =
+                Module::read(Source::new(result.to_string_lossy(), module.assemble(&applied.functions)))?;
+            let repaired = repair.apply(&module, self.options.jobs(), &|| ())?;
+            Output::to(&result).write(&module.assemble(&repaired.functions))?;
+            compile.file = result;
+        }
+        let start = compile.resume()?;
+        compile.llc(&start, &output)
+    }
+
+    fn program(&self) -> PathBuf {
+        let folders = std::env::var_os("PATH").unwrap_or_default();
+        let has_reference = || std::env::split_paths(&folders).any(|folder| folder.join("llc-22").is_file());
+        self.llc.clone().unwrap_or_else(|| if has_reference() { "llc-22" } else { "llc" }.into())
+    }
+}
+
+impl Compile {
+    fn target(&mut self, family: Option<&str>) -> Result<Arc<Target>, Stopped> {
+        let early = self.next_file("target");
+        self.llc(&[format!("-stop-after={EARLY_PASS}")], &early)?;
+        Ok(detect_target(&read(&early)?, family)?.0)
+    }
+
+    /// Runs the pipeline up to a pass, and takes that one as done.
+    fn stop_before(&mut self, pass: &str) -> Result<(), Stopped> {
+        let waiting = self.done.as_ref().map_or(&[][..], |(_, waiting)| waiting);
+        match waiting.iter().position(|it| it == pass) {
+            Some(index) => self.run_passes(&waiting[..index].to_vec())?,
+            None => {
+                let flags = [self.resume()?, vec![format!("-stop-before={pass}")]].concat();
+                self.advance(&flags, &format!("before-{pass}"))?;
+            }
+        }
+        self.done = Some(self.position(pass));
+        Ok(())
+    }
+
+    fn stop_after(&mut self, pass: &str) -> Result<(), Stopped> {
+        self.advance(&[format!("-stop-after={pass}")], &format!("after-{pass}"))?;
+        // Stopping after a pass runs those that are attached to it too.
+        let (anchor, waiting) = self.position(pass);
+        self.done = Some(if anchor == pass { (anchor, Vec::new()) } else { (anchor, waiting) });
+        Ok(())
+    }
+
+    fn position(&self, pass: &str) -> (String, Vec<String>) {
+        let found =
+            self.attached.iter().find_map(|group| Some((group, group.iter().position(|it| it == pass)?)));
+        found.map_or((pass.to_owned(), Vec::new()), |(group, index)| {
+            (group[0].clone(), group[index + 1..].to_vec())
+        })
+    }
+
+    /// Runs the attached passes that are left, and gives the flags with which `llc` goes on from there.
+    fn resume(&mut self) -> Result<Vec<String>, Stopped> {
+        let Some((anchor, waiting)) = self.done.take() else { return Ok(Vec::new()) };
+        self.run_passes(&waiting)?;
+        Ok(vec![format!("-start-after={anchor}")])
+    }
+
+    fn run_passes(&mut self, passes: &[String]) -> Result<(), Stopped> {
+        passes.last().map_or(Ok(()), |last| {
+            self.advance(&[format!("-run-pass={}", passes.join(","))], &format!("after-{last}"))
+        })
+    }
+
+    fn advance(&mut self, flags: &[String], name: &str) -> Result<(), Stopped> {
+        let result = self.next_file(name);
+        self.llc(flags, &result)?;
+        self.file = result;
+        Ok(())
+    }
+
+    fn next_file(&mut self, name: &str) -> PathBuf {
+        self.stages += 1;
+        self.folder.join(format!("{:02}-{name}.mir", self.stages))
+    }
+
+    fn llc(&self, flags: &[String], output: &Path) -> Result<(), Stopped> {
+        let mut command = Command::new(&self.llc);
+        let ran = command.args(&self.flags).args(flags).arg(&self.file).arg("-o").arg(output).status();
+        let name = self.llc.display();
+        match ran {
+            Ok(status) if status.success() => Ok(()),
+            Ok(status) => {
+                let error = Diagnostic::error(format!("{name} failed with {} ({status})", flags.join(" ")))
+                    .help("passes must be given in llc's order; `--keep DIR` keeps the MIR of each stage");
+                Err(Stopped { status: Status::Failed, errors: vec![error] })
+            }
+            Err(error) => Err(Diagnostic::error(format!("cannot run {name}: {error}"))
+                .help("name it with `--llc`")
+                .into()),
+        }
+    }
+}
+
+fn read(path: &Path) -> Result<Module, Diagnostic> {
+    Module::read(read_source(path)?)
+}
+
+fn texts(list: Option<&Fact>) -> Vec<String> {
+    list.and_then(Fact::as_list).into_iter().flatten().filter_map(Fact::as_text).map(str::to_owned).collect()
+}

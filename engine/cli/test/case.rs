@@ -1,0 +1,97 @@
+//! Runs one case, with every check on.
+
+use std::path::{Path, PathBuf};
+
+use super::super::input::{Options, read_source};
+use super::super::passes::setting;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::driver::{self, Pipeline};
+use crate::language::RuleFile;
+use crate::mir::{Module, detect_target};
+
+pub struct Case {
+    /// The first line of each warning or refusal, as a comment, and then the output.
+    pub result: String,
+    /// How often each rule, by its place and its name, fired.
+    pub rules: Vec<((String, String), u64)>,
+}
+
+impl Case {
+    /// A pass may refuse its input, and that is a result. A check that fails is an error.
+    pub fn run(path: &Path, default_rules: &[PathBuf], options: &Options) -> Result<Self, Vec<Diagnostic>> {
+        let single = |error| vec![error];
+        let module = read_source(path).and_then(Module::read).map_err(single)?;
+        let header = |key: &'static str| {
+            module.source().text.lines().filter_map(move |line| Some(line.strip_prefix(key)?.trim()))
+        };
+        let path = &std::path::absolute(path).unwrap_or(path.to_owned());
+        let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+        let rules = match header("# PASSES:").next() {
+            None if !default_rules.is_empty() => default_rules.to_vec(),
+            names => names.unwrap_or(&folder).split_whitespace().map(|name| find_rules(name, path)).collect(),
+        };
+        let files = RuleFile::open_all(&rules);
+        let files =
+            files.map_err(|error| match error.location() {
+                Some(_) => vec![error],
+                None => vec![error.help(
+                    "name the pass with `--rules`, with a `# PASSES:` line, or by the name of the folder",
+                )],
+            })?;
+        let target = match header("# TARGET:").next().or(options.target.as_deref()) {
+            Some(name) => driver::find_target(
+                &nearest(path, &[name]).map_or(name.into(), |file| file.display().to_string()),
+            ),
+            None => detect_target(&module, driver::family(&files)).map(|(target, _)| target),
+        };
+        let settings = header("# SET:").map(setting).collect::<Result<Vec<_>, _>>();
+        let settings =
+            settings.map_err(|cause| vec![Diagnostic::error(format!("after `# SET:`, {cause}"))])?;
+        let checked =
+            driver::Options { verify: true, validate: true, check_debug: true, ..driver::Options::default() };
+        let mut pipeline = Pipeline::new(&files, target.map_err(single)?, &settings, checked)?;
+        match pipeline.apply(&module, options.jobs(), &|| ()) {
+            Ok(applied) => {
+                let warnings =
+                    applied.messages.iter().filter(|message| message.severity() == Severity::Warning);
+                let headlines: String =
+                    warnings.map(|warning| format!("# warning: {}\n", warning.message())).collect();
+                let rules = applied.stats.rules(&pipeline.passes);
+                Ok(Self {
+                    result: headlines + &module.assemble(&applied.functions),
+                    rules: rules
+                        .map(|(pass, rule, stats)| {
+                            ((pass.place(rule.span), rule.name.clone()), stats.firings)
+                        })
+                        .collect(),
+                })
+            }
+            Err(failure) => {
+                pipeline.options = driver::Options::default();
+                match pipeline.apply(&module, options.jobs(), &|| ()) {
+                    Ok(_) => Err(vec![failure.diagnostic]),
+                    Err(refusal) => Ok(Self {
+                        result: format!("# error: {}\n", refusal.diagnostic.message()),
+                        rules: Vec::new(),
+                    }),
+                }
+            }
+        }
+    }
+}
+
+/// `NAME.rules` or `rules/NAME.rules` near the case, or else the shipped pass.
+fn find_rules(name: &str, case: &Path) -> PathBuf {
+    let name = name.trim_end_matches(".rules");
+    nearest(case, &[&format!("{name}.rules"), &format!("rules/{name}.rules")]).unwrap_or(name.into())
+}
+
+/// The first of these files in the case's folder or in one above it.
+fn nearest(case: &Path, names: &[&str]) -> Option<PathBuf> {
+    let found = case
+        .ancestors()
+        .flat_map(|folder| names.iter().map(|name| folder.join(name)))
+        .find(|path| path.is_file())?;
+    let here = std::env::current_dir().unwrap_or_default();
+    Some(found.strip_prefix(here).unwrap_or(&found).to_owned())
+}

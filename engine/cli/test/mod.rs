@@ -1,0 +1,133 @@
+//! `ruleng test`: runs a folder of inputs through their passes, and compares the results with snapshots.
+
+mod case;
+mod snapshot;
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::input::{ANY_DEPTH, Options, files_under};
+use super::output::{Output, report};
+use super::{Outcome, Status};
+use crate::diagnostic::Diagnostic;
+use case::Case;
+use snapshot::Snapshot;
+
+const EXAMPLES: &str = "\
+A case is a .mir file. Its pass is the one that its folder is named after, or those on its `# PASSES:` line.
+
+Examples:
+  ruleng test tests/
+  ruleng test tests/ --review
+  ruleng test tests/ --rules mine.rules --accept";
+
+const PACKAGE: &str = "\
+# This package is here only so that `cargo insta review` can review the snapshots that `ruleng test` writes.
+[package]
+name = \"rule-tests\"
+version = \"0.0.0\"
+edition = \"2021\"
+publish = false
+
+[lib]
+path = \"empty.rs\"
+
+[dev-dependencies]
+insta = \"1\"
+
+[workspace]
+";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Test {
+    /// A folder of cases, or one case
+    #[arg(default_value = ".")]
+    folder: PathBuf,
+    /// Run this rule file on each case that has no `# PASSES:` line
+    #[arg(long, value_name = "RULES")]
+    rules: Vec<PathBuf>,
+    /// Take every new or changed result as its snapshot
+    #[arg(long, conflicts_with = "review")]
+    accept: bool,
+    /// Show each new or changed result, and ask whether to take it
+    #[arg(long)]
+    review: bool,
+    /// Only write the stub Cargo package that `cargo insta review` needs
+    #[arg(long, conflicts_with_all = ["accept", "review"])]
+    init: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Test {
+    pub fn run(self) -> Outcome {
+        if self.init {
+            return init(&self.folder);
+        }
+        let paths = files_under(&self.folder, "mir", ANY_DEPTH)?;
+        if paths.is_empty() {
+            return Err(Diagnostic::error(format!("{} has no .mir file", self.folder.display())));
+        }
+        let (mut failed, mut fired) = (0, BTreeMap::new());
+        for path in &paths {
+            let passed = match Case::run(path, &self.rules, &self.options) {
+                Ok(case) => {
+                    case.rules
+                        .into_iter()
+                        .for_each(|(rule, firings)| *fired.entry(rule).or_default() += firings);
+                    self.compare(&Snapshot::of(path), &case.result)?
+                }
+                Err(errors) => {
+                    errors.iter().for_each(report);
+                    false
+                }
+            };
+            failed += usize::from(!passed);
+            say(&format!("{} {}\n", if passed { "ok    " } else { "FAILED" }, path.display()));
+        }
+        for ((place, name), _) in fired.iter().filter(|(_, firings): &(_, &u64)| **firings == 0) {
+            say(&format!("never fired: {name} ({place})\n"));
+        }
+        say(&format!("{} passed, {failed} failed\n", paths.len() - failed));
+        Ok(if failed == 0 { Status::Done } else { Status::Failed })
+    }
+
+    /// Whether the result is, or has now become, the snapshot.
+    fn compare(&self, snapshot: &Snapshot, result: &str) -> Result<bool, Diagnostic> {
+        let Some(diff) = snapshot.diff(result) else { return snapshot.drop_pending().map(|()| true) };
+        if !self.accept {
+            say(&diff);
+        }
+        let answer = if self.review { ask() } else { self.accept.then_some(true) };
+        match answer {
+            Some(true) => snapshot.accept(result)?,
+            Some(false) => snapshot.drop_pending()?,
+            None => snapshot.leave_pending(result)?,
+        }
+        Ok(answer == Some(true))
+    }
+}
+
+fn ask() -> Option<bool> {
+    say("accept, reject or skip? [a/r/S] ");
+    match io::stdin().lock().lines().next()?.ok()?.trim() {
+        "a" | "accept" => Some(true),
+        "r" | "reject" => Some(false),
+        _ => None,
+    }
+}
+
+/// The verdict is in the exit status, so a closed pipe does not matter.
+fn say(text: &str) {
+    _ = io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush());
+}
+
+fn init(folder: &Path) -> Outcome {
+    Output::create_all(folder, &[("Cargo.toml", PACKAGE), ("empty.rs", "")])?;
+    report(&Diagnostic::note(format!("`cargo insta review` now works in {}", folder.display())));
+    Ok(Status::Done)
+}
