@@ -20,7 +20,9 @@ impl Roles {
     pub fn of(function: &Function, target: &Target) -> Self {
         let listed = target.reserved_properties().iter().filter_map(|path| function.property(path));
         let mut reserved: Vec<_> = listed.flat_map(|property| registers_in(target, property)).collect();
-        reserved.extend(target.frame_pointer().filter(|_| keeps_frame_pointer(function)));
+        let is_realigned = is_realigned(function, target);
+        reserved.extend(target.frame_pointer().filter(|_| is_realigned || keeps_frame_pointer(function)));
+        reserved.extend(target.base_pointer().filter(|_| is_realigned && moves_stack_pointer(function)));
         let callee_saved = match function.property("calleeSavedRegisters") {
             Some(list @ Property::List(_)) => Some(registers_in(target, list).collect()),
             _ => target.callee_saved(&function.ir.convention).map(Arc::from),
@@ -59,23 +61,34 @@ fn registers_in<'a>(target: &'a Target, property: &'a Property) -> impl Iterator
 
 /// LLVM's reasons for a frame pointer that hold for every target.
 fn keeps_frame_pointer(function: &Function) -> bool {
-    const REASONS: [&str; 7] = [
+    const REASONS: [&str; 6] = [
         "frameInfo.isFrameAddressTaken",
-        "frameInfo.hasOpaqueSPAdjustment",
         "frameInfo.hasStackMap",
         "frameInfo.hasPatchPoint",
         "callsEHReturn",
         "callsUnwindInit",
         "hasEHFunclets",
     ];
-    let is_variable =
-        |fields: &Property| fields.get("type").and_then(Property::as_str) == Some("variable-sized");
     let is_asked_for = match function.ir.attribute("frame-pointer") {
         Some("all" | "reserved" | "non-leaf") => true,
         Some("non-leaf-no-reserve") => function.holds("frameInfo.hasCalls"),
         _ => false,
     };
-    is_asked_for
-        || REASONS.iter().any(|reason| function.holds(reason))
+    is_asked_for || REASONS.iter().any(|reason| function.holds(reason)) || moves_stack_pointer(function)
+}
+
+fn moves_stack_pointer(function: &Function) -> bool {
+    let is_variable =
+        |fields: &Property| fields.get("type").and_then(Property::as_str) == Some("variable-sized");
+    function.holds("frameInfo.hasOpaqueSPAdjustment")
         || function.stack.values().any(|object| is_variable(&object.fields))
+}
+
+fn is_realigned(function: &Function, target: &Target) -> bool {
+    let has = |attribute| function.ir.attribute(attribute).is_some();
+    let needed = function.property("frameInfo.maxAlignment").and_then(|it| it.as_str()?.parse::<u32>().ok());
+    target
+        .stack_alignment()
+        .is_some_and(|given| needed > Some(given) || has("stackrealign") || has("alignstack"))
+        && !has("no-realign-stack")
 }

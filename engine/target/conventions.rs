@@ -10,6 +10,8 @@ pub struct Conventions {
     pub reserved: Vec<PhysReg>,
     pub reserved_properties: Vec<String>,
     pub frame_pointer: Option<PhysReg>,
+    pub base_pointer: Option<PhysReg>,
+    pub stack_alignment: Option<u32>,
     /// In ascending order.
     pub constants: Vec<PhysReg>,
     /// In ascending order.
@@ -95,6 +97,16 @@ impl Target {
     /// The register that is reserved only in functions that keep a frame pointer.
     pub fn frame_pointer(&self) -> Option<PhysReg> {
         self.conventions.frame_pointer
+    }
+
+    /// The register that is reserved only in realigned frames whose stack pointer moves.
+    pub fn base_pointer(&self) -> Option<PhysReg> {
+        self.conventions.base_pointer
+    }
+
+    /// A frame that needs more is realigned.
+    pub fn stack_alignment(&self) -> Option<u32> {
+        self.conventions.stack_alignment
     }
 
     /// Does the register always read as the same value?

@@ -46,6 +46,10 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
         if let Some(name) = &file.frame_pointer {
             all.frame_pointer = Some(classes::register(name.word(), &tables.registers.names)?);
         }
+        if let Some(name) = &file.base_pointer {
+            all.base_pointer = Some(classes::register(name.word(), &tables.registers.names)?);
+        }
+        all.stack_alignment = file.stack_alignment.or(all.stack_alignment);
         for (convention, items) in &file.callee_saved.0 {
             all.callee_saved.retain(|(earlier, _)| earlier != &**convention);
             all.callee_saved.push((convention.to_string(), registers(items, tables)?));

@@ -38,6 +38,8 @@ pub struct File {
     pub unreserved: Vec<Text>,
     pub reserved_properties: Vec<String>,
     pub frame_pointer: Option<Text>,
+    pub base_pointer: Option<Text>,
+    pub stack_alignment: Option<u32>,
     pub constants: Vec<Text>,
     pub callee_saved: Pairs<Text, Vec<Text>>,
     pub tracks_lanes: Option<bool>,

@@ -5,6 +5,7 @@ mod end_to_end;
 #[cfg(feature = "internals")]
 mod generated;
 mod roundtrip;
+mod frames;
 mod targets;
 #[cfg(feature = "internals")]
 mod targets_oracle;
