@@ -12,6 +12,8 @@ const SPANS: &[Span] = &[
     ("phi-elimination", "phi-node-elimination", "phi-node-elimination"),
     ("two-address", "twoaddressinstruction", "twoaddressinstruction"),
     ("phi-elimination two-address", "phi-node-elimination", "twoaddressinstruction"),
+    ("phi-elimination two-address coalesce", "phi-node-elimination", "register-coalescer"),
+    ("frame-lowering", "prologepilog", "prologepilog"),
 ];
 
 /// None unwinds: MIR does not hold the table of landing pads, so a resumed compile skips them.
