@@ -2,10 +2,10 @@
 
 mod analyses;
 mod end_to_end;
+mod frames;
 #[cfg(feature = "internals")]
 mod generated;
 mod roundtrip;
-mod frames;
 mod targets;
 #[cfg(feature = "internals")]
 mod targets_oracle;
