@@ -157,7 +157,7 @@ impl Judge<'_> {
         };
         let [before, after] = [0, 1].map(|side| self.source(side, terms[side]));
         let text = match (failure.mismatch, self.origins(last)) {
-            (Mismatch::Limit, _) => "no proof was found".to_owned(),
+            (Mismatch::Limit | Mismatch::Distance, _) => "no proof was found".to_owned(),
             (Mismatch::Label | Mismatch::Operands, origins @ [_, Some(id)]) if last.is_whole() => {
                 instrs = origins;
                 let what = if failure.mismatch == Mismatch::Label {
@@ -171,7 +171,7 @@ impl Judge<'_> {
             _ => format!("{subject} is {before} in the original, and {after} in the rewrite"),
         };
         let doubt = match failure.mismatch {
-            Mismatch::Limit => Some("the search was cut short"),
+            Mismatch::Limit | Mismatch::Distance => Some("the search was cut short"),
             Mismatch::Label => self.doubt_about_label(terms[0]),
             _ if obligation.saved.is_some() && !self.sides[1].saves_registers() => {
                 Some("frame lowering may yet save a callee-saved register")

@@ -42,7 +42,7 @@ impl Judge<'_> {
         let [old, new] = self.sides.each_ref().map(|side| {
             let branches =
                 side.instrs().filter(|(id, instr)| !side.idle.contains(id) && !side.is_jump(instr));
-            branches.filter(|(_, instr)| side.flags(instr).contains(OpcodeFlags::BRANCH)).count()
+            branches.filter(|(_, instr)| side.named_blocks(instr).next().is_some()).count()
         });
         let kept = self.prover.checker.related_opcodes(self.computations(1).map(|(_, opcode)| opcode));
         let drops_opcode = self.computations(0).any(|(_, opcode)| !kept[opcode.index()]);

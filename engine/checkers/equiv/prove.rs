@@ -16,6 +16,8 @@ use crate::mir::InstrId;
 const MAX_GOALS: usize = 8_000_000;
 /// An operation that is carried round a loop, against a place that the loop leaves alone, grows for ever.
 const MAX_SIGHTINGS: u32 = 32;
+/// So does one that is carried along a chain of blocks which each change its inputs.
+const MAX_REWRITES: u32 = 16;
 
 pub struct Prover<'a> {
     pub checker: &'a Checker<'a>,
@@ -28,6 +30,8 @@ pub struct Prover<'a> {
     links: Vec<(Attempt, Option<u32>)>,
     translated: Vec<Pair<Translated>>,
     sightings: FxHashMap<(u32, Bits, InstrId), u32>,
+    /// For an operation that has been carried back, how many edges have changed its inputs.
+    rewrites: FxHashMap<TermId, u32>,
 }
 
 /// At `node`, the second bits refine the first.
@@ -66,6 +70,8 @@ pub enum Mismatch {
     Operands,
     /// One opcode names blocks that are not known to correspond.
     Label,
+    /// One side computes the bits, and the other has held them for too long to look further.
+    Distance,
     /// The search was cut short.
     Limit,
 }
@@ -87,6 +93,7 @@ impl<'a> Prover<'a> {
             links: Vec::new(),
             translated: vec![Pair::default(); product.edges.len()],
             sightings: FxHashMap::default(),
+            rewrites: FxHashMap::default(),
         }
     }
 
@@ -206,8 +213,8 @@ impl<'a> Prover<'a> {
             if let Some(origin) = carried.and_then(|it| it.origin) {
                 let count = self.sightings.entry((goal.node, goal.bits[1 - side], origin)).or_default();
                 *count += 1;
-                if *count > MAX_SIGHTINGS {
-                    return Err(Mismatch::Limit);
+                if *count > MAX_SIGHTINGS || self.rewrites.get(&bits.term) > Some(&MAX_REWRITES) {
+                    return Err(Mismatch::Distance);
                 }
             }
         }
@@ -218,6 +225,14 @@ impl<'a> Prover<'a> {
             });
             if before.size() != after.size() {
                 return Err(Mismatch::Source);
+            }
+            for (old, new) in goal.bits.iter().zip([&before, &after]) {
+                if let ([new], Some(_)) = (new.bits(), self.values.operation(old.term)) {
+                    let count = self.rewrites.get(&old.term).map_or(1, |count| count + 1);
+                    if new.term != old.term {
+                        self.rewrites.entry(new.term).or_insert(count);
+                    }
+                }
             }
             self.split(edge.from as u32, &before, &after, out);
         }

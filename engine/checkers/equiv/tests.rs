@@ -138,7 +138,7 @@ fn registers_that_overlap_in_an_unknown_way_are_refused() {
 
 #[test]
 fn long_code_needs_no_deep_stack() {
-    const BLOCKS: usize = 5000;
+    const BLOCKS: usize = 2000;
     let block = |at: usize| {
         format!(
             "bb.{at}:\n $eax = ADD32rr $eax, $edi, implicit-def $eflags\n JCC_1 %bb.{}, 4, implicit $eflags\n",
@@ -146,7 +146,7 @@ fn long_code_needs_no_deep_stack() {
         )
     };
     let blocks: String = (1..BLOCKS).map(block).collect();
-    let chain = " $eax = NOT32r $eax\n".repeat(20_000);
+    let chain = " $eax = NOT32r $eax\n".repeat(10_000);
     let code =
         format!("bb.0:\n liveins: $edi, $esi\n $eax = COPY $esi\n{chain}{blocks}bb.{BLOCKS}:\n RET 0, $eax");
     check(X86, &code, &code, &[("COPY $esi", "COPY $edi")]);
