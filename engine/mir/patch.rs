@@ -136,19 +136,29 @@ fn patch_keys(out: &mut Writer, [written, before, after]: [&[Piece]; 3], reprint
     let has_changed = |key: &str| {
         find(before, key) != find(after, key) && (key != "registers" || reprint > Reprint::Nothing)
     };
-    let print = |out: &mut Writer, key: &str| {
-        find(after, key).iter().flat_map(|text| text.lines()).for_each(|line| out.print("", line))
+    // Of a value that has changed, the lines that still say the same stay as they are written.
+    let print = |out: &mut Writer, key: &str, kept: &[&str]| {
+        let indent = |line: &str| line.len() - line.trim_start().len();
+        for line in find(after, key).iter().flat_map(|text| text.lines()) {
+            match kept
+                .iter()
+                .find(|old| indent(old) == indent(line) && old.split_whitespace().eq(line.split_whitespace()))
+            {
+                Some(old) => out.keep(&[old]),
+                None => out.print("", line),
+            }
+        }
     };
     for piece in written {
         out.keep(&piece.lead);
         if piece.key() == "body" {
             let added =
                 after.iter().map(Piece::key).filter(|key| find(written, key).is_none() && has_changed(key));
-            added.for_each(|key| print(out, key));
+            added.for_each(|key| print(out, key, &[]));
         }
         if has_changed(piece.key()) {
             piece.comments('#').for_each(|comment| out.print("", comment));
-            print(out, piece.key());
+            print(out, piece.key(), &piece.lines);
         } else {
             out.keep(&piece.lines);
         }

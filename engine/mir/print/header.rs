@@ -47,11 +47,15 @@ impl Printer<'_> {
         let function = self.function;
         let written = &function.written;
         written.registers.iter().for_each(|reg| self.usage[reg.index()] |= Usage::LISTED);
+        // A register that has left the code matters only if `liveins:` or another register may name it.
+        let may_be_named = function.property("liveins.0").is_some()
+            || function.vregs().any(|reg| function.vreg(reg).preferred.is_some());
         let needs_entry = |reg: &VReg| {
             let (info, usage) = (function.vreg(*reg), self.usage[reg.index()]);
             let only_the_list_can_say =
                 !usage.contains(Usage::MENTIONED) || info.preferred.is_some() || !info.flags.is_empty();
             !usage.contains(Usage::LISTED)
+                && (usage.contains(Usage::MENTIONED) || may_be_named)
                 && info.name.is_none()
                 && *info != VRegInfo::default()
                 && (reg.index() >= written.vreg_count || only_the_list_can_say)

@@ -6,7 +6,7 @@ use crate::target::*;
 #[test]
 fn every_name_is_found_again() {
     let names: Vec<_> = Target::shipped_infos().iter().map(|info| info.name.as_str()).collect();
-    assert_eq!(names, ["gfx803", "gfx908", "hexagon-hvx", "x86-64"]);
+    assert_eq!(names, ["gfx803", "gfx908", "hexagon-hvx", "riscv64", "x86-64"]);
     for t in names.into_iter().map(shipped) {
         assert!(t.opcodes().all(|id| t.opcode(t.opcode_name(id)) == Some(id)));
         assert!(t.registers().all(|id| t.register(t.register_name(id)) == Some(id)));

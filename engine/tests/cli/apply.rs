@@ -2,7 +2,7 @@
 
 use crate::folder::Folder;
 
-const INPUT: &str = "# RUN: llc -mtriple=x86_64 -mcpu=x86-64 %s
+pub const INPUT: &str = "# RUN: llc -mtriple=x86_64 -mcpu=x86-64 %s
 ---
 name: f
 tracksRegLiveness: true
@@ -19,7 +19,7 @@ body: |
 ...
 ";
 
-const REMOVE_UNUSED: &str = "language 1
+pub const REMOVE_UNUSED: &str = "language 1
 rule remove_unused {
   match copy: `?r:reg = COPY _`
   where is_virtual(r)
@@ -30,7 +30,7 @@ pass tidy { each remove_unused }
 ";
 
 /// Right as it stands, and wrong with `--set wrong-at=6`.
-const RELOAD: &str = "language 1
+pub const RELOAD: &str = "language 1
 param wrong_at: int = 0
 rule reload {
   match load: `?r = MOV32ri ?n:int`
@@ -153,4 +153,35 @@ fn check_reports_errors_and_doubtful_rules() {
         .replace("general or special }", "special or general\noff() }")
         .replace("false", "holds(\"isSSA\")");
     assert_eq!(folder(&reordered).run("check p.rules").expect(0, &[]).stderr, "");
+}
+
+#[test]
+fn watch_runs_again_when_an_imported_file_changes() {
+    use std::io::BufRead;
+    let main = "language 1\nimport \"part.rules\"\npass p { warn(none, word) }";
+    let part = |word: &str| format!("language 1\nconst word: text = {word}");
+    let folder = Folder::with(&[("in.mir", INPUT), ("p.rules", main), ("part.rules", &part("\"one\""))]);
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_ruleng"));
+    command.current_dir(folder.path()).args(["apply", "p.rules", "in.mir", "--watch", "-o", "out.mir"]);
+    let mut child = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
+    let mut lines = std::io::BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let mut headlines = Vec::new();
+    for next in ["misspelt", "\"three\"", ""] {
+        headlines.extend(lines.next());
+        lines.find(|line| line.contains("waiting for a change"));
+        folder.write("part.rules", &part(next));
+    }
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(headlines, ["warning: p: one", "error: there is no variable `misspelt`", "warning: p: three"]);
+}
+
+#[test]
+fn a_report_keeps_names_as_text() {
+    let input = INPUT.replace("name: f", "name: '<script>alert(1)</script>'");
+    let folder = Folder::with(&[("in.mir", &input), ("p.rules", REMOVE_UNUSED)]);
+    folder.run("apply p.rules in.mir --report page.html").expect(0, &[]);
+    let page = folder.read("page.html");
+    assert!(!page.contains("<script") && page.contains("&#60;script&#62;alert(1)"));
+    assert!(page.contains("tidy #1 remove_unused") && page.contains("<title>%3, value 0</title>"));
+    assert_eq!(page.matches("<svg").count(), 4);
 }

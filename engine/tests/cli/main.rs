@@ -4,5 +4,8 @@ mod analyses;
 mod apply;
 mod equiv;
 mod folder;
+mod in_place;
+mod manual;
 mod print;
 mod snapshots;
+mod testing;

@@ -20,7 +20,7 @@ fn committed_tables_are_what_the_importer_writes() {
     let fresh = tempfile::tempdir().unwrap();
     import(&["--into", fresh.path().to_str().unwrap()]);
     let committed = Path::new(env!("CARGO_MANIFEST_DIR")).join("targets");
-    for family in ["amdgpu", "hexagon", "x86"] {
+    for family in ["amdgpu", "hexagon", "riscv64", "x86"] {
         for part in ["registers", "opcodes", "commutes"] {
             let file = format!("{family}/imported/{part}.ron");
             let read = |folder: &Path| std::fs::read(folder.join(&file)).unwrap();

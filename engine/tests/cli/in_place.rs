@@ -1,0 +1,75 @@
+//! `apply --in-place`.
+
+use crate::apply::{INPUT, REMOVE_UNUSED};
+use crate::folder::Folder;
+
+const WRITTEN: &str = "\u{feff}# RUN: llc -mtriple=x86_64 -mcpu=x86-64 %s
+---
+name:   f    # the function
+tracksRegLiveness: true
+body: |
+    ; CHECK-LABEL: name: f
+    bb.0:
+        liveins: $edi,  $esi
+
+        ; CHECK-NOT: $edi
+        %0:gr32 = COPY $edi ; unused
+        %1:gr32   =   COPY $esi
+        TEST32rr %1, %1, implicit-def $eflags
+        JCC_1 %bb.2, 4, implicit $eflags
+    bb.1:
+        NOOP
+    bb.2:
+        RET64
+        ; the end
+...
+# last words
+";
+
+fn rewritten(rules: &str, input: &str) -> String {
+    let folder = Folder::with(&[("in.mir", input), ("p.rules", rules)]);
+    folder.run("apply p.rules in.mir --in-place").expect(0, &[]);
+    folder.read("in.mir")
+}
+
+#[test]
+fn only_the_edited_lines_change() {
+    let expected = WRITTEN.replace("%0:gr32 = COPY $edi ; unused", "; unused");
+    assert_eq!(rewritten(REMOVE_UNUSED, WRITTEN), expected);
+    assert_eq!(rewritten(REMOVE_UNUSED, &WRITTEN.replace('\n', "\r\n")), expected.replace('\n', "\r\n"));
+    assert_eq!(rewritten("language 1\npass idle { }", WRITTEN), WRITTEN);
+}
+
+#[test]
+fn a_flag_that_is_no_longer_true_goes() {
+    let input = WRITTEN.replace("TEST32rr %1", "TEST32rr killed %1");
+    let rules =
+        "language 1\npass p { insert(after(instructions(NOOP)[0]), `$eax = COPY ?(registers()[1])`) }";
+    assert_eq!(
+        rewritten(rules, &input),
+        WRITTEN.replace("NOOP\n", "NOOP\n        dead $eax = COPY killed %1\n")
+    );
+}
+
+#[test]
+fn successors_are_written_once_they_cannot_be_inferred() {
+    let output = rewritten("language 1\npass p { let b = blocks()\nmove_block(b[2], b[0]) }", WRITTEN);
+    let folder = Folder::with(&[("in.mir", &output)]);
+    let printed = folder.run("print in.mir").expect(0, &[]).stdout;
+    assert!(printed.contains("bb.1:\n    successors: %bb.2("), "{output}");
+    assert_eq!(output.matches(';').count(), WRITTEN.matches(';').count());
+}
+
+#[test]
+fn one_bad_file_keeps_the_whole_folder_as_it_was() {
+    let folder = Folder::with(&[
+        ("t/a.mir", INPUT),
+        ("t/deep/b.mir", "name: ["),
+        ("t/notes.txt", ""),
+        ("p.rules", REMOVE_UNUSED),
+    ]);
+    folder.run("apply p.rules t --in-place").expect(2, &["b.mir", "no file was changed"]);
+    assert_eq!(folder.read("t/a.mir"), INPUT);
+    folder.run("apply p.rules t --in-place --keep-going").expect(2, &["rewrote 1 of 2 files"]);
+    assert_eq!(folder.read("t/a.mir"), INPUT.replace("    %0:gr32 = COPY $edi\n", ""));
+}

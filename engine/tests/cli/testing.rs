@@ -1,0 +1,81 @@
+//! `ruleng test`, and the commands that list and start things.
+
+use crate::apply::{INPUT, RELOAD, REMOVE_UNUSED};
+use crate::folder::Folder;
+
+#[test]
+fn a_result_fails_until_it_is_accepted() {
+    let rules = format!("{REMOVE_UNUSED}rule idle {{ do }}");
+    let folder = Folder::with(&[("tests/tidy/a.mir", INPUT), ("tidy.rules", &rules)]);
+    let new = folder.run("test tests");
+    assert!(
+        new.status == Some(1) && new.stdout.contains("never fired: idle (tidy.rules:9)"),
+        "{}",
+        new.stdout
+    );
+    let pending = folder.read("tests/tidy/a.snap.new");
+    folder.run("test tests --accept").expect(0, &[]);
+    assert_eq!(folder.read("tests/tidy/a.snap"), pending);
+    assert!(!folder.path().join("tests/tidy/a.snap.new").exists());
+    assert!(folder.run("test tests").expect(0, &[]).stdout.ends_with("1 passed, 0 failed\n"));
+
+    folder.write("tidy.rules", "language 1\npass tidy { }");
+    let changed = folder.run("test tests --review");
+    assert!(
+        changed.status == Some(1) && changed.stdout.contains("\n+    dead %0:gr32 = COPY"),
+        "{}",
+        changed.stdout
+    );
+    assert_eq!(folder.read("tests/tidy/a.snap"), pending);
+}
+
+#[test]
+fn a_wrong_result_cannot_be_accepted() {
+    let folder =
+        Folder::with(&[("a.mir", &format!("# PASSES: p\n# SET: wrong-at=6\n{INPUT}")), ("p.rules", RELOAD)]);
+    let ran = folder.run("test --accept");
+    assert!(ran.status == Some(1) && ran.stderr.contains("changed what `f` computes"), "{}", ran.stderr);
+    assert!(!folder.path().join("a.snap").exists());
+}
+
+#[test]
+fn the_projects_snapshots_have_the_same_format() {
+    let case = |name: &str| {
+        std::fs::read_to_string(format!("{}/snapshots/sgpr-spill/{name}", env!("CARGO_MANIFEST_DIR")))
+            .unwrap()
+    };
+    for name in ["physical-lanes", "virtual-sgpr-refused"] {
+        let [input, snapshot] = ["mir", "snap"].map(|extension| case(&format!("{name}.{extension}")));
+        Folder::with(&[("sgpr-spill/a.mir", &input), ("sgpr-spill/a.snap", &snapshot)])
+            .run("test")
+            .expect(0, &[]);
+    }
+}
+
+#[test]
+fn starting_points_overwrite_nothing() {
+    let folder = Folder::with(&[]);
+    for command in
+        ["test t --init", "target new a.ron --extends gfx908", "target new b.ron --triple aarch64-linux"]
+    {
+        folder.run(command).expect(0, &[]);
+        folder.run(command).expect(2, &["exists already"]);
+    }
+    assert!(
+        folder.read("t/Cargo.toml").contains("insta") && folder.read("importer/import").contains("--machine")
+    );
+    assert!(folder.run("target show a.ron wave_size").expect(0, &[]).stdout.contains("64"));
+    folder.run("target show a.ron wave_sise").expect(2, &["did you mean `wave_size`?"]);
+}
+
+#[test]
+fn a_shipped_pass_can_be_copied_and_run() {
+    let folder = Folder::with(&[("in.mir", INPUT)]);
+    assert!(folder.run("rules list").stdout.lines().any(|line| line.starts_with("coalesce ")));
+    folder.write("mine.rules", &folder.run("rules show coalesce").expect(0, &[]).stdout);
+    assert_eq!(
+        folder.run("apply mine.rules in.mir").expect(0, &[]).stdout,
+        folder.run("apply coalesce in.mir").stdout
+    );
+    assert!(folder.run("completions bash").expect(0, &[]).stdout.contains("--in-place"));
+}
