@@ -4,6 +4,8 @@ pub mod equiv;
 #[cfg(any(test, feature = "internals"))]
 pub mod generate;
 mod records;
+mod target;
 mod verify;
 
+pub use target::check_target;
 pub use verify::verify;

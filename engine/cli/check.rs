@@ -6,9 +6,10 @@ use std::sync::Arc;
 use clap::Args;
 use indexmap::IndexMap;
 
-use super::input::Options;
+use super::input::{Options, read_source};
 use super::output::report;
 use super::{Outcome, Status};
+use crate::checkers::check_target;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::driver::find_target;
 use crate::language::{self, RuleFile};
@@ -43,7 +44,10 @@ impl Check {
 /// Without a target, a rule file is checked against every shipped one that its pass is for.
 fn faults(path: &Path, target: Option<&Arc<Target>>) -> Vec<Diagnostic> {
     if path.extension().is_some_and(|extension| extension == "ron") {
-        return Vec::from_iter(find_target(&path.to_string_lossy()).err());
+        let loaded = find_target(&path.to_string_lossy());
+        return loaded
+            .and_then(|target| Ok(check_target(&target, &*read_source(path)?)))
+            .unwrap_or_else(|error| vec![error]);
     }
     let file = match RuleFile::open(path) {
         Ok(file) => file,

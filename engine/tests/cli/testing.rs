@@ -79,3 +79,17 @@ fn a_shipped_pass_can_be_copied_and_run() {
     );
     assert!(folder.run("completions bash").expect(0, &[]).stdout.contains("--in-place"));
 }
+
+#[test]
+fn check_finds_contradictions_in_a_target() {
+    let target = r#"(version: 1, family: "toy",
+        subregs: [(name: "lo", lanes: 0x1, bits: (0, 32)), (name: "hi", lanes: 0x2, bits: (32, 32))],
+        registers: [(name: "r{0}", count: 2), (name: "pair", parts: {"lo": "r0", "hi": "r1"})],
+        classes: [(name: "wide", bits: 64, members: ["pair"])])"#;
+    let check = |old, new| Folder::with(&[("t.ron", &target.replace(old, new))]).run("check t.ron");
+    assert_eq!(check("toy", "game").expect(0, &[]).stderr, "");
+    check("0x2", "0x3").expect(2, &["t.ron:2:", "share a lane but do not overlap"]);
+    check("bits: 64", "bits: 32").expect(2, &["t.ron:4:", "beyond the class's `bits`"]);
+    check("[\"pair\"]", "[\"pair\", \"r0\"]").expect(2, &["differ in width"]);
+    check("[\"pair\"]", "[\"pear\"]").expect(2, &["t.ron:4:", "`pair`"]);
+}

@@ -1,4 +1,4 @@
-// Runs a program's `run` and prints the hash of all that it recorded. Hexagon has no C library here.
+// Runs a program's `run` and prints the hash of all that it recorded. Hexagon and RISC-V have no C library here.
 
 typedef unsigned char u8;
 typedef unsigned short u16;
@@ -27,7 +27,15 @@ static long call_kernel(long number, long a, long b, long c) {
   __asm__ volatile("trap0(#1)" : "+r"(r0) : "r"(r6), "r"(r1), "r"(r2) : "memory");
   return r0;
 }
+#elif defined(__riscv)
+static long call_kernel(long number, long a, long b, long c) {
+  register long a7 __asm__("a7") = number, a0 __asm__("a0") = a, a1 __asm__("a1") = b, a2 __asm__("a2") = c;
+  __asm__ volatile("ecall" : "+r"(a0) : "r"(a7), "r"(a1), "r"(a2) : "memory");
+  return a0;
+}
+#endif
 
+#if defined(__hexagon__) || defined(__riscv)
 static long write(int file, const void *bytes, unsigned long count) { return call_kernel(64, file, (long)bytes, count); }
 
 int main(void);

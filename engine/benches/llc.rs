@@ -1,0 +1,161 @@
+//! CPU time and peak memory of ruleng beside `llc-22`, on Lua and zlib from their crates.
+//!
+//! `cargo bench --bench llc [-- PASS...]` needs `clang-22` and `llc-22`. Inputs are kept under Cargo's target folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+const SOURCES: &str = "[package]\nname = \"sources\"\nedition = \"2024\"\n[lib]\npath = \"lib.rs\"\n[workspace]\n\
+    [dependencies]\nlua-src = \"=547.0.0\"\nlibz-sys = \"=1.1.22\"\n";
+const ZLIB: &str = "libz-sys/src/zlib";
+
+/// The name, the folder of its sources, and the flags of `clang`. The IR records the target for `llc`.
+const PROGRAMS: [(&str, &str, &[&str]); 3] = [
+    ("Lua, X86-64", "lua-src/lua-5.4.7", &["--target=x86_64-linux-gnu"]),
+    ("zlib, Hexagon", ZLIB, &["--target=hexagon-linux-musl", "-mv68", "-mhvx", "-ffreestanding", "-DZ_SOLO"]),
+    (
+        "zlib, gfx908",
+        ZLIB,
+        &["--target=amdgcn-amd-amdhsa", "-mcpu=gfx908", "-nogpulib", "-ffreestanding", "-DZ_SOLO"],
+    ),
+];
+
+/// Our name, LLVM's name, a part of the pass's line in `-time-passes`, and whether it is for AMDGPU only.
+const PASSES: [(&str, &str, &str, bool); 10] = [
+    ("print", "none", "", false),
+    ("phi-elimination", "phi-node-elimination", "Eliminate PHI", false),
+    ("lower-control-flow", "si-lower-control-flow", "Lower control flow", true),
+    ("two-address", "twoaddressinstruction", "Two-Address", false),
+    ("coalesce", "register-coalescer", "Register Coalescer", false),
+    ("rename-subregs", "rename-independent-subregs", "Rename Disconnected", false),
+    ("sgpr-spill", "si-lower-sgpr-spills", "SGPR spill", true),
+    ("frame-lowering", "prologepilog", "Prologue/Epilogue", false),
+    ("branch-folding", "branch-folder", "Control Flow Optimizer", false),
+    ("block-placement", "block-placement", "Block Placement", false),
+];
+
+/// Summed CPU seconds, and the highest peak of memory in MiB.
+#[derive(Clone, Copy, Default)]
+struct Cost {
+    seconds: f64,
+    memory: f64,
+}
+
+fn main() {
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("llc-bench");
+    fs::create_dir_all(&root).unwrap();
+    std::env::set_current_dir(&root).unwrap();
+    fs::write("idle.rules", "language 1\npass idle { }").unwrap();
+    println!(
+        "| Pass | Program | ruleng, s | llc, s | Times faster | Pass alone, ms | In llc, ms | Memory, MiB | llc, MiB |"
+    );
+    println!("|---|---|--:|--:|--:|--:|--:|--:|--:|");
+    let tiny =
+        vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("snapshots/sgpr-spill/physical-lanes.mir"); 50];
+    compare(PASSES[6], "50 runs on one tiny file", &tiny, &["-mcpu=gfx908"]);
+    for pass in
+        PASSES.into_iter().filter(|pass| wanted.is_empty() || wanted.iter().any(|name| name == pass.0))
+    {
+        for (name, folder, flags) in
+            PROGRAMS.into_iter().filter(|program| !pass.3 || program.0.contains("gfx"))
+        {
+            let cpu: Vec<_> = flags.iter().copied().filter(|flag| flag.starts_with("-mcpu")).collect();
+            let stop = if pass.0 == "print" { "register-coalescer" } else { pass.1 };
+            let inputs = compile(name, folder, flags).into_iter().map(|ir| {
+                let mir = ir.with_extension(format!("{stop}.mir"));
+                made(&mir, Command::new("llc-22").args(&cpu).arg(format!("-stop-before={stop}")).arg(&ir))
+            });
+            compare(pass, name, &inputs.collect::<Vec<_>>(), &cpu);
+        }
+    }
+}
+
+fn compare(
+    (ours, theirs, title, _): (&str, &str, &str, bool),
+    program: &str,
+    inputs: &[PathBuf],
+    cpu: &[&str],
+) {
+    let ruleng = env!("CARGO_BIN_EXE_ruleng");
+    // `llc` splits edges for PHIs only if these analyses are at hand.
+    let run_pass = format!(
+        "-run-pass={}{theirs}",
+        if ours == "phi-elimination" { "livevars,machine-loops," } else { "" }
+    );
+    let llc_arguments = [cpu, &[&run_pass]].concat();
+    let own = if ours == "print" {
+        cost(ruleng, &["print"], inputs)
+    } else {
+        cost(ruleng, &["apply", ours], inputs)
+    };
+    let llc = cost("llc-22", &llc_arguments, inputs);
+    let alone = if title.is_empty() {
+        " | ".to_owned()
+    } else {
+        let own = own.seconds - cost(ruleng, &["apply", "idle.rules"], inputs).seconds;
+        let llc: f64 = inputs.iter().map(|input| time_in_llc(&llc_arguments, input, title)).sum();
+        format!("{:.0} | {:.0}", own.max(0.0) * 1e3, llc * 1e3)
+    };
+    let (times, ratio) = (format!("{:.3} | {:.3}", own.seconds, llc.seconds), llc.seconds / own.seconds);
+    println!(
+        "| {ours} | {program} | {times} | {ratio:.1} | {alone} | {:.0} | {:.0} |",
+        own.memory, llc.memory
+    );
+}
+
+/// The IR of each file of a program.
+fn compile(name: &str, folder: &str, flags: &[&str]) -> Vec<PathBuf> {
+    if !Path::new("vendor").exists() {
+        fs::write("Cargo.toml", SOURCES).and_then(|()| fs::write("lib.rs", "")).unwrap();
+        let vendor =
+            Command::new(env!("CARGO")).args(["vendor", "--quiet", "--respect-source-config"]).status();
+        assert!(vendor.unwrap().success());
+    }
+    let out = PathBuf::from(name.replace(", ", "-"));
+    fs::create_dir_all(&out).unwrap();
+    let mut sources: Vec<_> =
+        Path::new("vendor").join(folder).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    // zlib's files for gzip need a C library.
+    sources.retain(|path| {
+        path.extension().is_some_and(|it| it == "c") && !path.to_string_lossy().contains("/gz")
+    });
+    sources.retain(|path| !path.to_string_lossy().contains("compr"));
+    sources.sort();
+    let compile = |source: &PathBuf| {
+        let ir = out.join(source.file_name().unwrap()).with_extension("ll");
+        made(&ir, Command::new("clang-22").args(["-O2", "-w", "-S", "-emit-llvm"]).args(flags).arg(source))
+    };
+    sources.iter().map(compile).collect()
+}
+
+fn made(path: &Path, command: &mut Command) -> PathBuf {
+    assert!(path.exists() || command.arg("-o").arg(path).status().unwrap().success(), "{command:?}");
+    path.to_owned()
+}
+
+fn cost(program: &str, arguments: &[&str], inputs: &[PathBuf]) -> Cost {
+    inputs.iter().fold(Cost::default(), |total, input| {
+        let mut command = Command::new(program);
+        command.args(arguments).arg(input).args(["-o", "out.mir"]).stderr(Stdio::null());
+        let usage = wait4::Wait4::wait4(&mut command.spawn().unwrap()).unwrap();
+        assert!(usage.status.success(), "{command:?}");
+        let (seconds, memory) =
+            ((usage.rusage.utime + usage.rusage.stime).as_secs_f64(), usage.rusage.maxrss as f64);
+        Cost { seconds: total.seconds + seconds, memory: total.memory.max(memory / f64::from(1 << 20)) }
+    })
+}
+
+/// The wall time on the pass's own line of `-time-passes`, without the analyses that it needs.
+fn time_in_llc(arguments: &[&str], input: &Path, title: &str) -> f64 {
+    let output = Command::new("llc-22")
+        .args(arguments)
+        .arg(input)
+        .args(["-time-passes", "-o", "out.mir"])
+        .output()
+        .unwrap();
+    let report = String::from_utf8_lossy(&output.stderr).to_lowercase();
+    let lines = report.lines().filter(|line| line.contains(&title.to_lowercase()));
+    lines.filter_map(|line| line.rsplit_once('(')?.0.split_whitespace().last()?.parse::<f64>().ok()).sum()
+}
