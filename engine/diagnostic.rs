@@ -94,10 +94,18 @@ impl Diagnostic {
     pub(crate) fn suggest<'a>(self, wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
         let lower = wrong.to_lowercase();
         let reach = (wrong.len() / 2).max(2);
+        // A name that lacks only its folder, or what follows a dash, is as near as any.
+        let is_short_for =
+            |name: &str| name.rsplit('/').next() == Some(wrong) || name.split('-').next() == Some(wrong);
         let nearest = candidates
             .into_iter()
-            .filter(|name| name.len().abs_diff(wrong.len()) <= reach)
-            .map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name))
+            .filter(|name| name.len().abs_diff(wrong.len()) <= reach || is_short_for(name))
+            .map(|name| {
+                (
+                    if is_short_for(name) { 0 } else { strsim::osa_distance(&lower, &name.to_lowercase()) },
+                    name,
+                )
+            })
             .min();
         match nearest {
             Some((distance, name)) if distance <= reach => self.help(format!("did you mean `{name}`?")),

@@ -102,6 +102,7 @@ impl Analysed {
     }
 
     /// Lets new instructions take the ids of erased ones. The caller must hold no such id.
+    #[cfg(any(test, feature = "internals"))]
     pub fn recycle(&mut self) {
         if self.function.has_changes() {
             self.catch_up();

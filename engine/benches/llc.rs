@@ -139,7 +139,7 @@ fn cost(program: &str, arguments: &[&str], inputs: &[PathBuf]) -> Cost {
     inputs.iter().fold(Cost::default(), |total, input| {
         let mut command = Command::new(program);
         command.args(arguments).arg(input).args(["-o", "out.mir"]).stderr(Stdio::null());
-        let usage = wait4::Wait4::wait4(&mut command.spawn().unwrap()).unwrap();
+        let usage = wait4::Wait4::wait4(command.spawn().unwrap()).unwrap();
         assert!(usage.status.success(), "{command:?}");
         let (seconds, memory) =
             ((usage.rusage.utime + usage.rusage.stime).as_secs_f64(), usage.rusage.maxrss as f64);

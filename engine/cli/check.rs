@@ -75,6 +75,10 @@ fn faults(path: &Path, target: Option<&Arc<Target>>) -> Vec<Diagnostic> {
             Err(more) => errors.extend(more),
         }
     }
+    if !lints.is_empty() && file.families().is_empty() && !errors.is_empty() {
+        errors
+            .push(Diagnostic::note("the file suits some targets only: say which, as in `pass NAME for x86`"));
+    }
     // What one target leaves unused, another may need.
     let is_everywhere =
         |lint: &&Diagnostic| lints.iter().all(|all| all.iter().any(|it| it.location() == lint.location()));

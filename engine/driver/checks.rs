@@ -93,6 +93,9 @@ impl<'a> Checks<'a> {
                 let message =
                     format!("{} changed what `{}` computes: {}", pass.name, before.name, reason.text);
                 let error = self.explain(Diagnostic::error(message), &reason, before, after);
+                let error = error.help(
+                    "opcodes are not interpreted, so a rewrite that is right by algebra is reported too",
+                );
                 Err(Failure::of_pass(self.blame(error, checker, pass, before, firings)))
             }
         }

@@ -23,7 +23,7 @@ pub fn find_target(name: &str) -> Result<Arc<Target>, Diagnostic> {
 
 /// The family that the passes are for, as a hint for an input that does not name its target.
 pub fn family(files: &[RuleFile]) -> Option<&str> {
-    files.iter().find_map(|file| file.families().first()).map(|family| family.text.as_str())
+    files.iter().find_map(|file| if let [only] = file.families() { Some(only.text.as_str()) } else { None })
 }
 
 /// A fault in a target file, shown in place.

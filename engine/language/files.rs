@@ -49,7 +49,8 @@ impl RuleFile {
             return Self::read(origin, 0);
         }
         Self::read(Origin::Disk(path.to_owned()), 0).map_err(|error| match path.exists() {
-            true => error,
+            true if !path.is_dir() => error,
+            true => Diagnostic::error(format!("there is no rule file or shipped pass `{}`", path.display())),
             false => error.suggest(
                 &path.file_stem().unwrap_or_default().to_string_lossy(),
                 shipped_rules().map(|file| file.0),

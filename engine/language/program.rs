@@ -55,7 +55,6 @@ pub struct Body {
 
 /// A constant, a fact, a parameter, or the first value of a piece of state.
 pub struct Global {
-    pub name: String,
     pub is_state: bool,
     pub initial: Body,
     pub value: OnceLock<Value>,

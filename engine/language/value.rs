@@ -75,13 +75,11 @@ macro_rules! accessors {
 impl Value {
     accessors! {
         int: Int(number) => *number, i64;
-        instr: Instr(id) => *id, InstrId;
         reg: Reg(reg) => *reg, Reg;
         subreg: SubReg(sub) => *sub, SubReg;
         opcode: Opcode(opcode) => *opcode, Opcode;
         text: Text(text) => text, &str;
         list: List(items) => items, &[Value];
-        map: Map(map) => &map.0, &Map;
     }
 
     pub fn is_true(&self) -> bool {

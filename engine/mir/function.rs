@@ -190,6 +190,7 @@ impl Function {
     }
 
     /// Lets new instructions take the ids of erased ones. Nobody may hold such an id any more, the journal included.
+    #[cfg(any(test, feature = "internals"))]
     pub fn recycle(&mut self) {
         self.free.append(&mut self.erased);
     }
@@ -398,6 +399,7 @@ impl Function {
         self.journal.replace(Vec::new()).unwrap_or_default()
     }
 
+    #[cfg(any(test, feature = "internals"))]
     pub fn has_changes(&self) -> bool {
         self.journal.as_ref().is_some_and(|journal| !journal.is_empty())
     }

@@ -32,7 +32,7 @@ pub use detect::detect_target;
 pub use facts::UnknownOpcode;
 pub use frame::{JumpTable, Slot, StackObject};
 pub use function::{Change, Cursor, Function, Substitution, VRegInfo};
-pub use instr::{Extras, Instr, InstrFlags, InstrId, Operands};
+pub use instr::{Instr, InstrFlags, InstrId, Operands};
 pub use ir::IrFacts;
 pub use module::Module;
 pub use operand::{Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind, VReg};

@@ -56,6 +56,7 @@ impl Fact {
         if let Fact::Text(text) = self { Some(text) } else { None }
     }
 
+    #[cfg(any(test, feature = "internals"))]
     pub fn as_int(&self) -> Option<i64> {
         if let Fact::Int(number) = self { Some(*number) } else { None }
     }

@@ -54,11 +54,12 @@ impl SubReg {
 
 macro_rules! generic_opcodes {
     ($($name:ident)*) => {
-        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        #[allow(dead_code, non_camel_case_types, clippy::upper_case_acronyms)]
         enum Generic { $($name),* }
 
         /// LLVM's generic opcodes have the same number in every target. `UNKNOWN` stands for any name that
         /// the target lacks: it is variadic and has side effects.
+        #[allow(dead_code, reason = "the list also fixes the numbers of those that only rules name")]
         impl Opcode {
             $(pub const $name: Self = Self(Generic::$name as u16);)*
             pub(super) const GENERIC_NAMES: &[&str] = &[$(stringify!($name)),*];

@@ -163,9 +163,4 @@ impl Target {
         let layout = tables.layouts.get(tables.layout_of[opcode.index()].into());
         layout.iter().find(|entry| entry[0] == name).map(|entry| entry[1].into())
     }
-
-    /// Every name that some opcode gives to an operand.
-    pub fn operand_names(&self) -> impl Iterator<Item = &str> {
-        self.tables.opcodes.operand_names.iter()
-    }
 }

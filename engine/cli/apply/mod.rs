@@ -28,12 +28,13 @@ Examples:
   ruleng apply mine.rules tests/ --in-place";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, override_usage = "ruleng apply [OPTIONS] <RULES>... <INPUT>")]
 pub struct Apply {
-    /// Rule files, or names of shipped passes, to run in order
-    #[arg(required = true)]
+    /// Rule files or names of shipped passes, to run in order, and then a MIR file or - for standard input
+    #[arg(required = true, value_name = "RULES... INPUT")]
     rules: Vec<PathBuf>,
-    /// A MIR file, or - for standard input
+    /// The last of those. They are one list for `clap`, so that options can stand among them.
+    #[arg(skip)]
     input: PathBuf,
     #[command(flatten)]
     options: Options,
@@ -69,7 +70,12 @@ pub struct Apply {
 }
 
 impl Apply {
-    pub fn run(self) -> Outcome {
+    pub fn run(mut self) -> Outcome {
+        self.input = self.rules.pop().unwrap_or_default();
+        if self.rules.is_empty() {
+            return Err(Diagnostic::error("`apply` needs a pass and an input")
+                .help("as in `ruleng apply coalesce in.mir`"));
+        }
         if self.in_place {
             Ok(Stopped::status(self.rewrite_in_place()))
         } else if self.watch {

@@ -49,6 +49,11 @@ impl Arguments {
             }
         }
         let input = input.unwrap_or("-".into());
+        if input.extension().is_some_and(|extension| extension == "mir") {
+            return Err(
+                Diagnostic::error("`ruleng llc` compiles LLVM IR").help("for MIR, use `ruleng apply`")
+            );
+        }
         let output = output
             .unwrap_or_else(|| if input == *"-" { input.clone() } else { input.with_extension(extension) });
         Ok(Self { flags, input, output })

@@ -23,7 +23,7 @@ const EXAMPLES: &str = "\
 Examples:
   ruleng llc --rules my-coalesce.rules -- -O2 in.ll -o out.s
   ruleng llc --rules phi-elimination --rules two-address -- -filetype=obj in.ll
-  ruleng llc --rules peephole.rules --after finalize-isel -- in.ll -o -";
+  ruleng llc --rules peephole.rules --after localstackalloc -- in.ll -o -";
 
 /// One of the first passes of every pipeline. By then the IR names the triple and the CPU that the flags ask for.
 const EARLY_PASS: &str = "pre-isel-intrinsic-lowering";
@@ -60,6 +60,7 @@ struct Compile {
     flags: Vec<String>,
     folder: PathBuf,
     stages: usize,
+    has_run_rules: bool,
     /// The code so far.
     file: PathBuf,
     /// The pass that ran last, or that rules stood in for, and the passes attached to it that are still to run.
@@ -87,8 +88,16 @@ impl Llc {
                 .and_then(|mut copy| std::io::copy(&mut std::io::stdin(), &mut copy))
                 .map_err(cannot_keep)?;
         }
-        let mut compile =
-            Compile { llc: self.program(), flags, folder, stages: 0, file, done: None, attached: Vec::new() };
+        let mut compile = Compile {
+            llc: self.program(),
+            flags,
+            folder,
+            stages: 0,
+            has_run_rules: false,
+            file,
+            done: None,
+            attached: Vec::new(),
+        };
 
         let target = match self.options.target()? {
             Some(target) => target,
@@ -121,7 +130,7 @@ impl Llc {
                 Module::read(Source::new(result.to_string_lossy(), module.assemble(&applied.functions)))?;
             let repaired = repair.apply(&module, self.options.jobs(), &|| ())?;
             Output::to(&result).write(&module.assemble(&repaired.functions))?;
-            compile.file = result;
+            (compile.file, compile.has_run_rules) = (result, true);
         }
         let start = compile.resume()?;
         compile.llc(&start, &output)
@@ -143,9 +152,9 @@ impl Compile {
 
     /// Runs the pipeline up to a pass, and takes that one as done.
     fn stop_before(&mut self, pass: &str) -> Result<(), Stopped> {
-        let waiting = self.done.as_ref().map_or(&[][..], |(_, waiting)| waiting);
+        let waiting = self.done.clone().map_or(Vec::new(), |(_, waiting)| waiting);
         match waiting.iter().position(|it| it == pass) {
-            Some(index) => self.run_passes(&waiting[..index].to_vec())?,
+            Some(index) => self.run_passes(&waiting[..index])?,
             None => {
                 let flags = [self.resume()?, vec![format!("-stop-before={pass}")]].concat();
                 self.advance(&flags, &format!("before-{pass}"))?;
@@ -203,8 +212,13 @@ impl Compile {
         match ran {
             Ok(status) if status.success() => Ok(()),
             Ok(status) => {
-                let error = Diagnostic::error(format!("{name} failed with {} ({status})", flags.join(" ")))
-                    .help("passes must be given in llc's order; `--keep DIR` keeps the MIR of each stage");
+                let error = Diagnostic::error(format!("{name} failed with {} ({status})", flags.join(" ")));
+                let error = match self.has_run_rules {
+                    true => error
+                        .help("`--verify` finds invalid output of a rule file, and `--keep DIR` keeps the MIR of each stage")
+                        .help("passes must be given in llc's order"),
+                    false => error.help("no rule file had run yet: check the input, the arguments and the name of the pass"),
+                };
                 Err(Stopped { status: Status::Failed, errors: vec![error] })
             }
             Err(error) => Err(Diagnostic::error(format!("cannot run {name}: {error}"))

@@ -12,6 +12,8 @@ use crate::mir::{Module, detect_target};
 pub struct Case {
     /// The first line of each warning or refusal, as a comment, and then the output.
     pub result: String,
+    /// How many times `equiv` could not decide.
+    pub undecided: usize,
     /// How often each rule, by its place and its name, fired.
     pub rules: Vec<((String, String), u64)>,
 }
@@ -47,8 +49,12 @@ impl Case {
         let settings = header("# SET:").map(setting).collect::<Result<Vec<_>, _>>();
         let settings =
             settings.map_err(|cause| vec![Diagnostic::error(format!("after `# SET:`, {cause}"))])?;
-        let checked =
-            driver::Options { verify: true, validate: true, check_debug: true, ..driver::Options::default() };
+        let checked = driver::Options {
+            verify: true,
+            validate: header("# VALIDATE:").all(|answer| answer != "no"),
+            check_debug: true,
+            ..driver::Options::default()
+        };
         let mut pipeline = Pipeline::new(&files, target.map_err(single)?, &settings, checked)?;
         match pipeline.apply(&module, options.jobs(), &|| ()) {
             Ok(applied) => {
@@ -58,6 +64,11 @@ impl Case {
                     warnings.map(|warning| format!("# warning: {}\n", warning.message())).collect();
                 let rules = applied.stats.rules(&pipeline.passes);
                 Ok(Self {
+                    undecided: applied
+                        .messages
+                        .iter()
+                        .filter(|message| message.severity() == Severity::Note)
+                        .count(),
                     result: headlines + &module.assemble(&applied.functions),
                     rules: rules
                         .map(|(pass, rule, stats)| {
@@ -69,9 +80,14 @@ impl Case {
             Err(failure) => {
                 pipeline.options = driver::Options::default();
                 match pipeline.apply(&module, options.jobs(), &|| ()) {
-                    Ok(_) => Err(vec![failure.diagnostic]),
+                    Ok(_) => Err(vec![
+                        failure
+                            .diagnostic
+                            .help("a line `# VALIDATE: no` in a case turns the check of values off"),
+                    ]),
                     Err(refusal) => Ok(Self {
                         result: format!("# error: {}\n", refusal.diagnostic.message()),
+                        undecided: 0,
                         rules: Vec::new(),
                     }),
                 }

@@ -74,8 +74,12 @@ impl Test {
         }
         let (mut failed, mut fired) = (0, BTreeMap::new());
         for path in &paths {
+            let mut remark = String::new();
             let passed = match Case::run(path, &self.rules, &self.options) {
                 Ok(case) => {
+                    if case.undecided > 0 {
+                        remark = format!(" ({} results could not be validated)", case.undecided);
+                    }
                     case.rules
                         .into_iter()
                         .for_each(|(rule, firings)| *fired.entry(rule).or_default() += firings);
@@ -87,7 +91,7 @@ impl Test {
                 }
             };
             failed += usize::from(!passed);
-            say(&format!("{} {}\n", if passed { "ok    " } else { "FAILED" }, path.display()));
+            say(&format!("{} {}{remark}\n", if passed { "ok    " } else { "FAILED" }, path.display()));
         }
         for ((place, name), _) in fired.iter().filter(|(_, firings): &(_, &u64)| **firings == 0) {
             say(&format!("never fired: {name} ({place})\n"));

@@ -10,6 +10,8 @@ use crate::mir::{Instr, Operand, Reg, RegFlags, RegOperand, VReg, VRegInfo};
 use crate::rewrite::{self, Merge, Place};
 use crate::target::{Class, Opcode, SubReg};
 
+type Members = Vec<(VReg, SubReg)>;
+
 builtins! {
     "Editing instructions and registers"
 
@@ -96,7 +98,7 @@ builtins! {
     /// Makes several registers into one, for each item: the register that stays, its new class, and the members, each
     /// with its place in it. The listed instructions are erased. `undef` flags and debug operands follow.
     Edit "merge_registers(merges: [(reg, class, [(reg, subreg)])], erased: [instr])"
-        |m, merges: Vec<(VReg, Class, Vec<(VReg, SubReg)>)>, erased: Vec<Code>| {
+        |m, merges: Vec<(VReg, Class, Members)>, erased: Vec<Code>| {
         let merges: Vec<_> = merges.into_iter().map(|(into, class, members)| Merge { into, class, members }).collect();
         let erased: Vec<_> = erased.iter().map(|instr| instr.0).collect();
         rewrite::merge_registers(m.code, &merges, &erased).map_err(Diagnostic::error)?

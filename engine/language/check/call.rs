@@ -143,6 +143,9 @@ impl Checker<'_> {
             let error = self.error(name.span, format!("there is no function `{}`", name.text));
             return Err(match known.contains(&name.text.as_str()) {
                 true => error.help("a file that this one does not import defines it"),
+                false if let Some(library) = shipped_library(&name.text) => {
+                    error.help(format!("add `import \"{library}.rules\"`"))
+                }
                 false => error
                     .suggest(&name.text, known.into_iter().chain(builtins::all().map(|each| each.name()))),
             });
@@ -177,9 +180,12 @@ impl Checker<'_> {
     ) -> crate::diagnostic::Diagnostic {
         let listed = |types: &[Type]| types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
         let error = self.error(name.span, format!("`{}` does not take ({})", name.text, listed(types)));
-        candidates
-            .iter()
-            .fold(error, |error, each| error.help(format!("it takes ({})", listed(&each.parameters))))
+        super::advise_on_types(
+            candidates
+                .iter()
+                .fold(error, |error, each| error.help(format!("it takes ({})", listed(&each.parameters)))),
+            types,
+        )
     }
 
     /// `Lane(reg: r, index)`: a bare name gives the field of that name.
@@ -201,6 +207,13 @@ impl Checker<'_> {
         });
         Ok(sequence(fields.collect::<Checked<_>>()?))
     }
+}
+
+/// The shipped library that defines a function or an action.
+fn shipped_library(name: &str) -> Option<&'static str> {
+    let heads = ["fn", "action"].map(|kind| format!("{kind} {name}("));
+    let mut libraries = super::super::shipped_rules().filter(|(path, _)| path.starts_with("lib/"));
+    libraries.find(|(_, text)| heads.iter().any(|head| text.contains(head))).map(|(path, _)| path)
 }
 
 impl Candidate {

@@ -178,6 +178,18 @@ impl Checker<'_> {
                 _ => Ok((Expr::Constant(index, span), ty)),
             };
         }
+        if self.target.opcode(name).is_none()
+            && self.target.register(&name.to_lowercase()).is_some()
+            && name.len() > 2
+        {
+            let error = self.error(span, format!("there is no variable or opcode `{name}`"));
+            return Err(error.help(format!("the register is written `${}`", name.to_lowercase())));
+        }
+        if !self.routines_named(name).is_empty() {
+            let error = self.error(span, format!("`{name}` is not a variable"));
+            return Err(error
+                .help(format!("call it with `{name}(...)`, or try a rule everywhere with `each {name}`")));
+        }
         if name.starts_with(|first: char| first.is_ascii_uppercase()) || self.target.opcode(name).is_some() {
             return self.named(Kind::Opcode, name, span);
         }

@@ -204,7 +204,7 @@ impl Checker<'_> {
             let set = self.setting(name, text, &global.ty);
             self.recover(set).map(|set| value.set(set));
         }
-        Global { name: name.text.clone(), is_state, initial: Body { slots: self.scope.slots, expr }, value }
+        Global { is_state, initial: Body { slots: self.scope.slots, expr }, value }
     }
 
     /// Notes an error and goes on.
@@ -218,9 +218,18 @@ impl Checker<'_> {
 
     fn mismatch(&self, span: Span, wanted: impl std::fmt::Display, found: &Type) -> Diagnostic {
         let error = self.error(span, format!("expected {wanted}, but this is {found}"));
-        match found.kind {
-            Kind::Optional => error.help("it may be missing: use `some x = ...`, `?? default` or `!`"),
-            _ => error,
-        }
+        advise_on_types(error, [found])
     }
+}
+
+/// Adds the usual ways out when a value of one of these types does not fit.
+fn advise_on_types<'t>(error: Diagnostic, types: impl IntoIterator<Item = &'t Type>) -> Diagnostic {
+    let advice = types.into_iter().find_map(|ty| match ty.kind {
+        Kind::Optional => Some(format!("a {ty} may be missing: use `some x = ...`, `?? default` or `!`")),
+        Kind::Operand => Some(
+            "for what an operand holds, use `reg(x)` or `int(x)`, or match `?x:reg` or `?x:int`".to_owned(),
+        ),
+        _ => None,
+    });
+    advice.into_iter().fold(error, Diagnostic::help)
 }

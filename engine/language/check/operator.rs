@@ -62,10 +62,7 @@ impl Checker<'_> {
         };
         result.ok_or_else(|| {
             let error = self.error(span, format!("this operator does not work on {left} and {right}"));
-            match left.kind == Kind::Optional || right.kind == Kind::Optional {
-                true => error.help("one may be missing: use `some x = ...`, `?? default` or `!`"),
-                false => error,
-            }
+            super::advise_on_types(error, [left, right])
         })
     }
 

@@ -168,7 +168,11 @@ impl Checker<'_> {
             let rules = routines.iter().filter(|routine| routine.syntax.kind == RoutineKind::Rule);
             let others = rules.map(|rule| rule.syntax.name.text.as_str()).filter(|other| *other != name.text);
             let message = format!("there is no rule `{}` that takes one {item}", name.text);
-            return Err(self.error(name.span, message).suggest(&name.text, others));
+            let error = self.error(name.span, message);
+            return Err(match self.routines_named(&name.text).is_empty() {
+                true => error.suggest(&name.text, others),
+                false => error.help("say what to try a rule on, as in `each my_rule in blocks()`"),
+            });
         };
         self.call_routine(index, name)?;
         Ok(index)

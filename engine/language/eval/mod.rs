@@ -115,6 +115,7 @@ pub fn run(
         has_debug,
         traced: options.trace.then(|| crate::mir::function_text(function, &target)),
         edited: false,
+        misses: Vec::new(),
         code,
         options,
         stack: Vec::new(),
@@ -136,7 +137,8 @@ pub fn run(
     if let Some(failure) = machine.failure {
         return Err(failure);
     }
-    let run = machine.run;
+    let mut run = machine.run;
+    run.messages.extend(machine.misses.into_iter().map(|(_, note)| note));
     match rewrite::finish(code) {
         Err(fault) if !stopped => {
             let message = format!("after {}, in `{}`: {}", program.name, code.function().name, fault.message);
@@ -169,6 +171,8 @@ pub struct Machine<'a> {
     /// The function as the trace last showed it, and whether it has been edited since.
     traced: Option<String>,
     edited: bool,
+    /// The explanations so far, each with the number of conditions that held.
+    misses: Vec<(usize, Diagnostic)>,
     rule_depth: usize,
     /// Counts the firings of ordinary rules at any depth, so that `repeat` can tell when they cease.
     fired: u64,

@@ -46,7 +46,9 @@ impl Machine<'_> {
         }
         let is_near = met > 0 || rule.opcodes.is_some() || !matches!(rule.conditions[0], Clause::Match(..));
         self.run.rules[index].misses += usize::from(is_near);
-        if !is_near || self.run.rules[index].misses > MAX_MISSES {
+        // Those that got furthest are kept, and come first.
+        let rank = self.misses.partition_point(|(other, _)| *other >= met);
+        if !is_near || rank >= MAX_MISSES {
             return Ok(());
         }
         self.holds(&rule.conditions[..met])?;
@@ -57,7 +59,8 @@ impl Machine<'_> {
             .fold(self.program.point(note, *span, "this does not hold"), |note, (name, value)| {
                 note.help(format!("{name} = {}", self.show(value)))
             });
-        self.run.messages.push(note);
+        self.misses.insert(rank, (met, note));
+        self.misses.truncate(MAX_MISSES);
         Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! From the text of a rule file to its syntax tree.
 
+mod advice;
 pub mod ast;
 mod expr;
 mod item;
@@ -114,11 +115,20 @@ impl<'s> Builder<'s> {
                 return Diagnostic::error(message).at(self.source, start..start);
             }
         }
+        if expected.iter().any(|it| it == "an expression") {
+            expected.retain(|it| {
+                !["a name", "a number", "a text in quotes", "quoted instructions"].contains(&it.as_str())
+            });
+        }
         let message = match expected.is_empty() {
             true => format!("syntax error at {found}"),
             false => format!("expected {}, but found {found}", expected.join(" or ")),
         };
-        Diagnostic::error(message).at(self.source, start..start + token.len())
+        advice::advise(
+            Diagnostic::error(message).at(self.source, start..start + token.len()),
+            self.source,
+            start,
+        )
     }
 
     fn span(&self, node: &Node) -> Span {

@@ -45,7 +45,7 @@ fn syntax() {
 
 #[test]
 fn types() {
-    check("fn f() -> int = «first([1])", "it may be missing");
+    check("fn f() -> int = «first([1])", "may be missing");
     check("fn f() -> int = «len(1)", "does not take (int)");
     check("fn f() -> [int] = [1, «$rax]", "expected int, but this is reg");
     check("fn f() -> int = «if true { 1 }", "needs an `else`");
@@ -117,4 +117,17 @@ fn every_faulty_definition_is_reported() {
     let file = RuleFile::parse("t.rules", "language 1\nfn f() -> int = a\naction g() { b()\nc() }").unwrap();
     let errors = check_file(&file, &Target::shipped("x86-64").unwrap(), &[]).err().unwrap();
     assert_eq!(errors.iter().map(|error| error.location().unwrap().1).collect::<Vec<_>>(), [2, 3, 4]);
+}
+
+#[test]
+fn a_newcomer_gets_advice() {
+    check("action a(i: instr) { erase(i)«; }", "need no `;`");
+    check("fn f() -> bool = true &«& false", "`and` joins");
+    check("rule r {\n  do\n\npass p «{ }", "this brace seems to be left open");
+    check("rule r { match `_ = COPY _` «do }", "match NAME:");
+    check("rule r { do }\npass p { «r }", "`each r`");
+    check("rule r(b: block) { do }\npass p { each «r }", "in blocks()");
+    check("fn f() -> reg = «EFLAGS", "`$eflags`");
+    check("fn f(x: operand) -> bool = «is_virtual(x)", "`?x:reg`");
+    check("action a(b: block) { «split_edge(b, b) }", "import \"lib/branches.rules\"");
 }

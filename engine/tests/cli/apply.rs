@@ -117,7 +117,7 @@ fn settings_and_names_are_checked() {
     let folder = folder(RELOAD);
     folder.run("apply p.rules in.mir --set wrong-a=1").expect(2, &["did you mean `wrong-at`?"]);
     folder.run("apply p.rules in.mir --set wrong-at=x").expect(2, &["expected int", "p.rules:2:7"]);
-    folder.run("apply p.rules in.mir --function g").expect(2, &["no function `g`"]);
+    folder.run("apply p.rules p.rules --function g in.mir").expect(2, &["no function `g`"]);
     folder.run("apply p.rules in.mir --explain relaod").expect(2, &["did you mean `reload`?"]);
 }
 

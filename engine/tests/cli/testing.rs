@@ -93,3 +93,9 @@ fn check_finds_contradictions_in_a_target() {
     check("[\"pair\"]", "[\"pair\", \"r0\"]").expect(2, &["differ in width"]);
     check("[\"pair\"]", "[\"pear\"]").expect(2, &["t.ron:4:", "`pair`"]);
 }
+
+#[test]
+fn a_case_can_go_without_validation() {
+    let case = format!("# PASSES: p\n# SET: wrong-at=6\n# VALIDATE: no\n{INPUT}");
+    Folder::with(&[("a.mir", &case), ("p.rules", RELOAD)]).run("test --accept").expect(0, &[]);
+}

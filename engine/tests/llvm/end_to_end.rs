@@ -81,7 +81,7 @@ fn a_new_pass_runs_after_one_of_llcs() {
         "--rules",
         "examples/dead-code",
     ];
-    let hash = build.compile_and_run(ruleng().args(rules).args(["--after", "finalize-isel", "--"]));
+    let hash = build.compile_and_run(ruleng().args(rules).args(["--after", "localstackalloc", "--"]));
     assert_eq!(hash, build.compile_and_run(&mut Command::new("llc-22")));
 }
 

@@ -1,0 +1,63 @@
+//! Advice on a syntax error: what is left open, and habits from other languages.
+
+use crate::diagnostic::{Diagnostic, Source};
+
+/// What the text at the error starts with, and what to say then. The first that fits is given.
+const HABITS: [(&str, &str); 9] = [
+    (";", "statements need no `;`"),
+    ("&", "`and` joins conditions"),
+    ("|", "`or` joins conditions"),
+    ("!", "`not` negates a condition"),
+    ("#", "a comment starts with `//`"),
+    ("/*", "a comment starts with `//`"),
+    ("=", "`==` compares, and `let x = ...` binds"),
+    (":", "a result type follows `->`"),
+    ("-", "the name of a rule or a variable has `_`, not `-`"),
+];
+
+pub fn advise(error: Diagnostic, source: &Source, at: usize) -> Diagnostic {
+    let (before, rest) = source.text.split_at(at);
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    let last_match = before.rsplit_once("match ").map_or("", |(_, after)| after.trim_start());
+    if let Some((mark, offset)) = unclosed(&source.text) {
+        error.labelled(source, offset..offset + 1, &format!("this {mark} seems to be left open"))
+    } else if last_match.starts_with('`') {
+        error.help("name the instruction: match NAME: `...`")
+    } else if before.trim_end().ends_with(" do") && rest.starts_with('{') {
+        error.help("the statements of a `do` need no braces")
+    } else if line.rsplit([' ', '\t']).next().is_some_and(|word| word.contains('.') && word.contains('(')) {
+        error.help("there are no methods: write `f(x)` for `x.f()`")
+    } else {
+        HABITS
+            .iter()
+            .find(|habit| rest.starts_with(habit.0))
+            .into_iter()
+            .fold(error, |error, habit| error.help(habit.1))
+    }
+}
+
+/// A backquote or a brace without its partner. A line that is not indented is taken to be outside any, unless it closes one.
+fn unclosed(text: &str) -> Option<(&'static str, usize)> {
+    let (mut braces, mut quote, mut offset) = (Vec::new(), None, 0);
+    let (mut suspect_brace, mut suspect_quote) = (None, None);
+    for line in text.split_inclusive('\n') {
+        if line.starts_with(|first: char| first.is_ascii_alphabetic()) {
+            suspect_brace = suspect_brace.or(braces.last().copied());
+            suspect_quote = suspect_quote.or(quote);
+        }
+        let (code, mut in_text) = (line.split("//").next().unwrap_or_default(), false);
+        for (column, byte) in code.bytes().enumerate() {
+            match byte {
+                b'"' => in_text = !in_text,
+                _ if in_text => {}
+                b'`' => quote = quote.xor(Some(offset + column)),
+                b'{' => braces.push(offset + column),
+                b'}' => _ = braces.pop(),
+                _ => {}
+            }
+        }
+        offset += line.len();
+    }
+    let quote = quote.map(|last| ("backquote", suspect_quote.unwrap_or(last)));
+    quote.or(braces.last().map(|&last| ("brace", suspect_brace.unwrap_or(last))))
+}
