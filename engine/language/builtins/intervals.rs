@@ -8,7 +8,7 @@ use super::argument::{Code, OperandRef};
 use super::{Machine, fault};
 use crate::analysis::{Analysed, Interval, Point, Range, Segment};
 use crate::diagnostic::Diagnostic;
-use crate::mir::{Reg, VReg};
+use crate::mir::{BlockId, Reg, VReg};
 use crate::target::{LaneMask, Opcode};
 
 builtins! {
@@ -56,7 +56,9 @@ builtins! {
             let definition = range.values[segment.value as usize].instr;
             definition.is_none_or(|id| m.function().instr(id).opcode != Opcode::IMPLICIT_DEF)
         };
-        range.segments.iter().filter(is_defined).map(|it| (it.start.into(), it.end.into(), r.into())).collect()
+        let segments: Vec<_> = range.segments.iter().filter(is_defined).collect();
+        let runs = segments.chunk_by(|before, after| adjoins(before.end, after.start));
+        runs.map(|run| (run[0].start.into(), run[run.len() - 1].end.into(), r.into())).collect()
     });
     /// For each group of lanes, the moments at which instructions write it.
     Read "write_spans(r: reg) -> [lanes: spans<point, instr>]" |m, r: VReg| by_group(&m.code.interval(r), |range| {
@@ -73,6 +75,11 @@ fn range(interval: &Interval, group: Option<LaneMask>) -> Option<&Range> {
 
 fn segments(range: &Range) -> Value {
     list(range.segments.iter().map(|it| (it.start, it.end, range.values[it.value as usize].point)))
+}
+
+/// Is there no point between the two? Blocks with consecutive numbers adjoin, wherever they are laid out.
+fn adjoins(end: Point, start: Point) -> bool {
+    end == start || end == Point::end(end.block()) && start == Point::start(BlockId(end.block().0 + 1))
 }
 
 fn by_group(interval: &Interval, spans: impl Fn(&Range) -> Spans) -> Map {

@@ -1,0 +1,62 @@
+//! What rules learn from live intervals.
+
+use super::{LOOP, apply};
+
+/// `test` must hold, with `a` and `b` for the first two virtual registers and `c` for the last.
+#[track_caller]
+fn check(mir: &str, test: &str) {
+    let names = "let a = registers()[0]\nlet b = registers()[1]\nlet c = last(registers())!";
+    let rules = format!("pass p {{\n{names}\nrequire {test} else \"it does not hold\"\n}}");
+    apply(&rules, mir).unwrap_or_else(|error| panic!("{error}"));
+}
+
+const PARTS: &str = "
+bb.0:
+  %0:gr32 = MOV32ri 1
+  %0.sub_8bit:gr32 = MOV8ri 2
+  %1:gr64 = MOV64ri 3
+  %1.sub_32bit:gr64 = MOV32ri 4
+  %2:gr32 = IMPLICIT_DEF
+  NOOP implicit %0, implicit %1, implicit %2
+  %2:gr32 = MOV32ri 5
+  RET64
+";
+
+#[test]
+fn a_use_reads_the_last_definition_of_each_lane() {
+    check(
+        PARTS,
+        "set(definitions_read(uses(a)[0])) == set(definition_at(a, none, write_point(instr(d))) for d in defs(a))",
+    );
+    check(LOOP, "all(read in definitions_read(uses(a)[0]): read == none)");
+}
+
+#[test]
+fn a_part_with_every_lane_keeps_the_bits_that_have_none() {
+    check(PARTS, "not is_dead(defs(b)[0])");
+}
+
+#[test]
+fn values_hang_together_through_joins_and_updates() {
+    check(LOOP, "len(connected_values(b, none)) == 1");
+    check(
+        PARTS,
+        "len(connected_values(a, none)) == 1 and len(connected_values(a, lanes(%subreg.sub_8bit))) == 2",
+    );
+    check(PARTS, "len(connected_values(c, none)) == 2 and is_dead(defs(c)[1])");
+}
+
+#[test]
+fn spans_show_the_writes_of_one_register_in_the_life_of_another() {
+    let clashes = "overlapping(values(write_spans(b))[0], values(live_spans(a))[0])";
+    check(LOOP, &format!("{clashes} == [(instr(def), a) for def in defs(b)]"));
+    check(LOOP, "len(values(live_spans(a))[0]) == 1");
+}
+
+#[test]
+fn the_result_of_an_implicit_def_takes_no_span() {
+    check(
+        PARTS,
+        "[start for (start, _, _) in list(values(live_spans(c))[0])] == [write_point(instr(defs(c)[1]))]",
+    );
+}
