@@ -190,6 +190,11 @@ impl Checker<'_> {
 
     /// `Lane(reg: r, index)`: a bare name gives the field of that name.
     fn construct(&mut self, number: usize, ty: &Type, written: &Arguments, span: Span) -> Checked<Expr> {
+        if number >= self.declared.records.len() {
+            return Err(
+                self.error(span, format!("the default of a field can make only an earlier record, not {ty}"))
+            );
+        }
         let mut given: Vec<Option<Expr>> = self.declared.records[number].iter().map(|_| None).collect();
         for (label, value) in written {
             let bare = || value.as_name().map(|name| Name { text: name.to_owned(), span: value.span });

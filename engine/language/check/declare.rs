@@ -71,10 +71,10 @@ impl<'a> Checker<'a> {
             self.declared.variants.extend(declared.variants.iter().map(|variant| variant.text.clone()));
             self.declared.enums.push(first..self.declared.variants.len());
         }
-        self.declared.records.resize(records.len(), Vec::new());
-        for (number, record) in records.iter().enumerate() {
+        for record in &records {
             let fields = record.fields.iter().map(|field| self.field(field)).collect();
-            self.declared.records[number] = self.recover(fields).unwrap_or_default();
+            let fields = self.recover(fields).unwrap_or_default();
+            self.declared.records.push(fields);
         }
         for global in files.iter().flat_map(|file| &file.globals) {
             let declared = self.declare_global(global);

@@ -7,7 +7,7 @@ use pest::iterators::Pairs;
 use super::ast::*;
 use super::{Builder, Node, Parsed, Rule, child, children, find, first_child};
 
-/// The most operands and operators in one expression, which bounds the depth of its tree.
+/// The most operands and operators in an expression and in those around it, which bounds the depth of the tree.
 const MAX_PARTS: usize = 500;
 /// How tightly `not`, and the other prefixes, bind.
 const NOT: u8 = 3;
@@ -49,10 +49,16 @@ type Parts<'s> = Peekable<Pairs<'s, Rule>>;
 impl Builder<'_> {
     pub(super) fn expr(&self, node: &Node) -> Parsed<Expr> {
         let parts = node.clone().into_inner();
-        if parts.len() > MAX_PARTS {
-            return Err(self.error(node, format!("an expression may have at most {MAX_PARTS} parts")));
+        let outer = self.open_parts.replace(self.open_parts.get() + parts.len());
+        if self.open_parts.get() > MAX_PARTS {
+            return Err(self.error(
+                node,
+                format!("an expression and those around it may have at most {MAX_PARTS} parts"),
+            ));
         }
-        self.binary(&mut parts.peekable(), 0)
+        let expr = self.binary(&mut parts.peekable(), 0);
+        self.open_parts.set(outer);
+        expr
     }
 
     pub(super) fn optional_expr(&self, parent: &Node) -> Parsed<Option<Expr>> {

@@ -7,6 +7,8 @@ mod item;
 mod quote;
 mod stmt;
 
+use std::cell::Cell;
+
 use pest::Parser;
 use pest::error::{ErrorVariant, InputLocation};
 use pest::iterators::Pair;
@@ -30,7 +32,7 @@ type Node<'s> = Pair<'s, Rule>;
 
 /// Parses a file, whose spans will carry the number `file`.
 pub fn parse(source: &Source, file: usize) -> Parsed<ast::File> {
-    let builder = Builder { source, file };
+    let builder = Builder { source, file, open_parts: Cell::new(0) };
     let header = builder.start(Rule::header).map_err(|error| {
         error.help(format!("a rule file starts with the version of its language: `language {VERSION}`"))
     })?;
@@ -47,7 +49,7 @@ pub fn parse(source: &Source, file: usize) -> Parsed<ast::File> {
 /// Parses the declaration of a built-in function into its parameters and its result.
 pub fn signature(text: &str) -> (Vec<ast::Parameter>, Option<ast::TypeName>) {
     let source = Source { name: String::new(), text: text.to_owned() };
-    let builder = Builder { source: &source, file: 0 };
+    let builder = Builder { source: &source, file: 0, open_parts: Cell::new(0) };
     let parsed = builder.start(Rule::signature).and_then(|node| builder.signature(&node));
     parsed.expect("the signatures of built-ins are tested")
 }
@@ -55,6 +57,8 @@ pub fn signature(text: &str) -> (Vec<ast::Parameter>, Option<ast::TypeName>) {
 struct Builder<'s> {
     source: &'s Source,
     file: usize,
+    /// The parts of the expressions that are being built.
+    open_parts: Cell<usize>,
 }
 
 impl<'s> Builder<'s> {

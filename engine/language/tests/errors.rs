@@ -39,12 +39,16 @@ fn syntax() {
     check("fn f() -> int = «99999999999999999999", "not a 64-bit number");
     let error = RuleFile::parse("new.rules", "language 2\nanything").err().unwrap();
     assert_eq!((error.location(), error.message().contains("version 1")), (Some(("new.rules", 1, 10)), true));
+    let tall =
+        format!("language 1\nfn f() -> int = {}1{}", "(".repeat(9), ("+1".repeat(200) + ")").repeat(9));
+    assert!(RuleFile::parse("tall.rules", &tall).err().unwrap().message().contains("at most 500 parts"));
     let deep = format!("language 1\nfn f() -> int = {}", "(".repeat(100_000));
     assert!(RuleFile::parse("deep.rules", &deep).err().unwrap().message().contains("nest at most"));
 }
 
 #[test]
 fn types() {
+    check("record Aa { b: Bb = «Bb() }\nrecord Bb { n: int = 1 }", "only an earlier record");
     check("fn f() -> int = «first([1])", "may be missing");
     check("fn f() -> int = «len(1)", "does not take (int)");
     check("fn f() -> [int] = [1, «$rax]", "expected int, but this is reg");
