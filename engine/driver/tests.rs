@@ -1,4 +1,4 @@
-//! Every shipped pass, on generated functions of every target that can be generated.
+//! Every shipped pass, on generated functions of every target.
 
 use super::{Options, Pipeline};
 use crate::checkers::generate::{self, Stage};
@@ -18,7 +18,7 @@ fn check(names: &[&str], stage: Stage) {
         let target = Target::shipped(&info.name).unwrap();
         let mut files: Vec<_> = names.iter().map(|name| RuleFile::open(name.as_ref()).unwrap()).collect();
         files.retain(|file| file.serves(&info.family));
-        if files.is_empty() || target.fact("samples").is_none() {
+        if files.is_empty() {
             continue;
         }
         let options = Options { verify: true, validate: true, check_debug: true, ..Options::default() };

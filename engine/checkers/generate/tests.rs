@@ -32,9 +32,14 @@ fn each_stage_has_its_constructs() {
         &["type: spill-slot", "DBG_VALUE %stack", "DBG_VALUE $"],
     ];
     for target in targets() {
+        let samples = target.fact("samples").unwrap();
+        let has_parts =
+            samples.get("classes").unwrap().as_list().unwrap().iter().any(|it| it.get("parts").is_some());
         for (stage, words) in Stage::ALL.into_iter().zip(expected) {
             let text: String = (0..SEEDS).map(|seed| module(&target, seed, stage)).collect();
-            words.iter().for_each(|word| assert!(text.contains(word), "{target:?} {stage:?} lacks {word}"));
+            let needs_parts = |word: &&&str| ["REG_SEQUENCE", "undef %"].contains(word);
+            let words = words.iter().filter(|word| has_parts || !needs_parts(word));
+            words.for_each(|word| assert!(text.contains(word), "{target:?} {stage:?} lacks {word}"));
         }
     }
 }

@@ -2,8 +2,10 @@
 
 use super::{X86, assert_has, nth, printed};
 use crate::mir::testing::function;
-use crate::mir::{Block, BlockId, Cursor, Instr, Property, Slot, StackObject, VReg, VRegInfo};
-use crate::target::Opcode;
+use crate::mir::{
+    Block, BlockId, Cursor, Instr, Operand, Property, Reg, RegFlags, Slot, StackObject, VReg, VRegInfo,
+};
+use crate::target::{Opcode, SubReg};
 
 const FUNCTION: &str = "name: f
 registers:
@@ -32,7 +34,11 @@ body: |
 fn the_register_list_follows_classes_and_new_registers() {
     let (target, mut function) = function(X86, FUNCTION);
     function.vreg_mut(VReg(1)).class = target.class("gr32_abcd");
-    function.add_vreg(VRegInfo { class: target.class("gr8"), ..VRegInfo::default() });
+    let [used, _unused] =
+        [(); 2].map(|()| function.add_vreg(VRegInfo { class: target.class("gr8"), ..VRegInfo::default() }));
+    let def = Operand::register(Reg::Virt(used), SubReg::NONE, RegFlags::DEF);
+    let end = Cursor { block: function.entry().unwrap(), before: None };
+    function.insert(end, Instr::new(Opcode::IMPLICIT_DEF, [def]));
     let text = printed(&function, &target);
     assert_has(&text, "registers:\n  - { id: 1, class: gr32_abcd }\n  - { id: 2, class: gr8 }\nstack:");
     assert_has(&text, "%1:gr32_abcd = MOV32rm %stack.3.x,");

@@ -62,7 +62,7 @@ fn the_target_comes_from_the_ir_then_the_run_line_then_the_hint_then_the_names()
     assert_eq!(detect("", "RETQ", None), is("x86-64", true));
     assert_eq!(detect("", "$r0 = A2_tfrsi 1", None), is("hexagon-hvx", true));
     assert_eq!(detect("", "KILL", None), None);
-    assert_eq!(detect("# RUN: llc -mtriple=riscv64", "RET64", None), None);
+    assert_eq!(detect("# RUN: llc -mtriple=sparc", "RET64", None), None);
 }
 
 #[test]

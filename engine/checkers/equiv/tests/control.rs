@@ -190,3 +190,15 @@ fn a_pseudo_branch_is_taken_after_the_passive_terminators() {
     let right = edited(&right, ("S_BRANCH", "%1:sreg_64 = S_MOV_B64_term %0, implicit $exec\n S_BRANCH"));
     check(GPU, before, &right, &[("S_MOV_B64_term", "COPY")]);
 }
+
+#[test]
+fn no_fault_is_claimed_in_a_loop_with_no_way_out() {
+    let before = "bb.0:
+        liveins: $rdi
+    bb.1:
+        liveins: $rdi
+        MOV32mi $rdi, 1, $noreg, 0, $noreg, 1
+        JMP_1 %bb.1";
+    check(X86, before, before, &[]);
+    check_unknown(X86, before, &edited(before, ("$noreg, 1", "$noreg, 2")), "no way out");
+}
