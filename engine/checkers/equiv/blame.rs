@@ -176,6 +176,9 @@ impl Judge<'_> {
             _ if obligation.saved.is_some() && !self.sides[1].saves_registers() => {
                 Some("frame lowering may yet save a callee-saved register")
             }
+            _ if instrs[1].is_none() && super::doubt::has_endless_loop(self.sides[0].function) => {
+                Some("in a loop with no way out, the two may never be at the same place")
+            }
             Mismatch::Source | Mismatch::Operands => self.doubt_about_sources(node, terms),
         };
         Finding { text, instrs, doubt }

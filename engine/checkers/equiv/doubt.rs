@@ -28,8 +28,6 @@ impl Judge<'_> {
             Some(format!("the rewrite brings in {}, whose meaning is not known", self.name(1, id)))
         } else if has_prologue(after) && !has_prologue(before) {
             Some("the checker cannot follow frame lowering".to_owned())
-        } else if has_endless_loop(before.function) {
-            Some("the original has a loop with no way out, where the two may never fall into step".to_owned())
         } else {
             (before.exposed.len() != after.exposed.len())
                 .then(|| "spill slots are used in new ways".to_owned())
@@ -167,7 +165,7 @@ impl Judge<'_> {
 }
 
 /// Is there a block from which no path leads out of the function?
-fn has_endless_loop(function: &Function) -> bool {
+pub fn has_endless_loop(function: &Function) -> bool {
     let mut predecessors = vec![Vec::new(); function.block_limit()];
     for block in function.blocks() {
         function.block(block).successors.iter().for_each(|edge| predecessors[edge.to.index()].push(block));

@@ -192,13 +192,36 @@ fn a_pseudo_branch_is_taken_after_the_passive_terminators() {
 }
 
 #[test]
-fn no_fault_is_claimed_in_a_loop_with_no_way_out() {
+fn a_loop_with_no_way_out_may_be_out_of_step() {
     let before = "bb.0:
         liveins: $rdi
+        JMP_1 %bb.3
     bb.1:
+        liveins: $rdi, $ecx
+        TEST32rr $ecx, $ecx, implicit-def $eflags
+        JCC_1 %bb.1, 5, implicit $eflags
+    bb.2:
         liveins: $rdi
         MOV32mi $rdi, 1, $noreg, 0, $noreg, 1
+    bb.3:
+        liveins: $rdi
+        $eax = MOV32ri 1
+    bb.4:
+        liveins: $rdi
+        MOV32mi $rdi, 1, $noreg, 0, $noreg, 2
+        $ecx = MOV32ri 0
         JMP_1 %bb.1";
-    check(X86, before, before, &[]);
-    check_unknown(X86, before, &edited(before, ("$noreg, 1", "$noreg, 2")), "no way out");
+    let after = edited(
+        before,
+        (
+            "$noreg, 1
+",
+            "$noreg, 1
+ $eax = MOV32ri 1
+ JMP_1 %bb.4
+",
+        ),
+    );
+    let verdict = compare(X86, before, &after);
+    assert!(!matches!(verdict, Verdict::Differs(_)), "{verdict:?}");
 }
