@@ -22,7 +22,7 @@ pub struct RuleFile {
 enum Origin {
     Disk(PathBuf),
     Shipped(&'static str),
-    #[cfg(any(test, feature = "internals"))]
+    #[cfg(test)]
     Memory,
 }
 
@@ -63,7 +63,7 @@ impl RuleFile {
     }
 
     /// Parses a text. It can import shipped files only.
-    #[cfg(any(test, feature = "internals"))]
+    #[cfg(test)]
     pub fn parse(name: &str, text: &str) -> Result<Self, Diagnostic> {
         Self::new(name.to_owned(), text, Origin::Memory, 0)
     }
@@ -89,7 +89,7 @@ impl RuleFile {
                 let text = SHIPPED.iter().find(|file| file.0 == *path).map_or("", |file| file.1);
                 Self::new(format!("<shipped>/{path}"), text, origin, number)
             }
-            #[cfg(any(test, feature = "internals"))]
+            #[cfg(test)]
             Origin::Memory => unreachable!("nothing imports a text"),
         }
     }
@@ -105,7 +105,7 @@ impl RuleFile {
         let near = match &self.origin {
             Origin::Disk(path) => Some(beside(path)).filter(|path| path.is_file()).map(Origin::Disk),
             Origin::Shipped(path) => shipped(&beside(Path::new(path)).to_string_lossy().replace('\\', "/")),
-            #[cfg(any(test, feature = "internals"))]
+            #[cfg(test)]
             Origin::Memory => None,
         };
         near.or_else(|| shipped(import.trim_start_matches("../")))
