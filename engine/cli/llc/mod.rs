@@ -3,7 +3,7 @@
 mod arguments;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 
 use clap::Args;
@@ -210,7 +210,7 @@ impl Compile {
         let ran = command.args(&self.flags).args(flags).arg(&self.file).arg("-o").arg(output).status();
         let name = self.llc.display();
         match ran {
-            Ok(status) if status.success() => Ok(()),
+            Ok(status) if status.success() || lost_its_reader(status) => Ok(()),
             Ok(status) => {
                 let error = Diagnostic::error(format!("{name} failed with {} ({status})", flags.join(" ")));
                 let error = match self.has_run_rules {
@@ -226,6 +226,16 @@ impl Compile {
                 .into()),
         }
     }
+}
+
+/// A closed pipe ends a command quietly.
+fn lost_its_reader(status: ExitStatus) -> bool {
+    const SIGPIPE: i32 = 13;
+    #[cfg(unix)]
+    let signal = std::os::unix::process::ExitStatusExt::signal(&status);
+    #[cfg(not(unix))]
+    let signal = status.code().and(None);
+    signal == Some(SIGPIPE)
 }
 
 fn read(path: &Path) -> Result<Module, Diagnostic> {
