@@ -65,7 +65,12 @@ fn main() {
             let stop = if pass.0 == "print" { "register-coalescer" } else { pass.1 };
             let inputs = compile(name, folder, flags).into_iter().map(|ir| {
                 let mir = ir.with_extension(format!("{stop}.mir"));
-                made(&mir, Command::new("llc-22").args(&cpu).arg(format!("-stop-before={stop}")).arg(&ir))
+                let cut = made(
+                    &mir.with_extension("cut"),
+                    Command::new("llc-22").args(&cpu).arg(format!("-stop-before={stop}")).arg(&ir),
+                );
+                // `llc` cannot read all that it prints.
+                made(&mir, Command::new(env!("CARGO_BIN_EXE_ruleng")).args(["apply", "llc/repair"]).arg(cut))
             });
             compare(pass, name, &inputs.collect::<Vec<_>>(), &cpu);
         }
