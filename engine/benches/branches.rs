@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 use std::path::Path;
-use std::process::Command;
-use std::time::{Duration, Instant};
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 const SIZES: [usize; 2] = [1_600, 16_000];
-const RUNS: usize = 7;
+const RUNS: usize = 10;
 
 /// What each predecessor of the last block does before it jumps there.
 #[derive(Clone, Copy, Debug)]
@@ -42,13 +42,13 @@ fn main() {
     }
 }
 
+/// CPU time, which other work on the machine disturbs less than it does the clock.
 fn time(pass: &str, input: &Path) -> Duration {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ruleng"));
     command.args(["apply", "--target", "x86-64", pass]).arg(input);
-    let start = Instant::now();
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    start.elapsed()
+    let usage = wait4::Wait4::wait4(command.stdout(Stdio::null()).spawn().unwrap()).unwrap();
+    assert!(usage.status.success());
+    usage.rusage.utime + usage.rusage.stime
 }
 
 /// Arm `n` is block `2n + 1`. Block `2n` tests for it, unless block 0 jumps through a table.
