@@ -44,7 +44,7 @@ use physical::{Step, Walks};
 use point::Positions;
 pub use point::{Point, bundle, bundle_head, bundles_backwards};
 use predecessors::Predecessors;
-pub use units::{Masks, UnitSet, physical_operands};
+pub use units::{Masks, UnitSet, is_mask, physical_operands};
 
 use crate::mir::{BlockId, Function, InstrId, LiveIn, VReg};
 use crate::target::{LaneMask, PhysReg, Target};

@@ -43,8 +43,4 @@ impl Function {
         self.removed_slots.push(slot);
         self.stack.remove(&slot)
     }
-
-    pub fn has_lost_slots(&self) -> bool {
-        !self.removed_slots.is_empty()
-    }
 }

@@ -3,7 +3,7 @@
 use super::derive_flags;
 use super::locations::forget;
 use crate::analysis::Analysed;
-use crate::mir::{Function, Instr, InstrId, OperandValue, Property, Reg, Slot};
+use crate::mir::{Function, InstrId, OperandValue, Property, Reg};
 
 /// A reference to something that the pass removed.
 pub struct Dangling {
@@ -14,7 +14,7 @@ pub struct Dangling {
 
 pub fn finish(analysed: &mut Analysed) -> Result<(), Dangling> {
     let function = analysed.function_mut();
-    let (mut named, mut debug, mut stale) = (vec![false; function.vregs().len()], Vec::new(), Vec::new());
+    let (mut named, mut debug) = (vec![false; function.vregs().len()], Vec::new());
     for id in function.blocks().flat_map(|block| function.all_instrs(block)) {
         let instr = function.instr(id);
         if instr.is_debug() {
@@ -43,15 +43,12 @@ pub fn finish(analysed: &mut Analysed) -> Result<(), Dangling> {
                 _ => {}
             }
         }
-        stale.extend(describes_removed_slot(function, instr).then_some(id));
     }
     if let Some(table) =
         function.jump_tables.iter().find(|table| table.blocks.iter().any(|&it| !function.has_block(it)))
     {
         return Err(dangling(function, None, format!("jump table {} names a removed block", table.id)));
     }
-    // Without memory operands, an instruction is taken to touch any memory.
-    stale.into_iter().for_each(|id| function.edit(id, |instr| instr.memory.clear()));
     debug.into_iter().for_each(|id| forget_what_has_gone(function, id, &named));
     if named.contains(&true) && function.property("noVRegs").is_some() {
         function.set_property("noVRegs", Property::Scalar("false".to_owned()));
@@ -71,15 +68,6 @@ fn forget_what_has_gone(function: &mut Function, id: InstrId, named: &[bool]) {
             forget(function, id, index);
         }
     }
-}
-
-fn describes_removed_slot(function: &Function, instr: &Instr) -> bool {
-    function.has_lost_slots()
-        && instr
-            .memory
-            .iter()
-            .flat_map(|&text| function.texts.get(text).split([' ', ',', ')']))
-            .any(|word| Slot::parse(word).is_some_and(|slot| !function.stack.contains_key(&slot)))
 }
 
 fn dangling(function: &Function, offset: Option<u32>, message: String) -> Dangling {

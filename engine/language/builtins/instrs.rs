@@ -8,8 +8,9 @@ use super::super::eval::operand_from;
 use super::super::value::{Value, list};
 use super::Machine;
 use super::argument::{OperandRef, Standing};
+use crate::analysis::is_mask;
 use crate::diagnostic::Diagnostic;
-use crate::mir::{Instr, InstrFlags, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind};
+use crate::mir::{Instr, InstrFlags, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand};
 use crate::rewrite::{self, Essence};
 use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg};
 
@@ -149,8 +150,7 @@ builtins! {
     /// Whether it is a register operand, even `$noreg`.
     Read "is_register(op: operand) -> bool" |_, op: Operand| op.as_reg().is_some();
     /// Whether it is a register mask.
-    Read "is_mask(op: operand) -> bool" |_, op: Operand|
-        matches!(op.value, OperandValue::RegMask(_) | OperandValue::Text(TextKind::CustomRegMask, _));
+    Read "is_mask(op: operand) -> bool" |_, op: Operand| is_mask(op.value);
     /// Whether it is a register mask that does not preserve the register.
     Read "clobbers(op: operand, r: reg) -> bool" |m, op: Operand, r: PhysReg| rewrite::clobbers(&op, r, m.target);
     /// Whether it defines its register.

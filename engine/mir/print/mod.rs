@@ -76,7 +76,8 @@ impl<'a> Printer<'a> {
 
     fn survey(&mut self) {
         let function = self.function;
-        self.has_lost_slots = function.written.slots.iter().any(|slot| !function.stack.contains_key(slot));
+        let mut known = function.written.slots.iter().chain(&function.removed_slots);
+        self.has_lost_slots = known.any(|slot| !function.stack.contains_key(slot));
         self.usage = vec![Usage::empty(); function.vregs().len()];
         for instr in function.every_instr() {
             self.has_entries |= instr.extras.is_some();
