@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-// The build uses only the part of the module that reads target files.
+// The build uses only the parts of these modules that read files.
+#[allow(dead_code)]
+mod limits;
 #[allow(dead_code, unused_imports)]
 mod target;
 

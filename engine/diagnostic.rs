@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use crate::limits::Limit;
+
 /// A message for the user, with the place that it is about.
 #[derive(Clone, Debug)]
 pub struct Diagnostic(Box<Parts>);
@@ -88,6 +90,11 @@ impl Diagnostic {
     pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help.push(help.into());
         self
+    }
+
+    /// Names the flag of the limit that an input has passed.
+    pub(crate) fn past(self, limit: &Limit) -> Self {
+        self.help(limit.advice())
     }
 
     /// Names the candidate that is nearest to a misspelt name, if one is near enough.

@@ -8,6 +8,7 @@ mod diagnostic;
 mod driver;
 mod facade;
 mod language;
+mod limits;
 mod mir;
 mod report;
 mod rewrite;

@@ -4,6 +4,7 @@ mod apply;
 mod check;
 mod equiv;
 mod input;
+mod limits;
 mod llc;
 mod output;
 mod passes;
@@ -34,6 +35,8 @@ Examples:
 struct Arguments {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    _limits: limits::Limits,
 }
 
 #[derive(Subcommand)]

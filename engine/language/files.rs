@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use super::syntax::{self, ast};
 use crate::diagnostic::{Diagnostic, Source};
+use crate::limits::IMPORTS;
 
 /// Each shipped file's path under `rules/`, and its text.
 static SHIPPED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
-
-const MAX_FILES: usize = 1000;
 
 /// A parsed rule file.
 pub struct RuleFile {
@@ -155,8 +154,8 @@ impl<'r> Files<'r> {
         if let Some(number) = self.iter().position(|file| file.is(&origin)) {
             return Ok(number);
         }
-        if self.imported.len() >= MAX_FILES {
-            return Err(error(format!("a pass may import at most {MAX_FILES} files")));
+        if self.imported.len() >= IMPORTS.get() {
+            return Err(error(format!("a pass may import at most {} files", IMPORTS.get())).past(&IMPORTS));
         }
         let file = RuleFile::read(origin, self.imported.len() + 1)?;
         self.imported.push(file);

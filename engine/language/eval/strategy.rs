@@ -5,9 +5,7 @@ use super::super::syntax::ast::Span;
 use super::super::value::{Value, list};
 use super::{Failure, Flow, Machine, Stop};
 use crate::diagnostic::Diagnostic;
-
-/// How often `repeat` goes round before it gives the pass up as one that never settles.
-const MAX_ROUNDS: i64 = 1000;
+use crate::limits::ROUNDS;
 
 impl<'a> Machine<'a> {
     #[inline(never)]
@@ -27,7 +25,7 @@ impl<'a> Machine<'a> {
     pub(super) fn repeat(&mut self, rounds: Option<&'a Expr>, body: &'a Expr, span: Span) -> Flow<()> {
         let budget = rounds.map(|rounds| self.eval(rounds)).transpose()?;
         let mut counts = Vec::new();
-        for _ in 0..budget.as_ref().map_or(MAX_ROUNDS, Value::int) {
+        for _ in 0..budget.as_ref().map_or(ROUNDS.get() as i64, Value::int) {
             self.step(span)?;
             counts.clone_from(&self.run.rules);
             let before = self.fired;
@@ -44,8 +42,9 @@ impl<'a> Machine<'a> {
             .map(|(rule, _)| rule.name.as_str())
             .collect();
         let error =
-            Diagnostic::error(format!("{} does not settle in {MAX_ROUNDS} rounds", self.program.name))
-                .help(format!("these rules still fire: {}", busy.join(", ")));
+            Diagnostic::error(format!("{} does not settle in {} rounds", self.program.name, ROUNDS.get()))
+                .help(format!("these rules still fire: {}", busy.join(", ")))
+                .past(&ROUNDS);
         Err(self.fail(error, span))
     }
 

@@ -6,9 +6,8 @@ use pest::iterators::Pairs;
 
 use super::ast::*;
 use super::{Builder, Node, Parsed, Rule, child, children, find, first_child};
+use crate::limits::EXPRESSION_PARTS;
 
-/// The most operands and operators in an expression and in those around it, which bounds the depth of the tree.
-const MAX_PARTS: usize = 500;
 /// How tightly `not`, and the other prefixes, bind.
 const NOT: u8 = 3;
 const SIGN: u8 = 13;
@@ -50,11 +49,10 @@ impl Builder<'_> {
     pub(super) fn expr(&self, node: &Node) -> Parsed<Expr> {
         let parts = node.clone().into_inner();
         let outer = self.open_parts.replace(self.open_parts.get() + parts.len());
-        if self.open_parts.get() > MAX_PARTS {
-            return Err(self.error(
-                node,
-                format!("an expression and those around it may have at most {MAX_PARTS} parts"),
-            ));
+        let most = EXPRESSION_PARTS.get();
+        if self.open_parts.get() > most {
+            let message = format!("an expression and those around it may have at most {most} parts");
+            return Err(self.error(node, message).past(&EXPRESSION_PARTS));
         }
         let expr = self.binary(&mut parts.peekable(), 0);
         self.open_parts.set(outer);

@@ -14,14 +14,11 @@ use pest::error::{ErrorVariant, InputLocation};
 use pest::iterators::Pair;
 
 use crate::diagnostic::{Diagnostic, Source};
+use crate::limits::{RULE_BYTES, RULE_NESTING};
 use ast::{Name, Span};
 
 /// The version of the language that this engine reads.
 pub const VERSION: u32 = 1;
-
-/// Limits that keep the recursion of the parser, the checker and the evaluator within the stack.
-const MAX_BYTES: usize = 1 << 20;
-const MAX_NESTING: usize = 100;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "engine/language/syntax/grammar.pest"]
@@ -71,9 +68,9 @@ impl<'s> Builder<'s> {
 
     fn check_limits(&self) -> Parsed<()> {
         let text = &self.source.text;
-        if text.len() > MAX_BYTES {
-            let message = format!("a rule file may have at most {MAX_BYTES} bytes");
-            return Err(Diagnostic::error(message).at(self.source, 0..0).help("split it, and use `import`"));
+        if text.len() > RULE_BYTES.get() {
+            let message = format!("a rule file may have at most {} bytes", RULE_BYTES.get());
+            return Err(Diagnostic::error(message).at(self.source, 0..0).past(&RULE_BYTES));
         }
         let (mut depth, mut offset) = (0_usize, 0);
         for line in text.split_inclusive('\n') {
@@ -84,11 +81,11 @@ impl<'s> Builder<'s> {
                     b')' | b']' | b'}' => depth.saturating_sub(1),
                     _ => depth,
                 };
-                if depth > MAX_NESTING {
-                    let message = format!("brackets may nest at most {MAX_NESTING} deep");
-                    return Err(
-                        Diagnostic::error(message).at(self.source, offset + column..offset + column + 1)
-                    );
+                if depth > RULE_NESTING.get() {
+                    let message = format!("brackets may nest at most {} deep", RULE_NESTING.get());
+                    return Err(Diagnostic::error(message)
+                        .at(self.source, offset + column..offset + column + 1)
+                        .past(&RULE_NESTING));
                 }
             }
             offset += line.len();

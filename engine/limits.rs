@@ -1,0 +1,61 @@
+//! The limits on what an input may ask of ruleng. Each holds for the whole process, and has a flag that raises it.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+pub struct Limit {
+    /// Without its dashes.
+    pub flag: &'static str,
+    pub description: &'static str,
+    pub default: u64,
+    /// The most that the flag may ask for: what the stack, or the width of an id, allows.
+    pub ceiling: u64,
+    value: AtomicU64,
+}
+
+macro_rules! limits {
+    ($($name:ident: $flag:literal, $default:expr, $ceiling:expr, $description:literal;)*) => {
+        $(pub static $name: Limit = Limit {
+            flag: $flag,
+            description: $description,
+            default: $default,
+            ceiling: $ceiling,
+            value: AtomicU64::new($default),
+        };)*
+        pub static ALL: &[&Limit] = &[$(&$name),*];
+    };
+}
+
+limits! {
+    // MIR.
+
+    // Rule files.
+    RULE_BYTES: "max-rule-bytes", 1 << 20, 1 << 30, "Bytes in a rule file";
+    RULE_NESTING: "max-rule-nesting", 100, 1000, "Brackets within brackets in a rule file";
+    EXPRESSION_PARTS: "max-expression-parts", 500, 5000, "Operands and operators in an expression and in those around it";
+    IMPORTS: "max-imports", 1000, 100_000, "Files that one pass imports";
+
+    // Running passes.
+    CALL_DEPTH: "max-call-depth", 10_000, 10_000_000, "Calls within calls in a pass";
+    ROUNDS: "max-rounds", 1000, 1 << 40, "Rounds of a `repeat` that states no number";
+    ITEMS: "max-items", 1 << 26, 1 << 31, "Items in a list, or bytes in a text, that a pass makes";
+
+    // Target files.
+}
+
+impl Limit {
+    pub fn get(&self) -> usize {
+        usize::try_from(self.value.load(Ordering::Relaxed)).unwrap_or(usize::MAX)
+    }
+
+    pub fn set(&self, value: u64) {
+        self.value.store(value, Ordering::Relaxed);
+    }
+
+    /// What to tell a user who has passed the limit.
+    pub fn advice(&self) -> String {
+        match self.get() as u64 >= self.ceiling {
+            true => format!("`--{}` can raise this limit no further", self.flag),
+            false => format!("`--{} N` raises this limit", self.flag),
+        }
+    }
+}
