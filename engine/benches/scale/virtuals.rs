@@ -1,0 +1,381 @@
+//! Shapes that crowd one block or one register, for the passes before register allocation.
+
+use crate::Shape;
+use crate::machine::{AMDGPU, HEXAGON, X86};
+use crate::writer::Writer;
+
+const FROM_SSA: &[&str] = &["phi-elimination", "two-address", "coalesce"];
+const TUPLES: &[&str] = &["two-address", "coalesce", "rename-subregs"];
+const DIVERGENT: &[&str] = &["phi-elimination", "lower-control-flow", "two-address", "coalesce"];
+const COALESCE: &[&str] = &["coalesce"];
+
+const FLAGS: &str = "implicit-def dead $eflags";
+const MASKS: &str = "implicit-def $exec, implicit-def $scc, implicit $exec";
+
+pub fn shapes() -> Vec<Shape> {
+    vec![
+        Shape::new("many-phis", &X86, FROM_SSA, |out, size| many_phis(out, size, 0)).with_readers(),
+        Shape::new("rotating-phis", &X86, FROM_SSA, |out, size| many_phis(out, size, 1)),
+        Shape::new("landing-pad", &X86, FROM_SSA, landing_pad),
+        Shape::new("one-source", &X86, &FROM_SSA[1..], one_source).with_readers(),
+        Shape::new("debug-run", &X86, FROM_SSA, debug_run).with_readers(),
+        Shape::new("debug-references", &X86, &FROM_SSA[1..], debug_references),
+        Shape::new("commutable", &X86, COALESCE, commutable),
+        Shape::new("copies-back", &X86, COALESCE, copies_back),
+        Shape::new("equal-copies", &X86, COALESCE, |out, size| live_copies(out, size, false)),
+        Shape::new("snapshots", &X86, COALESCE, |out, size| live_copies(out, size, true)),
+        Shape::new("constants", &X86, COALESCE, constants),
+        Shape::new("reserved-copies", &X86, COALESCE, reserved_copies),
+        Shape::new("dead-copies", &X86, COALESCE, dead_copies),
+        Shape::new("tuples", &AMDGPU, TUPLES, tuples).with_readers(),
+        Shape::new("insertions", &AMDGPU, TUPLES, insertions),
+        Shape::new("one-tuple", &AMDGPU, &["rename-subregs"], one_tuple).with_readers(),
+        Shape::new("lane-copies", &AMDGPU, &TUPLES[1..], lane_copies),
+        Shape::new("undefined-lanes", &AMDGPU, &TUPLES[1..], undefined_lanes),
+        Shape::new("divergent-ifs", &AMDGPU, DIVERGENT, divergent_ifs),
+        Shape::new("divergent-phis", &AMDGPU, DIVERGENT, divergent_phis),
+        Shape::new("breaks", &AMDGPU, &["lower-control-flow"], breaks),
+        Shape::new("region-ends", &AMDGPU, &["lower-control-flow"], region_ends),
+        Shape::new("pairs-across-calls", &HEXAGON, TUPLES, pairs_across_calls),
+    ]
+}
+
+fn begin_x86(out: &mut Writer) {
+    out.begin("f", "$edi, $rsi");
+    out.set_live_ins("");
+    out.lines("%x:gr32 = COPY $edi\n%p:gr64 = COPY $rsi");
+}
+
+fn load(out: &mut Writer, name: &str, n: usize) {
+    emit!(out, "%{name}:gr32 = MOV32rm %p, 1, $noreg, {}, $noreg", 4 * n);
+}
+
+fn store(out: &mut Writer, name: &str, n: usize) {
+    emit!(out, "MOV32mr %p, 1, $noreg, {}, $noreg, %{name}", 4 * n);
+}
+
+fn end_x86(out: &mut Writer) {
+    out.lines("RET64");
+    out.end();
+}
+
+/// A loop with many sums. With a `shift`, each goes round to the next one's PHI.
+fn many_phis(out: &mut Writer, size: usize, shift: usize) {
+    begin_x86(out);
+    (0..size).for_each(|n| load(out, &format!("a{n}"), n));
+    out.lines("bb.1:");
+    (0..size).for_each(|n| emit!(out, "%b{n}:gr32 = PHI %a{n}, %bb.0, %c{}, %bb.1", (n + shift) % size));
+    for n in 0..size {
+        load(out, &format!("v{n}"), n);
+        emit!(out, "%c{n}:gr32 = XOR32rr %v{n}, %b{n}, implicit-def $eflags");
+    }
+    out.lines("JCC_1 %bb.1, 5, implicit $eflags\nbb.2:");
+    (0..size).for_each(|n| store(out, &format!("c{n}"), n));
+    end_x86(out);
+}
+
+/// Many values reach a landing pad from a block that goes on for long after its call.
+fn landing_pad(out: &mut Writer, size: usize) {
+    begin_x86(out);
+    out.lines("bb.1:\nsuccessors: %bb.2, %bb.3");
+    (0..size).for_each(|n| load(out, &format!("a{n}"), n));
+    out.lines("CALL64pcrel32 &g, csr_64, implicit $rsp, implicit $ssp");
+    (0..size).for_each(|n| store(out, "x", n));
+    out.lines("bb.2:\nRET64\nbb.3 (landing-pad):");
+    (0..size).for_each(|n| emit!(out, "%b{n}:gr32 = PHI %a{n}, %bb.1"));
+    out.lines("EH_LABEL <mcsymbol .Lpad>");
+    (0..size).for_each(|n| store(out, &format!("b{n}"), n));
+    end_x86(out);
+}
+
+/// Every instruction is tied to the same register. Each can be commuted, untied or have its load apart.
+fn one_source(out: &mut Writer, size: usize) {
+    begin_x86(out);
+    for n in 0..size {
+        emit!(
+            out,
+            "%a{n}:gr32 = ADD32ri %x, {n}, {FLAGS}
+             %b{n}:gr32 = XOR32rr %x, %a{n}, {FLAGS}
+             %c{n}:gr32 = AND32rm %x, %p, 1, $noreg, 0, $noreg, {FLAGS}
+             %d{n}:gr32 = SUB32rr %x, %b{n}, {FLAGS}
+             %e{n}:gr32 = SUB32rr %d{n}, %c{n}, {FLAGS}"
+        );
+        store(out, &format!("e{n}"), n);
+    }
+    end_x86(out);
+}
+
+/// The debug values of many PHIs stand together, and so do many of one register.
+fn debug_run(out: &mut Writer, size: usize) {
+    out.debug_module();
+    begin_x86(out);
+    (0..size).for_each(|n| load(out, &format!("a{n}"), n));
+    (0..size).for_each(|_| out.debug_value("%x"));
+    out.lines("bb.1:");
+    (0..size).for_each(|n| emit!(out, "%b{n}:gr32 = PHI %a{n}, %bb.0"));
+    (0..size).for_each(|n| out.debug_value(&format!("%b{n}")));
+    (0..size).for_each(|n| store(out, &format!("b{n}"), n));
+    end_x86(out);
+}
+
+fn debug_references(out: &mut Writer, size: usize) {
+    out.debug_module();
+    begin_x86(out);
+    out.lines("%a0:gr32 = COPY %x");
+    for n in 1..=size {
+        let (sum, copy) = (2 * n, 2 * n + 1);
+        emit!(
+            out,
+            "%b{n}:gr32 = ADD32ri %x, {n}, {FLAGS}, debug-instr-number {sum}
+             %a{n}:gr32 = COPY %a{}, debug-instr-number {copy}
+             DBG_INSTR_REF !4, !DIExpression(DW_OP_LLVM_arg, 0), dbg-instr-ref({sum}, 0), debug-location !5
+             DBG_INSTR_REF !4, !DIExpression(DW_OP_LLVM_arg, 0), dbg-instr-ref({copy}, 0), debug-location !5",
+            n - 1
+        );
+        store(out, &format!("b{n}"), n);
+    }
+    store(out, &format!("a{size}"), 0);
+    end_x86(out);
+}
+
+/// Each copy into the sum goes only if the instruction before it is commuted.
+fn commutable(out: &mut Writer, size: usize) {
+    begin_x86(out);
+    for n in 0..size {
+        load(out, &format!("a{n}"), n);
+        emit!(out, "%a{n}:gr32 = XOR32rr %a{n}, %x, {FLAGS}\n%x:gr32 = COPY %a{n}");
+    }
+    store(out, "x", 0);
+    end_x86(out);
+}
+
+/// Two registers that cannot be joined are copied to and fro.
+fn copies_back(out: &mut Writer, size: usize) {
+    begin_x86(out);
+    for n in 0..size {
+        emit!(out, "%y:gr32 = COPY %x\n%x:gr32 = COPY %y\n%y:gr32 = NOT32r %y");
+        store(out, "y", n);
+        out.lines("%x:gr32 = NOT32r %x");
+    }
+    store(out, "x", 0);
+    end_x86(out);
+}
+
+/// Many copies of one register are live together. If it `changes` between them, none can be joined.
+fn live_copies(out: &mut Writer, size: usize, changes: bool) {
+    begin_x86(out);
+    for n in 0..size {
+        emit!(out, "%a{n}:gr32 = COPY %x{}", if changes { "\n%x:gr32 = NOT32r %x" } else { "" });
+    }
+    (0..size).for_each(|n| store(out, &format!("a{n}"), n));
+    end_x86(out);
+}
+
+fn constants(out: &mut Writer, size: usize) {
+    begin_x86(out);
+    emit!(out, "%zero:gr32 = MOV32r0 {FLAGS}");
+    for n in 0..size {
+        emit!(
+            out,
+            "%a{n}:gr32 = COPY %zero
+             %a{n}:gr32 = SUB32rr %a{n}, %x, {FLAGS}
+             $edi = COPY %a{n}
+             $edx = COPY %zero
+             CALL64pcrel32 &g, csr_64, implicit $rsp, implicit $ssp, implicit $edi, implicit $edx"
+        );
+    }
+    end_x86(out);
+}
+
+/// Copies from the stack pointer and to it, all live together.
+fn reserved_copies(out: &mut Writer, size: usize) {
+    begin_x86(out);
+    (0..size).for_each(|n| emit!(out, "%a{n}:gr64 = COPY $rsp"));
+    (0..size).for_each(|n| emit!(out, "MOV32mr %a{n}, 1, $noreg, {n}, $noreg, %x"));
+    (0..size).for_each(|n| emit!(out, "%b{n}:gr64 = LEA64r %p, 1, $noreg, {n}, $noreg"));
+    (0..size).rev().for_each(|n| emit!(out, "$rsp = COPY %b{n}"));
+    end_x86(out);
+}
+
+fn dead_copies(out: &mut Writer, size: usize) {
+    begin_x86(out);
+    out.lines("%a0:gr32 = COPY %x\n%b0:gr32 = IMPLICIT_DEF");
+    for n in 1..=size {
+        emit!(out, "%a{n}:gr32 = COPY %a{0}\n%b{n}:gr32 = COPY %b{0}\n%c{n}:gr32 = COPY %x", n - 1);
+    }
+    store(out, &format!("b{size}"), 0);
+    end_x86(out);
+}
+
+fn begin_amdgpu(out: &mut Writer) {
+    out.begin("f", "$vgpr0, $vgpr2_vgpr3");
+    out.set_live_ins("");
+    out.lines("%x:vgpr_32 = COPY $vgpr0\n%p:vreg_64 = COPY $vgpr2_vgpr3");
+}
+
+fn load_lane(out: &mut Writer, result: &str) {
+    emit!(out, "{result} = GLOBAL_LOAD_DWORD %p, 0, 0, implicit $exec");
+}
+
+fn store_lane(out: &mut Writer, value: &str) {
+    emit!(out, "GLOBAL_STORE_DWORD %p, {value}, 0, 0, implicit $exec");
+}
+
+fn end_amdgpu(out: &mut Writer) {
+    out.lines("S_ENDPGM 0");
+    out.end();
+}
+
+/// Tuples of 32 lanes, each built from its lanes and read lane by lane.
+fn tuples(out: &mut Writer, size: usize) {
+    begin_amdgpu(out);
+    for start in (0..size).step_by(32) {
+        let lanes = 0..32.min(size - start);
+        lanes.clone().for_each(|lane| load_lane(out, &format!("%a{}:vgpr_32", start + lane)));
+        let parts: Vec<_> =
+            lanes.clone().map(|lane| format!("%a{}, %subreg.sub{lane}", start + lane)).collect();
+        emit!(out, "%t{start}:vreg_1024 = REG_SEQUENCE {}", parts.join(", "));
+        for lane in lanes {
+            emit!(out, "%b{}:vgpr_32 = COPY %t{start}.sub{lane}", start + lane);
+            store_lane(out, &format!("%b{}", start + lane));
+        }
+    }
+    end_amdgpu(out);
+}
+
+/// One long chain of tuples, each made from the last by replacing a lane.
+fn insertions(out: &mut Writer, size: usize) {
+    begin_amdgpu(out);
+    out.lines("%t0:vreg_1024 = IMPLICIT_DEF");
+    for n in 1..=size {
+        load_lane(out, &format!("%a{n}:vgpr_32"));
+        emit!(out, "%t{n}:vreg_1024 = INSERT_SUBREG %t{}, %a{n}, %subreg.sub{}", n - 1, n % 32);
+        store_lane(out, &format!("%t{n}.sub{}", if n > 16 { (n - 16) % 32 } else { n }));
+    }
+    end_amdgpu(out);
+}
+
+/// The lanes of one register are written and read again and again, and never together.
+fn one_tuple(out: &mut Writer, size: usize) {
+    begin_amdgpu(out);
+    load_lane(out, "undef %t.sub0:vreg_1024");
+    for n in 1..=size {
+        load_lane(out, &format!("%t.sub{}:vreg_1024", n % 32));
+        store_lane(out, &format!("%t.sub{}", (n - 1) % 32));
+    }
+    end_amdgpu(out);
+}
+
+/// Each lane of one register is copied out, changed, and copied to the next lane.
+fn lane_copies(out: &mut Writer, size: usize) {
+    begin_amdgpu(out);
+    load_lane(out, "undef %t.sub0:vreg_1024");
+    for n in 0..size {
+        emit!(
+            out,
+            "%a{n}:vgpr_32 = COPY %t.sub{}
+             %b{n}:vgpr_32 = V_NOT_B32_e32 %a{n}, implicit $exec
+             %t.sub{}:vreg_1024 = COPY %b{n}",
+            n % 32,
+            (n + 1) % 32
+        );
+    }
+    store_lane(out, &format!("%t.sub{}", size % 32));
+    end_amdgpu(out);
+}
+
+fn undefined_lanes(out: &mut Writer, size: usize) {
+    begin_amdgpu(out);
+    out.lines("%u:vgpr_32 = IMPLICIT_DEF\nundef %t.sub0:vreg_1024 = COPY %u");
+    for n in 1..=size {
+        emit!(out, "%t.sub{}:vreg_1024 = COPY %u\nS_NOP 0, implicit %t", n % 32);
+    }
+    end_amdgpu(out);
+}
+
+/// A row of regions, each with an `else` and a loop. A kill follows them.
+fn divergent_ifs(out: &mut Writer, size: usize) {
+    begin_amdgpu(out);
+    out.lines("%v0:vgpr_32 = COPY %x");
+    for n in 0..size {
+        let [head, then, flow, other, join, next] = std::array::from_fn(|k| 5 * n + k);
+        emit!(
+            out,
+            "%c{n}:sreg_64 = V_CMP_GT_U32_e64 9, %v{n}, implicit $exec
+             %m{n}:sreg_64 = SI_IF %c{n}, %bb.{flow}, {MASKS}
+             bb.{then}:
+             %a{n}:vgpr_32 = V_NOT_B32_e32 %v{n}, implicit $exec
+             bb.{flow}:
+             %b{n}:vgpr_32 = PHI %v{n}, %bb.{head}, %a{n}, %bb.{then}
+             %e{n}:sreg_64 = SI_ELSE %m{n}, %bb.{join}, {MASKS}
+             bb.{other}:
+             %d{n}:vgpr_32 = V_BFREV_B32_e32 %b{n}, implicit $exec
+             bb.{join}:
+             %v{0}:vgpr_32 = PHI %b{n}, %bb.{flow}, %d{n}, %bb.{other}
+             SI_END_CF %e{n}, {MASKS}
+             %i{n}:sreg_64 = SI_IF %c{n}, %bb.{next}, {MASKS}
+             bb.{next}:
+             SI_END_CF %i{n}, {MASKS}",
+            n + 1
+        );
+    }
+    emit!(out, "SI_KILL_I1_TERMINATOR -1, 0, implicit-def $exec, implicit-def $scc, implicit $exec");
+    emit!(out, "bb.{}:", 5 * size + 1);
+    store_lane(out, &format!("%v{size}"));
+    end_amdgpu(out);
+}
+
+/// Many values, with their debug values, meet where threads rejoin.
+fn divergent_phis(out: &mut Writer, size: usize) {
+    out.debug_module();
+    begin_amdgpu(out);
+    emit!(
+        out,
+        "%c:sreg_64 = V_CMP_GT_U32_e64 9, %x, implicit $exec\n%m:sreg_64 = SI_IF %c, %bb.2, {MASKS}\nbb.1:"
+    );
+    (0..size).for_each(|n| load_lane(out, &format!("%a{n}:vgpr_32")));
+    out.lines("bb.2:");
+    (0..size).for_each(|n| emit!(out, "%b{n}:vgpr_32 = PHI %x, %bb.0, %a{n}, %bb.1"));
+    (0..size).for_each(|n| out.debug_value(&format!("%b{n}")));
+    emit!(out, "SI_END_CF %m, {MASKS}");
+    (0..size).for_each(|n| store_lane(out, &format!("%b{n}")));
+    end_amdgpu(out);
+}
+
+/// One block of a loop has many ways out of it.
+fn breaks(out: &mut Writer, size: usize) {
+    begin_amdgpu(out);
+    out.lines("%m:sreg_64 = S_MOV_B64 0\nbb.1:");
+    (0..size).for_each(|n| emit!(out, "%c{n}:sreg_64 = V_CMP_GT_U32_e64 {}, %x, implicit $exec", n % 64));
+    (0..size).for_each(|n| emit!(out, "%m:sreg_64 = SI_IF_BREAK %c{n}, %m, implicit-def $scc"));
+    emit!(out, "SI_LOOP %m, %bb.1, {MASKS}\nbb.2:\nSI_END_CF %m, {MASKS}");
+    end_amdgpu(out);
+}
+
+/// Many regions end in one block: first with masks from before it, then with masks that it computes.
+fn region_ends(out: &mut Writer, size: usize) {
+    begin_amdgpu(out);
+    (0..size).for_each(|n| emit!(out, "%m{n}:sreg_64 = COPY $exec"));
+    out.lines("bb.1:");
+    (0..size).for_each(|n| emit!(out, "SI_END_CF %m{n}, {MASKS}\nS_NOP 0"));
+    (0..size).for_each(|n| emit!(out, "%k{n}:sreg_64 = S_MOV_B64 {n}\nSI_END_CF %k{n}, {MASKS}"));
+    end_amdgpu(out);
+}
+
+fn pairs_across_calls(out: &mut Writer, size: usize) {
+    out.begin("f", "$r0");
+    out.lines("%p:intregs = COPY $r0\n%a0:hvxvr = V6_vL32b_ai %p, 0");
+    for n in 0..size {
+        emit!(
+            out,
+            "J2_call &g, hexagoncsr, implicit-def dead $pc, implicit-def dead $r31, implicit $r29
+             %b{n}:hvxvr = V6_vL32b_ai %p, 128
+             %w{n}:hvxwr = REG_SEQUENCE %a{n}, %subreg.vsub_lo, %b{n}, %subreg.vsub_hi
+             PS_vstorerw_ai %p, 0, %w{n}
+             %a{}:hvxvr = COPY %w{n}.vsub_hi",
+            n + 1
+        );
+    }
+    out.lines("PS_jmpret $r31, implicit-def $pc");
+    out.end();
+}
