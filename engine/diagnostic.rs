@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
@@ -32,11 +32,15 @@ pub enum Severity {
     Note,
 }
 
-/// The text of a file, under the name that messages give it.
-#[derive(Debug)]
+/// The text of a file, or of some of its lines, under the name that messages give it.
+#[derive(Debug, Default)]
 pub struct Source {
     pub name: String,
     pub text: String,
+    /// How many lines of the file come before the text.
+    lines_before: usize,
+    /// How many line ends the text has before each multiple of [`Source::STRIDE`] bytes.
+    line_ends: OnceLock<Vec<usize>>,
 }
 
 /// One line of a source, with the part of it that a message points at.
@@ -176,12 +180,30 @@ impl fmt::Display for Diagnostic {
 impl std::error::Error for Diagnostic {}
 
 impl Source {
-    /// The number, from 1, of the line that holds a byte.
-    pub fn line_of(&self, offset: usize) -> usize {
-        memchr::memchr_iter(b'\n', &self.text.as_bytes()[..offset.min(self.text.len())]).count() + 1
-    }
+    const STRIDE: usize = 4096;
 
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: text.into() })
+        Self::part(name, text, 1)
+    }
+
+    /// A text that starts at this line of its file.
+    pub fn part(name: impl Into<String>, text: impl Into<String>, line: usize) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), text: text.into(), lines_before: line - 1, ..Self::default() })
+    }
+
+    /// The number in the file, from 1, of the line that holds a byte of the text.
+    pub fn line_of(&self, offset: usize) -> usize {
+        let count = |bytes| memchr::memchr_iter(b'\n', bytes).count();
+        let (bytes, offset) = (self.text.as_bytes(), offset.min(self.text.len()));
+        let line_ends = self.line_ends.get_or_init(|| {
+            let mut sum = 0;
+            let sums = bytes.chunks(Self::STRIDE).map(|chunk| {
+                sum += count(chunk);
+                sum
+            });
+            std::iter::once(0).chain(sums).collect()
+        });
+        let stride = offset / Self::STRIDE;
+        self.lines_before + line_ends[stride] + count(&bytes[stride * Self::STRIDE..offset]) + 1
     }
 }

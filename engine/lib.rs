@@ -12,6 +12,7 @@ mod limits;
 mod mir;
 mod report;
 mod rewrite;
+mod spool;
 mod target;
 
 #[doc(hidden)]

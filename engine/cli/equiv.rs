@@ -4,15 +4,14 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::input::{Input, Options, read_source};
-use super::output::{Output, report};
+use super::input::{Input, Options, open_module};
+use super::output::Output;
 use super::{Outcome, Status};
 use crate::checkers::equiv::{Checker, Verdict};
 use crate::diagnostic::Diagnostic;
-use crate::mir::{Function, InstrId, Module, instr_text, map_functions};
+use crate::mir::{Function, InstrId, Jobs, instr_text};
 
 #[derive(Args)]
 pub struct Equiv {
@@ -61,58 +60,56 @@ impl Equiv {
             return Err(Diagnostic::error("only one of the two files can be standard input"));
         }
         let before = Input::open(&self.before, &self.options, None)?;
-        let after = Input { module: Module::read(read_source(&self.after)?)?, target: before.target.clone() };
-        let rows = compare([&before, &after], self.options.jobs())?;
-        self.output.write(&match self.format {
-            Format::Text => rows.iter().map(Row::text).collect(),
-            Format::Json => serde_json::to_string_pretty(&rows).expect("rows are plain data") + "\n",
+        let after = Input { module: open_module(&self.after)?, target: before.target.clone() };
+        let (mut draft, mut is_empty, mut status) = (self.output.draft()?, true, Status::Done);
+        compare([&before, &after], self.options.jobs(), |row| {
+            if status != Status::Failed && row.status != Status::Done {
+                status = row.status;
+            }
+            let mark = if std::mem::take(&mut is_empty) { '[' } else { ',' };
+            draft.write(&match self.format {
+                Format::Text => row.text(),
+                Format::Json => {
+                    let object = serde_json::to_string_pretty(&row).expect("a row is plain data");
+                    format!("{mark}\n{object}").replace('\n', "\n  ")
+                }
+            })
         })?;
-        let is_reached = |status: &Status| rows.iter().any(|row| row.status == *status);
-        Ok([Status::Failed, Status::Undecided].into_iter().find(is_reached).unwrap_or(Status::Done))
+        if let Format::Json = self.format {
+            draft.write(if is_empty { "[]\n" } else { "\n]\n" })?;
+        }
+        draft.finish().map(|()| status)
     }
 }
 
-/// A row for each function of the original, then one for each that only the rewrite has.
-fn compare(inputs: [&Input; 2], jobs: usize) -> Result<Vec<Row>, Diagnostic> {
-    let [before, after] = inputs;
+/// Gives `sink` a row for each function of the original, then one for each that only the rewrite has.
+fn compare(
+    [before, after]: [&Input; 2],
+    jobs: Jobs,
+    mut sink: impl FnMut(Row) -> Result<(), Diagnostic> + Send,
+) -> Result<(), Diagnostic> {
     let checker = Checker::new(&before.target)?;
-    let [old, new] = inputs.map(|Input { module, .. }| -> FxHashMap<_, _> {
-        (0..module.function_count()).map(|index| (module.function_name(index), index)).collect()
-    });
-    let compare_one = |_: &mut (), index| -> Result<_, Diagnostic> {
-        let (name, mut warnings) = (before.module.function_name(index), Vec::new());
-        let original = before.module.function(index, &before.target, &mut warnings)?;
-        let Some(&twin) = new.get(name) else {
-            let reason = format!("{} has no such function", after.module.source().name);
-            return Ok((Row::new(name, Status::Failed, Some(reason)), warnings, Vec::new()));
+    let lacks = |input: &Input| Some(format!("{} has no such function", input.module.name()));
+    let compare_one = |original: Function, warnings: &mut _| {
+        let Some(twin) = after.module.find_function(&original.name) else {
+            return Ok(Row::new(&original.name, Status::Failed, lacks(after)));
         };
-        let rewritten = after.module.function(twin, &after.target, &mut warnings)?;
+        let rewritten = after.module.function(twin, &after.target, warnings)?;
         let (status, reason) = match checker.compare(&original, &rewritten) {
             Verdict::Same => (Status::Done, None),
             Verdict::Differs(reason) => (Status::Failed, Some(reason)),
             Verdict::Unknown(reason) => (Status::Undecided, Some(reason)),
         };
-        let row = Row {
+        Ok(Row {
             before: reason.as_ref().and_then(|it| Place::new(before, &original, it.before?)),
             after: reason.as_ref().and_then(|it| Place::new(after, &rewritten, it.after?)),
-            ..Row::new(name, status, reason.map(|it| it.text))
-        };
-        Ok((row, warnings, original.unknown_opcodes()))
+            ..Row::new(&original.name, status, reason.map(|it| it.text))
+        })
     };
-    let results = map_functions(&before.module, jobs, || (), compare_one);
-    let (mut rows, warnings, unknown): (Vec<_>, Vec<_>, Vec<_>) =
-        results.into_iter().collect::<Result<_, _>>()?;
-    warnings.iter().flatten().for_each(report);
-    before.warn_of_unknown(unknown.into_iter().flatten());
-    let names = (0..after.module.function_count()).map(|index| after.module.function_name(index));
-    rows.extend(names.filter(|name| !old.contains_key(name)).map(|name| {
-        Row::new(
-            name,
-            Status::Undecided,
-            Some(format!("{} has no such function", before.module.source().name)),
-        )
-    }));
-    Ok(rows)
+    before.for_each(before.all(), jobs, compare_one, &mut sink)?;
+    let names = after.all().map(|index| after.module.function_name(index));
+    let mut new = names.filter(|name| before.module.find_function(name).is_none());
+    new.try_for_each(|name| sink(Row::new(name, Status::Undecided, lacks(before))))
 }
 
 impl Row {
@@ -137,11 +134,9 @@ impl Row {
 
 impl Place {
     fn new(input: &Input, function: &Function, id: InstrId) -> Option<Self> {
-        let source = input.module.source();
-        let earlier = source.text.as_bytes().get(..function.instr(id).offset? as usize)?;
         Some(Self {
-            file: source.name.clone(),
-            line: memchr::memchr_iter(b'\n', earlier).count() + 1,
+            file: function.source.name.clone(),
+            line: function.source.line_of(function.instr(id).offset? as usize),
             block: function.block_of(id)?.0,
             instruction: instr_text(function, &input.target, id),
         })

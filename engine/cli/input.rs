@@ -1,26 +1,30 @@
 //! The options that all subcommands share, and reading a MIR file with its target.
 
-use std::io::{self, Read};
 use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fs, thread};
+use std::{fs, io};
 
 use clap::Args;
 use rustc_hash::FxHashSet;
 
-use super::output::report;
+use super::output::{Messages, report};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::driver::find_target;
-use crate::mir::{self, Module, UnknownOpcode};
+use crate::mir::{self, Function, Jobs, Module};
 use crate::target::Target;
+
+const STANDARD_INPUT: &str = "<stdin>";
+/// How many unknown opcodes get a warning of their own.
+const UNKNOWN_SHOWN: usize = 20;
 
 #[derive(Args)]
 pub struct Options {
     /// A shipped target or a target file [default: what the input names]
     #[arg(long, value_name = "NAME|FILE.ron")]
     pub target: Option<String>,
-    /// Work on this many functions at once [default: one for each core]
+    /// Work on this many functions at once [default: one for each core, if the work takes long]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 }
@@ -32,8 +36,8 @@ pub struct Input {
 }
 
 impl Options {
-    pub fn jobs(&self) -> usize {
-        self.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    pub fn jobs(&self) -> Jobs {
+        self.jobs.map_or(Jobs::AsNeeded, |jobs| Jobs::Exactly(jobs.get()))
     }
 
     /// The target that `--target` names, if it was given.
@@ -46,9 +50,9 @@ impl Input {
     /// Reads a file, or standard input for `-`, and reports any note on the choice of its target.
     pub fn open(path: &Path, options: &Options, family_hint: Option<&str>) -> Result<Self, Diagnostic> {
         let named = options.target()?;
-        let module = Module::read(read_source(path)?)?;
+        let module = open_module(path)?;
         if module.function_count() == 0 {
-            report(&Diagnostic::warning(format!("{} has no machine functions", module.source().name)));
+            report(&Diagnostic::warning(format!("{} has no machine functions", module.name())));
         }
         let (target, note) = match named {
             Some(target) => (target, None),
@@ -58,53 +62,52 @@ impl Input {
         Ok(Self { module, target })
     }
 
-    /// Warns once of each name.
-    pub fn warn_of_unknown(&self, opcodes: impl IntoIterator<Item = UnknownOpcode>) {
-        const SHOWN: usize = 20;
-        let mut seen = FxHashSet::default();
-        let mut distinct = opcodes.into_iter().filter(|opcode| seen.insert(opcode.name.clone()));
-        for opcode in distinct.by_ref().take(SHOWN) {
-            report(&opcode.diagnostic(Diagnostic::warning, self.module.source(), &self.target));
-        }
-        if let more @ 1.. = distinct.count() {
+    /// Reads these functions, and gives `sink` what `work` makes of each, in order. `work` may add warnings. If all
+    /// goes well, the warnings are reported, and then each unknown opcode once.
+    pub fn for_each<T: Send>(
+        &self,
+        indices: Range<usize>,
+        jobs: Jobs,
+        work: impl Fn(Function, &mut Vec<Diagnostic>) -> Result<T, Diagnostic> + Sync,
+        mut sink: impl FnMut(T) -> Result<(), Diagnostic> + Send,
+    ) -> Result<(), Diagnostic> {
+        let read = |index| {
+            let mut warnings = Vec::new();
+            let function = self.module.function(index, &self.target, &mut warnings)?;
+            Ok((function.unknown_opcodes(), work(function, &mut warnings)?, warnings))
+        };
+        let (mut messages, mut seen, mut shown) = (Messages::default(), FxHashSet::default(), Vec::new());
+        mir::for_each_function(&self.module, indices, jobs, read, |(unknown, result, warnings)| {
+            for opcode in unknown {
+                if seen.insert(opcode.name.clone()) && shown.len() < UNKNOWN_SHOWN {
+                    shown.push(opcode.diagnostic(Diagnostic::warning, &self.target));
+                }
+            }
+            messages.add(&warnings).and_then(|()| sink(result))
+        })?;
+        messages.report();
+        shown.iter().for_each(report);
+        if let more @ 1.. = seen.len() - shown.len() {
             report(&Diagnostic::warning(format!("{more} more opcodes are unknown; is the target right?")));
         }
+        Ok(())
+    }
+
+    pub fn all(&self) -> Range<usize> {
+        0..self.module.function_count()
     }
 }
 
-/// Reads a text file, or standard input for `-`, without its byte-order mark.
+/// A MIR file, or standard input for `-`.
+pub fn open_module(path: &Path) -> Result<Module, Diagnostic> {
+    if path == "-" { Module::receive(STANDARD_INPUT, &mut io::stdin().lock()) } else { Module::open(path) }
+}
+
+/// Reads a text file whole, without its byte-order mark.
 pub fn read_source(path: &Path) -> Result<Arc<Source>, Diagnostic> {
-    let (name, bytes) = if path == "-" {
-        let mut bytes = Vec::new();
-        ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
-    } else {
-        (path.display().to_string(), fs::read(path))
-    };
-    let bytes = bytes.map_err(|error| Diagnostic::error(format!("cannot read {name}: {error}")))?;
-    match bytes[..] {
-        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => {
-            return Err(Diagnostic::error(format!("{name} is LLVM bitcode, not machine IR"))
-                .help("make MIR from it with `llc -stop-before=PASS`"));
-        }
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, ..] | [1..=127, 0, 1..=127, 0, ..] => {
-            return Err(Diagnostic::error(format!("{name} is UTF-16 text")).help("save it as UTF-8"));
-        }
-        _ => {}
-    }
-    let mut text = String::from_utf8(bytes).map_err(|error| {
-        let at = error.utf8_error().valid_up_to();
-        let message = Diagnostic::error(format!("{name} is not UTF-8 text"));
-        match error.as_bytes().contains(&0) {
-            true => message.help("it seems to be a binary file"),
-            false => message
-                .at(&Source::new(&name, String::from_utf8_lossy(error.as_bytes())), at..at + 3)
-                .help("save it as UTF-8"),
-        }
-    })?;
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
-    }
-    Ok(Source::new(name, text))
+    let name = path.display().to_string();
+    let bytes = fs::read(path).map_err(|error| Diagnostic::error(format!("cannot read {name}: {error}")))?;
+    Ok(Source::new(&name, mir::decode(&name, &bytes)?))
 }
 
 /// For [`files_under`]: deeper than any real folder, and still an end to a cycle of links.

@@ -12,6 +12,7 @@ mod print;
 mod rules;
 mod show;
 mod target;
+mod temporary;
 mod test;
 mod verify;
 
@@ -84,6 +85,7 @@ pub enum Status {
 pub type Outcome = Result<Status, Diagnostic>;
 
 pub fn main() -> ExitCode {
+    temporary::catch_signals();
     let outcome = match Arguments::parse().command {
         Command::Apply(command) => command.run(),
         Command::Check(command) => command.run(),

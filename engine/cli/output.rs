@@ -1,13 +1,16 @@
 //! Where results and messages go. A file is replaced whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use tempfile::NamedTempFile;
 
+use super::temporary::Temporary;
 use crate::diagnostic::Diagnostic;
+use crate::spool::Spool;
+
+const BYTES_PER_WRITE: usize = 64 << 10;
 
 #[derive(Args)]
 pub struct Output {
@@ -20,10 +23,24 @@ pub struct Output {
 pub struct Draft<'a> {
     /// `None` for standard output.
     path: Option<&'a Path>,
-    /// A temporary file and the one that it will replace. What cannot be replaced is written at the end.
-    file: Option<(NamedTempFile, PathBuf)>,
-    held: String,
+    place: Place,
 }
+
+enum Place {
+    Beside(BufWriter<File>, Replacement),
+    /// What cannot be replaced is written at the end.
+    Held(Spool),
+}
+
+/// A temporary file, and the one that it will replace.
+pub struct Replacement {
+    new: Temporary,
+    old: PathBuf,
+}
+
+/// Messages that are reported only if the run gets to its end.
+#[derive(Default)]
+pub struct Messages(Spool);
 
 impl Output {
     pub fn to(path: &Path) -> Self {
@@ -39,57 +56,112 @@ impl Output {
         if let Some(path) = files.iter().map(|file| folder.join(file.0)).find(|path| path.exists()) {
             return Err(Diagnostic::error(format!("{} exists already", path.display())));
         }
-        files.iter().try_for_each(|(name, text)| {
+        let mut replacements = Vec::new();
+        for (name, text) in files {
             let path = folder.join(name);
             // If the folder cannot be made, writing the file says why.
             _ = path.parent().map(fs::create_dir_all);
-            Self::to(&path).write(text)
-        })
+            replacements.extend(Self::to(&path).prepare(text)?);
+        }
+        Replacement::make_all(&replacements)
     }
 
     /// Writes the whole result.
     pub fn write(&self, text: &str) -> Result<(), Diagnostic> {
-        self.draft()?.finish(text)
+        Replacement::make_all(self.prepare(text)?.as_slice())
+    }
+
+    /// Writes the whole result, but leaves it to the caller to replace a file with it.
+    pub fn prepare(&self, text: &str) -> Result<Option<Replacement>, Diagnostic> {
+        let mut draft = self.draft()?;
+        draft.write(text).and_then(|()| draft.close())
     }
 
     pub fn draft(&self) -> Result<Draft<'_>, Diagnostic> {
-        let path = self.output.as_deref().filter(|&path| path != "-");
-        let file = path.map_or(Ok(None), temporary_for).map_err(|error| cannot_write(path, &error))?;
-        Ok(Draft { path, file, held: String::new() })
+        let place = match self.temporary()? {
+            Some((file, replacement)) => {
+                Place::Beside(BufWriter::with_capacity(BYTES_PER_WRITE, file), replacement)
+            }
+            None => Place::Held(Spool::default()),
+        };
+        Ok(Draft { path: self.path(), place })
+    }
+
+    /// Has another program write the result, to the path that `write` is given.
+    pub fn delegate<E: From<Diagnostic>>(&self, write: impl FnOnce(&Path) -> Result<(), E>) -> Result<(), E> {
+        let Some((_, replacement)) = self.temporary()? else {
+            return write(self.path().unwrap_or(Path::new("-")));
+        };
+        write(replacement.new.path())?;
+        Ok(Replacement::make_all(&[replacement])?)
+    }
+
+    fn path(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|&path| path != "-")
+    }
+
+    fn temporary(&self) -> Result<Option<(File, Replacement)>, Diagnostic> {
+        self.path().map_or(Ok(None), temporary_for).map_err(|error| cannot_write(self.path(), &error))
     }
 }
 
 impl Draft<'_> {
     pub fn write(&mut self, text: &str) -> Result<(), Diagnostic> {
-        match &mut self.file {
-            Some((file, _)) => file
-                .as_file_mut()
-                .write_all(text.as_bytes())
-                .map_err(|error| cannot_write(self.path, &error))?,
-            None => self.held.push_str(text),
-        }
-        Ok(())
+        let written = match &mut self.place {
+            Place::Beside(file, _) => file.write_all(text.as_bytes()),
+            Place::Held(spool) => spool.push(text.as_bytes()),
+        };
+        written.map_err(|error| cannot_write(self.path, &error))
     }
 
-    /// Adds the last part and publishes the whole. A reader that has gone away is no error.
-    pub fn finish(self, last: &str) -> Result<(), Diagnostic> {
-        let write = |to: &mut dyn Write| {
-            to.write_all(self.held.as_bytes())?;
-            to.write_all(last.as_bytes())?;
-            to.flush()
+    /// Publishes the whole.
+    pub fn finish(self) -> Result<(), Diagnostic> {
+        Replacement::make_all(self.close()?.as_slice())
+    }
+
+    /// Leaves it to the caller to replace a file, but writes to a device or a pipe now. A reader that has gone away is no error.
+    pub fn close(self) -> Result<Option<Replacement>, Diagnostic> {
+        let closed = match (self.place, self.path) {
+            (Place::Beside(file, replacement), _) => file
+                .into_inner()
+                .map_err(|error| error.into_error())
+                .and_then(close)
+                .map(|()| Some(replacement)),
+            (Place::Held(spool), Some(path)) => File::options()
+                .append(true)
+                .open(path)
+                .and_then(|mut file| spool.pour(&mut file))
+                .map(|()| None),
+            (Place::Held(spool), None) => spool.pour(&mut io::stdout()).map(|()| None),
         };
-        let written = match (self.file, self.path) {
-            (Some((mut file, path)), _) => {
-                write(file.as_file_mut()).and_then(|()| file.persist(path).map(drop).map_err(|it| it.error))
-            }
-            (None, Some(path)) => {
-                File::options().append(true).open(path).and_then(|mut file| write(&mut file))
-            }
-            (None, None) => write(&mut io::stdout()),
-        };
-        match written {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(cannot_write(self.path, &error)),
-            _ => Ok(()),
+        match closed {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(None),
+            closed => closed.map_err(|error| cannot_write(self.path, &error)),
+        }
+    }
+}
+
+impl Replacement {
+    /// An interrupt comes before all of them or after all.
+    pub fn make_all(all: &[Self]) -> Result<(), Diagnostic> {
+        Temporary::rename_all(all.iter().map(|it| (&it.new, &*it.old)))
+            .map_err(|(index, error)| cannot_write(Some(&all[index].old), &error))
+    }
+}
+
+impl Messages {
+    pub fn add(&mut self, diagnostics: &[Diagnostic]) -> Result<(), Diagnostic> {
+        diagnostics.iter().try_for_each(|diagnostic| self.add_text(&(diagnostic.styled() + "\n")))
+    }
+
+    pub fn add_text(&mut self, text: &str) -> Result<(), Diagnostic> {
+        let added = self.0.push(text.as_bytes());
+        added.map_err(|error| Diagnostic::error(format!("cannot keep the messages: {error}")))
+    }
+
+    pub fn report(self) {
+        if !self.0.is_empty() {
+            _ = self.0.pour(&mut anstream::AutoStream::auto(io::stderr().lock()));
         }
     }
 }
@@ -105,8 +177,20 @@ fn cannot_write(path: Option<&Path>, error: &io::Error) -> Diagnostic {
     Diagnostic::error(format!("cannot write {name}: {error}"))
 }
 
+/// A file system on a network may tell of a full disk only now.
+fn close(file: File) -> io::Result<()> {
+    #[cfg(unix)]
+    // SAFETY: the descriptor is open, and nothing else owns it.
+    if unsafe { libc::close(std::os::fd::IntoRawFd::into_raw_fd(file)) } != 0 {
+        return Err(io::Error::last_os_error());
+    }
+    #[cfg(not(unix))]
+    drop(file);
+    Ok(())
+}
+
 /// A new file beside the one that `path` leads to, unless that is a device or a pipe.
-fn temporary_for(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
+fn temporary_for(path: &Path) -> io::Result<Option<(File, Replacement)>> {
     let existing = fs::metadata(path).ok();
     let names_descriptor =
         ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|it| path.starts_with(it));
@@ -117,15 +201,18 @@ fn temporary_for(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
         // A rename would replace even a file that may not be written.
         File::options().write(true).open(path)?;
     }
-    let path = link_target(path);
-    let folder = path.parent().filter(|&folder| folder != "").unwrap_or(Path::new("."));
+    let old = link_target(path);
+    let folder = old.parent().filter(|&folder| folder != "").unwrap_or(Path::new("."));
     fs::metadata(folder)?;
-    let temporary =
-        tempfile::Builder::new().prefix(".ruleng").make_in(folder, |path| File::create_new(path))?;
+    let (file, new) = Temporary::new(|| {
+        let made =
+            tempfile::Builder::new().prefix(".ruleng").make_in(folder, |path| File::create_new(path))?;
+        Ok(made.keep()?)
+    })?;
     if let Some(existing) = existing {
-        temporary.as_file().set_permissions(existing.permissions())?;
+        file.set_permissions(existing.permissions())?;
     }
-    Ok(Some((temporary, path)))
+    Ok(Some((file, Replacement { new, old })))
 }
 
 /// Where a chain of symbolic links ends, even if no file is there yet.

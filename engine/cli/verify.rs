@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::input::{Input, Options};
-use super::output::report;
+use super::output::Messages;
 use super::{Outcome, Status};
 use crate::analysis::Analysed;
 use crate::checkers::verify;
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::mir::map_functions;
+use crate::mir::Function;
 
 #[derive(Args)]
 pub struct Verify {
@@ -26,20 +26,17 @@ pub struct Verify {
 impl Verify {
     pub fn run(self) -> Outcome {
         let input = Input::open(&self.input, &self.options, None)?;
-        let Input { module, target } = &input;
-        let check = |_: &mut (), index| -> Result<_, Diagnostic> {
-            let mut warnings = Vec::new();
-            let function = module.function(index, target, &mut warnings)?;
-            let unknown = function.unknown_opcodes();
-            Ok((warnings, unknown, verify(&mut Analysed::new(function, target.clone()), module.source())))
+        let check = |function: Function, _: &mut _| {
+            let source = function.source.clone();
+            Ok(verify(&mut Analysed::new(function, input.target.clone()), &source))
         };
-        let results = map_functions(module, self.options.jobs(), || (), check);
-        let (warnings, unknown, faults): (Vec<_>, Vec<_>, Vec<_>) =
-            results.into_iter().collect::<Result<_, _>>()?;
-        warnings.iter().flatten().for_each(report);
-        input.warn_of_unknown(unknown.into_iter().flatten());
-        faults.iter().flatten().for_each(report);
         let fails = |fault: &Diagnostic| self.strict || fault.severity() == Severity::Error;
-        Ok(if faults.iter().flatten().any(fails) { Status::Failed } else { Status::Done })
+        let (mut messages, mut has_failed) = (Messages::default(), false);
+        input.for_each(input.all(), self.options.jobs(), check, |faults| {
+            has_failed |= faults.iter().any(fails);
+            messages.add(&faults)
+        })?;
+        messages.report();
+        Ok(if has_failed { Status::Failed } else { Status::Done })
     }
 }

@@ -1,16 +1,18 @@
 //! The checks of one function after each pass: `--verify`, `--validate` and `--check-debug`.
 
+use std::sync::Arc;
+
 use super::Pipeline;
 use crate::analysis::Analysed;
 use crate::checkers::equiv::{Checker, Reason, Verdict};
 use crate::checkers::verify;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Diagnostic, Severity, Source};
 use crate::language::{self, Failure, Program, Run, RunOptions, point_at};
-use crate::mir::{Function, InstrId, Module, function_text, instr_text};
+use crate::mir::{Function, InstrId, function_text, instr_text};
 
 pub struct Checks<'a> {
     pipeline: &'a Pipeline,
-    module: &'a Module,
+    source: Arc<Source>,
     checker: Option<&'a Checker<'a>>,
     /// Otherwise a fault after a pass says nothing about the pass.
     input_is_valid: bool,
@@ -20,13 +22,13 @@ impl<'a> Checks<'a> {
     /// Verifies the input. Its first fault is only a warning, since hand-written tests often have some.
     pub fn start(
         pipeline: &'a Pipeline,
-        module: &'a Module,
         checker: Option<&'a Checker<'a>>,
         code: &mut Analysed,
         messages: &mut Vec<Diagnostic>,
     ) -> Self {
-        let fault = first_fault(code, module);
-        let checks = Self { pipeline, module, checker, input_is_valid: fault.is_none() };
+        let source = code.function().source.clone();
+        let fault = first_fault(code, &source);
+        let checks = Self { pipeline, source, checker, input_is_valid: fault.is_none() };
         messages.extend(fault.map(|fault| {
             fault
                 .recast(Severity::Warning, "the input is not valid")
@@ -60,7 +62,7 @@ impl<'a> Checks<'a> {
 
     fn verify(&self, pass: &Program, code: &mut Analysed) -> Result<(), Failure> {
         if self.input_is_valid
-            && let Some(fault) = first_fault(code, self.module)
+            && let Some(fault) = first_fault(code, &self.source)
         {
             return Err(Failure::of_pass(fault.recast(Severity::Error, &format!("after {}", pass.name))));
         }
@@ -109,7 +111,7 @@ impl<'a> Checks<'a> {
         after: &Function,
     ) -> Diagnostic {
         if let Some(offset) = reason.before.and_then(|id| before.instr(id).offset) {
-            diagnostic = point_at(diagnostic, self.module.source(), offset, "it shows here");
+            diagnostic = point_at(diagnostic, &self.source, offset, "it shows here");
         }
         let rewritten = reason.after.map(|id| instr_text(after, &self.pipeline.target, id));
         rewritten
@@ -148,7 +150,7 @@ impl<'a> Checks<'a> {
         firing
             .offset
             .into_iter()
-            .fold(error, |error, offset| point_at(error, self.module.source(), offset, "it fired on this"))
+            .fold(error, |error, offset| point_at(error, &self.source, offset, "it fired on this"))
     }
 
     fn check_debug(&self, pass: &Program, before: &Function, after: &Function) -> Result<(), Failure> {
@@ -166,7 +168,7 @@ impl<'a> Checks<'a> {
         ))
         .help(format!("with it:    {}", with.trim()))
         .help(format!("without it: {}", without.trim()));
-        Err(Failure::of_pass(point_at(error, self.module.source(), before.offset, "")))
+        Err(Failure::of_pass(point_at(error, &self.source, before.offset, "")))
     }
 
     fn rerun(
@@ -177,13 +179,13 @@ impl<'a> Checks<'a> {
     ) -> Result<(Function, Run), Failure> {
         let mut code = Analysed::new(function, self.pipeline.target.clone());
         let options = RunOptions { firings, steps: self.pipeline.options.run.steps, ..RunOptions::default() };
-        let run = language::run(pass, &mut code, self.module.source(), &options)?;
+        let run = language::run(pass, &mut code, &self.source, &options)?;
         Ok((code.into_function(), run))
     }
 }
 
-fn first_fault(code: &mut Analysed, module: &Module) -> Option<Diagnostic> {
-    verify(code, module.source()).into_iter().find(|fault| fault.severity() == Severity::Error)
+fn first_fault(code: &mut Analysed, source: &Source) -> Option<Diagnostic> {
+    verify(code, source).into_iter().find(|fault| fault.severity() == Severity::Error)
 }
 
 fn without_debug(mut function: Function) -> Function {

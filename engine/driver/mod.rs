@@ -13,7 +13,7 @@ use crate::analysis::Analysed;
 use crate::checkers::equiv::Checker;
 use crate::diagnostic::Diagnostic;
 use crate::language::{self, Failure, Program, RuleFile, RunOptions};
-use crate::mir::{Function, Module, map_functions};
+use crate::mir::{Function, Jobs, Module, for_each_function};
 use crate::target::Target;
 use checks::Checks;
 pub use stats::Stats;
@@ -52,6 +52,16 @@ pub struct Applied {
     pub stats: Stats,
     /// Empty unless a trace was asked for.
     pub trace: Vec<Step>,
+}
+
+impl Applied {
+    /// Adds what came later in the file.
+    pub fn absorb(&mut self, later: Self) {
+        self.functions.extend(later.functions);
+        self.messages.extend(later.messages);
+        self.stats.absorb(later.stats);
+        self.trace.extend(later.trace);
+    }
 }
 
 impl Pipeline {
@@ -93,19 +103,31 @@ impl Pipeline {
         Ok(Self { passes, target, options })
     }
 
-    /// Of several failures, that of the first function in the file is given. `progress` is called for each function that is done.
+    /// Holds every result in memory. `progress` is called for each function that is done.
     pub fn apply(
         &self,
         module: &Module,
-        jobs: usize,
+        jobs: impl Into<Jobs>,
         progress: &(dyn Fn() + Sync),
     ) -> Result<Applied, Failure> {
-        let names = || (0..module.function_count()).map(|index| module.function_name(index));
-        if let Some(missing) =
-            self.options.functions.iter().find(|wanted| names().all(|name| name != *wanted))
-        {
-            let error = Diagnostic::error(format!("{} has no function `{missing}`", module.source().name));
-            return Err(Failure::of_input(error.suggest(missing, names())));
+        let mut all = Applied::default();
+        self.stream(module, jobs.into(), progress, &mut |applied| {
+            all.absorb(applied);
+            Ok(())
+        })?;
+        Ok(all)
+    }
+
+    /// Gives `sink` the result for each function, in the order of the file, up to the first that fails.
+    pub fn stream(
+        &self,
+        module: &Module,
+        jobs: Jobs,
+        progress: &(dyn Fn() + Sync),
+        sink: &mut (dyn FnMut(Applied) -> Result<(), Diagnostic> + Send),
+    ) -> Result<(), Failure> {
+        for name in &self.options.functions {
+            module.require_function(name).map_err(Failure::of_input)?;
         }
         let checker = self
             .options
@@ -113,37 +135,30 @@ impl Pipeline {
             .then(|| Checker::new(&self.target))
             .transpose()
             .map_err(Failure::of_input)?;
-        let results = map_functions(
+        for_each_function(
             module,
+            0..module.function_count(),
             jobs,
-            || (),
-            |(), index| self.apply_to(module, index, checker.as_ref()).inspect(|_| progress()),
-        );
-        let mut all = Applied::default();
-        for result in results {
-            let applied = result?;
-            all.functions.extend(applied.functions);
-            all.messages.extend(applied.messages);
-            all.stats.absorb(applied.stats);
-            all.trace.extend(applied.trace);
-        }
-        Ok(all)
+            |index| self.apply_to(module, index, checker.as_ref()).inspect(|_| progress()),
+            |applied| sink(applied).map_err(Failure::of_input),
+        )
     }
 
     fn apply_to(&self, module: &Module, index: usize, checker: Option<&Checker>) -> Result<Applied, Failure> {
         let Applied { mut messages, mut stats, mut trace, .. } = Applied::default();
         let function = self.read(module, index, &mut messages).map_err(Failure::of_input)?;
         let is_wanted = self.options.functions.is_empty() || self.options.functions.contains(&function.name);
+        let source = function.source.clone();
         let mut code = Analysed::new(function, self.target.clone());
         if is_wanted && code.function().entry().is_some() {
-            let checks = Checks::start(self, module, checker, &mut code, &mut messages);
+            let checks = Checks::start(self, checker, &mut code, &mut messages);
             for (number, pass) in self.passes.iter().enumerate() {
                 let before = checks.need_original().then(|| code.function().clone());
-                let mut run = language::run(pass, &mut code, module.source(), &self.options.run)?;
+                let mut run = language::run(pass, &mut code, &source, &self.options.run)?;
                 messages.append(&mut run.messages);
                 messages.extend(checks.after(pass, before.as_ref(), &mut code, run.firings)?);
                 stats.add(number, &run.rules);
-                trace.extend(Step::all(run.trace, pass, &code.function().name, module.source()));
+                trace.extend(Step::all(run.trace, pass, &code.function().name, &source));
             }
         }
         let mut mir = String::new();
@@ -160,7 +175,7 @@ impl Pipeline {
         let function = module.function(index, &self.target, warnings)?;
         match function.unknown_opcodes().first() {
             Some(unknown) if !self.options.allow_unknown => Err(unknown
-                .diagnostic(Diagnostic::error, module.source(), &self.target)
+                .diagnostic(Diagnostic::error, &self.target)
                 .help("`--allow-unknown` keeps it, as an instruction with side effects")),
             _ => Ok(function),
         }

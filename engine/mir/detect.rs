@@ -1,9 +1,9 @@
 //! Chooses a shipped target for a file that was given none.
 
-use std::cell::LazyCell;
 use std::sync::Arc;
 
-use super::dialect::{Words, find_register};
+use super::dialect::find_register;
+use super::words::Places;
 use super::{Module, ir};
 use crate::diagnostic::Diagnostic;
 use crate::target::{Target, TargetInfo};
@@ -14,12 +14,12 @@ pub fn detect_target(
     module: &Module,
     family_hint: Option<&str>,
 ) -> Result<(Arc<Target>, Option<Diagnostic>), Diagnostic> {
-    let run = LazyCell::new(|| run_line(&module.source().text));
-    let triple = module.ir().and_then(ir::triple);
+    let (triple, cpu) = (module.ir().and_then(ir::triple), module.ir().and_then(ir::cpu));
+    let run = if triple.and(cpu).is_some() { None } else { module.search(run_line)? }.unwrap_or_default();
     let triple = triple.or_else(|| option(&run, "mtriple")).or_else(|| option(&run, "march"));
-    let cpu = module.ir().and_then(ir::cpu).or_else(|| option(&run, "mcpu"));
+    let cpu = cpu.or_else(|| option(&run, "mcpu"));
     let infos = Target::shipped_infos();
-    let file = &module.source().name;
+    let file = module.name();
 
     let family = match triple.filter(|triple| !triple.starts_with('-') && !triple.starts_with("unknown")) {
         Some(triple) => {
@@ -35,7 +35,7 @@ pub fn detect_target(
         }
         None => (infos.iter().find(|info| cpu.is_some_and(|cpu| info.cpus.iter().any(|it| it == cpu))))
             .or_else(|| infos.iter().find(|info| Some(&*info.family) == family_hint))
-            .or_else(|| by_names(&module.words()))
+            .map_or_else(|| by_names(module), |info| Ok(Some(info)))?
             .map(|info| &*info.family)
             .ok_or_else(|| with_choices(format!("cannot tell which target {file} is for")))?,
     };
@@ -58,20 +58,23 @@ pub fn detect_target(
 }
 
 /// The default target of the family that knows the most of these names, if one knows more than any other.
-fn by_names(words: &Words) -> Option<&'static TargetInfo> {
-    let score = |info: &'static TargetInfo| {
-        let target = Target::shipped(&info.name)?;
-        let older = target.older().opcodes.iter().filter(|form| words.all.contains(&*form.name));
+fn by_names(module: &Module) -> Result<Option<&'static TargetInfo>, Diagnostic> {
+    let infos: Vec<_> = Target::shipped_infos().iter().filter(|info| info.is_default).collect();
+    let targets: Vec<_> = infos.iter().filter_map(|info| Target::shipped(&info.name)).collect();
+    let words = module.words(&targets.iter().map(Arc::as_ref).collect::<Vec<_>>())?;
+    let score = |target: &Arc<Target>| {
+        let older = target.older().opcodes.iter().filter(|form| words.has(&form.name));
         let known =
-            words.all.iter().filter(|word| target.opcode(word).is_some() || target.class(word).is_some());
-        let registers = words.after_dollar.iter().filter(|word| find_register(&target, word).is_some());
-        Some((older.count() + known.count() + registers.count(), info))
+            words.iter().filter(|(word, _)| target.opcode(word).is_some() || target.class(word).is_some());
+        let registers = words.iter().filter(|(word, places)| {
+            places.contains(Places::AFTER_DOLLAR) && find_register(target, word).is_some()
+        });
+        older.count() + known.count() + registers.count()
     };
-    let mut scores: Vec<_> =
-        Target::shipped_infos().iter().filter(|info| info.is_default).filter_map(score).collect();
+    let mut scores: Vec<_> = targets.iter().map(score).zip(infos).collect();
     scores.sort_by_key(|&(score, _)| score);
-    let (best, info) = scores.pop()?;
-    scores.last().is_none_or(|&(second, _)| second < best).then_some(info)
+    let best = scores.pop().filter(|(best, _)| scores.last().is_none_or(|(second, _)| second < best));
+    Ok(best.map(|(_, info)| info))
 }
 
 fn with_choices(message: String) -> Diagnostic {
@@ -81,21 +84,24 @@ fn with_choices(message: String) -> Diagnostic {
 }
 
 /// The words of the first `RUN:` line and of the lines that continue it.
-fn run_line(text: &str) -> Vec<&str> {
-    let mut words = Vec::new();
-    for start in memchr::memmem::find_iter(text.as_bytes(), "RUN:") {
-        let line = text[start + "RUN:".len()..].lines().next().unwrap_or_default();
-        words.extend(line.split([' ', '\t', '=', '"', '\'']).filter(|word| !matches!(*word, "" | "\\")));
+fn run_line(text: &str) -> Option<Vec<String>> {
+    let (mut words, mut end) = (Vec::new(), 0);
+    while let Some(key) = memchr::memmem::find(&text.as_bytes()[end..], b"RUN:") {
+        let start = end + key + "RUN:".len();
+        let line = text[start..].lines().next().unwrap_or_default();
+        end = start + line.len();
+        let pieces = line.split([' ', '\t', '=', '"', '\'']);
+        words.extend(pieces.filter(|word| !matches!(*word, "" | "\\")).map(str::to_owned));
         if !line.trim_end().ends_with('\\') {
             break;
         }
     }
-    words
+    (end > 0).then_some(words)
 }
 
-fn option<'a>(words: &[&'a str], name: &str) -> Option<&'a str> {
+fn option<'a>(words: &'a [String], name: &str) -> Option<&'a str> {
     words
         .windows(2)
         .find(|pair| pair[0].starts_with('-') && pair[0].trim_start_matches('-') == name)
-        .map(|pair| pair[1])
+        .map(|pair| &*pair[1])
 }

@@ -5,9 +5,9 @@
 
 use std::hash::Hash;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::is_name_byte;
+use super::words::{Places, Words};
 use crate::target::{Class, Older, OlderOpcode, Opcode, PhysReg, RegMask, SubReg, Target};
 
 /// The last version of LLVM that wrote physical registers with `%`.
@@ -33,66 +33,20 @@ pub struct Dialect {
     masks: FxHashMap<RegMask, String>,
 }
 
-/// The names in the machine functions of a file, outside comments.
-#[derive(Default)]
-pub struct Words<'a> {
-    /// Without sigils.
-    pub all: FxHashSet<&'a str>,
-    pub after_dollar: FxHashSet<&'a str>,
-    after_percent: FxHashSet<&'a str>,
-    /// The names after `%` that are given a class, and so are virtual registers.
-    given_class: FxHashSet<&'a str>,
-    /// The names that end an instruction's line, and so may be opcodes without operands.
-    last_in_line: FxHashSet<&'a str>,
-    has_byte_sizes: bool,
-    has_typed_sizes: bool,
-}
-
-impl<'a> Words<'a> {
-    pub fn of(documents: impl Iterator<Item = &'a str>) -> Self {
-        let mut words = Self::default();
-        for line in documents.flat_map(str::lines).filter(|line| !line.starts_with("name:")) {
-            let end = memchr::memchr2(b';', b'#', line.as_bytes()).unwrap_or(line.len());
-            words.add_line(line[..end].trim_ascii());
-        }
-        words
-    }
-
-    fn add_line(&mut self, line: &'a str) {
-        let bytes = line.as_bytes();
-        let mut end = 0;
-        while let Some(gap) = bytes[end..].iter().position(|&byte| is_name_byte(byte)) {
-            let start = end + gap;
-            end = start + bytes[start..].iter().take_while(|&&byte| is_name_byte(byte)).count();
-            let (word, rest) = (&line[start..end], &bytes[end..]);
-            match bytes[..start].last() {
-                _ if bytes[start].is_ascii_digit() => continue,
-                Some(b'@' | b'&') => continue,
-                Some(b'$') => _ = self.after_dollar.insert(word),
-                Some(b'%') if rest.starts_with(b":") => _ = self.given_class.insert(word),
-                Some(b'%') => _ = self.after_percent.insert(word),
-                _ if rest.is_empty() => _ = self.last_in_line.insert(word),
-                _ => {}
-            }
-            if let ("load" | "store", [b' ', next, ..]) = (word, rest) {
-                self.has_byte_sizes |= next.is_ascii_digit();
-                self.has_typed_sizes |= *next == b'(';
-            }
-            self.all.insert(word);
-        }
-    }
-}
-
 impl Dialect {
     pub fn infer(words: &Words, target: &Target) -> Self {
         let older = target.older();
-        let is_register = |name: &&str| name == &"noreg" || find_register(target, name).is_some();
-        let percent = !words.after_dollar.iter().any(is_register)
-            && words.after_percent.difference(&words.given_class).any(is_register);
+        let has_register = |place, unless| {
+            let mut found =
+                words.iter().filter(|(_, places)| places.contains(place) && !places.intersects(unless));
+            found.any(|(name, _)| name == "noreg" || find_register(target, name).is_some())
+        };
+        let percent = !has_register(Places::AFTER_DOLLAR, Places::empty())
+            && has_register(Places::AFTER_PERCENT, Places::GIVEN_CLASS);
 
         let is_written = |form: &OlderOpcode| match target.opcode(&form.name) {
-            None => words.all.contains(&*form.name),
-            Some(_) => !form.fixed.is_empty() && words.last_in_line.contains(&*form.name),
+            None => words.has(&form.name),
+            Some(_) => !form.fixed.is_empty() && words.has_in(&form.name, Places::LAST_IN_LINE),
         };
         let last_version =
             |form: &OlderOpcode| older.opcodes_named(&form.name).iter().map(|it| it.until).max();
@@ -108,7 +62,7 @@ impl Dialect {
         let is_due = |form: &OlderOpcode| {
             let today = target.opcode_name(form.opcode);
             version.is_some_and(|version| version <= form.until)
-                && (is_written(form) || form.name == today || !words.all.contains(today))
+                && (is_written(form) || form.name == today || !words.has(today))
         };
         let mut forms: Vec<_> = older.opcodes.iter().filter(|form| is_due(form)).collect();
         forms.sort_by_key(|form| (form.until, !is_written(form)));
@@ -119,8 +73,8 @@ impl Dialect {
         Self {
             version,
             percent,
-            underscore: percent && !words.after_percent.contains("noreg"),
-            debug_use: words.all.contains("debug-use"),
+            underscore: percent && !words.has_in("noreg", Places::AFTER_PERCENT),
+            debug_use: words.has("debug-use"),
             byte_sizes: !words.has_typed_sizes && (words.has_byte_sizes || version.is_some_and(|it| it < 13)),
             opcodes,
             classes: classes.chosen(version),
@@ -165,7 +119,7 @@ pub fn find_older<Id: Copy>(older: &[Older<Id>], name: &str) -> Option<Id> {
 /// The older names of one kind of thing, beside the words of a file.
 struct Renames<'a, Id> {
     older: &'a [Older<Id>],
-    words: &'a Words<'a>,
+    words: &'a Words,
     today: &'a dyn Fn(Id) -> &'a str,
 }
 
@@ -178,12 +132,12 @@ impl<Id: Copy + Eq + Hash> Renames<'_, Id> {
     /// an older class often stands for one that had today's name even then.
     fn chosen(&self, version: Option<u32>) -> FxHashMap<Id, String> {
         let is_chosen = |entry: &&Older<Id>| {
-            version.is_some() && self.is_written(entry) && !self.words.all.contains((self.today)(entry.id))
+            version.is_some() && self.is_written(entry) && !self.words.has((self.today)(entry.id))
         };
         self.older.iter().rev().filter(is_chosen).map(|entry| (entry.id, entry.name.clone())).collect()
     }
 
     fn is_written(&self, entry: &Older<Id>) -> bool {
-        self.words.all.contains(&*entry.name)
+        self.words.has(&entry.name)
     }
 }

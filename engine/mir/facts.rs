@@ -1,5 +1,7 @@
 //! Facts about a whole function that its file may leave unsaid.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 use super::{Function, Instr, Property, VRegInfo};
@@ -7,11 +9,12 @@ use crate::diagnostic::{Diagnostic, Source};
 use crate::target::{Opcode, SubReg, Target};
 
 /// An opcode that the target lacks, where a function first has it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct UnknownOpcode {
     pub name: String,
     /// The byte of the source at which its instruction starts.
     pub offset: usize,
+    source: Arc<Source>,
 }
 
 impl Function {
@@ -50,7 +53,11 @@ impl Function {
             .filter_map(|instr| {
                 let name = instr.spelling.filter(|&name| seen.insert(name))?;
                 let offset = instr.offset.unwrap_or(self.offset) as usize;
-                Some(UnknownOpcode { name: self.texts.get(name).to_owned(), offset })
+                Some(UnknownOpcode {
+                    name: self.texts.get(name).to_owned(),
+                    offset,
+                    source: self.source.clone(),
+                })
             })
             .collect()
     }
@@ -63,12 +70,8 @@ impl Function {
 
 impl UnknownOpcode {
     /// Points at the name and suggests the nearest. `severity` is `Diagnostic::error` or `Diagnostic::warning`.
-    pub fn diagnostic(
-        &self,
-        severity: fn(String) -> Diagnostic,
-        source: &Source,
-        target: &Target,
-    ) -> Diagnostic {
+    pub fn diagnostic(&self, severity: fn(String) -> Diagnostic, target: &Target) -> Diagnostic {
+        let source = &self.source;
         let line = source.text.get(self.offset..).and_then(|rest| rest.lines().next()).unwrap_or_default();
         let start = self.offset + line.find(&self.name).unwrap_or(0);
         severity(format!("{} has no opcode `{}`", target.info().name, self.name))

@@ -3,12 +3,14 @@
 
 use std::collections::BTreeMap;
 use std::iter::successors;
+use std::sync::Arc;
 
 use super::written::Written;
 use super::{
     Block, BlockId, Edge, Instr, InstrId, IrFacts, JumpTable, LiveIn, Property, Slot, StackObject, Text,
     Texts, VReg,
 };
+use crate::diagnostic::Source;
 use crate::target::Class;
 
 #[derive(Clone, Debug, Default)]
@@ -19,6 +21,8 @@ pub struct Function {
     pub jump_tables: Vec<JumpTable>,
     /// `debugValueSubstitutions`
     pub substitutions: Vec<Substitution>,
+    /// The lines of the file that hold it. Its offsets, and those of its blocks and instructions, are bytes of this.
+    pub source: Arc<Source>,
     /// The byte of the source at which its YAML document starts.
     pub offset: u32,
     pub ir: IrFacts,

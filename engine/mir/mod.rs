@@ -17,26 +17,28 @@ mod patch;
 mod print;
 mod property;
 mod read;
+mod store;
 mod successors;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]
 mod tests;
 mod text;
+mod words;
 mod written;
 mod yaml;
 
 pub use block::{Block, BlockId, Edge, LiveIn, Probability};
 use bytes::{byte_set, find_pair, is_identifier_byte, is_name_byte, with_alphanumerics};
 pub use detect::detect_target;
-pub use facts::UnknownOpcode;
 pub use frame::{JumpTable, Slot, StackObject};
 pub use function::{Change, Cursor, Function, Substitution, VRegInfo};
 pub use instr::{Instr, InstrFlags, InstrId, Operands};
 pub use ir::IrFacts;
 pub use module::Module;
 pub use operand::{Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind, VReg};
-pub use parallel::map_functions;
+pub use parallel::{Jobs, for_each_function};
 pub use print::{function_text, instr_text, operand_text, reg_text};
 pub use property::Property;
+pub use read::decode;
 pub use text::{Text, Texts};

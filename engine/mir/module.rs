@@ -1,33 +1,85 @@
-//! A MIR file: an optional IR module and machine functions, each of which is read only when asked for.
+//! A MIR file: an optional IR module and machine functions. The IR is held in memory. A function's text stays
+//! in the file until it is asked for, and then becomes the [`Source`] to which that function's offsets refer.
 
 use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::dialect::{Dialect, Words};
+use super::dialect::Dialect;
 use super::ir::IrIndex;
-use super::read::{self, Document, Documents};
+use super::read::{self, Document, Documents, Parts, cannot_read, check_size};
+use super::store::Store;
+use super::words::Words;
 use super::{Function, print};
 use crate::diagnostic::{Diagnostic, Source};
+use crate::spool::Spool;
 use crate::target::Target;
 
 #[derive(Debug)]
 pub struct Module {
-    source: Arc<Source>,
+    name: String,
+    store: Store,
     documents: Documents,
     ir_index: OnceLock<IrIndex>,
     /// With the name of the target for which it was inferred.
     dialect: Mutex<Option<(String, Arc<Dialect>)>>,
 }
 
+/// Each of these splits a file into its documents, and reads only the names of the functions.
 impl Module {
-    /// Splits a file into its documents, and reads only the names of the functions.
     pub fn read(source: Arc<Source>) -> Result<Self, Diagnostic> {
-        let documents = Documents::split(&source.text).map_err(|fault| fault.in_source(&source))?;
-        Ok(Self { source, documents, ir_index: OnceLock::new(), dialect: Mutex::new(None) })
+        Self::stored(source.name.clone(), Store::Text(source))
     }
 
-    pub fn source(&self) -> &Source {
-        &self.source
+    pub fn open(path: &Path) -> Result<Self, Diagnostic> {
+        let name = path.display().to_string();
+        let failed = |error| cannot_read(&name, &error);
+        let mut file = File::open(path).map_err(failed)?;
+        // A file that the system makes up as it is read claims to be empty.
+        if !file.metadata().is_ok_and(|it| it.is_file() && it.len() > 0) {
+            return Self::receive(&name, &mut file);
+        }
+        let store = Store::file(file).map_err(failed)?;
+        Self::stored(name, store)
+    }
+
+    /// For what can be read only once, such as a pipe.
+    pub fn receive(name: &str, input: &mut dyn Read) -> Result<Self, Diagnostic> {
+        let mut tee = Tee { input, copy: Spool::default() };
+        let documents = Documents::split(name, &mut tee)?;
+        let store = tee.copy.finish().and_then(Store::spooled).map_err(|error| cannot_read(name, &error))?;
+        Self::new(name.to_owned(), store, documents)
+    }
+
+    fn stored(name: String, store: Store) -> Result<Self, Diagnostic> {
+        check_size(&name, store.byte_count())?;
+        let documents = Documents::split(&name, &mut store.reader(0))?;
+        Self::new(name, store, documents)
+    }
+
+    fn new(name: String, store: Store, documents: Documents) -> Result<Self, Diagnostic> {
+        let module = Self { name, store, documents, ir_index: OnceLock::new(), dialect: Mutex::new(None) };
+        let Some(again) = module.documents.first_repeat() else { return Ok(module) };
+        let message = format!("the function `{}` is defined twice", module.function_name(again));
+        Err(module.at_name(Diagnostic::error(message), again))
+    }
+}
+
+impl Module {
+    /// What messages call the file.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn byte_count(&self) -> u64 {
+        self.store.byte_count()
+    }
+
+    /// The whole file, with any byte-order mark.
+    pub fn text(&self) -> Result<String, Diagnostic> {
+        self.store.text(0, self.byte_count() as usize).map_err(|error| cannot_read(&self.name, &error))
     }
 
     pub fn function_count(&self) -> usize {
@@ -35,7 +87,19 @@ impl Module {
     }
 
     pub fn function_name(&self, index: usize) -> &str {
-        &self.documents.functions[index].name
+        self.documents.name(index)
+    }
+
+    pub fn find_function(&self, name: &str) -> Option<usize> {
+        self.documents.find(name)
+    }
+
+    /// The index of a function that a user has named.
+    pub fn require_function(&self, name: &str) -> Result<usize, Diagnostic> {
+        self.find_function(name).ok_or_else(|| {
+            let names = (0..self.function_count()).map(|index| self.function_name(index));
+            Diagnostic::error(format!("{} has no function `{name}`", self.name)).suggest(name, names)
+        })
     }
 
     /// Reads one function. Unknown opcodes are kept without a warning: see [`Function::unknown_opcodes`].
@@ -45,23 +109,23 @@ impl Module {
         target: &Target,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Function, Diagnostic> {
-        let document = self.document(index);
-        let mut function = read::function(self, document, target, warnings).map_err(|fault| {
+        let (document, source) = (self.document(index), self.source(index)?);
+        let mut function = read::function(self, index, &source, target, warnings).map_err(|fault| {
             let is_last_line =
-                !self.source.text.get(fault.span.end..).unwrap_or_default().trim_end().contains('\n');
+                !source.text.get(fault.span.end..).unwrap_or_default().trim_end().contains('\n');
             match document.is_open {
                 true if is_last_line => fault.help("the file ends here: was it cut short?"),
                 true => fault.help("the file has no final `...`: was it cut short?"),
                 false => fault,
             }
-            .in_source(&self.source)
+            .in_source(&source)
         })?;
         if let Some(ir) = self.ir() {
             match self.ir_index.get_or_init(|| IrIndex::new(ir)).facts(ir, &function.name) {
                 Some(facts) => function.ir = facts,
                 None => {
                     let message = format!("the IR module has no function `{}`", function.name);
-                    warnings.push(Diagnostic::warning(message).at(&self.source, document.name_span.clone()));
+                    warnings.push(Diagnostic::warning(message).at(&source, document.name_span(&source.text)));
                 }
             }
         }
@@ -70,15 +134,13 @@ impl Module {
 
     /// Appends a function's YAML document.
     pub fn print_function(&self, function: &Function, target: &Target, out: &mut String) {
-        let read =
-            self.documents.functions.binary_search_by_key(&(function.offset as usize), |it| it.range.start);
-        out.reserve(read.map_or(0, |index| self.document(index).range.len() + 64));
+        out.reserve(function.source.text.len() + 64);
         print::function(function, target, out);
     }
 
     /// The whole file: the IR module, then the printed functions.
     pub fn assemble(&self, functions: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-        let mut out = String::with_capacity(self.source.text.len() + 64);
+        let mut out = String::with_capacity(self.byte_count() as usize + 64);
         out.extend(self.print_ir());
         functions.into_iter().for_each(|function| out.push_str(function.as_ref()));
         out
@@ -93,19 +155,65 @@ impl Module {
         &self.documents.functions[index]
     }
 
-    pub(super) fn ir(&self) -> Option<&str> {
-        self.documents.ir(&self.source.text)
+    pub(super) fn at_name(&self, diagnostic: Diagnostic, index: usize) -> Diagnostic {
+        match self.source(index) {
+            Ok(source) => diagnostic.at(&source, self.document(index).name_span(&source.text)),
+            Err(error) => error,
+        }
     }
 
-    pub(super) fn words(&self) -> Words<'_> {
-        Words::of(self.documents.functions.iter().map(|document| &self.source.text[document.range.clone()]))
+    pub(super) fn ir(&self) -> Option<&str> {
+        self.documents.ir.as_deref()
+    }
+
+    /// The first thing that `find` finds in any part of the file, comments included.
+    pub(super) fn search<T>(&self, find: impl Fn(&str) -> Option<T>) -> Result<Option<T>, Diagnostic> {
+        let mut reader = self.store.reader(0);
+        let mut parts = Parts::new(&self.name, &mut reader);
+        while let Some(part) = parts.next_part()? {
+            if let Some(found) = find(part.text) {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Takes a pass over every function. Words that none of these targets has may be left out.
+    pub(super) fn words(&self, targets: &[&Target]) -> Result<Words, Diagnostic> {
+        let mut words = Words::default();
+        for index in 0..self.function_count() {
+            words.add(&self.source(index)?.text[self.document(index).range()], targets);
+        }
+        Ok(words)
     }
 
     /// The first call takes a pass over every function.
-    pub(super) fn dialect(&self, target: &Target) -> Arc<Dialect> {
+    pub(super) fn dialect(&self, target: &Target) -> Result<Arc<Dialect>, Diagnostic> {
         let mut known = self.dialect.lock().unwrap_or_else(PoisonError::into_inner);
-        known.take_if(|(name, _)| *name != target.info().name);
-        let infer = || (target.info().name.clone(), Arc::new(Dialect::infer(&self.words(), target)));
-        Arc::clone(&known.get_or_insert_with(infer).1)
+        if let Some((_, dialect)) = known.as_ref().filter(|(name, _)| *name == target.info().name) {
+            return Ok(dialect.clone());
+        }
+        let dialect = Arc::new(Dialect::infer(&self.words(&[target])?, target));
+        *known = Some((target.info().name.clone(), dialect.clone()));
+        Ok(dialect)
+    }
+
+    fn source(&self, index: usize) -> Result<Arc<Source>, Diagnostic> {
+        let document = self.document(index);
+        let text = self.store.text(document.start, document.length());
+        Ok(Source::part(&self.name, text.map_err(|error| cannot_read(&self.name, &error))?, document.line))
+    }
+}
+
+/// Keeps a copy of what is read through it.
+struct Tee<'a> {
+    input: &'a mut dyn Read,
+    copy: Spool,
+}
+
+impl Read for Tee<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.input.read(buffer)?;
+        self.copy.push(&buffer[..count]).map(|()| count)
     }
 }

@@ -35,12 +35,12 @@ struct Pieces<'t> {
 }
 
 impl Module {
-    /// The file's text, changed as little as possible to hold these printed functions.
-    pub fn patched(&self, target: &Target, rewritten: &[String]) -> Result<String, Diagnostic> {
+    /// The file's text, changed as little as possible to hold these printed functions. None if it needs no change.
+    pub fn patched(&self, target: &Target, rewritten: &[String]) -> Result<Option<String>, Diagnostic> {
         let printed = |module: &Self, index| {
             Ok(function_text(&module.function(index, target, &mut Vec::new())?, target))
         };
-        let (text, count) = (&self.source().text, self.function_count());
+        let (text, count) = (self.text()?, self.function_count());
         let originals: Vec<_> =
             (0..count).map(|index| printed(self, index)).collect::<Result<_, Diagnostic>>()?;
         let mut reprints = vec![Reprint::Nothing; count];
@@ -48,7 +48,9 @@ impl Module {
             let (mut out, mut done) = (String::new(), 0);
             for index in (0..count).filter(|&index| essence(&originals[index]) != essence(&rewritten[index]))
             {
-                let range = self.document(index).range.clone();
+                let document = self.document(index);
+                let (start, range) = (document.start as usize, document.range());
+                let range = start + range.start..start + range.end;
                 out += &text[done..range.start];
                 let versions = [&text[range.clone()], &originals[index], &rewritten[index]];
                 out += &patch(versions.map(Pieces::of), reprints[index])
@@ -56,13 +58,13 @@ impl Module {
                 done = range.end;
             }
             out += &text[done..];
-            let result = Self::read(Source::new(&self.source().name, out.as_str()))?;
+            let result = Self::read(Source::new(self.name(), out.as_str()))?;
             let is_right = |&index: &usize| {
                 printed(&result, index).is_ok_and(|it| essence(&it) == essence(&rewritten[index]))
             };
             let wrong: Vec<_> = (0..count).filter(|index| !is_right(index)).collect();
             if wrong.is_empty() {
-                return Ok(out);
+                return Ok((out != text).then_some(out));
             }
             for index in wrong {
                 reprints[index] = match reprints[index] {
@@ -75,8 +77,8 @@ impl Module {
     }
 
     fn cannot_patch(&self, index: usize) -> Diagnostic {
-        Diagnostic::error("this function cannot be rewritten in place without losing some of its text")
-            .at(self.source(), self.document(index).name_span.clone())
+        let message = "this function cannot be rewritten in place without losing some of its text";
+        self.at_name(Diagnostic::error(message), index)
             .help("give each key, label and instruction a line of its own, or write the result with `-o`")
     }
 }

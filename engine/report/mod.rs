@@ -22,7 +22,7 @@ const UNFOLDED: usize = 3;
 
 /// Both modules have the same functions. Those in which the passes changed nothing are only named.
 pub fn page(modules: [&Module; 2], target: &Arc<Target>, steps: &[Step]) -> Result<String, Diagnostic> {
-    let (name, count) = (Escaped(&modules[0].source().name), modules[0].function_count());
+    let (name, count) = (Escaped(modules[0].name()), modules[0].function_count());
     let mut page = format!(
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<title>{name}</title>\n<style>\n{}</style>\n<h1>{name} <small>{}</small></h1>\n",
         include_str!("page.css"),

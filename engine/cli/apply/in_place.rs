@@ -1,21 +1,17 @@
 //! `apply --in-place`: rewrites MIR files where they are.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::super::Status;
-use super::super::input::{ANY_DEPTH, Input, files_under};
-use super::super::output::{Output, report};
+use super::super::input::{ANY_DEPTH, files_under};
+use super::super::output::{Output, Replacement, report};
 use super::super::passes::Stopped;
 use super::Apply;
 use crate::diagnostic::Diagnostic;
 use crate::language::RuleFile;
 
-const BYTE_ORDER_MARK: &str = "\u{feff}";
-
 impl Apply {
-    /// No file is written until all have been rewritten in memory.
+    /// No file is replaced until the new text of each has been written beside it.
     pub(super) fn rewrite_in_place(&self) -> Result<(), Stopped> {
         let is_input = |path: &PathBuf| path.extension().is_some_and(|it| it == "mir") || path.is_dir();
         let first_input =
@@ -32,7 +28,7 @@ impl Apply {
         let (mut changed, mut failures) = (Vec::new(), Vec::new());
         for path in &paths {
             match self.rewritten(&files, path) {
-                Ok(text) => changed.extend(text.map(|text| (path, text))),
+                Ok(replacement) => changed.extend(replacement),
                 Err(stopped) if self.keep_going => failures.push(Stopped::status(Err(stopped))),
                 Err(mut stopped) => {
                     let note = Diagnostic::note(
@@ -43,7 +39,7 @@ impl Apply {
                 }
             }
         }
-        changed.iter().try_for_each(|(path, text)| Output::to(path).write(text))?;
+        Replacement::make_all(&changed)?;
         report(&Diagnostic::note(format!("rewrote {} of {} files", changed.len(), paths.len())));
         match failures.len() {
             0 => Ok(()),
@@ -54,14 +50,11 @@ impl Apply {
         }
     }
 
-    /// The file's new text, if the passes change it.
-    fn rewritten(&self, files: &[RuleFile], path: &Path) -> Result<Option<String>, Stopped> {
-        let (Input { module, target }, applied) = self.apply(files, path, &mut Vec::new())?;
-        let text = module.patched(&target, &applied.functions)?;
-        let mut start = [0; BYTE_ORDER_MARK.len()];
-        let is_marked = File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && start == BYTE_ORDER_MARK.as_bytes();
-        Ok((text != module.source().text)
-            .then(|| if is_marked { BYTE_ORDER_MARK.to_owned() + &text } else { text }))
+    /// None if the passes do not change the file.
+    fn rewritten(&self, files: &[RuleFile], path: &Path) -> Result<Option<Replacement>, Stopped> {
+        let (input, pipeline) = self.prepare(files, path, &mut Vec::new())?;
+        let applied = self.apply_whole(&input, &pipeline)?;
+        let text = input.module.patched(&input.target, &applied.functions)?;
+        Ok(text.map_or(Ok(None), |text| Output::to(path).prepare(&text))?)
     }
 }

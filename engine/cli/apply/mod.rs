@@ -5,18 +5,19 @@ mod progress;
 mod watch;
 
 use std::io::{self, Write};
+use std::mem::take;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use super::Outcome;
 use super::input::{Input, Options};
-use super::output::{Output, report};
+use super::output::{Messages, Output, Replacement, report};
 use super::passes::{PassOptions, Stopped};
 use crate::diagnostic::{Diagnostic, Source};
-use crate::driver::{self, Applied};
+use crate::driver::{self, Applied, Pipeline, Stats};
 use crate::language::{RuleFile, RunOptions};
-use crate::mir::Module;
+use crate::mir::{Module, function_text};
 use progress::Progress;
 
 const EXAMPLES: &str = "\
@@ -88,32 +89,35 @@ impl Apply {
     /// Adds the rule files that it reads to `read`.
     fn write(&self, read: &mut Vec<PathBuf>) -> Result<(), Stopped> {
         let files = RuleFile::open_all(&self.rules)?;
-        let (Input { module, target }, applied) = self.apply(&files, &self.input, read)?;
+        let (input, pipeline) = self.prepare(&files, &self.input, read)?;
+        let (Input { module, target }, mut draft) = (&input, self.output.draft()?);
+        if !self.diff && self.report.is_none() {
+            module.print_ir().try_for_each(|part| draft.write(&part))?;
+            self.apply(&input, &pipeline, |one| one.functions.iter().try_for_each(|text| draft.write(text)))?;
+            return Ok(draft.finish()?);
+        }
+        let applied = self.apply_whole(&input, &pipeline)?;
         let output = module.assemble(&applied.functions);
+        if self.diff {
+            draft.write(&diff(&input, &output)?)?;
+        } else {
+            draft.write(&output)?;
+        }
+        let mut page = None;
         if let Some(path) = &self.report {
-            let after = Module::read(Source::new("the output", output.as_str()))?;
-            Output::to(path).write(&crate::report::page([&module, &after], &target, &applied.trace)?)?;
+            let after = Module::read(Source::new("the output", output))?;
+            page =
+                Output::to(path).prepare(&crate::report::page([module, &after], target, &applied.trace)?)?;
         }
-        if !self.diff {
-            return Ok(self.output.write(&output)?);
-        }
-        // The input is printed first, so that its spelling makes no difference.
-        let function = |index| {
-            Ok(crate::mir::function_text(&module.function(index, &target, &mut Vec::new())?, &target))
-        };
-        let input = module
-            .assemble((0..module.function_count()).map(function).collect::<Result<Vec<_>, Diagnostic>>()?);
-        let (diff, name) = (similar::TextDiff::from_lines(&input, &output), &module.source().name);
-        Ok(self.output.write(&diff.unified_diff().header(name, name).to_string())?)
+        Ok(Replacement::make_all(&page.into_iter().chain(draft.close()?).collect::<Vec<_>>())?)
     }
 
-    /// Runs the passes on one file, and reports all but the result.
-    fn apply(
+    fn prepare(
         &self,
         files: &[RuleFile],
         path: &Path,
         read: &mut Vec<PathBuf>,
-    ) -> Result<(Input, Applied), Stopped> {
+    ) -> Result<(Input, Pipeline), Stopped> {
         let input = Input::open(path, &self.options, driver::family(files))?;
         let trace = self.trace || self.report.is_some();
         let run =
@@ -122,16 +126,50 @@ impl Apply {
         read.extend(
             pipeline.passes.iter().flat_map(|pass| &pass.sources).map(|source| PathBuf::from(&source.name)),
         );
-        let progress = Progress::new(input.module.function_count());
-        let applied = pipeline.apply(&input.module, self.options.jobs(), &|| progress.advance())?;
-        drop(progress);
-        let tell = |text: &str| _ = io::stderr().write_all(text.as_bytes());
-        applied.trace.iter().filter(|_| self.trace).for_each(|step| tell(&step.to_string()));
-        applied.messages.iter().for_each(report);
-        self.explain.iter().for_each(|rule| report(&applied.stats.summary(&pipeline.passes, rule)));
-        if self.stats {
-            tell(&applied.stats.table(&pipeline.passes));
-        }
-        Ok((input, applied))
+        Ok((input, pipeline))
     }
+
+    /// Gives `sink` the text and the trace of each function, and reports the rest.
+    fn apply(
+        &self,
+        input: &Input,
+        pipeline: &Pipeline,
+        mut sink: impl FnMut(Applied) -> Result<(), Diagnostic> + Send,
+    ) -> Result<(), Stopped> {
+        let (mut trace, mut messages, mut stats) =
+            (Messages::default(), Messages::default(), Stats::default());
+        let progress = Progress::new(input.module.function_count());
+        pipeline.stream(&input.module, self.options.jobs(), &|| progress.advance(), &mut |mut one| {
+            one.trace.iter().filter(|_| self.trace).try_for_each(|step| trace.add_text(&step.to_string()))?;
+            messages.add(&take(&mut one.messages))?;
+            stats.absorb(take(&mut one.stats));
+            sink(one)
+        })?;
+        drop(progress);
+        trace.report();
+        messages.report();
+        self.explain.iter().for_each(|rule| report(&stats.summary(&pipeline.passes, rule)));
+        if self.stats {
+            _ = io::stderr().write_all(stats.table(&pipeline.passes).as_bytes());
+        }
+        Ok(())
+    }
+
+    fn apply_whole(&self, input: &Input, pipeline: &Pipeline) -> Result<Applied, Stopped> {
+        let mut all = Applied::default();
+        self.apply(input, pipeline, |one| {
+            all.absorb(one);
+            Ok(())
+        })?;
+        Ok(all)
+    }
+}
+
+/// The input is printed first, so that its spelling makes no difference.
+fn diff(input: &Input, output: &str) -> Result<String, Diagnostic> {
+    let Input { module, target } = input;
+    let function = |index| Ok(function_text(&module.function(index, target, &mut Vec::new())?, target));
+    let printed = module.assemble(input.all().map(function).collect::<Result<Vec<_>, Diagnostic>>()?);
+    let diff = similar::TextDiff::from_lines(printed.as_str(), output);
+    Ok(diff.unified_diff().header(module.name(), module.name()).to_string())
 }

@@ -8,9 +8,10 @@ use std::sync::Arc;
 
 use clap::Args;
 
-use super::input::{Options, read_source};
+use super::input::Options;
 use super::output::{Output, report};
 use super::passes::{PassOptions, Stopped};
+use super::temporary::{self, Temporary};
 use super::{Outcome, Status};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::driver::{self, Pipeline};
@@ -60,6 +61,8 @@ struct Compile {
     flags: Vec<String>,
     folder: PathBuf,
     stages: usize,
+    /// The folder and the files in it, unless they are to be kept.
+    scratch: Vec<Temporary>,
     has_run_rules: bool,
     /// The code so far.
     file: PathBuf,
@@ -78,26 +81,32 @@ impl Llc {
         let files = RuleFile::open_all(&self.rules)?;
         let Arguments { flags, input, output } = Arguments::parse(&self.arguments)?;
         let cannot_keep = |error| Diagnostic::error(format!("cannot write the stages: {error}"));
-        let scratch = tempfile::tempdir().map_err(cannot_keep)?;
-        let folder = self.keep.clone().unwrap_or(scratch.path().to_owned());
+        let (folder, scratch) = match &self.keep {
+            Some(folder) => (folder.clone(), Vec::new()),
+            None => {
+                let made = Temporary::new(|| Ok(((), tempfile::tempdir()?.keep())));
+                let ((), folder) = made.map_err(cannot_keep)?;
+                (folder.path().to_owned(), vec![folder])
+            }
+        };
         std::fs::create_dir_all(&folder).map_err(cannot_keep)?;
-        let mut file = input;
-        if file == *"-" {
-            file = folder.join("input");
-            std::fs::File::create(&file)
-                .and_then(|mut copy| std::io::copy(&mut std::io::stdin(), &mut copy))
-                .map_err(cannot_keep)?;
-        }
         let mut compile = Compile {
             llc: self.program(),
             flags,
             folder,
             stages: 0,
+            scratch,
             has_run_rules: false,
-            file,
+            file: input,
             done: None,
             attached: Vec::new(),
         };
+        if compile.file == *"-" {
+            compile.file = compile.new_file("input");
+            std::fs::File::create(&compile.file)
+                .and_then(|mut copy| std::io::copy(&mut std::io::stdin(), &mut copy))
+                .map_err(cannot_keep)?;
+        }
 
         let target = match self.options.target()? {
             Some(target) => target,
@@ -123,7 +132,7 @@ impl Llc {
                 .try_for_each(|replaced| compile.stop_before(replaced))?;
             let result = compile.next_file(&pass.name);
             pipeline.passes = vec![pass];
-            let module = read(&compile.file)?;
+            let module = Module::open(&compile.file)?;
             let applied = pipeline.apply(&module, self.options.jobs(), &|| ())?;
             applied.messages.iter().for_each(report);
             let module =
@@ -147,7 +156,7 @@ impl Compile {
     fn target(&mut self, family: Option<&str>) -> Result<Arc<Target>, Stopped> {
         let early = self.next_file("target");
         self.llc(&[format!("-stop-after={EARLY_PASS}")], &early)?;
-        Ok(detect_target(&read(&early)?, family)?.0)
+        Ok(detect_target(&Module::open(&early)?, family)?.0)
     }
 
     /// Runs the pipeline up to a pass, and takes that one as done.
@@ -202,12 +211,25 @@ impl Compile {
 
     fn next_file(&mut self, name: &str) -> PathBuf {
         self.stages += 1;
-        self.folder.join(format!("{:02}-{name}.mir", self.stages))
+        self.new_file(&format!("{:02}-{name}.mir", self.stages))
     }
 
+    fn new_file(&mut self, name: &str) -> PathBuf {
+        let path = self.folder.join(name);
+        if !self.scratch.is_empty() {
+            self.scratch.extend(Temporary::new(|| Ok(((), path.clone()))).map(|((), file)| file));
+        }
+        path
+    }
+
+    /// `llc` itself would empty an existing output first, and remove it on failure.
     fn llc(&self, flags: &[String], output: &Path) -> Result<(), Stopped> {
+        Output::to(output).delegate(|output| self.run_llc(flags, output))
+    }
+
+    fn run_llc(&self, flags: &[String], output: &Path) -> Result<(), Stopped> {
         let mut command = Command::new(&self.llc);
-        let ran = command.args(&self.flags).args(flags).arg(&self.file).arg("-o").arg(output).status();
+        let ran = temporary::run(command.args(&self.flags).args(flags).arg(&self.file).arg("-o").arg(output));
         let name = self.llc.display();
         match ran {
             Ok(status) if status.success() || lost_its_reader(status) => Ok(()),
@@ -236,10 +258,6 @@ fn lost_its_reader(status: ExitStatus) -> bool {
     #[cfg(not(unix))]
     let signal = status.code().and(None);
     signal == Some(SIGPIPE)
-}
-
-fn read(path: &Path) -> Result<Module, Diagnostic> {
-    Module::read(read_source(path)?)
 }
 
 fn texts(list: Option<&Fact>) -> Vec<String> {

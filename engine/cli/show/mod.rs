@@ -11,11 +11,10 @@ use clap::{Args, ValueEnum};
 use serde::Serialize;
 
 use super::input::{Input, Options};
-use super::output::{Output, report};
+use super::output::Output;
 use super::{Outcome, Status};
 use crate::analysis::Analysed;
 use crate::diagnostic::Diagnostic;
-use crate::mir::{Module, map_functions};
 
 #[derive(Args)]
 pub struct Show {
@@ -59,39 +58,23 @@ impl Show {
             );
         }
         let input = Input::open(&self.input, &self.options, None)?;
-        let Input { module, target } = &input;
-        self.check_function_name(module)?;
-        let show = |_: &mut (), index| -> Result<_, Diagnostic> {
-            let mut warnings = Vec::new();
-            if self.function.as_ref().is_some_and(|name| name != module.function_name(index)) {
-                return Ok((None, warnings, Vec::new()));
-            }
-            let function = module.function(index, target, &mut warnings)?;
-            let unknown = function.unknown_opcodes();
-            Ok((Some(self.render(&mut Analysed::new(function, target.clone()))), warnings, unknown))
+        let only = self.function.as_deref().map(|name| input.module.require_function(name)).transpose()?;
+        let show = |function, _: &mut _| Ok(self.render(&mut Analysed::new(function, input.target.clone())));
+        let [start, between, end] = match self.format {
+            Format::Json => ["[\n", ",\n", "\n]\n"],
+            Format::Text | Format::Dot => ["", "\n", ""],
         };
-        let results = map_functions(module, self.options.jobs(), || (), show);
-        let (texts, warnings, unknown): (Vec<_>, Vec<_>, Vec<_>) =
-            results.into_iter().collect::<Result<_, _>>()?;
-        warnings.iter().flatten().for_each(report);
-        input.warn_of_unknown(unknown.into_iter().flatten());
-        let texts: Vec<_> = texts.into_iter().flatten().collect();
-        self.output.write(&match self.format {
-            Format::Json => format!("[\n{}\n]\n", texts.join(",\n")),
-            Format::Text | Format::Dot => texts.join("\n"),
-        })?;
+        let (mut draft, mut before) = (self.output.draft()?, "");
+        draft.write(start)?;
+        input.for_each(
+            only.map_or(input.all(), |index| index..index + 1),
+            self.options.jobs(),
+            show,
+            |text| draft.write(std::mem::replace(&mut before, between)).and_then(|()| draft.write(&text)),
+        )?;
+        draft.write(end)?;
+        draft.finish()?;
         Ok(Status::Done)
-    }
-
-    fn check_function_name(&self, module: &Module) -> Result<(), Diagnostic> {
-        let names = || (0..module.function_count()).map(|index| module.function_name(index));
-        match self.function.as_deref().filter(|&wanted| names().all(|name| name != wanted)) {
-            Some(wanted) => {
-                let message = format!("{} has no function `{wanted}`", module.source().name);
-                Err(Diagnostic::error(message).suggest(wanted, names()))
-            }
-            None => Ok(()),
-        }
     }
 
     fn render(&self, analysed: &mut Analysed) -> String {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::super::input::{Options, read_source};
+use super::super::input::Options;
 use super::super::passes::setting;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::driver::{self, Pipeline};
@@ -22,9 +22,12 @@ impl Case {
     /// A pass may refuse its input, and that is a result. A check that fails is an error.
     pub fn run(path: &Path, default_rules: &[PathBuf], options: &Options) -> Result<Self, Vec<Diagnostic>> {
         let single = |error| vec![error];
-        let module = read_source(path).and_then(Module::read).map_err(single)?;
+        let module = Module::open(path).map_err(single)?;
+        let text = module.text().map_err(single)?;
         let header = |key: &'static str| {
-            module.source().text.lines().filter_map(move |line| Some(line.strip_prefix(key)?.trim()))
+            text.trim_start_matches('\u{feff}')
+                .lines()
+                .filter_map(move |line| Some(line.strip_prefix(key)?.trim()))
         };
         let path = &std::path::absolute(path).unwrap_or(path.to_owned());
         let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();

@@ -45,7 +45,7 @@ pub fn parse(source: &Source, file: usize) -> Parsed<ast::File> {
 
 /// Parses the declaration of a built-in function into its parameters and its result.
 pub fn signature(text: &str) -> (Vec<ast::Parameter>, Option<ast::TypeName>) {
-    let source = Source { name: String::new(), text: text.to_owned() };
+    let source = Source::new("", text);
     let builder = Builder { source: &source, file: 0, open_parts: Cell::new(0) };
     let parsed = builder.start(Rule::signature).and_then(|node| builder.signature(&node));
     parsed.expect("the signatures of built-ins are tested")

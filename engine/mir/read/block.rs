@@ -5,12 +5,11 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::Parser;
+use crate::limits::BLOCK_NUMBER;
 use crate::mir::fault::{Fault, Parsed};
 use crate::mir::successors::{UNKNOWN_WEIGHT, guess, normalise};
 use crate::mir::{Block, BlockId, Cursor, Edge, Instr, InstrFlags, LiveIn, Probability, is_identifier_byte};
 use crate::target::{LaneMask, Opcode};
-
-const MAX_BLOCK: u32 = (1 << 21) - 1;
 
 impl Parser<'_> {
     pub(super) fn body(&mut self) -> Parsed<()> {
@@ -38,7 +37,7 @@ impl Parser<'_> {
         if !self.eat("bb.") {
             return Err(self.expected("the label of a block, such as `bb.0:`"));
         }
-        let id = BlockId(self.number(MAX_BLOCK, "block numbers")?);
+        let id = BlockId(self.limited(&BLOCK_NUMBER, "block numbers")?);
         if self.function.has_block(id) {
             return Err(self.fault(format!("`bb.{}` is defined twice", id.0), start));
         }
@@ -167,7 +166,7 @@ impl Parser<'_> {
         if !self.eat("%bb.") {
             return Err(self.expected("a block, such as `%bb.1`"));
         }
-        let id = BlockId(self.number(MAX_BLOCK, "block numbers")?);
+        let id = BlockId(self.limited(&BLOCK_NUMBER, "block numbers")?);
         if self.peek() == b'.' && is_identifier_byte(self.byte(self.at + 1)) {
             self.identifier();
         }

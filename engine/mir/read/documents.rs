@@ -1,79 +1,85 @@
-//! Splits a file into its YAML documents.
+//! The first pass over a file: keeps its IR module, and notes the name and the place of each function.
 
+use std::borrow::Cow;
+use std::io::Read;
 use std::ops::Range;
 
-use memchr::memmem;
-use rustc_hash::FxHashSet;
-
+use super::parts::{MARKER, Part, Parts};
+use crate::diagnostic::{Diagnostic, Source};
 use crate::mir::fault::{Fault, Parsed};
 use crate::mir::find_pair;
-use crate::mir::yaml::{self, Value};
+use crate::mir::yaml::{self, Node, Value};
 
 #[derive(Debug, Default)]
 pub struct Documents {
-    ir: Option<Ir>,
+    pub ir: Option<String>,
     pub functions: Vec<Document>,
+    /// The names of the functions, end to end.
+    names: String,
+    /// The indices of the functions, sorted by name.
+    by_name: Vec<usize>,
 }
 
-#[derive(Debug)]
-enum Ir {
-    Lines(Range<usize>),
-    /// The value of a scalar in any style but `|`.
-    Decoded(String),
-}
-
-/// One machine function.
+/// Where one machine function is. A file may have millions, so this is small.
 #[derive(Debug)]
 pub struct Document {
-    pub range: Range<usize>,
-    pub name: String,
-    pub name_span: Range<usize>,
+    /// The byte of the file, the line and the length of the [`Part`] that holds it.
+    pub start: u64,
+    pub line: usize,
+    length: u32,
+    /// The byte of that part at which it starts.
+    first: u32,
+    name_end: usize,
     /// It runs to the end of the file, with no `...`.
     pub is_open: bool,
 }
 
 impl Documents {
-    pub fn split(text: &str) -> Parsed<Self> {
-        if u32::try_from(text.len()).is_err() {
-            return Err(Fault::new("the file is larger than the limit of 4 GiB", 0..0));
+    pub fn split(name: &str, input: &mut dyn Read) -> Result<Self, Diagnostic> {
+        let (mut documents, mut parts) = (Self::default(), Parts::new(name, input));
+        while let Some(part) = parts.next_part()? {
+            let added = documents.add_part(&part);
+            added.map_err(|fault| fault.in_source(&Source::part(name, part.text, part.line)))?;
         }
-        let first = text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len();
-        refuse_other_formats(text, first)?;
-        let mut documents = Self::default();
-        let mut start = first;
-        for marker in markers(text, first) {
-            documents.add(text, start..marker, false)?;
-            start = marker + 3;
-        }
-        documents.add(text, start..text.len(), true)?;
+        let mut by_name: Vec<_> = (0..documents.functions.len()).collect();
+        by_name.sort_unstable_by_key(|&index| (documents.name(index), index));
+        Ok(Self { by_name, ..documents })
+    }
 
-        let mut names = FxHashSet::default();
-        if let Some(again) =
-            documents.functions.iter().find(|it| !it.name.is_empty() && !names.insert(&it.name))
+    pub fn name(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).map_or(0, |before| self.functions[before].name_end);
+        &self.names[start..self.functions[index].name_end]
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        let after = self.by_name.partition_point(|&index| self.name(index) <= name);
+        self.by_name[..after].last().copied().filter(|&index| self.name(index) == name)
+    }
+
+    /// The first function that has the name of an earlier one.
+    pub fn first_repeat(&self) -> Option<usize> {
+        let repeats =
+            |pair: &&[usize]| self.name(pair[0]) == self.name(pair[1]) && !self.name(pair[0]).is_empty();
+        self.by_name.windows(2).filter(repeats).map(|pair| pair[1]).min()
+    }
+
+    fn add_part(&mut self, part: &Part) -> Parsed<()> {
+        if part.is_first {
+            refuse_other_formats(part.text)?;
+        }
+        self.add(part, part.range.clone())?;
+        if part.is_open && self.functions.is_empty() && part.text[part.range.clone()].lines().any(is_content)
         {
-            return Err(Fault::new(
-                format!("the function `{}` is defined twice", again.name),
-                again.name_span.clone(),
-            ));
-        }
-
-        if documents.functions.is_empty() && text[start..].lines().any(is_content) {
-            let end = text.trim_end().len();
+            let end = part.text.trim_end().len();
             return Err(
                 Fault::new("the file ends before any machine function", end..end).help("was it cut short?")
             );
         }
-        Ok(documents)
+        Ok(())
     }
 
-    pub fn ir<'a>(&'a self, text: &'a str) -> Option<&'a str> {
-        Some(match self.ir.as_ref()? {
-            Ir::Lines(range) => &text[range.clone()],
-            Ir::Decoded(ir) => ir,
-        })
-    }
-
-    fn add(&mut self, text: &str, range: Range<usize>, is_open: bool) -> Parsed<()> {
+    fn add(&mut self, part: &Part, range: Range<usize>) -> Parsed<()> {
+        let text = part.text;
         let Some((start, line)) = first_content(text, range.clone()) else { return Ok(()) };
         let is_first = self.ir.is_none() && self.functions.is_empty();
         if is_first && line.starts_with('|') {
@@ -84,44 +90,62 @@ impl Documents {
             let is_indented =
                 lines.iter().find(|byte| !b"\r\n".contains(byte)).is_some_and(|byte| b" \t".contains(byte));
             let end = key.filter(|_| is_indented).map_or(range.end, |end| start + end);
-            self.ir = Some(Ir::Lines(start..end));
-            return self.add(text, end..range.end, is_open);
+            self.ir = Some(text[start..end].to_owned());
+            return self.add(part, end..range.end);
         }
-        let whole;
-        let name = match memmem::find(&text.as_bytes()[range.clone()], b"\nname: ") {
-            Some(key) => &yaml::parse_value(text, range.start + key + "\nname:".len()..range.end)?,
-            None => {
-                whole = yaml::parse(text, range.clone())?;
-                match &whole.value {
-                    Value::Scalar(ir) if is_first && line.starts_with(['"', '\'', '>']) => {
-                        self.ir = Some(Ir::Decoded(ir.as_ref().to_owned()));
-                        return Ok(());
-                    }
-                    Value::Map(_) => whole.required("name")?,
-                    _ => return Err(whole.fault("expected a machine function, which starts with `name:`")),
-                }
-            }
-        };
+        if is_first
+            && line.starts_with(['"', '\'', '>'])
+            && let Ok(Node { value: Value::Scalar(ir), .. }) = yaml::parse(text, range.clone())
+        {
+            self.ir = Some(ir.into_owned());
+            return Ok(());
+        }
+        self.names.push_str(&name(text, range.clone())?.0);
         self.functions.push(Document {
-            range,
-            name: name.scalar()?.to_owned(),
-            name_span: name.span.clone(),
-            is_open,
+            start: part.start,
+            line: part.line,
+            length: text.len() as u32,
+            first: range.start as u32,
+            name_end: self.names.len(),
+            is_open: part.is_open,
         });
         Ok(())
     }
 }
 
-/// Where lines start with `---` or `...`, in order.
-fn markers(text: &str, first: usize) -> Vec<usize> {
-    let bytes = text.as_bytes();
-    let later =
-        ["\n---", "\n..."].into_iter().flat_map(|marker| memmem::find_iter(bytes, marker)).map(|end| end + 1);
-    let at_start = bytes[first..].starts_with(b"---").then_some(first);
-    let stands_alone = |&start: &usize| bytes.get(start + 3).is_none_or(u8::is_ascii_whitespace);
-    let mut markers: Vec<_> = later.chain(at_start).filter(stands_alone).collect();
-    markers.sort();
-    markers
+impl Document {
+    pub fn length(&self) -> usize {
+        self.length as usize
+    }
+
+    /// Its bytes in the text of its part.
+    pub fn range(&self) -> Range<usize> {
+        self.first as usize..self.length() - if self.is_open { 0 } else { MARKER }
+    }
+
+    /// Where the text of its part has its name.
+    pub fn name_span(&self, text: &str) -> Range<usize> {
+        name(text, self.range()).map_or(self.range(), |(_, span)| span)
+    }
+}
+
+fn name(text: &str, range: Range<usize>) -> Parsed<(Cow<'_, str>, Range<usize>)> {
+    const KEY: &str = "\nname: ";
+    let bytes = &text.as_bytes()[range.clone()];
+    let key =
+        if bytes.starts_with(KEY.as_bytes()) { Some(0) } else { memchr::memmem::find(bytes, KEY.as_bytes()) };
+    let owned = |node: &Node| Ok((node.scalar()?.to_owned().into(), node.span.clone()));
+    let Some(key) = key else {
+        let whole = yaml::parse(text, range)?;
+        return match whole.value {
+            Value::Map(_) => owned(whole.required("name")?),
+            _ => Err(whole.fault("expected a machine function, which starts with `name:`")),
+        };
+    };
+    match yaml::parse_value(text, range.start + key + "\nname:".len()..range.end)? {
+        Node { value: Value::Scalar(name), span } => Ok((name, span)),
+        other => owned(&other),
+    }
 }
 
 /// The start and the text of the first line that is not empty, a comment or a directive.
@@ -139,9 +163,9 @@ fn is_content(line: &str) -> bool {
     !line.is_empty() && !line.starts_with('#') && !line.starts_with("%YAML")
 }
 
-fn refuse_other_formats(text: &str, first: usize) -> Parsed<()> {
+fn refuse_other_formats(text: &str) -> Parsed<()> {
     const IR_STARTS: [&str; 6] = [";", "source_filename", "target ", "define ", "declare ", "@"];
-    if let Some((start, line)) = first_content(text, first..text.len())
+    if let Some((start, line)) = first_content(text, 0..text.len())
         && IR_STARTS.iter().any(|word| line.starts_with(word))
     {
         return Err(Fault::new("this is LLVM IR, not machine IR", start..start + line.len())

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::Parser;
 use super::listed::Item;
-use super::register::MAX_REGISTER;
 use crate::diagnostic::Diagnostic;
+use crate::limits::REGISTER_NUMBER;
 use crate::mir::dialect::find_register;
 use crate::mir::fault::{Fault, Parsed};
 use crate::mir::written::{CALL_LISTS, KEYS};
@@ -92,11 +92,10 @@ impl Parser<'_> {
     }
 
     fn list_register(&mut self, id: &str, span: Range<usize>) -> Parsed<VReg> {
-        let Some(reg) = id.parse().ok().filter(|&id| id <= MAX_REGISTER).map(VReg) else {
-            return Err(Fault::new(
-                format!("expected a register number, which has a limit of {MAX_REGISTER}"),
-                span,
-            ));
+        let limit = REGISTER_NUMBER.get();
+        let Some(reg) = id.parse().ok().filter(|&id| id as usize <= limit).map(VReg) else {
+            let message = format!("expected a register number, which has a limit of {limit}");
+            return Err(Fault::new(message, span).help(REGISTER_NUMBER.advice()));
         };
         if self.mention(reg, span.start).is_declared {
             return Err(Fault::new(format!("`%{id}` is listed twice"), span));

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Parser;
+use crate::limits::Limit;
 use crate::mir::fault::{Fault, Parsed};
 use crate::mir::{is_identifier_byte, is_name_byte};
 
@@ -158,6 +159,16 @@ impl<'a> Parser<'a> {
         match self.unsigned()? {
             value if value <= u64::from(limit) => Ok(value as u32),
             _ => Err(self.over_limit(limit, what, start)),
+        }
+    }
+
+    /// The same, for a limit that a flag can raise.
+    #[inline(always)]
+    pub(super) fn limited(&mut self, limit: &Limit, what: &str) -> Parsed<u32> {
+        let start = self.at;
+        match self.unsigned()? {
+            value if value <= limit.get() as u64 => Ok(value as u32),
+            _ => Err(self.over_limit(limit.get() as u32, what, start).help(limit.advice())),
         }
     }
 

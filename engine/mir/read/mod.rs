@@ -2,6 +2,7 @@
 
 mod block;
 mod documents;
+mod encoding;
 mod ending;
 mod header;
 mod instr;
@@ -9,6 +10,7 @@ mod lexer;
 mod listed;
 mod opaque;
 mod operand;
+mod parts;
 mod register;
 
 use std::ops::Range;
@@ -18,12 +20,14 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 pub use documents::{Document, Documents};
+pub use encoding::decode;
+pub use parts::{Parts, cannot_read, check_size};
 
 use super::dialect::Dialect;
 use super::fault::{Fault, Parsed};
 use super::yaml::{self, Node, Value};
 use super::{BlockId, Function, Module, Operand};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Source};
 use crate::target::Target;
 
 /// `llc` writes this key since LLVM 21. With it, a function is taken to be in today's spelling until it
@@ -32,19 +36,22 @@ const RECENT_KEY: &str = "hasEHContTarget";
 
 pub fn function(
     module: &Module,
-    document: &Document,
+    index: usize,
+    source: &Arc<Source>,
     target: &Target,
     warnings: &mut Vec<Diagnostic>,
 ) -> Parsed<Function> {
-    let source = module.source();
-    let listed = listed::Listed::find(&source.text, document.range.clone());
+    let document = module.document(index);
+    let inferred = || module.dialect(target).map_err(|diagnostic| Fault { diagnostic, span: 0..0 });
+    let listed = listed::Listed::find(&source.text, document.range());
     let hole = listed.as_ref().map_or(0..0, |listed| listed.range.clone());
-    let root = yaml::parse_around(&source.text, document.range.clone(), hole)?;
+    let root = yaml::parse_around(&source.text, document.range(), hole)?;
     let is_recent = root.get(RECENT_KEY).is_some();
-    let dialect = if is_recent { Arc::default() } else { module.dialect(target) };
+    let dialect = if is_recent { Arc::default() } else { inferred()? };
     let mut function = Function::default();
-    function.name.clone_from(&document.name);
-    function.offset = document.range.start as u32;
+    function.name = module.function_name(index).to_owned();
+    function.source = source.clone();
+    function.offset = document.range().start as u32;
 
     let mut parser = Parser::new(&mut function, target, &dialect);
     parser.is_recent = is_recent;
@@ -54,7 +61,10 @@ pub fn function(
         Some(body) => parser.body_scalar(&source.text, body, document.is_open)?,
         None if document.is_open => {
             let end = source.text.trim_end().len();
-            return Err(Fault::new(format!("the function `{}` has no body", document.name), end..end));
+            return Err(Fault::new(
+                format!("the function `{}` has no body", module.function_name(index)),
+                end..end,
+            ));
         }
         None => {}
     }
@@ -62,7 +72,7 @@ pub fn function(
     if document.is_open {
         doubts.extend(parser.doubt_ending(&root, &source.text));
     }
-    function.written.dialect = if parser.met_older { module.dialect(target) } else { dialect };
+    function.written.dialect = if parser.met_older { inferred()? } else { dialect };
     warnings.extend(doubts.into_iter().map(|fault| fault.in_source(source)));
     Ok(function)
 }

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::Parser;
+use crate::limits::REGISTER_NUMBER;
 use crate::mir::dialect::{find_older, find_register};
 use crate::mir::fault::{Fault, Parsed};
 use crate::mir::{InstrId, Operand, Reg, RegFlags, RegOperand, VReg, VRegInfo};
 use crate::target::{PhysReg, SubReg};
 
-pub(super) const MAX_REGISTER: u32 = (1 << 22) - 1;
-/// Until the body is read, named registers have ids from this one on.
-const FIRST_NAMED: u32 = MAX_REGISTER + 1;
+/// Until the body is read, named registers have ids from this one on, which is past any limit on numbers.
+const FIRST_NAMED: u32 = 1 << 30;
 
 pub(super) const REGISTER_FLAGS: [&str; 10] = [
     "implicit",
@@ -113,7 +113,7 @@ impl Parser<'_> {
         match self.peek() {
             b'%' if self.byte(start + 1).is_ascii_digit() => {
                 self.at += 1;
-                let reg = VReg(self.number(MAX_REGISTER, "register numbers")?);
+                let reg = VReg(self.limited(&REGISTER_NUMBER, "register numbers")?);
                 self.mention(reg, start);
                 Ok(Reg::Virt(reg))
             }

@@ -2,7 +2,7 @@
 
 use super::{X86, module};
 use crate::mir::testing::function;
-use crate::mir::{detect_target, map_functions};
+use crate::mir::{detect_target, for_each_function};
 
 #[test]
 fn ir_facts_come_from_the_header_and_its_groups() {
@@ -69,6 +69,12 @@ fn the_target_comes_from_the_ir_then_the_run_line_then_the_hint_then_the_names()
 fn functions_are_mapped_in_the_order_of_the_file() {
     let text: String = (1..20).map(|length| format!("---\nname: {}\n", "f".repeat(length))).collect();
     let module = module(&text).unwrap();
-    let lengths = map_functions(&module, 3, || (), |(), index| module.function_name(index).len());
+    let mut lengths = Vec::new();
+    let length = |index| Ok::<_, ()>(module.function_name(index).len());
+    let sink = |length| {
+        lengths.push(length);
+        Ok(())
+    };
+    for_each_function(&module, 0..19, 3.into(), length, sink).unwrap();
     assert_eq!(lengths, (1..20).collect::<Vec<_>>());
 }

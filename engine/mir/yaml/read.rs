@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::{Entry, Node, Value};
+use crate::limits::YAML_NESTING;
 use crate::mir::fault::{Fault, Parsed};
-
-const MAX_DEPTH: usize = 64;
 
 /// Reads the document that lies in `range`.
 pub fn parse(text: &str, range: Range<usize>) -> Parsed<Node<'_>> {
@@ -199,8 +198,9 @@ impl<'a> Reader<'a> {
     }
 
     fn nested(&mut self, read: impl FnOnce(&mut Self) -> Parsed<Value<'a>>) -> Parsed<Node<'a>> {
-        if self.depth == MAX_DEPTH {
-            return Err(self.fault(format!("the YAML is nested deeper than the limit of {MAX_DEPTH}")));
+        if self.depth == YAML_NESTING.get() {
+            let message = format!("the YAML is nested deeper than the limit of {}", self.depth);
+            return Err(self.fault(message).help(YAML_NESTING.advice()));
         }
         let start = self.at;
         self.depth += 1;

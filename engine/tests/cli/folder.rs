@@ -1,6 +1,6 @@
 //! Runs the binary in a folder of its own, far from the checkout.
 
-use std::process::Command;
+use std::process::{Command, Output};
 
 pub struct Folder(tempfile::TempDir);
 
@@ -21,12 +21,23 @@ impl Folder {
         Self(folder)
     }
 
-    /// The arguments are split at blanks.
     pub fn run(&self, arguments: &str) -> Ran {
+        self.command(arguments).output().unwrap().into()
+    }
+
+    /// The arguments are split at blanks.
+    pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ruleng"));
-        let output = command.current_dir(self.0.path()).args(arguments.split_whitespace()).output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Ran { status: output.status.code(), stdout, stderr }
+        command.current_dir(self.0.path()).args(arguments.split_whitespace());
+        command
+    }
+
+    /// What is directly in it, sorted.
+    pub fn names(&self) -> Vec<String> {
+        let entries = self.path().read_dir().unwrap();
+        let mut names: Vec<_> = entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
     }
 
     pub fn path(&self) -> &std::path::Path {
@@ -39,6 +50,13 @@ impl Folder {
 
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { status: output.status.code(), stdout, stderr }
     }
 }
 

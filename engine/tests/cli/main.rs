@@ -6,6 +6,8 @@ mod equiv;
 mod folder;
 mod in_place;
 mod manual;
+mod mishaps;
 mod print;
 mod snapshots;
+mod streams;
 mod testing;

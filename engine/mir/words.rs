@@ -1,0 +1,105 @@
+//! The names that the machine functions of a file use, from which its target and its age are guessed.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::is_name_byte;
+use crate::target::Target;
+
+/// With more words than this, those that mean nothing to the target are forgotten.
+const MANY: usize = 1 << 16;
+
+/// The names outside comments, without their sigils.
+#[derive(Default)]
+pub struct Words {
+    places: FxHashMap<Box<str>, Places>,
+    /// How many were kept when some were last forgotten.
+    kept: usize,
+    pub has_byte_sizes: bool,
+    pub has_typed_sizes: bool,
+}
+
+bitflags::bitflags! {
+    /// Where a word has stood.
+    #[derive(Clone, Copy)]
+    pub struct Places: u8 {
+        const AFTER_DOLLAR = 1;
+        const AFTER_PERCENT = 1 << 1;
+        /// After `%` and before a class, so that it is a virtual register.
+        const GIVEN_CLASS = 1 << 2;
+        /// At the end of a line, where it may be an opcode without operands.
+        const LAST_IN_LINE = 1 << 3;
+    }
+}
+
+impl Words {
+    pub fn add(&mut self, document: &str, targets: &[&Target]) {
+        for line in document.lines().filter(|line| !line.starts_with("name:")) {
+            let end = memchr::memchr2(b';', b'#', line.as_bytes()).unwrap_or(line.len());
+            self.add_line(line[..end].trim_ascii());
+        }
+        if self.places.len() > MANY + 2 * self.kept {
+            self.keep_names_of(targets);
+        }
+    }
+
+    pub fn has(&self, word: &str) -> bool {
+        self.places.contains_key(word)
+    }
+
+    pub fn has_in(&self, word: &str, place: Places) -> bool {
+        self.places.get(word).is_some_and(|places| places.contains(place))
+    }
+
+    /// In no order.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, Places)> {
+        self.places.iter().map(|(word, &places)| (&**word, places))
+    }
+
+    fn add_line(&mut self, line: &str) {
+        let bytes = line.as_bytes();
+        let mut end = 0;
+        while let Some(gap) = bytes[end..].iter().position(|&byte| is_name_byte(byte)) {
+            let start = end + gap;
+            end = start + bytes[start..].iter().take_while(|&&byte| is_name_byte(byte)).count();
+            let (word, rest) = (&line[start..end], &bytes[end..]);
+            let place = match bytes[..start].last() {
+                _ if bytes[start].is_ascii_digit() => continue,
+                Some(b'@' | b'&') => continue,
+                Some(b'$') => Places::AFTER_DOLLAR,
+                Some(b'%') if rest.starts_with(b":") => Places::GIVEN_CLASS,
+                Some(b'%') => Places::AFTER_PERCENT,
+                _ if rest.is_empty() => Places::LAST_IN_LINE,
+                _ => Places::empty(),
+            };
+            if let ("load" | "store", [b' ', next, ..]) = (word, rest) {
+                self.has_byte_sizes |= next.is_ascii_digit();
+                self.has_typed_sizes |= *next == b'(';
+            }
+            match self.places.get_mut(word) {
+                Some(places) => *places |= place,
+                None => _ = self.places.insert(word.into(), place),
+            }
+        }
+    }
+
+    /// Keeps memory from growing with the names of blocks and values.
+    fn keep_names_of(&mut self, targets: &[&Target]) {
+        let mut others = FxHashSet::from_iter(["noreg", "debug-use"]);
+        for older in targets.iter().map(|target| target.older()) {
+            others.extend(older.opcodes.iter().map(|it| &*it.name));
+            others.extend(older.classes.iter().map(|it| &*it.name));
+            others.extend(older.registers.iter().map(|it| &*it.name));
+            others.extend(older.subregs.iter().map(|it| &*it.name));
+            others.extend(older.masks.iter().map(|it| &*it.name));
+        }
+        let knows = |target: &Target, word: &str| {
+            target.opcode(word).is_some()
+                || target.class(word).is_some()
+                || target.register(word).is_some()
+                || target.subreg(word).is_some()
+                || target.reg_mask(word).is_some()
+        };
+        self.places.retain(|word, _| others.contains(&**word) || targets.iter().any(|it| knows(it, word)));
+        self.kept = self.places.len();
+    }
+}

@@ -1,0 +1,82 @@
+//! Files that are too large to hold, and the limits on MIR.
+
+use std::io::Write;
+use std::process::Stdio;
+
+use crate::folder::Folder;
+
+const X86: &str = "--target x86-64";
+
+/// Six lines, and a comment that takes up room.
+fn function(index: usize, code: &str, room: usize) -> String {
+    format!("---\nname: f{index}\nbody: |\n  bb.0:\n    {code} ; {}\n...\n", "x".repeat(room))
+}
+
+fn module(count: usize, room: usize, code: impl Fn(usize) -> &'static str) -> String {
+    (0..count).map(|index| function(index, code(index), index * 7919 % room)).collect()
+}
+
+#[test]
+fn results_and_messages_keep_their_order_on_any_number_of_threads() {
+    let text = module(300, 30_000, |index| if index % 7 == 3 { "MOV32ri 1" } else { "RET64" });
+    let folder = Folder::with(&[("in.mir", &text), ("idle.rules", "language 1\npass idle { }")]);
+    for command in ["apply idle.rules", "verify", "show cfg --format json", "equiv --format json in.mir"] {
+        let [one, many] = [1, 5].map(|jobs| folder.run(&format!("{command} in.mir {X86} -j{jobs}")));
+        assert_eq!((one.status, &one.stdout, &one.stderr), (many.status, &many.stdout, &many.stderr));
+        if command.contains("json") {
+            let rows: Vec<serde_json::Value> = serde_json::from_str(&many.stdout).unwrap();
+            assert!(rows.len() == 300 && rows[299]["function"] == "f299", "{}", rows[299]);
+        } else {
+            let lines = many.stderr.split("in.mir:").skip(1).map(|rest| rest.split(':').next().unwrap());
+            let mut lines: Vec<usize> = lines.map(|line| line.parse().unwrap()).collect();
+            lines.dedup();
+            assert_eq!(lines, (3..300).step_by(7).map(|index| 6 * index + 5).collect::<Vec<_>>());
+        }
+    }
+}
+
+#[test]
+fn the_first_of_late_errors_is_placed_and_nothing_is_written() {
+    let text = module(600, 30_000, |index| if index >= 580 { "RET64 $eaxx" } else { "RET64" });
+    let folder = Folder::with(&[("in.mir", &text), ("out.mir", "earlier")]);
+    for options in ["-j1", "-j4", "-o out.mir"] {
+        folder.run(&format!("print in.mir {X86} {options}")).expect(2, &["in.mir:3485:11"]);
+    }
+    assert_eq!(folder.read("out.mir"), "earlier");
+}
+
+#[test]
+fn a_large_module_goes_from_a_pipe_to_a_pipe() {
+    let name = "f".repeat(10_000);
+    let printed = |index| {
+        format!("---\nname:            {name}{index}\nbody:             |\n  bb.0:\n    RET64\n...\n")
+    };
+    let text: String = (0..500).map(printed).collect();
+    let folder = Folder::with(&[]);
+    for scratch in [folder.path(), &folder.path().join("missing")] {
+        let mut command = folder.command(&format!("print - {X86}"));
+        let mut child =
+            command.env("TMPDIR", scratch).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+        assert!(child.wait_with_output().unwrap().stdout == text.as_bytes());
+    }
+    assert_eq!(folder.names(), [""; 0]);
+}
+
+#[test]
+fn each_limit_names_the_flag_that_changes_it() {
+    let nested = format!("name: f\nx: {}{}\n...\n", "[".repeat(70), "]".repeat(70));
+    for (text, flag, too_low, enough) in [
+        (function(0, "RET64", 0), "--max-mir-bytes", 40, 50),
+        (function(0, "RET64", 100_000), "--max-document-bytes", 100_000, 100_050),
+        (nested, "--max-yaml-nesting", 70, 71),
+        (function(0, "%9:gr32 = IMPLICIT_DEF", 0), "--max-register-number", 8, 9),
+        ("name: f\nregisters: [ { id: 9, class: gr8 } ]\n...\n".to_owned(), "--max-register-number", 8, 9),
+        (function(0, "bb.9:", 0), "--max-block-number", 8, 9),
+    ] {
+        let folder = Folder::with(&[("in.mir", &text)]);
+        let run = |limit| folder.run(&format!("print in.mir {X86} {flag} {limit}"));
+        run(too_low).expect(2, &[&format!("limit of {too_low}"), flag]);
+        run(enough).expect(0, &[]);
+    }
+}
