@@ -114,11 +114,12 @@ impl Spans {
         found
     }
 
-    /// Visits the values of each range here and each range of `other` that overlaps it.
-    pub fn meet(&self, other: &Self, mut visit: impl FnMut(Value, Value)) {
-        for (start, (end, value)) in &self.0 {
-            other.overlapping(start, end).into_iter().for_each(|found| visit(value.clone(), found.2));
-        }
+    /// The values of each range here and each range of `other` that overlaps it, in order.
+    pub fn meet<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a Value, &'a Value)> {
+        self.0.iter().flat_map(|(start, (end, value))| {
+            let entering = other.0.range(..start).next_back().filter(|(_, span)| span.0 > *start);
+            entering.into_iter().chain(other.0.range(start..end)).map(move |(_, span)| (value, &span.1))
+        })
     }
 
     /// Gives `start..end` a value, and cuts back the ranges that were there.

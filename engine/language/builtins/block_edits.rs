@@ -51,8 +51,8 @@ builtins! {
         rewrite::redirect(m.function_mut(), from, old, new);
     /// Sets the entries of a jump table.
     Edit "set_jump_targets(table: int, targets: [block])" |m, table: i64, targets: Vec<BlockId>| {
-        match m.function_mut().jump_tables.iter_mut().find(|it| i64::from(it.id) == table) {
-            Some(found) => found.blocks = targets,
+        match super::blocks::jump_table(m.function(), table) {
+            Some(index) => m.function_mut().jump_tables[index].blocks = targets,
             None => return fault(format!("there is no jump table {table}")),
         }
     };

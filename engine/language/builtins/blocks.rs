@@ -2,7 +2,7 @@
 
 use super::super::value::{Value, list};
 use super::argument::Standing;
-use crate::mir::{BlockId, InstrId, OperandValue};
+use crate::mir::{BlockId, Function, InstrId, OperandValue};
 use crate::rewrite::Place;
 use crate::target::OpcodeFlags;
 
@@ -77,7 +77,7 @@ builtins! {
     Read "jump_tables() -> [int]" |m| list(m.function().jump_tables.iter().map(|table| table.id));
     /// The entries of a jump table.
     Read "jump_targets(table: int) -> [block]" |m, table: i64|
-        list(m.function().jump_tables.iter().filter(|it| i64::from(it.id) == table).flat_map(|it| it.blocks.iter().copied()));
+        list(jump_table(m.function(), table).into_iter().flat_map(|index| m.function().jump_tables[index].blocks.iter().copied()));
 
     /// The reachable blocks, each before its successors except along back edges.
     Read "reverse_postorder() -> [block]" |m| list(m.code.cfg().reverse_postorder().iter().copied());
@@ -120,4 +120,11 @@ builtins! {
     Read "end(b: block) -> place" |_, b: BlockId| Place::End(b);
     /// The block that a place is in.
     Read "block(at: place) -> block" |m, at: Place| at.cursor(m.function()).block;
+}
+
+/// The index of the jump table with this number, which is the number itself in all that `llc` prints.
+pub(super) fn jump_table(function: &Function, number: i64) -> Option<usize> {
+    let tables = &function.jump_tables;
+    let has_number = |&index: &usize| tables.get(index).is_some_and(|table| i64::from(table.id) == number);
+    usize::try_from(number).into_iter().chain(0..tables.len()).find(has_number)
 }

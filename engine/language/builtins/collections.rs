@@ -110,15 +110,10 @@ builtins! {
     Update "paint(spans: spans<K, V>, other: spans<K, V>)" |_, spans: &mut Spans, other: &Spans|
         other.all().for_each(|(start, end, value)| spans.paint(start, end, value));
     /// The values of each two ranges that overlap, in order. The time follows the number of ranges in the smaller.
-    Pure "overlapping(a: spans<K, A>, b: spans<K, B>) -> [(A, B)]" |_, a: &Spans, b: &Spans| {
-        let mut pairs = List::new();
-        if a.size() <= b.size() {
-            a.meet(b, |in_a, in_b| pairs.push((in_a, in_b).into()));
-        } else {
-            b.meet(a, |in_b, in_a| pairs.push((in_a, in_b).into()));
-        }
-        pairs
-    };
+    Pure "overlapping(a: spans<K, A>, b: spans<K, B>) -> [(A, B)]" |_, a: &Spans, b: &Spans| overlapping(a, b, usize::MAX);
+    /// The same, but it looks no further than the first `count`.
+    Pure "overlapping(a: spans<K, A>, b: spans<K, B>, count: int) -> [(A, B)]" |_, a: &Spans, b: &Spans, count: i64|
+        overlapping(a, b, count.try_into().unwrap_or(0));
     /// The start, end and value of each range that overlaps this one, in order.
     Pure "overlapping(spans: spans<K, V>, start: K, end: K) -> [(K, K, V)]" |_, spans: &Spans, start: &Value, end: &Value|
         list(spans.overlapping(start, end));
@@ -126,4 +121,12 @@ builtins! {
     Pure "list(spans: spans<K, V>) -> [(K, K, V)]" |_, spans: &Spans| list(spans.all());
     /// How many ranges it has.
     Pure "len(spans: spans<K, V>) -> int" |_, spans: &Spans| spans.size();
+}
+
+fn overlapping(a: &Spans, b: &Spans, count: usize) -> Value {
+    if a.size() <= b.size() {
+        list(a.meet(b).take(count).map(|(in_a, in_b)| (in_a.clone(), in_b.clone())))
+    } else {
+        list(b.meet(a).take(count).map(|(in_b, in_a)| (in_a.clone(), in_b.clone())))
+    }
 }

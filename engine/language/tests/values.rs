@@ -76,6 +76,7 @@ fn containers() {
     );
     let fill = "paint(s, 0, 10, \"a\")\npaint(s, 3, 5, \"b\")";
     check("state s: spans<int, text>", fill, "overlapping(s, 3, 6)", "[[3, 5, b], [5, 10, a]]");
+    check("state s: spans<int, text>", fill, "overlapping(s, s, 2)", "[[a, a], [b, b]]");
 }
 
 #[test]
