@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::driver::{self, Options, Pipeline};
 use crate::language::RuleFile;
-use crate::mir::{Module, detect_target};
+use crate::mir::{Module, detect_target, for_release};
 
 /// Passes to run on MIR, as `ruleng apply` does.
 ///
@@ -75,7 +75,9 @@ impl Passes {
         let files = RuleFile::open_all(&self.rules).map_err(single)?;
         let module = Module::read(Source::new(name, mir.trim_start_matches('\u{feff}'))).map_err(single)?;
         let found = match &self.target {
-            Some(name) => driver::find_target(name).map(|target| (target, None)),
+            Some(name) => {
+                driver::find_target(name).and_then(|it| for_release(&module, it)).map(|it| (it, None))
+            }
             None => detect_target(&module, driver::family(&files)),
         };
         let (target, note) = found.map_err(single)?;

@@ -45,6 +45,11 @@ limits! {
     ITEMS: "max-items", 1 << 26, 1 << 31, "Items in a list, or bytes in a text, that a pass makes";
 
     // Target files.
+    TARGET_BYTES: "max-target-bytes", 1 << 26, 1 << 31, "Bytes in all the files of a target";
+    TARGET_FILES: "max-target-files", 1000, 100_000, "Files that a target extends and includes";
+    TARGET_DEPTH: "max-target-depth", 64, 1000, "Target files that extend or include one another in a chain";
+    TARGET_NESTING: "max-target-nesting", 128, 512, "Levels of values within values in a target file";
+    TARGET_ENTRIES: "max-target-entries", 100_000_000, 1 << 31, "Entries that a target's families, ranges and patterns expand to";
 }
 
 impl Limit {

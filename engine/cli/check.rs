@@ -13,6 +13,7 @@ use crate::checkers::check_target;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::driver::find_target;
 use crate::language::{self, RuleFile};
+use crate::mir::target_error;
 use crate::target::Target;
 
 #[derive(Args)]
@@ -45,9 +46,14 @@ impl Check {
 fn faults(path: &Path, target: Option<&Arc<Target>>) -> Vec<Diagnostic> {
     if path.extension().is_some_and(|extension| extension == "ron") {
         let loaded = find_target(&path.to_string_lossy());
-        return loaded
-            .and_then(|target| Ok(check_target(&target, &*read_source(path)?)))
-            .unwrap_or_else(|error| vec![error]);
+        let faults = |target: Arc<Target>| {
+            let releases = target.releases().filter_map(|version| target.for_release(version)?.err());
+            Ok(check_target(&target, &*read_source(path)?)
+                .into_iter()
+                .chain(releases.map(target_error))
+                .collect())
+        };
+        return loaded.and_then(faults).unwrap_or_else(|error| vec![error]);
     }
     let file = match RuleFile::open(path) {
         Ok(file) => file,

@@ -55,7 +55,7 @@ impl Input {
             report(&Diagnostic::warning(format!("{} has no machine functions", module.name())));
         }
         let (target, note) = match named {
-            Some(target) => (target, None),
+            Some(target) => (mir::for_release(&module, target)?, None),
             None => mir::detect_target(&module, family_hint)?,
         };
         note.iter().for_each(report);

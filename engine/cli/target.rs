@@ -8,6 +8,7 @@ use super::output::{Output, report};
 use super::{Outcome, Status};
 use crate::diagnostic::Diagnostic;
 use crate::driver::find_target;
+use crate::mir::target_error;
 use crate::target::{Fact, Opcode, OperandDesc, PhysReg, Target};
 
 const IMPORTER: [(&str, &str); 7] = [
@@ -19,6 +20,10 @@ const IMPORTER: [(&str, &str); 7] = [
     ("importer/opcodes.cpp", include_str!("../../targets/importer/opcodes.cpp")),
     ("importer/commutes.cpp", include_str!("../../targets/importer/commutes.cpp")),
 ];
+
+/// A target of nothing but the importer's files.
+const IMPORTED: &str =
+    r#"(version: 1, family: "imported", include: ["registers.ron", "opcodes.ron", "commutes.ron"])"#;
 
 #[derive(Subcommand)]
 pub enum TargetCommand {
@@ -53,6 +58,19 @@ pub enum TargetCommand {
         #[arg(long)]
         triple: Option<String>,
     },
+    /// Write how another release of LLVM differs from a target, for its `releases`
+    #[command(after_help = "Example:\n  ruleng target release x86-64 llvm14/imported --llvm 14 -o 14.ron")]
+    Release {
+        #[arg(value_name = "NAME|FILE.ron")]
+        target: String,
+        /// Where the importer, built with that release, wrote its three files
+        folder: PathBuf,
+        /// The release's major version
+        #[arg(long, value_name = "N")]
+        llvm: u32,
+        #[command(flatten)]
+        output: Output,
+    },
 }
 
 impl TargetCommand {
@@ -72,6 +90,11 @@ impl TargetCommand {
                 names.iter().map(|name| describe(&target, name)).collect::<Result<_, _>>()?
             }
             Self::New { file, extends, triple } => return new(&file, extends, &triple.unwrap_or_default()),
+            Self::Release { target, folder, llvm, output } => {
+                let imported = Target::load_bytes(&folder.join("target.ron"), IMPORTED.into());
+                let text = find_target(&target)?.difference(&*imported.map_err(target_error)?, llvm);
+                return output.write(&text.map_err(Diagnostic::error)?).map(|()| Status::Done);
+            }
         };
         Output::standard().write(&text).map(|()| Status::Done)
     }
@@ -113,6 +136,7 @@ fn summary(target: &Target) -> String {
     let rows = [
         ("family", info.family.clone()),
         ("llc", info.llc_flags.join(" ")),
+        ("releases", target.releases().map(|version| version.to_string()).collect::<Vec<_>>().join(" ")),
         ("opcodes", target.opcodes().count().to_string()),
         ("registers", target.registers().count().to_string()),
         ("reserved", registers(target, target.reserved())),
@@ -152,7 +176,7 @@ fn describe(target: &Target, name: &str) -> Result<String, Diagnostic> {
     if let Some(sub) = target.subreg(name) {
         let bits = target
             .subreg_bits(sub)
-            .map_or(String::new(), |(offset, size)| format!("{offset}..{}", offset + size));
+            .map_or(String::new(), |(offset, size)| format!("{offset}..{}", offset.saturating_add(size)));
         text += &table(
             &format!("index {name}"),
             [("lanes", format!("{:#x}", target.subreg_lanes(sub).0)), ("bits", bits)],
@@ -165,10 +189,9 @@ fn describe(target: &Target, name: &str) -> Result<String, Diagnostic> {
         );
     }
     match target.fact(name) {
-        Some(Fact::List(items)) => text.extend(
-            [format!("fact {name}\n")].into_iter().chain(items.iter().map(|it| format!("  {}\n", fact(it)))),
-        ),
-        Some(value) => text += &format!("fact {name}\n  {}\n", fact(&value)),
+        Some(Fact::List(items)) => text
+            .extend([format!("fact {name}\n")].into_iter().chain(items.iter().map(|it| format!("  {it}\n")))),
+        Some(value) => text += &format!("fact {name}\n  {value}\n"),
         None => {}
     }
     if text.is_empty() {
@@ -204,22 +227,6 @@ fn opcode(target: &Target, opcode: Opcode) -> String {
         ("sets", words(sets)),
     ];
     table(&format!("opcode {}", target.opcode_name(opcode)), rows)
-}
-
-fn fact(value: &Fact) -> String {
-    match value {
-        Fact::None => "None".to_owned(),
-        Fact::Bool(truth) => truth.to_string(),
-        Fact::Int(number) => number.to_string(),
-        Fact::Float(number) => format!("{number:?}"),
-        Fact::Text(text) => format!("{text:?}"),
-        Fact::List(items) => format!("[{}]", items.iter().map(fact).collect::<Vec<_>>().join(", ")),
-        Fact::Map(entries) => {
-            let entries: Vec<_> =
-                entries.iter().map(|(key, value)| format!("{}: {}", fact(key), fact(value))).collect();
-            format!("{{{}}}", entries.join(", "))
-        }
-    }
 }
 
 fn registers(target: &Target, registers: &[PhysReg]) -> String {

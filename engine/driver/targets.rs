@@ -3,17 +3,27 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::diagnostic::{Diagnostic, Source};
+use crate::diagnostic::Diagnostic;
 use crate::language::RuleFile;
-use crate::target::{LoadError, Target};
+use crate::mir::target_error;
+use crate::target::Target;
 
-/// A shipped target, or a target file.
+/// A shipped target, or a target file. `@N` after either asks for its tables of LLVM N.
 pub fn find_target(name: &str) -> Result<Arc<Target>, Diagnostic> {
     if let Some(target) = Target::shipped(name) {
         return Ok(target);
     }
     if name.ends_with(".ron") || Path::new(name).is_file() {
         return Target::load(Path::new(name)).map_err(target_error);
+    }
+    if let Some((name, Ok(version))) = name.rsplit_once('@').map(|(name, version)| (name, version.parse())) {
+        let target = find_target(name)?;
+        let Some(release) = target.for_release(version) else {
+            let known: String = target.releases().map(|version| format!(", `{name}@{version}`")).collect();
+            let error = Diagnostic::error(format!("{name} has no separate tables for LLVM {version}"));
+            return Err(error.help(format!("the choices are `{name}`{known}")));
+        };
+        return release.map_err(target_error);
     }
     let names: Vec<_> = Target::shipped_infos().iter().map(|info| &*info.name).collect();
     Err(Diagnostic::error(format!("unknown target `{name}`"))
@@ -24,14 +34,4 @@ pub fn find_target(name: &str) -> Result<Arc<Target>, Diagnostic> {
 /// The family that the passes are for, as a hint for an input that does not name its target.
 pub fn family(files: &[RuleFile]) -> Option<&str> {
     files.iter().find_map(|file| if let [only] = file.families() { Some(only.text.as_str()) } else { None })
-}
-
-/// A fault in a target file, shown in place.
-fn target_error(error: LoadError) -> Diagnostic {
-    let file = error.path.display().to_string();
-    let diagnostic = match error.span {
-        Some(span) => Diagnostic::error(error.message).at(&Source::new(file, error.text), span),
-        None => Diagnostic::error(format!("{file}: {}", error.message)),
-    };
-    error.help.into_iter().fold(diagnostic, Diagnostic::help)
 }

@@ -1,11 +1,12 @@
 //! Finds and parses a rule file and what it imports, on disk or among the shipped rules.
 
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::syntax::{self, ast};
 use crate::diagnostic::{Diagnostic, Source};
-use crate::limits::IMPORTS;
+use crate::limits::{IMPORTS, RULE_BYTES};
 
 /// Each shipped file's path under `rules/`, and its text.
 static SHIPPED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
@@ -80,8 +81,15 @@ impl RuleFile {
         match &origin {
             Origin::Disk(path) => {
                 let name = path.display().to_string();
-                let text = std::fs::read_to_string(path)
+                let mut bytes = Vec::new();
+                std::fs::File::open(path)
+                    .and_then(|file| file.take(RULE_BYTES.get() as u64 + 4).read_to_end(&mut bytes))
                     .map_err(|error| Diagnostic::error(format!("cannot read {name}: {error}")))?;
+                if bytes.len() > RULE_BYTES.get() + 3 {
+                    let message = format!("{name} is larger than the limit of {} bytes", RULE_BYTES.get());
+                    return Err(Diagnostic::error(message).past(&RULE_BYTES));
+                }
+                let text = crate::mir::decode(&name, &bytes)?.to_owned();
                 Self::new(name, &text, origin, number)
             }
             Origin::Shipped(path) => {

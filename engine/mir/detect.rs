@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::dialect::find_register;
 use super::words::Places;
-use super::{Module, ir};
+use super::{Module, for_release, ir};
 use crate::diagnostic::Diagnostic;
 use crate::target::{Target, TargetInfo};
 
@@ -54,7 +54,7 @@ pub fn detect_target(
             None => format!("{file} names no CPU; using the target {name} (see --target)"),
         })
     });
-    Ok((target, note))
+    Ok((for_release(module, target)?, note))
 }
 
 /// The default target of the family that knows the most of these names, if one knows more than any other.

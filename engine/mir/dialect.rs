@@ -58,6 +58,7 @@ impl Dialect {
             .chain([classes.bound(), registers.bound(), subregs.bound(), masks.bound()].into_iter().flatten())
             .chain(percent.then_some(PERCENT_UNTIL))
             .min();
+        let version = target.release().or(version);
 
         let is_due = |form: &OlderOpcode| {
             let today = target.opcode_name(form.opcode);

@@ -17,6 +17,7 @@ mod patch;
 mod print;
 mod property;
 mod read;
+mod release;
 mod store;
 mod successors;
 #[cfg(test)]
@@ -41,4 +42,5 @@ pub use parallel::{Jobs, for_each_function};
 pub use print::{function_text, instr_text, operand_text, reg_text};
 pub use property::Property;
 pub use read::decode;
+pub use release::{for_release, target_error};
 pub use text::{Text, Texts};

@@ -198,7 +198,7 @@ impl Module {
         Ok(dialect)
     }
 
-    fn source(&self, index: usize) -> Result<Arc<Source>, Diagnostic> {
+    pub(super) fn source(&self, index: usize) -> Result<Arc<Source>, Diagnostic> {
         let document = self.document(index);
         let text = self.store.text(document.start, document.length());
         Ok(Source::part(&self.name, text.map_err(|error| cannot_read(&self.name, &error))?, document.line))

@@ -86,8 +86,18 @@ impl Target {
         self.tables.classes.names.get(class.index())
     }
 
+    /// Without those that the target's release of LLVM lacks.
     pub fn classes(&self) -> impl Iterator<Item = Class> + use<> {
-        (0..self.tables.classes.names.len() as u16).map(Class)
+        (0..self.class_count() as u16).map(Class)
+    }
+
+    /// Is this a class that the target's release of LLVM does not have?
+    pub fn lacks_class(&self, class: Class) -> bool {
+        class.index() >= self.class_count()
+    }
+
+    fn class_count(&self) -> usize {
+        self.release.map_or(self.tables.classes.names.len(), |release| release.classes)
     }
 
     /// In the order of the target file.
@@ -215,6 +225,9 @@ impl Target {
             let is_inside = |&sub: &Class| {
                 members(sub).is_subset(members(class)) && self.class_desc(sub).fits_in(self.class_desc(class))
             };
+            if self.lacks_class(class) {
+                return self.classes().filter(is_inside).chain([class]).collect();
+            }
             let first = (0..class.0).rev().map(Class).take_while(is_inside).last().unwrap_or(class);
             self.classes().skip(first.index()).filter(is_inside).collect()
         })

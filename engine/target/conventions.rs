@@ -18,6 +18,8 @@ pub struct Conventions {
     pub retired: Vec<PhysReg>,
     pub callee_saved: Vec<(String, Vec<PhysReg>)>,
     pub tracks_lanes: bool,
+    /// Versions of LLVM, each with the name of the file that says how it differs.
+    pub releases: Vec<(u32, String)>,
 }
 
 stored! {

@@ -1,5 +1,7 @@
 //! Facts: named, untyped data that a target file holds for rule files and checkers.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::Target;
@@ -46,6 +48,11 @@ impl Target {
 }
 
 impl Fact {
+    /// Bytes that are equal for equal facts, and can be hashed.
+    pub(super) fn encoded(&self) -> Vec<u8> {
+        postcard::to_allocvec(self).expect("facts are plain data")
+    }
+
     /// A field of a record.
     pub fn get(&self, field: &str) -> Option<&Fact> {
         let Fact::Map(entries) = self else { return None };
@@ -63,5 +70,25 @@ impl Fact {
 
     pub fn as_list(&self) -> Option<&[Fact]> {
         if let Fact::List(items) = self { Some(items) } else { None }
+    }
+}
+
+/// As RON that reads back to the same value.
+impl fmt::Display for Fact {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Fact::None => f.write_str("None"),
+            Fact::Bool(truth) => write!(f, "{truth}"),
+            Fact::Int(number) => write!(f, "{number}"),
+            Fact::Float(number) => write!(f, "{number:?}"),
+            Fact::Text(text) => write!(f, "{text:?}"),
+            Fact::List(items) => {
+                write!(f, "[{}]", items.iter().map(Fact::to_string).collect::<Vec<_>>().join(", "))
+            }
+            Fact::Map(entries) => {
+                let entries: Vec<_> = entries.iter().map(|(key, value)| format!("{key}: {value}")).collect();
+                write!(f, "{{{}}}", entries.join(", "))
+            }
+        }
     }
 }

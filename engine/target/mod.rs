@@ -1,10 +1,12 @@
 //! Targets: the registers, classes, opcodes and conventions of a machine, as read from RON.
 //!
 //! The build script compiles this module too, to turn the shipped targets into flat tables that the
-//! program uses in place. It therefore depends on no other module of the engine.
+//! program uses in place. It therefore depends on no other module of the engine but `limits`.
 
 mod classes;
 mod conventions;
+#[cfg(embedded)]
+mod difference;
 #[cfg(not(embedded))]
 pub mod embed;
 mod error;
@@ -20,6 +22,7 @@ mod subregs;
 #[cfg(test)]
 mod tests;
 
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
@@ -41,6 +44,17 @@ pub struct Target {
     descs: Box<[OnceLock<Box<OpcodeDesc>>]>,
     opcode_sets: Box<[OnceLock<OpcodeSet>]>,
     algebra: classes::Algebra,
+    /// The target's own file, unless it is shipped.
+    file: Option<PathBuf>,
+    release: Option<Release>,
+}
+
+/// What sets a target for another release of LLVM apart from the one that it was made from.
+#[derive(Clone, Copy)]
+struct Release {
+    version: u32,
+    /// The classes from this number on are those that the release lacks. They can be named, but are never offered.
+    classes: usize,
 }
 
 /// What is needed to choose a target for a file and to run `llc` for it.
@@ -92,7 +106,19 @@ impl Target {
             opcode_sets: cells(tables.opcodes.set_names.len()),
             algebra: classes::Algebra::new(tables.classes.names.len()),
             tables,
+            file: None,
+            release: None,
         }
+    }
+
+    /// The major version of LLVM, if this target was made for one of another's [`releases`](Self::releases).
+    pub fn release(&self) -> Option<u32> {
+        self.release.map(|release| release.version)
+    }
+
+    /// The other major versions of LLVM for which there are tables.
+    pub fn releases(&self) -> impl Iterator<Item = u32> {
+        self.conventions.releases.iter().filter(|_| self.release.is_none()).map(|(version, _)| *version)
     }
 
     pub fn info(&self) -> &TargetInfo {

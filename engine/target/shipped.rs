@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::load::{self, Reader};
 use super::store::Stored;
-use super::{LoadError, Tables, Target, TargetInfo};
+use super::{LoadError, Release, Tables, Target, TargetInfo};
 
 // `SOURCES`, the text of each file under `targets/`, and `COLUMNS`, where each target's tables are in `IMAGE`.
 include!(concat!(env!("OUT_DIR"), "/targets.rs"));
@@ -33,7 +33,30 @@ impl Target {
 
     /// Reads a target file, with what it extends and includes.
     pub fn load(path: &Path) -> Result<Arc<Target>, LoadError> {
-        load::load(&mut Reader::new(SOURCES), path).map(|tables| Arc::new(Target::new(tables)))
+        Self::read(Reader::new(SOURCES), path)
+    }
+
+    /// Like [`load`](Self::load), as if the file had this content.
+    pub fn load_bytes(path: &Path, content: Vec<u8>) -> Result<Arc<Target>, LoadError> {
+        let mut reader = Reader::new(SOURCES);
+        reader.provide(path, content)?;
+        Self::read(reader, path)
+    }
+
+    fn read(mut reader: Reader, path: &Path) -> Result<Arc<Target>, LoadError> {
+        let tables = load::load(&mut reader, path)?;
+        Ok(Arc::new(Target { file: Some(path.to_owned()), ..Target::new(tables) }))
+    }
+
+    /// The target as one of its [`releases`](Self::releases) has it. Only now is that file read.
+    pub fn for_release(&self, version: u32) -> Option<Result<Arc<Target>, LoadError>> {
+        let releases = self.conventions.releases.iter().filter(|_| self.release.is_none());
+        let (_, name) = releases.rev().find(|release| release.0 == version)?;
+        let sources = Reader::new(SOURCES).read_named(self.file.as_deref(), name);
+        let loaded = sources.and_then(|sources| load::release(&sources, &self.tables, version));
+        Some(loaded.map(|(tables, classes)| {
+            Arc::new(Target { release: Some(Release { version, classes }), ..Target::new(tables) })
+        }))
     }
 }
 

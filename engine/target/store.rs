@@ -121,6 +121,11 @@ impl Names {
         unsafe { str::from_utf8_unchecked(self.names.get(index)) }
     }
 
+    /// The length of all names together.
+    pub fn bytes(&self) -> usize {
+        self.names.items.len()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         (0..self.len()).map(|index| self.get(index))
     }
@@ -219,6 +224,11 @@ impl Sets {
     #[inline]
     pub fn get(&self, index: usize) -> Bits<'_> {
         Bits { first_word: self.first_words[index].into(), words: self.words.get(index) }
+    }
+
+    pub fn push_bits(&mut self, bits: Bits) {
+        self.first_words.to_mut().push(bits.first_word as u16);
+        self.words.push(bits.words);
     }
 
     pub fn push(&mut self, numbers: &[u16]) {

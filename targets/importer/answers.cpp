@@ -18,6 +18,16 @@ struct Oracle {
   std::string name(unsigned index) const { return index ? info.getSubRegIndexName(index) : "-"; }
   void say(const Words &question, const Words &answer) { out << join(question, " ") << " = " << join(answer, " ") << "\n"; }
 
+#if LLVM_VERSION_MAJOR >= 16
+  Class partClass(Class rc, unsigned index) const { return info.getSubRegisterClass(rc, index); }
+#else
+  Class partClass(Class rc, unsigned index) const {
+    unsigned part = rc->getNumRegs() ? unsigned(info.getSubReg(rc->getRegister(0), index)) : 0;
+    auto found = find_if(info.regclasses(), [&](Class other) { return other->isAllocatable() && other->contains(part); });
+    return found == info.regclass_end() ? nullptr : *found;
+  }
+#endif
+
   void aboutRegister(unsigned reg, std::map<std::pair<unsigned, unsigned>, unsigned> &compositions) {
     Words units, parts;
     for (MCRegUnitMaskIterator unit(reg, &info); unit.isValid(); ++unit)
@@ -52,7 +62,11 @@ struct Oracle {
       say({"subclasses", name(rc)}, subclasses);
       for (unsigned index = 1; index < info.getNumSubRegIndices(); ++index) {
         // TableGen relates no classes through the parts that exist only to complete a register's units.
+#if LLVM_VERSION_MAJOR >= 20
         auto isArtificial = [&](MCPhysReg reg) { return info.getSubReg(reg, index) && info.isArtificial(info.getSubReg(reg, index)); };
+#else
+        auto isArtificial = [](MCPhysReg) { return false; };
+#endif
         Class with = info.getSubClassWithSubReg(rc, index);
         bool isSampled = info.getNumSubRegIndices() <= 64 || random() % 16 == 0;
         if ((with != rc && !isSampled) || any_of(*rc, isArtificial))
@@ -62,8 +76,8 @@ struct Oracle {
         if (!isSampled)
           continue;
         say({"with_subreg", name(rc), name(index)}, {name(with)});
-        if (with)
-          say({"subreg_class", name(rc), name(index)}, {name(info.getSubRegisterClass(rc, index))});
+        if (with && LLVM_VERSION_MAJOR >= 16)
+          say({"subreg_class", name(rc), name(index)}, {name(partClass(rc, index))});
       }
     }
     return projections;
@@ -73,7 +87,7 @@ struct Oracle {
     for (int round = 0; round < 20000 && !projections.empty(); ++round) {
       auto [a, indexA] = projections[random() % projections.size()];
       auto [b, indexB] = projections[random() % projections.size()];
-      Class any = info.getRegClass(random() % info.getNumRegClasses()), part = info.getSubRegisterClass(b, indexB);
+      Class any = info.getRegClass(random() % info.getNumRegClasses()), part = partClass(b, indexB);
       say({"common_subclass", name(a), name(any)}, {name(info.getCommonSubClass(a, any))});
       for (Class candidate : {any, part})
         if (candidate)

@@ -68,7 +68,7 @@ public:
   }
 
 private:
-  bool isAddress(unsigned index) const { return desc.operands()[index].OperandType == MCOI::OPERAND_MEMORY; }
+  bool isAddress(unsigned index) const { return operandInfo(desc, index).OperandType == MCOI::OPERAND_MEMORY; }
 
   std::string record(unsigned first, unsigned second, unsigned opcode, const std::string &more) const {
     return "(opcode: " + quote(m.opcodeName(desc.getOpcode())) + ", first: " + std::to_string(first) +

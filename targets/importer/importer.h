@@ -51,6 +51,8 @@ struct Machine {
 inline std::string quote(const std::string &text) { return '"' + text + '"'; }
 inline std::string hex(LaneBitmask lanes) { return "0x" + utohexstr(lanes.getAsInteger(), true); }
 
+inline const MCOperandInfo &operandInfo(const MCInstrDesc &desc, unsigned index) { return desc.operands().begin()[index]; }
+
 // Each writes fields of a target file.
 void writeRegisters(Machine &m, raw_ostream &out);
 void writeOpcodes(Machine &m, raw_ostream &out);

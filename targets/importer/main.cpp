@@ -2,7 +2,11 @@
 
 #include "importer.h"
 
+#if LLVM_VERSION_MAJOR >= 14
 #include "llvm/MC/TargetRegistry.h"
+#else
+#include "llvm/Support/TargetRegistry.h"
+#endif
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetOptions.h"

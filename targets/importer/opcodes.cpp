@@ -7,7 +7,11 @@ namespace {
 const std::pair<MCID::Flag, const char *> FlagNames[] = {
     {MCID::Terminator, "terminator"}, {MCID::Branch, "branch"}, {MCID::IndirectBranch, "indirect_branch"},
     {MCID::Barrier, "barrier"}, {MCID::Return, "return"}, {MCID::Call, "call"}, {MCID::Variadic, "variadic"},
-    {MCID::VariadicOpsAreDefs, "variadic_defs"}, {MCID::Meta, "meta"}, {MCID::Pseudo, "pseudo"},
+    {MCID::VariadicOpsAreDefs, "variadic_defs"},
+#if LLVM_VERSION_MAJOR >= 15
+    {MCID::Meta, "meta"},
+#endif
+    {MCID::Pseudo, "pseudo"},
     {MCID::PreISelOpcode, "generic"}, {MCID::MayLoad, "may_load"}, {MCID::MayStore, "may_store"},
     {MCID::UnmodeledSideEffects, "side_effects"}, {MCID::MayRaiseFPException, "may_raise_fp"},
     {MCID::Commutable, "commutable"}, {MCID::Rematerializable, "rematerializable"}, {MCID::CheapAsAMove, "cheap"},
@@ -74,7 +78,7 @@ std::vector<std::pair<uint64_t, std::string>> setBits(const Machine &m) {
 }
 
 std::string operand(const Machine &m, const MCInstrDesc &desc, unsigned index) {
-  const MCOperandInfo &info = desc.operands()[index];
+  const MCOperandInfo &info = operandInfo(desc, index);
   std::string text = "any";
   if (info.OperandType == MCOI::OPERAND_REGISTER || info.isGenericType())
     text = "reg";
@@ -109,14 +113,24 @@ void writeOpcodes(Machine &m, raw_ostream &out) {
     for (auto [flag, name] : FlagNames)
       if (desc.Flags >> flag & 1)
         flags.push_back(name);
+#if LLVM_VERSION_MAJOR < 15
+    if (m.probe->CreateMachineInstr(desc, DebugLoc())->isMetaInstruction())
+      flags.push_back("meta");
+#endif
     for (auto &[bit, name] : bits)
       if (desc.TSFlags & bit)
         sets.push_back(name);
     for (unsigned index = 0; index < desc.getNumOperands(); ++index)
       (index < desc.getNumDefs() ? outs : ins).push_back(operand(m, desc, index));
-    for (MCPhysReg reg : desc.implicit_defs())
+#if LLVM_VERSION_MAJOR >= 16
+    ArrayRef<MCPhysReg> defs = desc.implicit_defs(), uses = desc.implicit_uses();
+#else
+    ArrayRef<MCPhysReg> defs(desc.getImplicitDefs(), desc.getNumImplicitDefs()),
+        uses(desc.getImplicitUses(), desc.getNumImplicitUses());
+#endif
+    for (MCPhysReg reg : defs)
       writes.push_back(m.registerName(reg));
-    for (MCPhysReg reg : desc.implicit_uses())
+    for (MCPhysReg reg : uses)
       reads.push_back(m.registerName(reg));
     std::string description = field("outs", outs) + field("ins", ins) + field("writes", writes) +
                               field("reads", reads) + field("flags", flags) + field("sets", sets);

@@ -2,8 +2,13 @@
 
 #include "importer.h"
 
+#if LLVM_VERSION_MAJOR >= 15
 #include "llvm/CodeGen/RegisterBank.h"
 #include "llvm/CodeGen/RegisterBankInfo.h"
+#else
+#include "llvm/CodeGen/GlobalISel/RegisterBank.h"
+#include "llvm/CodeGen/GlobalISel/RegisterBankInfo.h"
+#endif
 
 namespace {
 
@@ -35,7 +40,8 @@ Reg describe(const Machine &m, unsigned number) {
   }
   for (MCRegUnitMaskIterator unit(number, m.registers); unit.isValid(); ++unit) {
     reg.units.push_back(static_cast<unsigned>((*unit).first));
-    reg.lanes.push_back((*unit).second);
+    // Before LLVM 18, the unit of a register without parts has no lanes, and not all.
+    reg.lanes.push_back(LLVM_VERSION_MAJOR < 18 && (*unit).second.none() ? LaneBitmask::getAll() : (*unit).second);
   }
   std::map<unsigned, unsigned> parts;
   for (MCSubRegIndexIterator part(number, m.registers); part.isValid(); ++part)

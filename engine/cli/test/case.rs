@@ -7,7 +7,7 @@ use super::super::passes::setting;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::driver::{self, Pipeline};
 use crate::language::RuleFile;
-use crate::mir::{Module, detect_target};
+use crate::mir::{Module, detect_target, for_release};
 
 pub struct Case {
     /// The first line of each warning or refusal, as a comment, and then the output.
@@ -46,7 +46,8 @@ impl Case {
         let target = match header("# TARGET:").next().or(options.target.as_deref()) {
             Some(name) => driver::find_target(
                 &nearest(path, &[name]).map_or(name.into(), |file| file.display().to_string()),
-            ),
+            )
+            .and_then(|target| for_release(&module, target)),
             None => detect_target(&module, driver::family(&files)).map(|(target, _)| target),
         };
         let settings = header("# SET:").map(setting).collect::<Result<Vec<_>, _>>();

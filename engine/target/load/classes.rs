@@ -13,6 +13,7 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<ClassTables> {
     let (mut descs, mut order) = (Vec::new(), Vec::new());
     for entry in files.iter().flat_map(|file| &file.classes) {
         let members = registers(&entry.members, &tables.registers.names, &declared)?;
+        entry.name.word().spend(order.len() * (1 + members.len() / 1024))?;
         descs.push(describe(entry, &members, tables)?);
         entry.name.word().declare(&entry.name, &mut declared.names, "class")?;
         declared.members.push(&members);
@@ -59,7 +60,17 @@ fn describe(entry: &ClassEntry, members: &[PhysReg], tables: &Tables) -> Result<
     let lanes_of = |&member: &PhysReg| {
         tables.registers.links(member).iter().map(|link| tables.subregs.lanes[link.index.index()])
     };
-    let lanes = || members.iter().flat_map(lanes_of).reduce(|a, b| a | b).unwrap_or(LaneMask(1));
+    // The members of a family have the same indices.
+    let mut samples = Vec::new();
+    if entry.lanes.is_none() || entry.disjoint.is_none() {
+        samples.extend_from_slice(members);
+        samples.dedup_by_key(|member| tables.registers.family_of[member.index()]);
+        entry
+            .name
+            .word()
+            .spend(samples.iter().map(|it| tables.registers.links(*it).len().pow(2) / 16).sum())?;
+    }
+    let lanes = || samples.iter().flat_map(lanes_of).reduce(|a, b| a | b).unwrap_or(LaneMask(1));
     let has_disjoint = |member| lanes_of(member).any(|a| lanes_of(member).any(|b| !a.overlaps(b)));
     Ok(ClassDesc {
         bits: entry.bits,
@@ -67,17 +78,20 @@ fn describe(entry: &ClassEntry, members: &[PhysReg], tables: &Tables) -> Result<
         spill_align,
         lanes: entry.lanes.map_or_else(lanes, LaneMask),
         allocatable: entry.allocatable.unwrap_or(true),
-        disjoint_subregs: entry.disjoint.unwrap_or_else(|| members.iter().any(has_disjoint)),
+        disjoint_subregs: entry.disjoint.unwrap_or_else(|| samples.iter().any(has_disjoint)),
     })
 }
 
 /// Expands a list of registers. One that is named twice keeps its first place.
 pub fn registers(items: &[Text], names: &Names, classes: &ClassTables) -> Result<Vec<PhysReg>> {
     let mut list = Vec::new();
+    let Some(first) = items.first() else { return Ok(list) };
+    first.word().spend(names.len() / 64)?;
     let mut is_listed = vec![false; names.len()];
     for item in items {
         if let Some(unwanted) = item.word().strip_prefix('-') {
             expand(unwanted, names, classes)?.iter().for_each(|register| is_listed[register.index()] = false);
+            item.word().spend(list.len())?;
             list.retain(|register: &PhysReg| is_listed[register.index()]);
             continue;
         }
@@ -93,7 +107,9 @@ pub fn registers(items: &[Text], names: &Names, classes: &ClassTables) -> Result
 /// Reads `NAME`, `FIRST..LAST`, `FIRST xCOUNT` or `@CLASS`. A range may end in `by STEP`.
 fn expand(item: Word, names: &Names, classes: &ClassTables) -> Result<Vec<PhysReg>> {
     if let Some(class) = item.strip_prefix('@') {
-        return Ok(classes.members.get(class.find::<Class>(&classes.names, "class")?.index()).to_vec());
+        let members = classes.members.get(class.find::<Class>(&classes.names, "class")?.index());
+        item.spend(members.len())?;
+        return Ok(members.to_vec());
     }
     let (range, step) = match item.split_once(" by ") {
         Some((range, step)) => (range, usize::from(step.number()?)),
@@ -115,6 +131,7 @@ fn expand(item: Word, names: &Names, classes: &ClassTables) -> Result<Vec<PhysRe
     if end > names.len() {
         return Err(item.fault("this range goes past the last register"));
     }
+    item.spend((end - first) / step)?;
     Ok((first as u16..end as u16).step_by(step).map(PhysReg).collect())
 }
 

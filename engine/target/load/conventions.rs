@@ -1,22 +1,18 @@
-//! Reads masks, reserved and callee-saved registers, older names and facts.
-
-use std::rc::Rc;
+//! Reads masks, reserved and callee-saved registers, and older names.
 
 use super::classes;
-use super::schema::{FactEntry, File, OlderEntry, OlderOpcodeEntry};
-use super::sources::Source;
+use super::schema::{File, OlderEntry, OlderOpcodeEntry};
 use super::word::{Result, Text};
 use crate::target::conventions::{Conventions, MaskTables};
-use crate::target::fact::FactTables;
 use crate::target::store::Names;
-use crate::target::{Fact, Older, OlderNames, OlderOpcode, Opcode, OpcodeDesc, PhysReg, Tables};
+use crate::target::{Older, OlderNames, OlderOpcode, Opcode, OpcodeDesc, PhysReg, Tables};
 
-fn registers(items: &[Text], tables: &Tables) -> Result<Vec<PhysReg>> {
+pub fn registers(items: &[Text], tables: &Tables) -> Result<Vec<PhysReg>> {
     classes::registers(items, &tables.registers.names, &tables.classes)
 }
 
 /// Puts `value` at `index`, which is an earlier entry's or the next.
-fn set<T>(list: &mut Vec<T>, index: usize, value: T) {
+pub fn set<T>(list: &mut Vec<T>, index: usize, value: T) {
     match list.get_mut(index) {
         Some(earlier) => *earlier = value,
         None => list.push(value),
@@ -37,8 +33,9 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
     let mut all = Conventions::default();
     for file in files {
         all.reserved.extend(registers(&file.reserved, tables)?);
-        let unreserved = registers(&file.unreserved, tables)?;
-        all.reserved.retain(|register| !unreserved.contains(register));
+        let mut unreserved = registers(&file.unreserved, tables)?;
+        unreserved.sort();
+        all.reserved.retain(|register| unreserved.binary_search(register).is_err());
         all.reserved_properties.extend_from_slice(&file.reserved_properties);
         all.constants.extend(registers(&file.constants, tables)?);
         all.retired.extend(registers(&file.retired, tables)?);
@@ -51,10 +48,14 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
         }
         all.stack_alignment = file.stack_alignment.or(all.stack_alignment);
         for (convention, items) in &file.callee_saved.0 {
+            convention.word().spend(all.callee_saved.len())?;
             all.callee_saved.retain(|(earlier, _)| earlier != &**convention);
             all.callee_saved.push((convention.to_string(), registers(items, tables)?));
         }
     }
+    // A release says how it differs from these very tables, so a target that extends them does not inherit it.
+    let releases = files.last().into_iter().flat_map(|root| &root.releases.0);
+    all.releases = releases.map(|(version, name)| (*version, name.to_string())).collect();
     for list in [&mut all.reserved, &mut all.constants, &mut all.retired] {
         list.sort();
         list.dedup();
@@ -90,6 +91,9 @@ fn older_opcode(entry: &OlderOpcodeEntry, tables: &Tables) -> Result<OlderOpcode
     }
     let mut fixed = entry.fixed.clone();
     fixed.sort();
+    if let Some(pair) = fixed.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        return Err(entry.now.word().fault(format!("`fixed` names operand {} twice", pair[0].0)));
+    }
     Ok(OlderOpcode { name: entry.name.to_string(), until: entry.until, opcode, fixed })
 }
 
@@ -102,47 +106,4 @@ fn renames<Id: From<u16>>(entries: &[OlderEntry], names: &Names, kind: &str) -> 
         })
     };
     entries.iter().map(rename).collect()
-}
-
-pub fn facts(sources: &[Rc<Source>]) -> Result<FactTables> {
-    let mut tables = FactTables::default();
-    let mut values: Vec<(Fact, &Source)> = Vec::new();
-    for source in sources {
-        for (at, (name, FactEntry(value))) in source.file.facts.0.iter().enumerate() {
-            if source.file.facts.0[..at].iter().any(|(earlier, _)| **earlier == **name) {
-                return Err(name.word().fault(format!("fact `{}` is set twice in this file", &**name)));
-            }
-            set(
-                &mut values,
-                name.word().find_or_declare(&mut tables.names, "fact")?.into(),
-                (value.clone(), source),
-            );
-        }
-        for (name, FactEntry(more)) in &source.file.more_facts.0 {
-            let (value, last_source) =
-                &mut values[usize::from(name.word().find::<u16>(&tables.names, "fact")?)];
-            *last_source = source;
-            match (value, more) {
-                (Fact::List(items), Fact::List(more)) => items.extend_from_slice(more),
-                (Fact::Map(entries), Fact::Map(more)) => {
-                    for entry in more {
-                        let index =
-                            entries.iter().position(|(key, _)| *key == entry.0).unwrap_or(entries.len());
-                        set(entries, index, entry.clone());
-                    }
-                }
-                _ => {
-                    return Err(name
-                        .word()
-                        .fault("`more_facts` adds a list to a list, or a map to a map")
-                        .help("use `facts` to replace a value"));
-                }
-            }
-        }
-    }
-    for (value, source) in values {
-        tables.values.push_encoded(&value);
-        tables.files.push(source.path.to_string_lossy().as_bytes());
-    }
-    Ok(tables)
 }

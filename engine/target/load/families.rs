@@ -24,6 +24,10 @@ pub fn build(files: &[&File], subregs: &mut SubRegTables) -> Result<RegisterTabl
         .collect::<Result<Vec<_>>>()?;
     // `$noreg` is a family of its own, after the others.
     links.push(Vec::new());
+    for (family, own) in families.iter().zip(&links) {
+        let inner = own.iter().map(|link| links[usize::from(tables.family_of[link.part.index()])].len());
+        family.entry.name.word().spend(inner.sum())?;
+    }
     subregs::derive_compositions(subregs, &links, &tables.family_of);
     for number in (0..families.len()).filter(|&number| families[number].entry.units.is_none()) {
         add_inner_links(&families[number], number, &mut links, &tables, subregs)?;
@@ -56,6 +60,7 @@ fn declare<'a>(files: &[&'a File], tables: &mut RegisterTables) -> Result<Vec<Fa
                 .fault("the name of a family needs a number that advances")
                 .help("put it in braces, as in `r{0}`"));
         }
+        word.spend(usize::from(count) * word.text.len())?;
         let first = PhysReg(tables.names.len() as u16);
         let mut name = String::new();
         for position in 0..u32::from(count) {
@@ -116,6 +121,7 @@ fn listed_links(
                 "the family of `{name}` does not have {count} registers from there in steps of {step}"
             )));
         }
+        index_name.word().spend(links.len() / 16)?;
         match links.binary_search_by_key(&index, |link| link.index) {
             Ok(_) => return Err(index_name.word().fault(format!("part `{}` is given twice", &**index_name))),
             Err(at) => links.insert(at, Link { index, whole: family.first, part, step, count: family.count }),
@@ -135,6 +141,7 @@ fn add_inner_links(
     let mut own = links[number].clone();
     for outer in &links[number] {
         for inner in &links[usize::from(tables.family_of[outer.part.index()])] {
+            family.entry.name.word().spend(1 + own.len() / 16)?;
             let part = inner.part_of(outer.part);
             if own.iter().any(|link| link.part == part) {
                 continue;
@@ -172,6 +179,9 @@ fn assign_units(families: &[Family], tables: &mut RegisterTables, subregs: &SubR
     tables.units.push(&[]);
     tables.unit_lanes.push(&[]);
     for family in families {
+        let parts = tables.links(family.first).iter().map(|link| tables.units.get(link.part.index()).len());
+        let each = family.entry.units.as_ref().map_or_else(|| parts.sum(), Vec::len);
+        family.entry.name.word().spend(each.saturating_mul(family.count.into()))?;
         for position in 0..family.count {
             let register = PhysReg(family.first.0 + position);
             let mut units = match &family.entry.units {

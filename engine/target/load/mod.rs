@@ -3,10 +3,13 @@
 //! The files of a target are put in one order, each after those that it extends and includes. Each kind of
 //! entry is then read from all of them, so a name can be used in any file, and later files override earlier ones.
 
+mod budget;
 mod classes;
 mod conventions;
+mod facts;
 mod families;
 mod opcodes;
+mod release;
 mod schema;
 mod sources;
 mod subregs;
@@ -15,6 +18,8 @@ mod word;
 use std::path::Path;
 use std::rc::Rc;
 
+pub use opcodes::KINDS;
+pub use release::release;
 use schema::File;
 pub use sources::Reader;
 use sources::Source;
@@ -27,9 +32,14 @@ pub fn load(reader: &mut Reader, path: &Path) -> Result<Tables, LoadError> {
     let root = sources.last().expect("the target's own file comes last");
     let files: Vec<_> = sources.iter().map(|source| &source.file).collect();
     let info = info(root, &files)?;
-    build(&sources, &files, &info).map_err(|fault| {
-        sources.iter().find(|source| source.offset(&fault).is_some()).unwrap_or(root).error(fault)
-    })
+    budget::start();
+    build(&sources, &files, &info).map_err(|fault| locate(fault, &sources))
+}
+
+/// Finds the file in which a fault stands.
+fn locate(fault: word::Fault, sources: &[Rc<Source>]) -> LoadError {
+    let source = sources.iter().find(|source| source.offset(&fault).is_some()).or(sources.last());
+    source.expect("a target has a file").error(fault)
 }
 
 fn build(sources: &[Rc<Source>], files: &[&File], info: &TargetInfo) -> word::Result<Tables> {
@@ -38,7 +48,7 @@ fn build(sources: &[Rc<Source>], files: &[&File], info: &TargetInfo) -> word::Re
     tables.classes = classes::build(files, &tables)?;
     tables.opcodes = opcodes::build(files, &tables)?;
     tables.masks = conventions::masks(files, &tables)?;
-    tables.facts = conventions::facts(sources)?;
+    tables.facts = facts::build(sources, &tables.facts)?;
     for bank in files.iter().flat_map(|file| &file.banks) {
         bank.word().find_or_declare(&mut tables.banks, "register bank")?;
     }

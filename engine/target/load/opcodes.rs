@@ -6,9 +6,10 @@ use super::classes::register;
 use super::schema::{File, OpcodeEntry};
 use super::word::{Result, Text, Word};
 use crate::target::opcodes::OpcodeTables;
+use crate::target::store::Names;
 use crate::target::{Opcode, OpcodeDesc, OpcodeFlags, OperandDesc, OperandKind, Tables, glob_matches};
 
-const KINDS: [(&str, OperandKind); 5] = [
+pub const KINDS: [(&str, OperandKind); 5] = [
     ("reg", OperandKind::Register),
     ("imm", OperandKind::Immediate),
     ("mem", OperandKind::Memory),
@@ -29,7 +30,7 @@ pub fn build(files: &[&File], target: &Tables) -> Result<OpcodeTables> {
         Builder { target, tables: OpcodeTables::default(), sets: Vec::new(), layouts: FxHashMap::default() };
     builder.declare_generic();
     for entry in files.iter().flat_map(|file| &file.opcodes) {
-        builder.declare(entry)?;
+        builder.declare(entry, false)?;
     }
     for (name, items) in files.iter().flat_map(|file| &file.opcode_sets.0) {
         let set = builder.set(name.word())?;
@@ -38,10 +39,25 @@ pub fn build(files: &[&File], target: &Tables) -> Result<OpcodeTables> {
     }
     for entry in files.iter().flat_map(|file| &file.named_operands) {
         let members = builder.select(&entry.opcodes, Vec::new())?;
+        entry.names.word().spend(builder.tables.names.len())?;
         for opcode in (0..builder.tables.names.len()).filter(|&opcode| has(&members, opcode)) {
             let layout = builder.layout(&entry.names, builder.tables.desc_of[opcode], Some(opcode))?;
             builder.tables.layout_of.to_mut()[opcode] = layout;
         }
+    }
+    builder.sets.iter().for_each(|words| builder.tables.sets.push(words));
+    Ok(builder.tables)
+}
+
+/// The opcodes of `target`, as the files of a release describe them. One that is there already keeps its sets and
+/// the names of its operands.
+pub fn redescribe(files: &[&File], target: &Tables) -> Result<OpcodeTables> {
+    let mut tables = target.opcodes.clone();
+    let earlier = std::mem::take(&mut tables.sets);
+    let sets = (0..earlier.len()).map(|set| earlier.get(set).to_vec()).collect();
+    let mut builder = Builder { target, tables, sets, layouts: FxHashMap::default() };
+    for entry in files.iter().flat_map(|file| &file.opcodes) {
+        builder.declare(entry, true)?;
     }
     builder.sets.iter().for_each(|words| builder.tables.sets.push(words));
     Ok(builder.tables)
@@ -65,12 +81,13 @@ impl Builder<'_> {
         }
     }
 
-    fn declare(&mut self, entry: &OpcodeEntry) -> Result<()> {
+    fn declare(&mut self, entry: &OpcodeEntry, keeps_sets: bool) -> Result<()> {
         let model = entry.like.as_ref().map(|name| self.opcode(name.word())).transpose()?;
         let desc = u16::try_from(self.tables.descs.len())
             .map_err(|_| entry.names.word().fault("too many opcode entries"))?;
         let description = self.describe(entry, model)?;
         self.tables.descs.push_encoded(&description);
+        entry.names.word().spend(self.tables.descs.get(desc.into()).len() + self.sets.len())?;
         let layout = match (&entry.operand_names, model) {
             (Some(names), _) => self.layout(names, desc, None)?,
             (None, Some(model)) if entry.outs.is_none() && entry.ins.is_none() => {
@@ -93,9 +110,13 @@ impl Builder<'_> {
                 self.tables.layout_of.to_mut().push(layout);
             } else {
                 self.tables.desc_of.to_mut()[opcode] = desc;
+                if keeps_sets {
+                    continue;
+                }
                 self.tables.layout_of.to_mut()[opcode] = layout;
                 self.sets.iter_mut().for_each(|set| put(set, opcode, false));
             }
+            name.spend(sets.len() + self.sets.len() / 16)?;
             sets.iter().for_each(|&set| put(&mut self.sets[set], opcode, true));
         }
         Ok(())
@@ -169,6 +190,7 @@ impl Builder<'_> {
 
     /// Interns operand names, given in order with `_` for an operand that has none.
     fn layout(&mut self, names: &Text, desc: u16, opcode: Option<usize>) -> Result<u16> {
+        names.word().spend(names.len() + self.tables.descs.get(desc.into()).len())?;
         let operands = self.tables.descs.decode::<OpcodeDesc>(desc.into()).operands.len();
         let mut layout = Vec::new();
         for (index, name) in names.words().enumerate().filter(|(_, name)| name.text != "_") {
@@ -190,7 +212,11 @@ impl Builder<'_> {
 
     fn set(&mut self, name: Word) -> Result<usize> {
         let set = name.find_or_declare(&mut self.tables.set_names, "opcode set")?;
-        self.sets.resize(self.tables.set_names.len(), Vec::new());
+        if usize::from(set) == self.sets.len() {
+            // A bit for each opcode that there can be.
+            name.spend(Names::LIMIT / 16)?;
+            self.sets.push(Vec::new());
+        }
         Ok(set.into())
     }
 
@@ -201,8 +227,10 @@ impl Builder<'_> {
             let (word, all) = (unwanted.unwrap_or(item.word()), 1..self.tables.names.len());
             let opcodes: Vec<_> = if let Some(name) = word.strip_prefix('@') {
                 let set = &self.sets[usize::from(name.find::<u16>(&self.tables.set_names, "opcode set")?)];
+                word.spend(all.len())?;
                 all.filter(|&opcode| has(set, opcode)).collect()
             } else if word.text.contains(['*', '?']) {
+                word.spend(all.len() + self.tables.names.bytes().saturating_mul(word.text.len()) / 256)?;
                 let matches: Vec<_> =
                     all.filter(|&opcode| glob_matches(word.text, self.tables.names.get(opcode))).collect();
                 if matches.is_empty() {

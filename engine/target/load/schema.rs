@@ -48,6 +48,10 @@ pub struct File {
     pub retired: Vec<Text>,
     pub facts: Pairs<Text, FactEntry>,
     pub more_facts: Pairs<Text, FactEntry>,
+    pub fewer_facts: Pairs<Text, Vec<FactEntry>>,
+
+    pub releases: Pairs<u32, Text>,
+    pub reshaped: Vec<ReshapedEntry>,
 }
 
 /// A version of the format that this program reads.
@@ -87,6 +91,14 @@ pub struct FamilyEntry {
     pub parts: Pairs<Text, Text>,
     pub units: Option<Vec<(u16, u64)>>,
     pub unit_step: Option<u16>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ReshapedEntry {
+    pub index: Text,
+    pub wholes: Vec<Text>,
+    pub parts: Vec<Text>,
 }
 
 #[derive(Deserialize)]

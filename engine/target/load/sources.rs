@@ -1,5 +1,6 @@
 //! Finds, reads and parses a target file and the files that it extends and includes.
 
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
@@ -7,14 +8,12 @@ use ron::extensions::Extensions;
 use serde::Deserialize;
 
 use super::schema::{File, Version};
-use super::word::{Fault, Text, suggestion};
+use super::word::{Fault, Word, suggestion};
+use crate::limits::{Limit, TARGET_BYTES, TARGET_DEPTH, TARGET_FILES, TARGET_NESTING};
 use crate::target::LoadError;
 
 /// The shipped files, as pairs of a path under `targets/` and its content.
 pub type Shipped<'a> = &'a [(&'a str, &'a str)];
-
-/// How deep `extends` and `include` may nest.
-const MAX_DEPTH: usize = 64;
 
 pub struct Source {
     place: Place,
@@ -36,17 +35,41 @@ enum Place {
 pub struct Reader<'a> {
     shipped: Shipped<'a>,
     parsed: Vec<Rc<Source>>,
+    /// How many bytes have been read, and how many files have been named.
+    bytes: usize,
+    named: usize,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(shipped: Shipped<'a>) -> Self {
-        Self { shipped, parsed: Vec::new() }
+        Self { shipped, parsed: Vec::new(), bytes: 0, named: 0 }
+    }
+
+    /// Takes this for the content of a file, which need not exist.
+    pub fn provide(&mut self, path: &Path, content: Vec<u8>) -> Result<(), LoadError> {
+        self.add(Source::empty(Place::Disk(canonical(path)), path.to_owned()), content).map(drop)
     }
 
     /// The files of the target at `path`, each after those that it extends and includes.
     pub fn read(&mut self, path: &Path) -> Result<Vec<Rc<Source>>, LoadError> {
         let root = self.open(Place::Disk(canonical(path)), path.to_owned())?;
+        self.read_from(root)
+    }
+
+    /// Like [`read`](Self::read), for a name that a target gives: the one in this file, or else a shipped one.
+    pub fn read_named(&mut self, by: Option<&Path>, name: &str) -> Result<Vec<Rc<Source>>, LoadError> {
+        let from = match by {
+            Some(path) => Source::empty(Place::Disk(canonical(path)), path.to_owned()),
+            None => Source::empty(Place::Shipped(0), "targets/shipped".into()),
+        };
+        let (place, path) = self.locate(&from, Word::unplaced(name)).map_err(|fault| from.error(fault))?;
+        let root = self.open(place, path)?;
+        self.read_from(root)
+    }
+
+    fn read_from(&mut self, root: Rc<Source>) -> Result<Vec<Rc<Source>>, LoadError> {
         let mut order = Vec::new();
+        self.named = 0;
         self.visit(root, &mut Vec::new(), &mut order)?;
         Ok(order)
     }
@@ -59,17 +82,22 @@ impl<'a> Reader<'a> {
     ) -> Result<(), LoadError> {
         open.push(source.clone());
         for name in source.file.extends.iter().chain(&source.file.include) {
-            let (place, path) = self.locate(&source, name).map_err(|fault| source.error(fault))?;
+            let (place, path) = self.locate(&source, name.word()).map_err(|fault| source.error(fault))?;
             if let Some(start) = open.iter().position(|other| other.place == place) {
                 let cycle =
                     open[start..].iter().chain([&open[start]]).map(|other| other.path.display().to_string());
                 let fault = name.word().fault("these files include each other");
                 return Err(source.error(fault.help(cycle.collect::<Vec<_>>().join(" -> "))));
             }
-            if open.len() == MAX_DEPTH {
-                return Err(
-                    source.error(name.word().fault(format!("files are nested more than {MAX_DEPTH} deep")))
-                );
+            self.named += 1;
+            let past = |limit: &Limit, what| {
+                let fault = name.word().fault(format!("{what} than the limit of {}", limit.get()));
+                Err(source.error(fault.help(limit.advice())))
+            };
+            if open.len() >= TARGET_DEPTH.get() {
+                return past(&TARGET_DEPTH, "files are nested deeper");
+            } else if self.named > TARGET_FILES.get() {
+                return past(&TARGET_FILES, "the target extends and includes more files");
             }
             if order.iter().all(|other| other.place != place) {
                 let next = self.open(place, path)?;
@@ -81,9 +109,10 @@ impl<'a> Reader<'a> {
     }
 
     /// A name is a path from the file that gives it. Failing that, it is a shipped target or a path under `targets/`.
-    fn locate(&self, from: &Source, name: &Text) -> Result<(Place, PathBuf), Fault> {
+    fn locate(&self, from: &Source, word: Word) -> Result<(Place, PathBuf), Fault> {
+        let name = word.text;
         let folder = from.path.parent().unwrap_or(Path::new(""));
-        let beside = folder.join(&**name);
+        let beside = folder.join(name);
         let on_disk = matches!(from.place, Place::Disk(_));
         if on_disk && beside.is_file() {
             return Ok((Place::Disk(canonical(&beside)), beside));
@@ -103,15 +132,14 @@ impl<'a> Reader<'a> {
             .filter_map(|(path, _)| path.strip_suffix(".ron"))
             .filter(|it| !it.contains('/'));
         let targets: Vec<_> = targets.collect();
-        let within = Path::new(&**name).parent().unwrap_or(Path::new(""));
+        let within = Path::new(name).parent().unwrap_or(Path::new(""));
         let entries = Path::new(".").join(folder).join(within).read_dir().into_iter().flatten().flatten();
         let mut files: Vec<_> =
             entries.map(|entry| within.join(entry.file_name()).display().to_string()).collect();
         files.sort();
         let help = suggestion(name, targets.iter().copied().chain(files.iter().map(String::as_str)));
-        let fault = name
-            .word()
-            .fault(format!("there is no file `{}` and no shipped target of that name", beside.display()));
+        let fault =
+            word.fault(format!("there is no file `{}` and no shipped target of that name", beside.display()));
         Err(fault.help(help.unwrap_or_else(|| format!("the shipped targets are {}", targets.join(", ")))))
     }
 
@@ -119,16 +147,28 @@ impl<'a> Reader<'a> {
         if let Some(source) = self.parsed.iter().find(|source| source.place == place) {
             return Ok(source.clone());
         }
-        let text = match place {
-            Place::Shipped(index) => Ok(self.shipped[index].1.to_owned()),
-            Place::Disk(_) => std::fs::read_to_string(&path),
-        };
-        let mut source = Source { place, path, text: String::new(), file: File::default() };
-        source.text =
-            text.map_err(|error| source.plain_error(format!("cannot read the target file: {error}")))?;
-        if source.text.starts_with('\u{feff}') {
-            source.text.remove(0);
+        let source = Source::empty(place, path);
+        let mut content = Vec::new();
+        match source.place {
+            Place::Shipped(index) => content.extend_from_slice(self.shipped[index].1.as_bytes()),
+            Place::Disk(_) => {
+                let most = TARGET_BYTES.get() as u64 + 1;
+                std::fs::File::open(&source.path)
+                    .and_then(|file| file.take(most).read_to_end(&mut content))
+                    .map_err(|error| source.plain_error(format!("cannot read the target file: {error}")))?;
+            }
         }
+        self.add(source, content)
+    }
+
+    fn add(&mut self, mut source: Source, content: Vec<u8>) -> Result<Rc<Source>, LoadError> {
+        self.bytes += content.len();
+        if self.bytes > TARGET_BYTES.get() {
+            let message =
+                format!("the target's files are larger than the limit of {} bytes", TARGET_BYTES.get());
+            return Err(LoadError { help: Some(TARGET_BYTES.advice()), ..source.plain_error(message) });
+        }
+        source.text = source.decode(content)?;
         source.file = source.parse()?;
         let source = Rc::new(source);
         self.parsed.push(source.clone());
@@ -137,6 +177,32 @@ impl<'a> Reader<'a> {
 }
 
 impl Source {
+    fn empty(place: Place, path: PathBuf) -> Self {
+        Self { place, path, text: String::new(), file: File::default() }
+    }
+
+    /// Without a byte-order mark.
+    fn decode(&self, mut content: Vec<u8>) -> Result<String, LoadError> {
+        let refusal =
+            |message| LoadError { help: Some("save it as UTF-8".into()), ..self.plain_error(message) };
+        match content[..] {
+            [0xff, 0xfe, ..]
+            | [0xfe, 0xff, ..]
+            | [0, 1..=127, 0, 1..=127, ..]
+            | [1..=127, 0, 1..=127, 0, ..] => {
+                return Err(refusal("the target file is UTF-16 text"));
+            }
+            [0xef, 0xbb, 0xbf, ..] => drop(content.drain(..3)),
+            _ => {}
+        }
+        String::from_utf8(content).map_err(|error| {
+            let at = error.utf8_error().valid_up_to();
+            let text = String::from_utf8_lossy(error.as_bytes()).into_owned();
+            let span = Some(at..at + char::REPLACEMENT_CHARACTER.len_utf8());
+            LoadError { text, span, ..refusal("the target file is not UTF-8 text") }
+        })
+    }
+
     fn parse(&self) -> Result<File, LoadError> {
         #[derive(Deserialize)]
         struct OnlyVersion {
@@ -144,7 +210,9 @@ impl Source {
             _version: Version,
         }
 
-        let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
+        let options = ron::Options::default()
+            .with_default_extension(Extensions::IMPLICIT_SOME)
+            .with_recursion_limit(TARGET_NESTING.get());
         match options.from_str::<File>(&self.text) {
             Ok(file) if file.version.is_some() => Ok(file),
             Ok(_) => {
@@ -185,7 +253,10 @@ impl Source {
             }
             ron::Error::MissingStructField { field, .. } => (format!("missing field `{field}`"), None),
             ron::Error::ExpectedNamedStructLike(_) => ("expected `(` and a list of fields".into(), None),
-            ron::Error::ExceededRecursionLimit => ("values are nested too deeply".into(), None),
+            ron::Error::ExceededRecursionLimit => (
+                format!("values are nested deeper than the limit of {} levels", TARGET_NESTING.get()),
+                Some(TARGET_NESTING.advice()),
+            ),
             other => {
                 let mut message = other.to_string();
                 if let Some(first) = message.get_mut(..1) {

@@ -53,6 +53,11 @@ impl Deref for Text {
 }
 
 impl<'a> Word<'a> {
+    /// A word that stands in no file.
+    pub fn unplaced(text: &'a str) -> Self {
+        Self { text, address: None }
+    }
+
     /// `piece` must be a slice of this word's text.
     pub fn piece(self, piece: &'a str) -> Self {
         let offset = piece.as_ptr().addr() - self.text.as_ptr().addr();
@@ -91,7 +96,7 @@ impl<'a> Word<'a> {
     pub fn declare(self, name: &str, names: &mut Names, kind: &str) -> Result<u16> {
         if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
             let fault = self.fault(format!("`{name}` is not a valid {kind} name"));
-            return Err(fault.help("a name consists of letters, digits and `_`"));
+            return Err(fault.help("a name consists of ASCII letters, digits and `_`, as in MIR"));
         }
         names.add(name).ok_or_else(|| match names.find(name) {
             Some(_) => self.fault(format!("{kind} `{name}` is declared twice")),
@@ -113,6 +118,10 @@ impl Fault {
 
 /// Names the nearest of the `known` names, if one is near.
 pub fn suggestion<'n>(name: &str, known: impl Iterator<Item = &'n str>) -> Option<String> {
+    // The distance takes quadratic time.
+    if name.len() > 256 {
+        return None;
+    }
     let (name, limit) = (name.to_ascii_lowercase(), name.len().div_ceil(3).min(8));
     let candidates = known.filter(|other| !other.is_empty() && other.len().abs_diff(name.len()) <= limit);
     let distances = candidates.map(|other| (strsim::osa_distance(&name, &other.to_ascii_lowercase()), other));

@@ -165,7 +165,7 @@ fn faulty_files() {
     check_error(one("(version: 1)"), "", "has no family");
     check_error(one(""), "", "expected `(`");
     let deep = one(&format!("(version: 1, facts: {{\"a\": {}", "[".repeat(100_000))).unwrap_err();
-    assert!(deep.message.contains("nested too deeply"), "{deep}");
+    assert!(deep.message.contains("nested deeper than the limit of 128"), "{deep}");
 
     let part = "(version: 1,\r\n// é\r\n  frame_pointer: \"fp\")";
     let in_part =

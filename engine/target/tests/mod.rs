@@ -2,6 +2,7 @@
 
 mod facts;
 mod loading;
+mod releases;
 mod shipped;
 
 use std::sync::Arc;

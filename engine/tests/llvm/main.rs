@@ -1,10 +1,11 @@
-//! The tests that need LLVM 22. Run them with `cargo test --test llvm --features internals`.
+//! The tests that need LLVM 22, and some older releases. Run them with `cargo test --test llvm --features internals`.
 
 mod analyses;
 mod end_to_end;
 mod frames;
 #[cfg(feature = "internals")]
 mod generated;
+mod older;
 mod roundtrip;
 mod targets;
 #[cfg(feature = "internals")]

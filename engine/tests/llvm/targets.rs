@@ -2,11 +2,29 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::Mutex;
+
+/// The importer's arguments for each target that has tables for older releases, with the target's folder.
+pub const MACHINES: [(&str, &str, &[&str]); 3] = [
+    ("gfx908", "amdgpu", &["amdgcn-amd-amdhsa", "gfx908"]),
+    ("hexagon-hvx", "hexagon", &["hexagon", "hexagonv68", "+hvxv68,+hvx-length128b"]),
+    ("x86-64", "x86", &["x86_64-unknown-linux-gnu"]),
+];
+
+/// The older releases to build the importer with. `RELEASES="13 16 19"` in the environment asks for all.
+pub fn releases() -> Vec<u32> {
+    let versions = std::env::var("RELEASES").unwrap_or("13".into());
+    versions.split_whitespace().map(|version| version.parse().expect("RELEASES holds numbers")).collect()
+}
 
 /// Runs the importer and returns what it prints.
-pub fn import(arguments: &[&str]) -> String {
+pub fn import(llvm: u32, arguments: &[&str]) -> String {
+    // The first call builds the program, and the others should not do so too.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock();
     let output = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/targets/importer/import"))
         .env("IMPORTER_BUILD_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/importer"))
+        .env("LLVM_CONFIG", format!("llvm-config-{llvm}"))
         .args(arguments)
         .output()
         .expect("the import script starts");
@@ -18,13 +36,29 @@ pub fn import(arguments: &[&str]) -> String {
 #[test]
 fn committed_tables_are_what_the_importer_writes() {
     let fresh = tempfile::tempdir().unwrap();
-    import(&["--into", fresh.path().to_str().unwrap()]);
+    import(22, &["--into", fresh.path().to_str().unwrap()]);
     let committed = Path::new(env!("CARGO_MANIFEST_DIR")).join("targets");
     for family in ["amdgpu", "hexagon", "riscv64", "x86"] {
         for part in ["registers", "opcodes", "commutes"] {
             let file = format!("{family}/imported/{part}.ron");
             let read = |folder: &Path| std::fs::read(folder.join(&file)).unwrap();
             assert!(read(fresh.path()) == read(&committed), "{file} is stale: run targets/importer/import");
+        }
+    }
+}
+
+/// These are the manual's steps for another LLVM.
+#[test]
+fn committed_releases_are_what_ruleng_makes_of_their_tables() {
+    for version in releases() {
+        for (target, family, machine) in MACHINES {
+            let folder = tempfile::tempdir().unwrap();
+            import(version, &[&["--machine", folder.path().to_str().unwrap()], machine].concat());
+            let mut ruleng = Command::new(env!("CARGO_BIN_EXE_ruleng"));
+            ruleng.args(["target", "release", target, "--llvm", &version.to_string()]).arg(folder.path());
+            let file = format!("targets/{family}/releases/{version}.ron");
+            let committed = std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(&file)).unwrap();
+            assert!(ruleng.output().unwrap().stdout == committed, "{file} is stale");
         }
     }
 }

@@ -4,39 +4,52 @@ use std::collections::BTreeMap;
 
 use ruleng::internals::target::{Class, SubReg, Target};
 
-use crate::targets::import;
+use crate::targets::{MACHINES, import, releases};
 
 #[test]
-fn gfx908() {
-    check("gfx908", &["amdgcn-amd-amdhsa", "gfx908"]);
+fn todays_tables() {
+    for (name, _, machine) in MACHINES {
+        check(&Target::shipped(name).unwrap(), &import(22, &[&["answers"], machine].concat()));
+    }
 }
 
+/// Registers are numbered differently in each release, so only the answers that a pass writes are compared.
 #[test]
-fn hexagon() {
-    check("hexagon-hvx", &["hexagon", "hexagonv68", "+hvxv68,+hvx-length128b"]);
+fn the_classes_of_older_releases() {
+    for version in releases() {
+        for (name, _, machine) in MACHINES {
+            let answers = import(version, &[&["answers"], machine].concat());
+            let kinds = ["subclasses ", "with_subreg ", "common_subclass ", "matching ", "common_super "];
+            let lines =
+                answers.split_inclusive('\n').filter(|line| kinds.iter().any(|it| line.starts_with(it)));
+            // These releases do not say that high halves are artificial. LLVM 13 has two classes of just `lds_direct`.
+            let oddities = ["hi16", "phony", "bit_hi", "fake", "subclasses lds_direct_class"];
+            let lines = lines.filter(|line| !oddities.iter().any(|it| line.contains(it)));
+            let target = Target::shipped(name).unwrap().for_release(version).unwrap().unwrap();
+            check(&target, &lines.collect::<String>());
+        }
+    }
 }
 
-#[test]
-fn x86() {
-    check("x86-64", &["x86_64-unknown-linux-gnu"]);
-}
-
-fn check(name: &str, machine: &[&str]) {
-    let target = Target::shipped(name).unwrap();
-    let answers = import(&[&["answers"], machine].concat());
+fn check(target: &Target, answers: &str) {
     let mut wrong: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for line in answers.lines() {
         let (question, expected) = line.split_once(" = ").unwrap();
         let words: Vec<_> = question.split(' ').collect();
-        let ours = answer(&target, &words, expected);
+        let ours = answer(target, &words, expected);
         if ours != expected {
             wrong.entry(words[0]).or_default().push(format!("{line:.300}, not {ours:.200}"));
         }
     }
-    assert!(answers.lines().count() > 10_000);
+    assert!(answers.lines().count() > 5_000);
     let examples =
         |lines: &Vec<String>| format!("{} like\n{}", lines.len(), lines[..lines.len().min(8)].join("\n"));
-    assert!(wrong.is_empty(), "{}", wrong.values().map(examples).collect::<Vec<_>>().join("\n"));
+    assert!(
+        wrong.is_empty(),
+        "{target:?}, LLVM {:?}: {}",
+        target.release(),
+        wrong.values().map(examples).collect::<Vec<_>>().join("\n")
+    );
 }
 
 fn answer(t: &Target, question: &[&str], expected: &str) -> String {

@@ -66,7 +66,8 @@ show: record(b); NEXT;
 
 APART static u32 leaves_from_asm(u32 x, u32 y) {
   u32 result = y * 3;
-#ifdef __x86_64__
+// LLVM 13's MIR does not record where an asm-goto may go, so its llc cannot resume one.
+#if defined __x86_64__ && __clang_major__ > 13
   __asm__ goto("testl $1, %0; jnz %l1" : : "r"(x) : "cc" : odd);
 #else
   if (x & 1) goto odd;

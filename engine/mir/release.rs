@@ -1,0 +1,67 @@
+//! Tells which release of LLVM wrote a file, so that it is read with that release's tables.
+
+use std::sync::Arc;
+
+use super::Module;
+use crate::diagnostic::{Diagnostic, Source};
+use crate::target::{LoadError, Target};
+
+/// Keys that `llc` writes for every function, each with the first release that does.
+const KEYS: [(&str, u32); 7] = [
+    ("\n  hasTailCall:", 13),
+    ("\nfailsVerification:", 14),
+    ("\ncallsEHReturn:", 15),
+    ("\ndebugInstrRef:", 16),
+    ("\nisOutlined:", 17),
+    ("\n  isCalleeSavedInfoValid:", 19),
+    ("\nnoPhis:", 20),
+];
+
+/// A file with this key is in today's spelling.
+const RECENT: (&str, u32) = ("\nhasEHContTarget:", 21);
+
+/// The target for the release that wrote the file, if it has one; otherwise the target itself.
+///
+/// A test often keeps the keys of the `llc` that first wrote it while its code is brought up to date. So a file that
+/// names what the release lacks is not the release's, and one with a `RUN:` line must name what only the release has.
+pub fn for_release(module: &Module, target: Arc<Target>) -> Result<Arc<Target>, Diagnostic> {
+    if module.function_count() == 0 || target.releases().next().is_none() {
+        return Ok(target);
+    }
+    let versions = versions(&module.source(0)?.text);
+    let version = versions.and_then(|versions| target.releases().find(|version| versions.contains(version)));
+    let Some(release) = version.and_then(|version| target.for_release(version)) else { return Ok(target) };
+    let release = release.map_err(target_error)?;
+
+    let words = module.words(&[&release, &target])?;
+    let renamed = release.older().opcodes.iter().map(|form| (&*form.name, release.opcode_name(form.opcode)));
+    let mut renamed = renamed.filter(|(then, now)| then != now);
+    let is_later = renamed.clone().any(|(_, now)| words.has(now))
+        || words.iter().any(|(word, _)| release.class(word).is_some_and(|class| release.lacks_class(class)));
+    let is_known = |target: &Target, word| target.opcode(word).is_some() || target.class(word).is_some();
+    let is_earlier = renamed.any(|(then, _)| words.has(then))
+        || words.iter().any(|(word, _)| is_known(&release, word) && !is_known(&target, word));
+    let is_test = !is_earlier && module.search(|text| text.contains("RUN:").then_some(()))?.is_some();
+    Ok(if is_later || is_test { target } else { release })
+}
+
+/// The releases that write just these keys.
+fn versions(function: &str) -> Option<std::ops::Range<u32>> {
+    let has = |&(key, _): &(&str, u32)| memchr::memmem::find(function.as_bytes(), key.as_bytes()).is_some();
+    if has(&RECENT) {
+        return None;
+    }
+    let (present, absent) = KEYS.split_at(KEYS.iter().take_while(|key| has(key)).count());
+    let versions = present.last()?.1..absent.first().unwrap_or(&RECENT).1;
+    (!absent.iter().any(has)).then_some(versions)
+}
+
+/// A fault in a target file, shown in place.
+pub fn target_error(error: LoadError) -> Diagnostic {
+    let file = error.path.display().to_string();
+    let diagnostic = match error.span {
+        Some(span) => Diagnostic::error(error.message).at(&Source::new(file, error.text), span),
+        None => Diagnostic::error(format!("{file}: {}", error.message)),
+    };
+    error.help.into_iter().fold(diagnostic, Diagnostic::help)
+}

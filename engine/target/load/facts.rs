@@ -1,0 +1,85 @@
+//! Reads facts, and what later files add to them and take from them.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::conventions::set;
+use super::schema::FactEntry;
+use super::sources::Source;
+use super::word::{Result, Word};
+use crate::target::Fact;
+use crate::target::fact::FactTables;
+
+/// The facts of `earlier`, as the files leave them.
+pub fn build(sources: &[Rc<Source>], earlier: &FactTables) -> Result<FactTables> {
+    let mut tables = FactTables { names: earlier.names.clone(), ..FactTables::default() };
+    // None for an earlier fact that no file has touched.
+    let mut values: Vec<Option<(Fact, &Source)>> = vec![None; earlier.names.len()];
+    for source in sources {
+        let mut seen = FxHashSet::default();
+        for (name, FactEntry(value)) in &source.file.facts.0 {
+            if !seen.insert(&**name) {
+                return Err(name.word().fault(format!("fact `{}` is set twice in this file", &**name)));
+            }
+            let number = name.word().find_or_declare(&mut tables.names, "fact")?;
+            set(&mut values, number.into(), Some((value.clone(), source)));
+        }
+        let mut change = |name: Word, how: &dyn Fn(&mut Fact) -> Result<()>| {
+            let number = usize::from(name.find::<u16>(&tables.names, "fact")?);
+            let (value, last_source) =
+                values[number].get_or_insert_with(|| (earlier.values.decode(number), source));
+            *last_source = source;
+            how(value)
+        };
+        for (name, fewer) in &source.file.fewer_facts.0 {
+            change(name.word(), &|value| remove(value, fewer, name.word()))?;
+        }
+        for (name, FactEntry(more)) in &source.file.more_facts.0 {
+            change(name.word(), &|value| add(value, more, name.word()))?;
+        }
+    }
+    for (number, value) in values.into_iter().enumerate() {
+        if let Some((value, source)) = value {
+            tables.values.push_encoded(&value);
+            tables.files.push(source.path.to_string_lossy().as_bytes());
+        } else {
+            tables.values.push(earlier.values.get(number));
+            tables.files.push(earlier.files.get(number));
+        }
+    }
+    Ok(tables)
+}
+
+fn add(value: &mut Fact, more: &Fact, name: Word) -> Result<()> {
+    match (value, more) {
+        (Fact::List(items), Fact::List(more)) => items.extend_from_slice(more),
+        (Fact::Map(entries), Fact::Map(more)) => {
+            let mut places = FxHashMap::default();
+            name.spend(entries.len() * 16)?;
+            for (place, (key, _)) in entries.iter().enumerate() {
+                places.entry(key.encoded()).or_insert(place);
+            }
+            for entry in more {
+                let place = *places.entry(entry.0.encoded()).or_insert(entries.len());
+                set(entries, place, entry.clone());
+            }
+        }
+        _ => {
+            let fault = name.fault("`more_facts` adds a list to a list, or a map to a map");
+            return Err(fault.help("use `facts` to replace a value"));
+        }
+    }
+    Ok(())
+}
+
+fn remove(value: &mut Fact, fewer: &[FactEntry], name: Word) -> Result<()> {
+    let Fact::List(items) = value else { return Err(name.fault("`fewer_facts` takes items from a list")) };
+    name.spend(items.len() * 16)?;
+    let mut is_found: FxHashMap<_, _> = fewer.iter().map(|item| (item.0.encoded(), false)).collect();
+    items.retain(|item| is_found.get_mut(&item.encoded()).map(|found| *found = true).is_none());
+    match fewer.iter().find(|item| !is_found[&item.0.encoded()]) {
+        Some(FactEntry(item)) => Err(name.fault(format!("the fact `{}` has no item {item}", name.text))),
+        None => Ok(()),
+    }
+}

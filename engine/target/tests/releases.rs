@@ -1,0 +1,105 @@
+//! The tables of other releases of LLVM.
+
+use std::sync::Arc;
+
+use super::shipped;
+use crate::target::*;
+
+const TODAY: &str = r#"(version: 1, family: "toy", releases: {7: "7.ron"},
+    subregs: [(name: "lo", lanes: 0x1), (name: "hi", lanes: 0x2)],
+    registers: [
+        (name: "r{0}", count: 8),
+        (name: "r{0}_r{1}", count: 4, step: 2, parts: {"lo": "r0", "hi": "r1"}),
+    ],
+    classes: [
+        (name: "word", bits: 32, members: ["r0..r7"]),
+        (name: "even", bits: 32, members: ["r0 x4 by 2"]),
+        (name: "pair", bits: 64, members: ["r0_r1 x4"]),
+    ],
+    opcodes: [
+        (names: "ADD SUB", outs: "even", ins: "word word", sets: "sums"),
+        (names: "RETURN", flags: "return"),
+    ],
+    older: (opcodes: [(name: "RET", until: 9, now: "RETURN")]),
+    facts: {"commutes": [(opcode: "ADD", first: 1), (opcode: "RETURN", first: 0)]},
+)"#;
+
+const OLD: &str = r#"(version: 1, family: "toy",
+    subregs: [(name: "lo", lanes: 0x1), (name: "hi", lanes: 0x2)],
+    registers: [
+        (name: "r{0}", count: 6),
+        (name: "r{0}_r{1}", count: 2, step: 2, parts: {"lo": "r0", "hi": "r1"}),
+        (name: "r4_r5", parts: {"lo": "r5"}),
+    ],
+    classes: [
+        (name: "word", bits: 32, members: ["r0..r5"]),
+        (name: "pair", bits: 64, members: ["r0_r1 x3"]),
+        (name: "full_pair", bits: 64, members: ["r0_r1 x2"]),
+    ],
+    masks: {"all": ["r0..r5"]},
+    opcodes: [
+        (names: "ADD", outs: "word", ins: "word word"),
+        (names: "SUB SWAP", outs: "word", ins: "word=0", sets: "sums"),
+        (names: "RET", flags: "return"),
+    ],
+    facts: {"commutes": [(opcode: "RET", first: 0), (opcode: "SUB", first: 1)]},
+)"#;
+
+fn toy_release(change: impl Fn(String) -> String) -> Result<Arc<Target>, LoadError> {
+    let folder = tempfile::tempdir().unwrap();
+    let [today, old] =
+        [TODAY, OLD].map(|text| Target::load_bytes(&folder.path().join("toy.ron"), text.into()).unwrap());
+    std::fs::write(folder.path().join("7.ron"), change(today.difference(&old, 7).unwrap())).unwrap();
+    today.for_release(7).unwrap()
+}
+
+#[test]
+fn a_release_has_its_own_classes_and_parts() {
+    let t = toy_release(|text| text).unwrap();
+    let (class, hi) = (|name| t.class(name).unwrap(), t.subreg("hi").unwrap());
+    assert_eq!(t.classes().map(|it| t.class_name(it)).collect::<Vec<_>>(), ["word", "pair", "full_pair"]);
+    assert_eq!(t.members(class("word")).len(), 6);
+    assert!(t.lacks_class(class("even")));
+    assert_eq!(t.subclass_with_subreg(class("pair"), hi), t.class("full_pair"));
+    let [whole, part] = ["r4_r5", "r5"].map(|name| t.register(name).unwrap());
+    assert_eq!(t.sub_registers(whole).collect::<Vec<_>>(), [(t.subreg("lo").unwrap(), part)]);
+    assert!(t.preserves(t.reg_mask("all").unwrap(), part));
+}
+
+#[test]
+fn a_release_has_its_own_opcodes_under_todays_names() {
+    let t = toy_release(|text| {
+        assert!(!text.contains("names: \"ADD") && !text.contains("RET"), "{text}");
+        text
+    })
+    .unwrap();
+    let [add, sub, swap] = ["ADD", "SUB", "SWAP"].map(|name| t.opcode(name).unwrap());
+    assert_eq!(t.desc(add).operands[0].class, t.class("word"));
+    assert_eq!((t.desc(sub).operands.len(), t.desc(swap).operands[1].tied_to), (2, Some(0)));
+    assert_eq!(t.opcode_set("sums").unwrap().iter().collect::<Vec<_>>(), [add, sub, swap]);
+    assert_eq!(t.fact("commutes").unwrap().to_string(), r#"[{"opcode": "RETURN", "first": 0}]"#);
+}
+
+#[test]
+fn a_stale_release_is_refused() {
+    let error = toy_release(|text| text.replace("\"first\": 1", "\"first\": 2")).unwrap_err();
+    assert!(error.to_string().contains("7.ron:") && error.message.contains("has no item"), "{error}");
+}
+
+#[test]
+fn a_register_that_the_target_lacks_is_named() {
+    let load = |text: String| Target::load_bytes("toy.ron".as_ref(), text.into()).unwrap();
+    let error = load(TODAY.into()).difference(&load(OLD.replace("r4_r5", "odd")), 7).unwrap_err();
+    assert!(error.contains("the register `odd`"), "{error}");
+}
+
+#[test]
+fn every_shipped_release_loads() {
+    for name in ["gfx803", "gfx908", "hexagon-hvx", "x86-64"] {
+        let today = shipped(name);
+        assert_eq!(today.releases().collect::<Vec<_>>(), [13, 16, 19]);
+        for version in today.releases() {
+            assert_eq!(today.for_release(version).unwrap().unwrap().release(), Some(version));
+        }
+    }
+}
