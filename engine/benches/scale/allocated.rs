@@ -13,6 +13,8 @@ pub fn shapes() -> Vec<Shape> {
     vec![
         with_placement(Shape::new("empty-arms", &X86, &[], |out, size| arms(out, size, 0))),
         with_placement(Shape::new("common-tails", &X86, &[], |out, size| arms(out, size, 4))).with_readers(),
+        with_placement(Shape::new("idle-diamonds", &X86, &[], idle_diamonds)),
+        Shape::new("rare-arms-in-loops", &X86, &["block-placement"], rare_arms_in_loops),
         Shape::new("long-tails", &X86, FOLDING, |out, size| twins(out, size, false)),
         Shape::new("long-heads", &X86, FOLDING, |out, size| twins(out, size, true)),
         Shape::new("empty-chain", &X86, FOLDING, empty_chain),
@@ -51,6 +53,41 @@ fn arms(out: &mut Writer, size: usize, length: usize) {
     }
     store(out, 0);
     end_x86(out, 2 * size + 1);
+}
+
+/// Both ways of each diamond are the same, so all fold into one block.
+fn idle_diamonds(out: &mut Writer, size: usize) {
+    out.begin("f", "$edi, $rsi");
+    for n in 0..size {
+        branch(out, n, 3 * n + 2);
+        for block in [3 * n + 1, 3 * n + 2] {
+            emit!(out, "bb.{block}:");
+            store(out, n);
+            emit!(out, "JMP_1 %bb.{}", 3 * n + 3);
+        }
+        emit!(out, "bb.{}:", 3 * n + 3);
+    }
+    end_x86(out, 3 * size + 1);
+}
+
+/// Each loop of a deep nest seldom goes round, and has an arm that runs still more seldom.
+fn rare_arms_in_loops(out: &mut Writer, size: usize) {
+    out.begin("f", "$edi, $rsi");
+    for n in 0..size {
+        let [header, arm, rest] = [1, 2, 3].map(|k| 3 * n + k);
+        emit!(out, "bb.{header}:\nsuccessors: %bb.{arm}(1), %bb.{rest}({})", [50, 99_999][n % 2]);
+        branch(out, n, rest);
+        emit!(out, "bb.{arm}:");
+        store(out, n);
+        emit!(out, "bb.{rest}:");
+        store(out, 0);
+    }
+    for n in (0..size).rev() {
+        let latch = 4 * size - n;
+        emit!(out, "bb.{latch}:\nsuccessors: %bb.{}(1), %bb.{}(99999)", 3 * n + 1, latch + 1);
+        branch(out, n, 3 * n + 1);
+    }
+    end_x86(out, 4 * size + 1);
 }
 
 /// Both ways of a branch have the same long code and debug values, either at their `start` or at their end.

@@ -78,7 +78,12 @@ impl<'a> Code<'a> {
     pub fn work_into(&mut self, result: usize, value: usize) -> usize {
         let machine = self.out.machine;
         if self.is_allocated {
-            let slot = self.out.slot(4, if machine.family == "amdgpu" { "sgpr-spill" } else { "default" });
+            // Each VGPR that holds spilled SGPRs is listed in every block, so their number must not grow too.
+            let slot = match machine.family {
+                "amdgpu" if self.out.slot_count() >= 100 => format!("%stack.{}", result % 100),
+                "amdgpu" => self.out.slot(4, "sgpr-spill"),
+                _ => self.out.slot(4, "default"),
+            };
             self.fill(&machine.allocated_work.replace("?slot", &slot), value);
             if self.has_debug_values {
                 self.out.debug_value(&slot);

@@ -98,7 +98,7 @@ impl Bench {
                 let input = self.input(shape, earlier, size)?;
                 let [input, output] = [&input, &path].map(|path| path.to_str().unwrap());
                 let arguments = ["apply", pass, input, "-o", output, "--target", shape.machine.target];
-                if self.spawn(&arguments, 200.0 * self.least_seconds)?.was_stopped {
+                if self.spawn(&arguments, 20.0)?.was_stopped {
                     return Err(format!("{pass} is too slow to make the input"));
                 }
             }

@@ -76,6 +76,10 @@ impl Writer {
         format!("%stack.{}", self.slots.len() - 1)
     }
 
+    pub fn slot_count(&self) -> usize {
+        self.slots.len()
+    }
+
     /// Makes a jump table and gives its number. Its blocks become the successors of the block just started.
     pub fn table(&mut self, blocks: Vec<usize>) -> usize {
         self.text("    successors: ");
