@@ -1,6 +1,8 @@
 //! Where control goes from each point of one function. Branches and layout decide; a block's list of
 //! successors only says where an indirect branch or an exception can lead, and whether its end is reached.
 
+use rustc_hash::FxHashSet;
+
 use super::facts::Role;
 use super::side::Side;
 use crate::mir::{BlockId, Instr, InstrId, Operand, OperandValue, RegFlags};
@@ -127,7 +129,7 @@ impl Side<'_> {
     /// The successors that no branch names and no exception leads to.
     pub fn unnamed_successors(&self, block: BlockId) -> Vec<BlockId> {
         let instrs = self.code(block).instrs.iter().map(|&id| self.function.instr(id));
-        let named: Vec<_> = instrs.flat_map(|instr| self.named_blocks(instr)).collect();
+        let named: FxHashSet<_> = instrs.flat_map(|instr| self.named_blocks(instr)).collect();
         self.successors(block).filter(|&to| !named.contains(&to) && !self.is_landing_pad(to)).collect()
     }
 

@@ -55,11 +55,10 @@ impl<'a> Machine<'a> {
         self.before_bundle = None;
         let mut results = Vec::new();
         for &id in &self.side.code(to).phis {
-            let Some((dst, incoming)) = self.side.function.instr(id).operands.split_first() else { continue };
-            let Some(dst) = dst.as_reg() else { continue };
-            let pair = incoming.chunks_exact(2).find(|pair| pair[1].value == OperandValue::Block(from));
-            let size = self.side.width(dst);
-            let value = pair.and_then(|pair| self.read_sized(values, id, &pair[0], size));
+            let operands = &self.side.function.instr(id).operands;
+            let Some(dst) = operands.first().and_then(Operand::as_reg) else { continue };
+            let (input, size) = (self.side.phi_inputs.get(&(id, from)), self.side.width(dst));
+            let value = input.and_then(|&index| self.read_sized(values, id, &operands[index], size));
             results.push((dst, value.unwrap_or_else(|| Value::undefined(size))));
         }
         results.into_iter().for_each(|(dst, value)| self.define(dst, &value));

@@ -22,6 +22,7 @@ mod product;
 mod prove;
 mod registers;
 mod side;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod values;

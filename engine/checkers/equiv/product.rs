@@ -200,20 +200,19 @@ impl<'a> Builder<'a> {
     /// The entries of the jump tables that a branch can use, then its other successors in order of address.
     fn indirect_targets(&self, blocks: Pair<BlockId>) -> Option<Pair<Vec<BlockId>>> {
         let [before, after] = self.sides;
-        let unnamed = [0, 1].map(|side| self.sides[side].unnamed_successors(blocks[side]));
-        let successors: BTreeSet<_> = before.successors(blocks[0]).collect();
-        let mut tables: Vec<_> = before.function.jump_tables.iter().collect();
-        tables.retain(|table| table.blocks.iter().all(|block| successors.contains(block)));
+        let unnamed =
+            [0, 1].map(|side| BTreeSet::from_iter(self.sides[side].unnamed_successors(blocks[side])));
+        let mut tables = before.tables.within(&before.successors(blocks[0]).collect());
         let covers = |entries: &[BlockId]| {
             let entries: BTreeSet<_> = entries.iter().collect();
-            !entries.is_empty() && unnamed[0].iter().all(|block| entries.contains(block))
+            unnamed[0].iter().all(|block| entries.contains(block))
         };
         if tables.iter().any(|table| covers(&table.blocks)) {
             tables.retain(|table| covers(&table.blocks));
         }
         let mut targets = [Vec::new(), Vec::new()];
-        for table in tables.into_iter().filter(|table| !table.blocks.is_empty()) {
-            let twin = after.function.jump_tables.iter().find(|twin| twin.id == table.id)?;
+        for table in tables {
+            let twin = after.tables.get(table.id)?;
             (twin.blocks.len() == table.blocks.len()).then_some(())?;
             targets[0].extend(&table.blocks);
             targets[1].extend(&twin.blocks);

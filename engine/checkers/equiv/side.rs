@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::{Access, Role};
 use super::registers::Span;
+use super::tables::Tables;
 use super::values::{Input, Values};
 use super::{Checker, Pair, Reason};
 use crate::mir::{
@@ -19,6 +20,9 @@ pub struct Side<'a> {
     pub function: &'a Function,
     /// By block number.
     pub blocks: Vec<Code>,
+    /// For a PHI and a predecessor, the index of the operand that comes from there.
+    pub phi_inputs: FxHashMap<(InstrId, BlockId), usize>,
+    pub tables: Tables<'a>,
     /// The conditional branches that are treated as jumps, since both ways run the same code.
     pub idle: FxHashSet<InstrId>,
     /// The spans of every physical register that either function names.
@@ -101,12 +105,22 @@ impl<'a> Side<'a> {
 
     fn new(checker: &'a Checker, function: &'a Function) -> Self {
         let mut blocks = vec![Code::default(); function.block_limit()];
+        let mut phi_inputs = FxHashMap::default();
         for block in function.blocks() {
             for id in function.code(block) {
                 match function.instr(id).opcode {
                     Opcode::CFI_INSTRUCTION | Opcode::PSEUDO_PROBE => {}
                     Opcode::LIFETIME_START | Opcode::LIFETIME_END => {}
-                    opcode if opcode.is_phi() => blocks[block.index()].phis.push(id),
+                    opcode if opcode.is_phi() => {
+                        blocks[block.index()].phis.push(id);
+                        for (index, operand) in
+                            function.instr(id).operands.iter().enumerate().skip(2).step_by(2)
+                        {
+                            if let OperandValue::Block(from) = operand.value {
+                                phi_inputs.entry((id, from)).or_insert(index - 1);
+                            }
+                        }
+                    }
                     _ => blocks[block.index()].instrs.push(id),
                 }
             }
@@ -122,6 +136,8 @@ impl<'a> Side<'a> {
         Self {
             checker,
             function,
+            phi_inputs,
+            tables: Tables::new(function, &blocks),
             blocks,
             idle: FxHashSet::default(),
             spans: Vec::new(),
