@@ -5,8 +5,12 @@ use std::fmt::{self, Display, Formatter};
 use serde::Serialize;
 
 use super::write_list;
-use crate::analysis::Analysed;
+use crate::analysis::{self, Analysed};
 use crate::mir::BlockId;
+
+/// A loop with more levels than this inside it names its inner loops in place of their blocks. Otherwise
+/// the view of a nest would grow with the square of its depth.
+const MAX_LISTED_LEVELS: u32 = 32;
 
 /// Blocks go by their numbers.
 #[derive(Serialize)]
@@ -45,6 +49,9 @@ struct Loop {
     parent: Option<u32>,
     depth: u32,
     blocks: Vec<u32>,
+    /// The headers of the inner loops whose blocks are left out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    inner_loops: Vec<u32>,
 }
 
 impl Graph {
@@ -75,18 +82,37 @@ impl Graph {
                 loop_depth: loops.depth(id),
             });
         }
-        let describe = |&header: &BlockId| Loop {
-            header: header.0,
-            parent: loops.parent(header).map(number),
-            depth: loops.depth(header),
-            blocks: numbers(loops.blocks(header)),
-        };
         Self {
             function: analysed.function().name.clone(),
             blocks,
-            loops: loops.headers().iter().map(describe).collect(),
+            loops: Loop::all(&loops, analysed.function().block_limit()),
             irreducible: loops.irreducible().iter().map(|cycle| numbers(cycle)).collect(),
         }
+    }
+}
+
+impl Loop {
+    fn all(loops: &analysis::Loops, block_limit: usize) -> Vec<Self> {
+        let mut levels_inside = vec![0; block_limit];
+        for &header in loops.headers().iter().rev() {
+            if let Some(parent) = loops.parent(header) {
+                levels_inside[parent.index()] =
+                    levels_inside[parent.index()].max(levels_inside[header.index()] + 1);
+            }
+        }
+        let describe = |&header: &BlockId| {
+            let (mut blocks, mut inner_loops) = (Vec::new(), Vec::new());
+            let mut rest = loops.blocks(header);
+            while let Some(&block) = rest.first() {
+                let is_nest =
+                    levels_inside[header.index()] > MAX_LISTED_LEVELS && loops.parent(block) == Some(header);
+                if is_nest { &mut inner_loops } else { &mut blocks }.push(block.0);
+                rest = &rest[if is_nest { loops.blocks(block).len() } else { 1 }..];
+            }
+            let parent = loops.parent(header).map(|parent| parent.0);
+            Self { header: header.0, parent, depth: loops.depth(header), blocks, inner_loops }
+        };
+        loops.headers().iter().map(describe).collect()
     }
 }
 
@@ -107,8 +133,10 @@ impl Display for Graph {
             write_list(out, "post-dominator", block.post_dominator.iter().map(label))?;
             write_list(out, "loop", block.header.iter().map(label))?;
         }
-        for Loop { header, depth, blocks, .. } in &self.loops {
-            writeln!(out, "loop bb.{header} at depth {depth}: {}", labels(blocks))?;
+        for Loop { header, depth, blocks, inner_loops, .. } in &self.loops {
+            write!(out, "loop bb.{header} at depth {depth}: {}", labels(blocks))?;
+            inner_loops.iter().try_for_each(|inner| write!(out, ", loop bb.{inner}"))?;
+            writeln!(out)?;
         }
         self.irreducible.iter().try_for_each(|cycle| writeln!(out, "irreducible cycle: {}", labels(cycle)))
     }

@@ -81,6 +81,21 @@ fn the_cfg_has_three_formats() {
 }
 
 #[test]
+fn the_outer_loops_of_a_deep_nest_name_their_inner_loops() {
+    let mut mir = "---\nname: f\nbody: |\n".to_owned();
+    for block in 0..=68 {
+        mir += &format!("  bb.{block}:\n");
+        if block > 34 {
+            mir += &format!("    S_CBRANCH_EXECNZ %bb.{}, implicit $exec\n", 69 - block);
+        }
+    }
+    let (_, shown, _) = run("show cfg", &(mir + "  bb.69:\n    S_ENDPGM 0\n...\n"));
+    assert!(shown.contains("loop bb.1 at depth 1: bb.1, bb.68, loop bb.2\n"), "{shown}");
+    let second = shown.lines().find(|line| line.starts_with("loop bb.2 ")).unwrap();
+    assert_eq!(second.split(", ").count(), 66);
+}
+
+#[test]
 fn a_wrong_function_or_format_is_bad_usage() {
     let (status, out, err) = run("show cfg --function cuont", TWO_FUNCTIONS);
     assert_eq!((status, out.as_str()), (2, ""));
