@@ -7,7 +7,7 @@ use crate::analysis::Analysed;
 use crate::checkers::equiv::{Checker, Reason, Verdict};
 use crate::checkers::verify;
 use crate::diagnostic::{Diagnostic, Severity, Source};
-use crate::language::{self, Failure, Program, Run, RunOptions, point_at};
+use crate::language::{Failure, Program, Run, RunOptions, Runner, point_at};
 use crate::mir::{Function, InstrId, function_text, instr_text};
 
 pub struct Checks<'a> {
@@ -179,7 +179,7 @@ impl<'a> Checks<'a> {
     ) -> Result<(Function, Run), Failure> {
         let mut code = Analysed::new(function, self.pipeline.target.clone());
         let options = RunOptions { firings, steps: self.pipeline.options.run.steps, ..RunOptions::default() };
-        let run = language::run(pass, &mut code, &self.source, &options)?;
+        let run = Runner::new(pass, options).run(&mut code, &self.source)?;
         Ok((code.into_function(), run))
     }
 }

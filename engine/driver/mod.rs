@@ -7,12 +7,12 @@ mod targets;
 mod tests;
 mod trace;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::analysis::Analysed;
 use crate::checkers::equiv::Checker;
 use crate::diagnostic::Diagnostic;
-use crate::language::{self, Failure, Program, RuleFile, RunOptions};
+use crate::language::{self, Failure, Program, RuleFile, RunOptions, Runner};
 use crate::mir::{Function, Jobs, Module, for_each_function};
 use crate::target::Target;
 use checks::Checks;
@@ -135,16 +135,30 @@ impl Pipeline {
             .then(|| Checker::new(&self.target))
             .transpose()
             .map_err(Failure::of_input)?;
-        for_each_function(
-            module,
-            0..module.function_count(),
-            jobs,
-            |index| self.apply_to(module, index, checker.as_ref()).inspect(|_| progress()),
-            |applied| sink(applied).map_err(Failure::of_input),
-        )
+        // A runner keeps what it has compiled, so each is used again.
+        let idle = Mutex::new(Vec::new());
+        let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let new_runners =
+            || self.passes.iter().map(|pass| Runner::new(pass, self.options.run.clone())).collect();
+        let work = |index| {
+            let spare = idle().pop();
+            let mut runners: Vec<_> = spare.unwrap_or_else(new_runners);
+            let applied = self.apply_to(&mut runners, module, index, checker.as_ref());
+            idle().push(runners);
+            applied.inspect(|_| progress())
+        };
+        for_each_function(module, 0..module.function_count(), jobs, work, |applied| {
+            sink(applied).map_err(Failure::of_input)
+        })
     }
 
-    fn apply_to(&self, module: &Module, index: usize, checker: Option<&Checker>) -> Result<Applied, Failure> {
+    fn apply_to(
+        &self,
+        runners: &mut [Runner],
+        module: &Module,
+        index: usize,
+        checker: Option<&Checker>,
+    ) -> Result<Applied, Failure> {
         let Applied { mut messages, mut stats, mut trace, .. } = Applied::default();
         let function = self.read(module, index, &mut messages).map_err(Failure::of_input)?;
         let is_wanted = self.options.functions.is_empty() || self.options.functions.contains(&function.name);
@@ -154,7 +168,7 @@ impl Pipeline {
             let checks = Checks::start(self, checker, &mut code, &mut messages);
             for (number, pass) in self.passes.iter().enumerate() {
                 let before = checks.need_original().then(|| code.function().clone());
-                let mut run = language::run(pass, &mut code, &source, &self.options.run)?;
+                let mut run = runners[number].run(&mut code, &source)?;
                 messages.append(&mut run.messages);
                 messages.extend(checks.after(pass, before.as_ref(), &mut code, run.firings)?);
                 stats.add(number, &run.rules);

@@ -8,8 +8,10 @@ use super::syntax::{self, ast};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::limits::{IMPORTS, RULE_BYTES};
 
-/// Each shipped file's path under `rules/`, and its text.
-static SHIPPED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
+/// Each shipped file's path under `rules/`, its text, and its syntax tree as the build encoded it.
+static SHIPPED: &[(&str, &str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
+
+type FxIndexSet = indexmap::IndexSet<usize, rustc_hash::FxBuildHasher>;
 
 /// A parsed rule file.
 pub struct RuleFile {
@@ -31,12 +33,12 @@ pub struct Files<'r> {
     root: &'r RuleFile,
     imported: Vec<RuleFile>,
     /// For each file, the files whose definitions it sees: itself first, then its imports, nearest first.
-    pub visible: Vec<Vec<usize>>,
+    pub visible: Vec<FxIndexSet>,
 }
 
 /// Each shipped file's name, without `.rules`, and its text.
 pub fn shipped_rules() -> impl Iterator<Item = (&'static str, &'static str)> {
-    SHIPPED.iter().map(|(path, text)| (path.trim_end_matches(".rules"), *text))
+    SHIPPED.iter().map(|(path, text, _)| (path.trim_end_matches(".rules"), *text))
 }
 
 impl RuleFile {
@@ -102,8 +104,14 @@ impl RuleFile {
     }
 
     fn new(name: String, text: &str, origin: Origin, number: usize) -> Result<Self, Diagnostic> {
-        let source = Source::new(name, text.trim_start_matches('\u{feff}'));
-        Ok(Self { syntax: syntax::parse(&source, number)?, source, origin })
+        let text = text.trim_start_matches('\u{feff}');
+        let source = Source::new(name, text);
+        // Parsing takes longer than most passes, so it is spared wherever a text is still the shipped one.
+        let syntax = match SHIPPED.iter().find(|file| file.1 == text && !file.2.is_empty()) {
+            Some(file) => syntax::decode(file.2, number),
+            None => syntax::parse(text, number).map_err(|fault| diagnostic(fault, &source))?,
+        };
+        Ok(Self { syntax, source, origin })
     }
 
     /// Looks beside this file, and then among the shipped ones.
@@ -171,6 +179,14 @@ impl<'r> Files<'r> {
     }
 }
 
+fn diagnostic(fault: syntax::Fault, source: &Source) -> Diagnostic {
+    let mut error = Diagnostic::error(fault.message).at(source, fault.range);
+    if let Some((range, label)) = fault.cause {
+        error = error.labelled(source, range, &label);
+    }
+    fault.help.into_iter().fold(error, Diagnostic::help)
+}
+
 fn shipped(path: &str) -> Option<Origin> {
     SHIPPED.iter().find(|file| file.0 == path).map(|file| Origin::Shipped(file.0))
 }
@@ -188,12 +204,12 @@ fn normalise(path: &Path) -> PathBuf {
     normal
 }
 
-fn reachable(start: usize, imports: &[Vec<usize>]) -> Vec<usize> {
-    let mut found = indexmap::IndexSet::from([start]);
+fn reachable(start: usize, imports: &[Vec<usize>]) -> FxIndexSet {
+    let mut found = FxIndexSet::from_iter([start]);
     let mut next = 0;
     while let Some(&file) = found.get_index(next) {
         found.extend(&imports[file]);
         next += 1;
     }
-    found.into_iter().collect()
+    found
 }

@@ -5,7 +5,7 @@
 use super::program::{
     Capture, Clause, Expr, OpcodePattern, OperandPattern, Pattern, Program, Routine, Shape,
 };
-use super::value::Value;
+use super::value::{Tag, Value};
 use crate::diagnostic::Diagnostic;
 
 /// Only the file that was asked for is judged, since a library serves other passes too.
@@ -56,7 +56,8 @@ fn used(program: &Program) -> Vec<bool> {
 fn is_false(clause: &Clause) -> bool {
     matches!(
         clause,
-        Clause::Test(Expr::Value(Value::Bool(false))) | Clause::Some(_, Expr::Value(Value::None))
+        Clause::Test(Expr::Value(Value::Plain(Tag::False, _)))
+            | Clause::Some(_, Expr::Value(Value::Plain(Tag::None, _)))
     )
 }
 

@@ -1,8 +1,8 @@
-//! The rule language: its syntax, its checker and its evaluator. It knows no pass and no target.
+//! The rule language: its syntax, its checker, its compiler and its evaluator. It knows no pass and no target.
 
 mod builtins;
 mod check;
-mod containers;
+mod compile;
 mod eval;
 mod files;
 mod lint;
@@ -14,7 +14,7 @@ mod types;
 mod value;
 
 pub use check::check;
-pub use eval::{Change, Failure, RuleStats, Run, RunOptions, point_at, run};
+pub use eval::{Change, Failure, RuleStats, Run, RunOptions, Runner, point_at};
 pub use files::{RuleFile, shipped_rules};
 pub use lint::lint;
 pub use program::{Program, Routine};

@@ -1,10 +1,12 @@
-//! A checked pass, in the form that the evaluator runs: names are slots and indices, and target names are ids.
+//! A checked pass, ready to be compiled: names are slots and indices, and target names are ids.
+//!
+//! A value is *bulky* if its type can hold a collection. The compiler must know how long those are held.
 
 use std::sync::{Arc, OnceLock};
 
 use super::builtins::Native;
 use super::syntax::ast::{Operator, RoutineKind, Span};
-use super::value::Value;
+use super::value::{Plain, Value};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::mir::{InstrFlags, RegFlags};
 use crate::target::{Opcode, OpcodeSet};
@@ -35,6 +37,10 @@ pub struct Routine {
     pub kind: RoutineKind,
     pub debug: bool,
     pub cached: bool,
+    /// For each parameter, whether it is bulky.
+    pub bulky_parameters: Vec<bool>,
+    /// How many expressions it has.
+    pub size: usize,
     /// What must hold for a rule to fire.
     pub conditions: Vec<Clause>,
     /// For each condition, its place and the names of the slots that are bound before it.
@@ -56,10 +62,12 @@ pub struct Body {
 /// A constant, a fact, a parameter, or the first value of a piece of state.
 pub struct Global {
     pub is_state: bool,
+    pub is_bulky: bool,
     pub initial: Body,
     pub value: OnceLock<Value>,
 }
 
+/// A final `bool` says whether the result is bulky.
 #[derive(Default)]
 pub enum Expr {
     #[default]
@@ -72,16 +80,15 @@ pub enum Expr {
     List(Vec<Expr>),
     Map(Vec<(Expr, Expr)>),
     Format(Vec<Expr>),
-    Field(Box<Expr>, usize),
-    Index(Box<[Expr; 2]>, Span),
+    Field(Box<Expr>, usize, bool),
+    Index(Box<[Expr; 2]>, Span, bool),
     Unwrap(Box<Expr>, Span),
     Not(Box<Expr>),
     Binary(Operator, Box<[Expr; 2]>, Span),
     HasOpcode(Box<Expr>, Box<OpcodeTest>),
-    Call(usize, Vec<Expr>, Span),
-    Native(Native, Vec<Expr>, Span),
-    /// A built-in that changes the variable given as its first argument.
-    Update(Native, Box<Path>, Vec<Expr>, Span),
+    Call(usize, Vec<Expr>, Span, bool),
+    Native(Native, Vec<Expr>, Span, bool),
+    Update(Box<Update>),
     Collect(Box<Collect>),
     Any(Vec<Clause>),
     Closure(Binder, Box<[Expr; 2]>, Span),
@@ -103,9 +110,25 @@ pub enum Expr {
     Return(Box<Expr>),
 }
 
+/// A call of a built-in that changes the variable given as its first argument.
+pub struct Update {
+    pub native: Native,
+    pub path: Path,
+    /// Those after the first.
+    pub arguments: Vec<Expr>,
+    pub span: Span,
+    pub is_bulky: bool,
+}
+
 pub enum Binder {
-    Slot(usize),
+    Slot(Variable),
     Tuple(Vec<Binder>),
+}
+
+pub struct Variable {
+    pub slot: usize,
+    pub is_mutable: bool,
+    pub is_bulky: bool,
 }
 
 pub enum Clause {
@@ -124,6 +147,7 @@ pub enum Clause {
 }
 
 pub struct Query {
+    pub span: Span,
     pub clauses: Vec<Clause>,
     pub order: Vec<(Expr, bool)>,
     /// The slots that the clauses bind.
@@ -237,9 +261,46 @@ impl Routine {
     }
 }
 
+impl Binder {
+    pub fn is_bulky(&self) -> bool {
+        match self {
+            Self::Slot(variable) => variable.is_bulky,
+            Self::Tuple(parts) => parts.iter().any(Self::is_bulky),
+        }
+    }
+}
+
+impl Pattern {
+    /// From the opcode to the last input, each with whether it captures a whole operand.
+    pub fn captures(&self) -> Vec<(&Capture, bool)> {
+        let mut captures = Vec::new();
+        if let OpcodePattern::Dynamic(capture) = &self.opcode {
+            captures.push((capture, false));
+        }
+        for operand in self.results.iter().chain(&self.inputs) {
+            match &operand.shape {
+                Shape::Operand(it) => captures.push((it, true)),
+                Shape::Register(reg, sub) => captures.extend([(reg, false), (sub, false)]),
+                Shape::Rest(it) | Shape::Int(it) | Shape::Block(it) | Shape::Slot(it) | Shape::SubReg(it) => {
+                    captures.push((it, false))
+                }
+            }
+        }
+        captures
+    }
+}
+
+impl Expr {
+    /// Its value, if it is a literal `T`.
+    pub fn literal<T: Plain>(&self) -> Option<T> {
+        if let Self::Value(value) = self { value.try_get() } else { None }
+    }
+}
+
 impl OpcodeTest {
+    #[inline]
     pub fn admits(&self, opcode: Opcode) -> bool {
-        self.opcodes.contains(&opcode) || self.sets.iter().any(|set| set.contains(opcode))
+        self.opcodes.iter().any(|it| it.0 == opcode.0) || self.sets.iter().any(|set| set.contains(opcode))
     }
 }
 

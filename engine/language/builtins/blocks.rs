@@ -14,7 +14,7 @@ builtins! {
     /// The first block. No pass runs on a function without one.
     Read "entry() -> block" |m| m.function().entry();
     /// Whether it has not been removed.
-    Read "exists(b: block) -> bool" |m, b: &Value| matches!(*b, Value::Block(b) if m.function().has_block(b));
+    Read "exists(b: block) -> bool" |m, b: &Value| m.function().has_block(b.get());
     /// The block after it in the layout.
     Read "next(b: block) -> block?" |m, b: BlockId| m.function().next_block(b);
     /// The block before it in the layout.

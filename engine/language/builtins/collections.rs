@@ -1,8 +1,9 @@
 //! Lists, sets, maps, queues, partitions and spans.
 
-use super::super::containers::{Partition, Queue, Spans};
-use super::super::value::{List, Map, Unordered, Value, list};
+use super::super::eval::within_limit;
+use super::super::value::{List, Map, Partition, Queue, Span, Spans, Value, list};
 use crate::diagnostic::Diagnostic;
+use crate::target::LaneMask;
 
 builtins! {
     "Collections"
@@ -10,17 +11,17 @@ builtins! {
     /// How many items it has.
     Pure "len(items: [T]) -> int" |_, items: &[Value]| items.len();
     /// How many members it has.
-    Pure "len(items: set<T>) -> int" |_, items: &Map| items.len();
+    Pure "len(items: set<T>) -> int" |_, items: &Map| items.size();
     /// How many keys it has.
-    Pure "len(map: [K: V]) -> int" |_, map: &Map| map.len();
+    Pure "len(map: [K: V]) -> int" |_, map: &Map| map.size();
     /// How many items are waiting.
     Pure "len(queue: queue<T>) -> int" |_, queue: &Queue| queue.size();
     /// Whether it has no item.
     Pure "is_empty(items: [T]) -> bool" |_, items: &[Value]| items.is_empty();
     /// Whether it has no member.
-    Pure "is_empty(items: set<T>) -> bool" |_, items: &Map| items.is_empty();
+    Pure "is_empty(items: set<T>) -> bool" |_, items: &Map| items.size() == 0;
     /// Whether it has no key.
-    Pure "is_empty(map: [K: V]) -> bool" |_, map: &Map| map.is_empty();
+    Pure "is_empty(map: [K: V]) -> bool" |_, map: &Map| map.size() == 0;
     /// The first item. `first(x for ...)` looks no further than the first solution.
     Pure "first(items: [T]) -> T?" |_, items: &[Value]| items.first().cloned();
     /// The last item.
@@ -40,7 +41,10 @@ builtins! {
     /// The items of both in pairs, as far as the shorter goes.
     Pure "zip(a: [A], b: [B]) -> [(A, B)]" |_, a: &[Value], b: &[Value]| list(a.iter().cloned().zip(b.iter().cloned()));
     /// The items of each list in turn.
-    Pure "flatten(lists: [[T]]) -> [T]" |_, lists: &[Value]| list(lists.iter().flat_map(Value::list).cloned());
+    Pure "flatten(lists: [[T]]) -> [T]" |_, lists: &[Value]| {
+        within_limit(lists.iter().map(|it| it.list().len()).sum())?;
+        list(lists.iter().flat_map(Value::list).cloned())
+    };
     /// The least item.
     Pure "min(items: [T]) -> T?" |_, items: &[Value]| items.iter().min().cloned();
     /// The greatest item.
@@ -51,13 +55,12 @@ builtins! {
     /// The total.
     Pure "sum(items: [float]) -> float" |_, items: &[Value]| items.iter().map(Value::number).sum::<f64>();
     /// Every lane that one of the masks has.
-    Pure "union(masks: [lanes]) -> lanes" |_, masks: Vec<crate::target::LaneMask>|
-        Value::Lanes(masks.iter().fold(0, |all, mask| all | mask.0));
+    Pure "union(masks: [lanes]) -> lanes" |_, masks: &[Value]| masks.iter().fold(LaneMask::NONE, |all, mask| all | mask.get());
     /// For each key, the values that are paired with it, in order.
     Pure "group(pairs: [(K, V)]) -> [K: [V]]" |_, pairs: &[Value]| {
         let mut groups = Map::default();
         for pair in pairs.iter().map(Value::list) {
-            groups.entry(pair[0].clone()).or_insert_with(|| List::new().into()).list_mut().push(pair[1].clone());
+            groups.entry(&pair[0], || List::new().into()).list_mut().push(pair[1].clone());
         }
         groups
     };
@@ -71,27 +74,27 @@ builtins! {
     /// The keys, in the order in which they were added.
     Pure "keys(map: [K: V]) -> [K]" |_, map: &Map| list(map.keys().cloned());
     /// The values, in the order of their keys.
-    Pure "values(map: [K: V]) -> [V]" |_, map: &Map| list(map.values().cloned());
+    Pure "values(map: [K: V]) -> [V]" |_, map: &Map| list(map.entries().iter().map(|entry| entry.1.clone()));
     /// Adds an item at the end.
     Update "push(items: [T], item: T)" |_, items: &mut List, item: Value| items.push(item);
     /// Takes the last item off.
     Update "pop(items: [T]) -> T?" |_, items: &mut List| items.pop();
     /// Adds a member, and says whether it is new.
-    Update "add(members: set<T>, item: T) -> bool" |_, members: &mut Map, item: Value| members.insert(item, Value::None).is_none();
+    Update "add(members: set<T>, item: T) -> bool" |_, members: &mut Map, item: Value| members.insert(item, Value::NONE);
     /// Removes a member, and says whether it was there. The last member takes its place in the order.
-    Update "remove(members: set<T>, item: T) -> bool" |_, members: &mut Map, item: &Value| members.swap_remove(item).is_some();
+    Update "remove(members: set<T>, item: T) -> bool" |_, members: &mut Map, item: &Value| members.remove(item).is_some();
     /// Removes a key and gives its value. The last key takes its place in the order.
-    Update "remove(map: [K: V], key: K) -> V?" |_, map: &mut Map, key: &Value| map.swap_remove(key);
+    Update "remove(map: [K: V], key: K) -> V?" |_, map: &mut Map, key: &Value| map.remove(key);
 
     /// An empty priority queue.
-    Pure "queue() -> queue<T>" |_| Value::Queue(Unordered::default());
+    Pure "queue() -> queue<T>" |_| Queue::default();
     /// Adds an item.
     Update "push(queue: queue<T>, item: T)" |_, queue: &mut Queue, item: Value| queue.push(item);
     /// Takes the least item out.
     Update "pop(queue: queue<T>) -> T?" |_, queue: &mut Queue| queue.pop();
 
     /// The partition in which every value is alone in its class.
-    Pure "partition() -> partition<T>" |_| Value::Partition(Unordered::default());
+    Pure "partition() -> partition<T>" |_| Partition::default();
     /// Joins the classes of two values. The leader of `kept` leads the result.
     Update "unite(classes: partition<T>, kept: T, other: T)" |_, classes: &mut Partition, kept: Value, other: Value|
         classes.unite(kept, other);
@@ -102,13 +105,13 @@ builtins! {
         classes.classes().into_iter().map(|(leader, members)| (leader.clone(), members.into())).collect::<Map>();
 
     /// An empty map from half-open ranges to values.
-    Pure "spans() -> spans<K, V>" |_| Value::Spans(Unordered::default());
+    Pure "spans() -> spans<K, V>" |_| Spans::default();
     /// Gives a range a value, and cuts back the ranges that it overlaps.
     Update "paint(spans: spans<K, V>, start: K, end: K, value: V)" |_, spans: &mut Spans, start: Value, end: Value, value: Value|
-        spans.paint(start, end, value);
+        spans.paint(Span { start, end, value });
     /// Paints each range of `other`.
     Update "paint(spans: spans<K, V>, other: spans<K, V>)" |_, spans: &mut Spans, other: &Spans|
-        other.all().for_each(|(start, end, value)| spans.paint(start, end, value));
+        other.all().for_each(|span| spans.paint(span.clone()));
     /// The values of each two ranges that overlap, in order. The time follows the number of ranges in the smaller.
     Pure "overlapping(a: spans<K, A>, b: spans<K, B>) -> [(A, B)]" |_, a: &Spans, b: &Spans| overlapping(a, b, usize::MAX);
     /// The same, but it looks no further than the first `count`.
@@ -124,9 +127,16 @@ builtins! {
 }
 
 fn overlapping(a: &Spans, b: &Spans, count: usize) -> Value {
-    if a.size() <= b.size() {
-        list(a.meet(b).take(count).map(|(in_a, in_b)| (in_a.clone(), in_b.clone())))
-    } else {
-        list(b.meet(a).take(count).map(|(in_b, in_a)| (in_a.clone(), in_b.clone())))
+    let (mut pairs, is_a_smaller) = (List::new(), a.size() <= b.size());
+    let (small, large) = if is_a_smaller { (a, b) } else { (b, a) };
+    for one in small.all() {
+        for other in large.overlapping(&one.start, &one.end) {
+            if pairs.len() == count {
+                return pairs.into();
+            }
+            let (in_a, in_b) = if is_a_smaller { (one, other) } else { (other, one) };
+            pairs.push((in_a.value.clone(), in_b.value.clone()).into());
+        }
     }
+    pairs.into()
 }

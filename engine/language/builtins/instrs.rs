@@ -5,7 +5,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::super::eval::operand_from;
-use super::super::value::{Value, list};
+use super::super::value::{OperandOf, Value, list};
 use super::Machine;
 use super::argument::{OperandRef, Standing};
 use crate::analysis::is_mask;
@@ -46,7 +46,7 @@ builtins! {
     /// Each definition that is tied to a use, with that use.
     Read "ties(i: instr) -> [(operand, operand)]" |m, i: InstrId| {
         let instr = m.function().instr(i);
-        let tie = |index| Some((operand(m, i, instr.tied_def(index, m.target))?, Value::OperandOf(i, index as u32)));
+        let tie = |index| Some((operand(m, i, instr.tied_def(index, m.target))?, OperandOf(i, index as u32)));
         list((0..instr.operands.len()).filter_map(tie))
     };
     /// Its memory operands as text, each with its brackets.
@@ -182,12 +182,13 @@ fn code(machine: &Machine) -> impl Iterator<Item = InstrId> {
 
 fn operands(machine: &Machine, id: InstrId, wanted: impl Fn(&Operand) -> bool) -> Value {
     let numbered = machine.function().instr(id).operands.iter().zip(0..);
-    list(numbered.filter(|(operand, _)| wanted(operand)).map(|(_, index)| Value::OperandOf(id, index)))
+    list(numbered.filter(|(operand, _)| wanted(operand)).map(|(_, index)| OperandOf(id, index)))
 }
 
-fn operand(machine: &Machine, id: InstrId, index: Option<usize>) -> Option<Value> {
+#[inline]
+fn operand(machine: &Machine, id: InstrId, index: Option<usize>) -> Option<OperandOf> {
     let index = index.filter(|&index| index < machine.function().instr(id).operands.len())?;
-    Some(Value::OperandOf(id, index as u32))
+    Some(OperandOf(id, index as u32))
 }
 
 fn has(machine: &Machine, opcode: Opcode, flag: OpcodeFlags) -> bool {

@@ -2,8 +2,7 @@
 
 use petgraph::unionfind::UnionFind;
 
-use super::super::containers::Spans;
-use super::super::value::{List, Map, Value, list};
+use super::super::value::{List, Map, Spans, Value, list};
 use super::argument::{Code, OperandRef};
 use super::{Machine, fault};
 use crate::analysis::{Analysed, Interval, Point, Range, Segment};
@@ -51,18 +50,22 @@ builtins! {
     };
     /// For each group of lanes, the ranges in which it holds something else than the result of an `IMPLICIT_DEF`.
     /// The value of each range is the register.
-    Read "live_spans(r: reg) -> [lanes: spans<point, reg>]" |m, r: VReg| by_group(&m.code.interval(r), |range| {
+    Read "live_spans(r: reg) -> [lanes: spans<point, reg>]" |m, r: VReg| by_group(&m.code.interval(r), |range, spans| {
         let is_defined = |segment: &&Segment| {
             let definition = range.values[segment.value as usize].instr;
             definition.is_none_or(|id| m.function().instr(id).opcode != Opcode::IMPLICIT_DEF)
         };
-        let segments: Vec<_> = range.segments.iter().filter(is_defined).collect();
-        let runs = segments.chunk_by(|before, after| adjoins(before.end, after.start));
-        runs.map(|run| (run[0].start.into(), run[run.len() - 1].end.into(), r.into())).collect()
+        let mut segments = range.segments.iter().filter(is_defined).peekable();
+        while let Some(&Segment { start, mut end, .. }) = segments.next() {
+            while let Some(next) = segments.next_if(|next| adjoins(end, next.start)) {
+                end = next.end;
+            }
+            spans.append(start, end, r);
+        }
     });
     /// For each group of lanes, the moments at which instructions write it.
-    Read "write_spans(r: reg) -> [lanes: spans<point, instr>]" |m, r: VReg| by_group(&m.code.interval(r), |range| {
-        range.values.iter().filter_map(|it| Some((it.point.into(), it.point.dead().into(), it.instr?.into()))).collect()
+    Read "write_spans(r: reg) -> [lanes: spans<point, instr>]" |m, r: VReg| by_group(&m.code.interval(r), |range, spans| {
+        range.values.iter().map_while(|it| Some((it.point, it.instr?))).for_each(|(at, id)| spans.append(at, at.dead(), id));
     });
 }
 
@@ -82,13 +85,17 @@ fn adjoins(end: Point, start: Point) -> bool {
     end == start || end == Point::end(end.block()) && start == Point::start(BlockId(end.block().0 + 1))
 }
 
-fn by_group(interval: &Interval, spans: impl Fn(&Range) -> Spans) -> Map {
-    interval.parts().map(|(lanes, range)| (lanes.into(), spans(range).into())).collect()
+fn by_group(interval: &Interval, fill: impl Fn(&Range, &mut Spans)) -> Value {
+    let mut groups = Value::from(Map::default());
+    for (lanes, range) in interval.parts() {
+        fill(range, groups.map_mut().entry(&lanes.into(), || Spans::default().into()).spans_mut());
+    }
+    groups
 }
 
 /// An operand's virtual register, the lanes that it names, and the point of its instruction.
 fn named_lanes(machine: &mut Machine, op: OperandRef) -> Result<(VReg, LaneMask, Point), Diagnostic> {
-    let Code(id) = super::argument::Argument::read(&mut op.0.into(), machine)?;
+    let Code(id) = super::argument::Argument::read(&op.0.into(), machine)?;
     match machine.function().instr(id).operands[op.1].as_reg().map(|it| (it.reg, it.sub)) {
         Some((Reg::Virt(reg), sub)) => Ok((reg, machine.target.subreg_lanes(sub), machine.code.point(id))),
         _ => fault("this operand is not a virtual register"),
@@ -109,7 +116,7 @@ fn connected_values(code: &mut Analysed, range: &Range) -> Value {
     }
     let mut members = Map::default();
     for (value, set) in range.values.iter().zip(sets.into_labeling()) {
-        members.entry(set.into()).or_insert_with(|| List::new().into()).list_mut().push(value.point.into());
+        members.entry(&set.into(), || List::new().into()).list_mut().push(value.point.into());
     }
-    list(members.into_values())
+    list(members.entries().iter().map(|entry| entry.1.clone()))
 }

@@ -17,18 +17,39 @@ macro_rules! builtins {
                 doc: concat!($($doc),+),
                 effect: super::Effect::$effect,
                 signature: $signature,
-                run: |machine, arguments| {
-                    let [$($name),*] = arguments else { unreachable!("the checker counts arguments") };
-                    $(let $name: $ty = super::argument::Argument::read($name, machine)?;)*
-                    if super::Effect::$effect.edits() {
-                        machine.before_edit();
-                    }
-                    let $machine = machine;
-                    let result = $body;
-                    Ok(super::Value::from(result))
-                },
+                run: native!($effect |$machine $(, $name: $ty)*| $body),
             }),*],
         };
+    };
+}
+
+/// The function that runs a built-in. It reads the arguments where they lie, but takes out a variable that it changes.
+macro_rules! native {
+    (Update |$machine:pat_param, $first:ident: $first_ty:ty $(, $name:ident: $ty:ty)*| $body:expr) => {
+        |machine, registers, site| {
+            let [variable, $($name),*] = *site.inputs else { unreachable!("the checker counts arguments") };
+            let mut changed = std::mem::take(&mut registers[variable as usize]);
+            let $first: $first_ty = super::argument::Changed::open(&mut changed);
+            $(let $name: $ty = super::argument::Argument::read(&registers[$name as usize], machine)?;)*
+            let $machine = machine;
+            let result = $body;
+            let result = super::Value::from(result);
+            registers[variable as usize] = super::bounded(changed)?;
+            Ok(site.finish(registers, result))
+        }
+    };
+    ($effect:ident |$machine:pat_param $(, $name:ident: $ty:ty)*| $body:expr) => {
+        |machine, registers, site| {
+            let [$($name),*] = *site.inputs else { unreachable!("the checker counts arguments") };
+            $(let $name: $ty = super::argument::Argument::read(&registers[$name as usize], machine)?;)*
+            if super::Effect::$effect.edits() {
+                machine.before_edit();
+            }
+            let $machine = machine;
+            let result = $body;
+            let result = super::Value::from(result);
+            Ok(site.finish(registers, result))
+        }
     };
 }
 
@@ -44,8 +65,15 @@ mod liveness;
 mod properties;
 mod registers;
 mod scalars;
+mod signature;
 
-use super::eval::Machine;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::compile::Site;
+use super::eval::{Flow, Machine, bounded};
 use super::value::Value;
 use crate::diagnostic::Diagnostic;
 
@@ -63,7 +91,7 @@ pub const TABLES: [Table; 11] = [
     debug::TABLE,
 ];
 
-pub type Native = fn(&mut Machine<'_>, &mut [Value]) -> Result<Value, Diagnostic>;
+pub type Native = fn(&mut Machine<'_>, &mut [Value], &Site) -> Flow;
 
 pub struct Table {
     #[cfg(test)]
@@ -98,6 +126,16 @@ pub enum Effect {
     EditDebug,
 }
 
+/// The overloads of a name, in the order of the tables.
+pub fn named(name: &str) -> &'static [&'static Builtin] {
+    static BY_NAME: LazyLock<FxHashMap<&str, SmallVec<[&Builtin; 2]>>> = LazyLock::new(|| {
+        let mut by_name = FxHashMap::<_, SmallVec<_>>::with_capacity_and_hasher(256, Default::default());
+        all().for_each(|builtin| by_name.entry(builtin.name()).or_default().push(builtin));
+        by_name
+    });
+    BY_NAME.get(name).map_or(&[], |found| found)
+}
+
 pub fn all() -> impl Iterator<Item = &'static Builtin> {
     TABLES.into_iter().flat_map(|table| table.builtins)
 }
@@ -105,10 +143,6 @@ pub fn all() -> impl Iterator<Item = &'static Builtin> {
 impl Builtin {
     pub fn name(&self) -> &'static str {
         self.signature.split('(').next().unwrap_or_default()
-    }
-
-    pub fn is_named(&self, name: &str) -> bool {
-        self.signature.strip_prefix(name).is_some_and(|rest| rest.starts_with('('))
     }
 }
 
@@ -118,6 +152,7 @@ impl Effect {
     }
 }
 
+#[cold]
 fn fault<T>(message: impl Into<String>) -> Result<T, Diagnostic> {
     Err(Diagnostic::error(message))
 }

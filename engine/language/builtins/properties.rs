@@ -1,6 +1,6 @@
 //! The function's YAML, its stack objects and the facts of its IR.
 
-use super::super::value::{Value, list};
+use super::super::value::{Object, OperandOf, Value, list};
 use super::{Machine, fault};
 use crate::diagnostic::Diagnostic;
 use crate::mir::{OperandValue, Property, Slot, StackObject};
@@ -46,7 +46,7 @@ builtins! {
         let code = function.blocks().flat_map(|block| function.code(block));
         let operands = code.flat_map(|id| function.instr(id).operands.iter().zip(0..).map(move |(it, index)| (it.value, id, index)));
         list(operands.filter_map(|(value, id, index)| match value {
-            OperandValue::Slot(slot) => Some((slot, Value::OperandOf(id, index))),
+            OperandValue::Slot(slot) => Some((slot, OperandOf(id, index))),
             _ => None,
         }))
     };
@@ -82,12 +82,15 @@ fn new_slot(machine: &mut Machine, fixed: bool, fields: &Value) -> Slot {
 }
 
 fn property(machine: &Machine, value: &Value) -> Property {
-    match value {
-        Value::None => Property::Scalar(String::new()),
-        Value::List(items) => Property::List(items.iter().map(|item| property(machine, item)).collect()),
-        Value::Map(map) => Property::Map(
-            map.0.iter().map(|(key, value)| (machine.show(key), property(machine, value))).collect(),
-        ),
-        scalar => Property::Scalar(machine.show(scalar)),
+    match value.object() {
+        _ if value.is_none() => Property::Scalar(String::new()),
+        Some(Object::List(items)) => {
+            Property::List(items.iter().map(|item| property(machine, item)).collect())
+        }
+        Some(Object::Map(map)) => {
+            let entries = map.entries().iter();
+            Property::Map(entries.map(|(key, value)| (machine.show(key), property(machine, value))).collect())
+        }
+        _ => Property::Scalar(machine.show(value)),
     }
 }

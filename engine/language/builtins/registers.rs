@@ -1,6 +1,6 @@
 //! Registers, sub-register indices and the algebra of register classes.
 
-use super::super::value::{Value, list};
+use super::super::value::{OperandOf, Value, list};
 use super::argument::OperandRef;
 use crate::mir::{Reg, VReg};
 use crate::target::{Class, LaneMask, PhysReg, SubReg};
@@ -111,5 +111,5 @@ fn occurrences(machine: &mut super::Machine, reg: VReg, defining: Option<bool>) 
         machine.function().instr(id).operands[usize::from(index)].as_reg().map(|it| it.is_def())
     };
     let wanted = found.into_iter().filter(|&(id, index)| defining.is_none() || is_def(id, index) == defining);
-    list(wanted.map(|(id, index)| Value::OperandOf(id, index.into())))
+    list(wanted.map(|(id, index)| OperandOf(id, index.into())))
 }

@@ -1,5 +1,6 @@
 //! Numbers, lane masks, texts and messages.
 
+use super::super::eval::within_limit;
 use super::super::value::{Value, list};
 use super::fault;
 use crate::diagnostic::Diagnostic;
@@ -40,8 +41,10 @@ builtins! {
     /// The pieces between the separators.
     Pure "split(spelt: text, separator: text) -> [text]" |_, spelt: &str, separator: &str| list(spelt.split(separator));
     /// The pieces with separators between them.
-    Pure "join(pieces: [text], separator: text) -> text" |_, pieces: &[Value], separator: &str|
-        pieces.iter().map(Value::text).collect::<Vec<_>>().join(separator);
+    Pure "join(pieces: [text], separator: text) -> text" |_, pieces: &[Value], separator: &str| {
+        within_limit(pieces.iter().map(|it| it.text().len() + separator.len()).sum())?;
+        pieces.iter().map(Value::text).collect::<Vec<_>>().join(separator)
+    };
 
     /// Stops the pass with an error that points at an instruction, an operand or a block, or else at the function.
     Read "refuse(at: T, reason: text) -> never" |m, at: &Value, reason: &str|

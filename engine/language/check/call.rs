@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::super::builtins::{self, Builtin, Effect};
-use super::super::program::{Collection, Expr};
-use super::super::syntax::{self, ast};
+use super::super::program::{Collection, Expr, Update};
+use super::super::syntax::ast;
 use super::super::types::{Bindings, Kind, Type};
-use super::super::value::Value;
+use super::declare::Found;
 use super::expr::sequence;
 use super::{Checked, Checker, Typed};
 use ast::{Name, RoutineKind, Span};
@@ -52,16 +52,17 @@ impl Checker<'_> {
             return Err(self.no_candidate(name, &candidates, &types));
         };
         for (argument, parameter) in arguments.iter_mut().zip(&chosen.parameters) {
-            if let (Expr::Value(Value::Int(number)), Kind::Float) = (&*argument, &parameter.kind) {
-                *argument = Expr::Value((*number as f64).into());
+            if let (Some(number), Kind::Float) = (argument.literal::<i64>(), &parameter.kind) {
+                *argument = Expr::Value((number as f64).into());
             }
         }
         let result = chosen.result.substitute(&bindings);
+        let is_bulky = self.is_bulky(&result);
         let builtin = match chosen.callee {
             Callee::Routine(index) => {
                 let hidden = self.call_routine(index, name)?;
                 return Ok((
-                    Expr::Call(index, arguments, span),
+                    Expr::Call(index, arguments, span, is_bulky),
                     if hidden { Kind::Nothing.into() } else { result },
                 ));
             }
@@ -76,14 +77,16 @@ impl Checker<'_> {
                     .error(span, message)
                     .help("give the variable a type, as in `var found: [reg] = []`"));
             }
-            return Ok((Expr::Update(builtin.run, Box::new(path), arguments.split_off(1), span), result));
+            let update =
+                Update { native: builtin.run, path, arguments: arguments.split_off(1), span, is_bulky };
+            return Ok((Expr::Update(Box::new(update)), result));
         }
         // `first(x for ...)` stops at the first solution.
         if let ("first", [Expr::Collect(collect)]) = (name.text.as_str(), &mut arguments[..]) {
             collect.into = Collection::First;
             return Ok((arguments.remove(0), result));
         }
-        Ok((Expr::Native(builtin.run, arguments, span), result))
+        Ok((Expr::Native(builtin.run, arguments, span, is_bulky), result))
     }
 
     /// Checks that a routine may be called here. The answer is whether its result must be kept from the caller.
@@ -123,19 +126,22 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn routines_named(&self, name: &str) -> Vec<usize> {
-        self.visible(&self.declared.routines, name, |routine| &routine.syntax.name)
+    pub(super) fn routines_named(&self, name: &str) -> Found {
+        self.visible(&self.declared.routine_names, name)
     }
 
     /// A file's own definitions come first, so a new built-in never changes what a file means.
-    fn candidates(&mut self, name: &Name) -> Checked<Vec<Candidate>> {
-        let routines = self.routines_named(&name.text).into_iter().map(|index| {
+    fn candidates(&mut self, name: &Name) -> Checked<Rc<[Candidate]>> {
+        let (own, builtins) = (self.routines_named(&name.text), self.builtins_named(&name.text));
+        if let (true, Some(builtins)) = (own.is_empty(), &builtins) {
+            return Ok(builtins.clone());
+        }
+        let routines = own.into_iter().map(|index| {
             let routine = &self.declared.routines[index];
             let parameters = routine.parameters.iter().map(|parameter| parameter.1.clone()).collect();
             Candidate { callee: Callee::Routine(index), parameters, result: routine.result.clone() }
         });
-        let mut candidates: Vec<_> = routines.collect();
-        candidates.extend_from_slice(&self.builtins_named(&name.text)?);
+        let candidates: Rc<[_]> = routines.chain(builtins.iter().flat_map(|it| it.iter().cloned())).collect();
         if candidates.is_empty() {
             let routines = self.declared.routines.iter().map(|routine| routine.syntax.name.text.as_str());
             let types = self.declared.types.iter().map(|(name, _)| name.text.as_str());
@@ -153,23 +159,14 @@ impl Checker<'_> {
         Ok(candidates)
     }
 
-    fn builtins_named(&mut self, name: &str) -> Checked<Rc<[Candidate]>> {
-        if !self.builtins.contains_key(name) {
-            let candidates = builtins::all().filter(|builtin| builtin.is_named(name)).map(|builtin| {
-                let (parameters, result) = syntax::signature(builtin.signature);
-                Ok(Candidate {
-                    callee: Callee::Builtin(builtin),
-                    parameters: parameters
-                        .iter()
-                        .map(|each| self.resolve_type(&each.ty))
-                        .collect::<Checked<_>>()?,
-                    result: result.map_or(Ok(Kind::Nothing.into()), |ty| self.resolve_type(&ty))?,
-                })
-            });
-            let candidates = candidates.collect::<Checked<_>>()?;
-            self.builtins.insert(name.to_owned(), candidates);
-        }
-        Ok(self.builtins[name].clone())
+    fn builtins_named(&mut self, name: &str) -> Option<Rc<[Candidate]>> {
+        let overloads = builtins::named(name);
+        let candidate = |&builtin: &&'static Builtin| {
+            let (parameters, result) = builtin.types();
+            Candidate { callee: Callee::Builtin(builtin), parameters, result }
+        };
+        let known = self.builtins.entry(overloads.first()?.name());
+        Some(known.or_insert_with(|| overloads.iter().map(candidate).collect()).clone())
     }
 
     fn no_candidate(
@@ -231,7 +228,7 @@ impl Candidate {
         let fits = self.parameters.len() == types.len()
             && self.parameters.iter().zip(arguments.iter().zip(types)).all(|(parameter, (argument, ty))| {
                 parameter.accepts(ty, &mut bindings)
-                    || (parameter.kind == Kind::Float && matches!(argument, Expr::Value(Value::Int(_))))
+                    || (parameter.kind == Kind::Float && argument.literal::<i64>().is_some())
             });
         fits.then_some(bindings)
     }

@@ -1,6 +1,6 @@
 //! Checks queries: the clauses that test and bind, and the choices that are made with them.
 
-use super::super::program::{Binder, Clause, Expr, Query};
+use super::super::program::{Binder, Clause, Expr, Query, Variable};
 use super::super::syntax::ast::{self, ExprKind, Name, Operator, Span};
 use super::super::types::{Kind, Type};
 use super::{Checked, Checker, Typed};
@@ -23,7 +23,7 @@ impl Checker<'_> {
             (checked, ty) if ty.is_ordered() => Ok((checked, *descending)),
             (_, ty) => Err(self.error(key.span, format!("{ty} has no order"))),
         });
-        Ok(Query { clauses, order: order.collect::<Checked<_>>()?, slots })
+        Ok(Query { span: query.span, clauses, order: order.collect::<Checked<_>>()?, slots })
     }
 
     pub(super) fn clause(&mut self, clause: &ast::Clause) -> Checked<Clause> {
@@ -66,8 +66,8 @@ impl Checker<'_> {
         let (from, ty) = self.expr(source)?;
         let item = ty.item().ok_or_else(|| self.mismatch(source.span, "a list, a set or a map", &ty))?;
         let binder = self.bind(written, item)?;
-        if let (ast::Binder::Name(name), Binder::Slot(slot)) = (written, &binder) {
-            self.scope.locals[*slot].drawn_at = Some(name.span);
+        if let (ast::Binder::Name(name), Binder::Slot(variable)) = (written, &binder) {
+            self.scope.locals[variable.slot].drawn_at = Some(name.span);
         }
         Ok(match from {
             Expr::Binary(Operator::Range, bounds, span) => Clause::Count(binder, bounds, span),
@@ -76,14 +76,22 @@ impl Checker<'_> {
     }
 
     pub(super) fn bind(&mut self, binder: &ast::Binder, ty: Type) -> Checked<Binder> {
+        self.bind_as(binder, ty, false)
+    }
+
+    pub(super) fn bind_as(&mut self, binder: &ast::Binder, ty: Type, is_mutable: bool) -> Checked<Binder> {
         match binder {
-            ast::Binder::Name(name) => Ok(Binder::Slot(self.scope.bind(&name.text, ty))),
+            ast::Binder::Name(name) => {
+                let (is_bulky, slot) = (self.is_bulky(&ty), self.scope.bind(&name.text, ty));
+                self.scope.locals[slot].mutable = is_mutable;
+                Ok(Binder::Slot(Variable { slot, is_mutable, is_bulky }))
+            }
             ast::Binder::Tuple(_, parts) if ty.kind == Kind::Tuple && ty.parts.len() == parts.len() => {
                 Ok(Binder::Tuple(
                     parts
                         .iter()
                         .zip(ty.parts)
-                        .map(|(part, ty)| self.bind(part, ty))
+                        .map(|(part, ty)| self.bind_as(part, ty, is_mutable))
                         .collect::<Checked<_>>()?,
                 ))
             }
@@ -133,7 +141,8 @@ impl Checker<'_> {
                 })?);
             }
             branches.push((Vec::new(), Expr::Fail("no arm of this `case` fits", span)));
-            Ok((Expr::Block(vec![Expr::Bind(Binder::Slot(slot), Box::new(value)), Expr::If(branches)]), ty))
+            let hidden = Variable { slot, is_mutable: false, is_bulky: this.is_bulky(&subject_type) };
+            Ok((Expr::Block(vec![Expr::Bind(Binder::Slot(hidden), Box::new(value)), Expr::If(branches)]), ty))
         })
     }
 

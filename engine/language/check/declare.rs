@@ -1,5 +1,10 @@
 //! Gathers the definitions of all files, so that their order does not matter, and resolves written types.
 
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
 use super::super::program::Expr;
 use super::super::syntax::ast::{self, GlobalKind, Name, Operator, RoutineKind};
 use super::super::types::{Kind, NAMED, Type};
@@ -17,6 +22,32 @@ pub struct Declarations<'a> {
     pub variants: Vec<String>,
     pub globals: Vec<Global<'a>>,
     pub routines: Vec<Routine<'a>>,
+    pub routine_names: Names<'a>,
+    type_names: Names<'a>,
+    global_names: Names<'a>,
+    /// For each record, whether it can hold a collection.
+    bulky_records: Vec<bool>,
+}
+
+/// The definitions of one sort that have each name: their files and their indices.
+#[derive(Default)]
+pub struct Names<'a>(FxHashMap<&'a str, SmallVec<[(usize, usize); 1]>>);
+
+pub type Found = SmallVec<[usize; 2]>;
+
+impl<'a> Names<'a> {
+    fn add(&mut self, name: &'a Name, index: usize) {
+        self.0.entry(&name.text).or_default().push((name.span.file, index));
+    }
+
+    fn all(&self, name: &str) -> &[(usize, usize)] {
+        self.0.get(name).map_or(&[], |found| found)
+    }
+
+    /// Those with this name that are in its own file.
+    fn rivals(&self, name: &Name) -> impl Iterator<Item = usize> {
+        self.all(&name.text).iter().filter(|found| found.0 == name.span.file).map(|found| found.1)
+    }
 }
 
 #[derive(Clone)]
@@ -39,7 +70,7 @@ pub struct Routine<'a> {
     pub syntax: &'a ast::Routine,
     /// The same, unless it is a hook that a file overrides.
     pub implementation: &'a ast::Routine,
-    pub parameters: Vec<(String, Type)>,
+    pub parameters: Rc<[(&'a str, Type)]>,
     pub result: Type,
 }
 
@@ -73,7 +104,8 @@ impl<'a> Checker<'a> {
         }
         for record in &records {
             let fields = record.fields.iter().map(|field| self.field(field)).collect();
-            let fields = self.recover(fields).unwrap_or_default();
+            let fields: Vec<Field> = self.recover(fields).unwrap_or_default();
+            self.declared.bulky_records.push(fields.iter().any(|field| self.is_bulky(&field.ty)));
             self.declared.records.push(fields);
         }
         for global in files.iter().flat_map(|file| &file.globals) {
@@ -89,22 +121,33 @@ impl<'a> Checker<'a> {
     }
 
     /// The items, in order of nearness, that the current file can see under a name.
-    pub(super) fn visible<T>(&self, items: &[T], name: &str, name_of: impl Fn(&T) -> &Name) -> Vec<usize> {
+    pub(super) fn visible(&self, names: &Names, name: &str) -> Found {
         let files = &self.files.visible[self.scope.file];
-        let rank = |item| files.iter().position(|&file| file == name_of(item).span.file);
-        let named = items.iter().enumerate().filter(|(_, item)| name_of(item).text == name);
-        let mut found: Vec<_> = named.filter_map(|(index, item)| Some((rank(item)?, index))).collect();
+        let ranked =
+            names.all(name).iter().filter_map(|(file, index)| Some((files.get_index_of(file)?, *index)));
+        let mut found: SmallVec<[_; 2]> = ranked.collect();
         found.sort_unstable();
         found.into_iter().map(|(_, index)| index).collect()
     }
 
     pub(super) fn find_type(&self, name: &str) -> Option<Type> {
-        let found = self.visible(&self.declared.types, name, |declared| declared.0);
-        Some(self.declared.types[*found.first()?].1.clone())
+        Some(self.declared.types[*self.visible(&self.declared.type_names, name).first()?].1.clone())
     }
 
     pub(super) fn find_global(&self, name: &str) -> Option<usize> {
-        self.visible(&self.declared.globals, name, |global| &global.syntax.name).first().copied()
+        self.visible(&self.declared.global_names, name).first().copied()
+    }
+
+    /// Whether a value of this type can hold a collection. A record that is not yet known may.
+    pub(super) fn is_bulky(&self, ty: &Type) -> bool {
+        ty.mentions(&|kind| match kind {
+            Kind::Record(number, _) => {
+                self.declared.bulky_records.get(*number).is_none_or(|&is_bulky| is_bulky)
+            }
+            Kind::List | Kind::Map | Kind::Set | Kind::Queue | Kind::Partition | Kind::Spans => true,
+            Kind::Variable(_) => true,
+            _ => false,
+        })
     }
 
     pub(super) fn resolve_type(&self, written: &ast::TypeName) -> Checked<Type> {
@@ -153,16 +196,17 @@ impl<'a> Checker<'a> {
         if name.text.len() < 2 || !name.text.starts_with(|first: char| first.is_ascii_uppercase()) {
             self.errors
                 .push(self.error(name.span, "the name of a type is a capital and at least one more letter"));
-        } else if self.declared.types.iter().any(|(other, _)| clash(other, name)) {
+        } else if self.declared.type_names.rivals(name).next().is_some() {
             self.errors.push(self.defined_twice(name));
         }
+        self.declared.type_names.add(name, self.declared.types.len());
         self.declared.types.push((name, kind.into()));
     }
 
     fn field(&mut self, field: &ast::Parameter) -> Checked<Field> {
         let ty = self.concrete_type(field)?;
         let default = match &field.default {
-            None => (ty.kind == Kind::Optional).then_some(Value::None),
+            None => (ty.kind == Kind::Optional).then_some(Value::NONE),
             Some(written) => match self.expect(written, &ty)? {
                 Expr::Value(value) => Some(value),
                 _ => return Err(self.error(written.span, "the default of a field must be a literal")),
@@ -173,10 +217,11 @@ impl<'a> Checker<'a> {
 
     fn declare_global(&mut self, global: &'a ast::Global) -> Checked<()> {
         let syntax = &global.declaration;
-        if self.declared.globals.iter().any(|other| clash(&other.syntax.name, &syntax.name)) {
+        if self.declared.global_names.rivals(&syntax.name).next().is_some() {
             return Err(self.defined_twice(&syntax.name));
         }
         let ty = self.concrete_type(syntax)?;
+        self.declared.global_names.add(&syntax.name, self.declared.globals.len());
         self.declared.globals.push(Global { syntax, kind: global.kind, ty, used: false });
         Ok(())
     }
@@ -187,28 +232,28 @@ impl<'a> Checker<'a> {
         if let Some(fault) = misshapen(syntax) {
             return Err(self.error(name.span, fault));
         }
-        let mut parameters =
-            Vec::from_iter(self.anchor(syntax).map(|name| (name.to_owned(), Kind::Instr.into())));
+        let mut parameters = Vec::from_iter(self.anchor(syntax).map(|name| (name, Kind::Instr.into())));
         for parameter in &syntax.parameters {
-            parameters.push((parameter.name.text.clone(), self.resolve_type(&parameter.ty)?));
+            parameters.push((parameter.name.text.as_str(), self.resolve_type(&parameter.ty)?));
         }
         let result = match (&syntax.result, syntax.kind) {
             (Some(written), _) => self.resolve_type(written)?,
             (None, RoutineKind::Rule) => Kind::Bool.into(),
             (None, _) => Kind::Nothing.into(),
         };
-        let routine = Routine { syntax, implementation: syntax, parameters, result };
+        let routine = Routine { syntax, implementation: syntax, parameters: parameters.into(), result };
         if syntax.is("override") {
             return self.override_hook(routine);
         }
         if self
             .declared
-            .routines
-            .iter()
-            .any(|other| clash(&other.syntax.name, name) && other.takes_the_same_as(&routine))
+            .routine_names
+            .rivals(name)
+            .any(|other| self.declared.routines[other].takes_the_same_as(&routine))
         {
             return Err(self.defined_twice(name));
         }
+        self.declared.routine_names.add(name, self.declared.routines.len());
         self.declared.routines.push(routine);
         Ok(())
     }
@@ -251,10 +296,6 @@ impl<'a> Checker<'a> {
     fn defined_twice(&self, name: &Name) -> crate::diagnostic::Diagnostic {
         self.error(name.span, format!("`{}` is defined twice in this file", name.text))
     }
-}
-
-fn clash(one: &Name, other: &Name) -> bool {
-    one.text == other.text && one.span.file == other.span.file
 }
 
 /// What the grammar lets through, but no routine may be.

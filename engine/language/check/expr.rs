@@ -22,7 +22,9 @@ pub fn sequence(items: Vec<Expr>) -> Expr {
 impl Checker<'_> {
     pub(super) fn expect(&mut self, expr: &ast::Expr, wanted: &Type) -> Checked<Expr> {
         match self.expr(expr)? {
-            (Expr::Value(Value::Int(number)), _) if wanted.present().kind == Kind::Float => {
+            (checked, _)
+                if let (Some(number), Kind::Float) = (checked.literal::<i64>(), &wanted.present().kind) =>
+            {
                 Ok(Expr::Value((number as f64).into()))
             }
             (checked, ty) if ty.fits(wanted) => Ok(checked),
@@ -45,6 +47,7 @@ impl Checker<'_> {
 
     pub(super) fn any_expr(&mut self, expr: &ast::Expr) -> Checked<Typed> {
         let span = expr.span;
+        self.scope.size += 1;
         Ok(match &expr.kind {
             ExprKind::Int(number) => constant(*number, Kind::Int),
             ExprKind::Float(number) => constant(*number, Kind::Float),
@@ -99,7 +102,7 @@ impl Checker<'_> {
                 let (checked, ty) = self.expr(base)?;
                 let (key, item) = self.key(base.span, &ty, key)?;
                 (
-                    Expr::Index(Box::new([checked, key]), span),
+                    Expr::Index(Box::new([checked, key]), span, self.is_bulky(&item)),
                     if ty.kind == Kind::Map { item.optional() } else { item },
                 )
             }
@@ -219,7 +222,7 @@ impl Checker<'_> {
 
     pub(super) fn field_of(&self, (base, ty): Typed, field: &Name) -> Checked<Typed> {
         let (index, ty) = self.field_index(&ty, field)?;
-        Ok((Expr::Field(Box::new(base), index), ty))
+        Ok((Expr::Field(Box::new(base), index, self.is_bulky(&ty)), ty))
     }
 
     pub(super) fn field_index(&self, ty: &Type, field: &Name) -> Checked<(usize, Type)> {

@@ -3,10 +3,10 @@
 use super::super::program::{Expr, Global};
 use super::super::syntax::ast::{GlobalKind, Name};
 use super::super::types::{Kind, Type};
-use super::super::value::{List, Map, Value};
+use super::super::value::{List, Map, Value, Variant};
 use super::{Checked, Checker};
 use crate::diagnostic::Diagnostic;
-use crate::target::{Fact, SubReg};
+use crate::target::{Fact, LaneMask, SubReg};
 
 impl Checker<'_> {
     /// Converts the facts that something uses. A library may declare facts that only some targets have.
@@ -80,7 +80,7 @@ impl Checker<'_> {
         let variants =
             || self.declared.enums[number].clone().map(|id| (id, self.declared.variants[id].as_str()));
         match variants().find(|(_, variant)| *variant == name) {
-            Some((id, _)) => Ok(Value::Variant(id as u32)),
+            Some((id, _)) => Ok(Variant(id as u32).into()),
             None => Err(Diagnostic::error(format!("{ty} has no variant `{name}`"))
                 .suggest(name, variants().map(|(_, variant)| variant))),
         }
@@ -91,11 +91,11 @@ impl Checker<'_> {
             items.iter().map(|item| self.convert(item, &ty.parts[0])).collect::<Checked<List>>()
         };
         Ok(match (&ty.kind, fact) {
-            (Kind::Optional, Fact::None) => Value::None,
+            (Kind::Optional, Fact::None) => Value::NONE,
             (Kind::Optional, _) => self.convert(fact, ty.present())?,
             (Kind::Bool, Fact::Bool(truth)) => (*truth).into(),
             (Kind::Int, Fact::Int(number)) => (*number).into(),
-            (Kind::Lanes, Fact::Int(bits)) => Value::Lanes(*bits as u64),
+            (Kind::Lanes, Fact::Int(bits)) => LaneMask(*bits as u64).into(),
             (Kind::Float, Fact::Int(number)) => (*number as f64).into(),
             (Kind::Float, Fact::Float(number)) => (*number).into(),
             (Kind::Text, Fact::Text(text)) => text.as_str().into(),

@@ -62,7 +62,7 @@ struct Checker<'a> {
     files: &'a Files<'a>,
     declared: Declarations<'a>,
     /// The signatures of the built-ins that have been looked up so far.
-    builtins: FxHashMap<String, Rc<[call::Candidate]>>,
+    builtins: FxHashMap<&'static str, Rc<[call::Candidate]>>,
     /// The definition that is being checked.
     scope: Scope,
     roots: Vec<usize>,
@@ -121,7 +121,7 @@ impl Checker<'_> {
         let (syntax, kind) = (declared.implementation, declared.syntax.kind);
         let debug = syntax.is("debug");
         self.scope = Scope::new(syntax.name.span.file, debug);
-        for (name, ty) in &declared.parameters {
+        for (name, ty) in declared.parameters.iter() {
             self.scope.bind(name, ty.clone());
         }
         let mut outline = Vec::new();
@@ -155,7 +155,26 @@ impl Checker<'_> {
         let body = Body { slots: self.scope.slots, expr };
         let reads = std::mem::take(&mut self.scope.reads);
         let calls = reads.calls.clone();
-        (Routine { name, span, kind, debug, cached, conditions, outline, opcodes, calls, body }, reads)
+        let bulky_parameters =
+            declared.parameters.iter().map(|parameter| self.is_bulky(&parameter.1)).collect();
+        let size = self.scope.size;
+        (
+            Routine {
+                name,
+                span,
+                kind,
+                debug,
+                cached,
+                bulky_parameters,
+                size,
+                conditions,
+                outline,
+                opcodes,
+                calls,
+                body,
+            },
+            reads,
+        )
     }
 
     /// An `ensure` is written first, as a part of the pass's contract, and checked last.
@@ -204,7 +223,12 @@ impl Checker<'_> {
             let set = self.setting(name, text, &global.ty);
             self.recover(set).map(|set| value.set(set));
         }
-        Global { is_state, initial: Body { slots: self.scope.slots, expr }, value }
+        Global {
+            is_state,
+            is_bulky: self.is_bulky(&global.ty),
+            initial: Body { slots: self.scope.slots, expr },
+            value,
+        }
     }
 
     /// Notes an error and goes on.

@@ -6,6 +6,7 @@ use super::super::types::{Kind, Type};
 use super::super::value::Value;
 use super::expr::constant;
 use super::{Checked, Checker, Typed};
+use crate::target::LaneMask;
 
 impl Checker<'_> {
     pub(super) fn binary(
@@ -68,12 +69,13 @@ impl Checker<'_> {
 
     pub(super) fn negate(&mut self, inner: &ast::Expr, span: Span) -> Checked<Typed> {
         match self.expr(inner)? {
-            (Expr::Value(Value::Int(number)), ty) => Ok(constant(number.wrapping_neg(), ty)),
-            (Expr::Value(Value::Float(number)), ty) => Ok(constant(-number.0, ty)),
-            (value, ty) if ty.is_number() => Ok((
-                Expr::Binary(Operator::Subtract, Box::new([Expr::Value(Value::Int(0)), value]), span),
-                ty,
-            )),
+            (value, ty) if let Some(number) = value.literal::<i64>() => {
+                Ok(constant(number.wrapping_neg(), ty))
+            }
+            (value, ty) if let Some(number) = value.literal::<f64>() => Ok(constant(-number, ty)),
+            (value, ty) if ty.is_number() => {
+                Ok((Expr::Binary(Operator::Subtract, Box::new([Expr::Value(0_i64.into()), value]), span), ty))
+            }
             (_, ty) => Err(self.mismatch(inner.span, "a number", &ty)),
         }
     }
@@ -81,8 +83,8 @@ impl Checker<'_> {
     pub(super) fn invert(&mut self, inner: &ast::Expr, span: Span) -> Checked<Typed> {
         let (value, ty) = self.expr(inner)?;
         let ones = match ty.kind {
-            Kind::Int => Value::Int(-1),
-            Kind::Lanes => Value::Lanes(u64::MAX),
+            Kind::Int => Value::from(-1_i64),
+            Kind::Lanes => LaneMask::ALL.into(),
             _ => return Err(self.mismatch(inner.span, "int or lanes", &ty)),
         };
         Ok((Expr::Binary(Operator::BitXor, Box::new([value, Expr::Value(ones)]), span), ty))

@@ -5,7 +5,6 @@ use super::super::program::{
 };
 use super::super::syntax::ast::{self, Atom, ExprKind, Line, Term};
 use super::super::types::{Kind, Type};
-use super::super::value::Value;
 use super::{Checked, Checker, Typed};
 use crate::target::{Opcode, OpcodeFlags, SubReg};
 
@@ -88,8 +87,8 @@ impl Checker<'_> {
                 ExprKind::TargetName(kind, name) if kind == "opcodes" => {
                     test.sets.extend(self.opcode_set(name, expr.span)?.sets)
                 }
-                _ => match self.opcode_term(term)? {
-                    Expr::Value(Value::Opcode(opcode)) => test.opcodes.push(opcode),
+                _ => match self.opcode_term(term)?.literal() {
+                    Some(opcode) => test.opcodes.push(opcode),
                     _ => return Err(self.error(term.span, "each opcode of a choice must be given by name")),
                 },
             }

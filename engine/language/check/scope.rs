@@ -1,13 +1,20 @@
 //! What is known inside one definition: its variables, what it may do and what it reads.
 
+use rustc_hash::FxHashMap;
+
 use super::super::types::Type;
 use super::{Checked, Checker, Span};
+
+/// Up to this many variables are searched one by one.
+const FEW: usize = 32;
 
 #[derive(Default)]
 pub struct Scope {
     pub file: usize,
     /// The variables in scope. A variable's index is its slot.
     pub locals: Vec<Local>,
+    /// The slot of the innermost variable of each name, among those past the first [`FEW`].
+    by_name: FxHashMap<String, usize>,
     /// The most slots that were ever in use.
     pub slots: usize,
     /// Whether edits, rules, actions and changes of state are allowed here.
@@ -18,6 +25,8 @@ pub struct Scope {
     pub in_loop: bool,
     /// Counts what was seen that changes something, to tell a useless statement.
     pub effects: usize,
+    /// Counts the expressions.
+    pub size: usize,
     pub reads: Reads,
 }
 
@@ -28,6 +37,8 @@ pub struct Local {
     pub used: bool,
     /// Where a generator bound it. If it were unused, a misspelt test of membership would pass for a generator.
     pub drawn_at: Option<Span>,
+    /// What `by_name` had for this name before.
+    hidden: Option<usize>,
 }
 
 #[derive(Clone, Default)]
@@ -43,13 +54,34 @@ impl Scope {
     }
 
     pub fn bind(&mut self, name: &str, ty: Type) -> usize {
-        self.locals.push(Local { name: name.to_owned(), ty, mutable: false, used: false, drawn_at: None });
-        self.slots = self.slots.max(self.locals.len());
-        self.locals.len() - 1
+        let slot = self.locals.len();
+        let hidden = (slot >= FEW).then(|| self.by_name.insert(name.to_owned(), slot)).flatten();
+        self.locals.push(Local {
+            name: name.to_owned(),
+            ty,
+            mutable: false,
+            used: false,
+            drawn_at: None,
+            hidden,
+        });
+        self.slots = self.slots.max(slot + 1);
+        slot
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.locals.iter().rposition(|local| local.name == name && name != "_")
+        let early = || self.locals[..self.locals.len().min(FEW)].iter().rposition(|local| local.name == name);
+        self.by_name.get(name).copied().or_else(early).filter(|_| name != "_")
+    }
+
+    /// Ends the variables from a slot on, and gives them.
+    fn end(&mut self, first: usize) -> Vec<Local> {
+        for local in self.locals.iter().skip(first.max(FEW)).rev() {
+            match local.hidden {
+                Some(slot) => self.by_name.insert(local.name.clone(), slot),
+                None => self.by_name.remove(&local.name),
+            };
+        }
+        self.locals.split_off(first)
     }
 }
 
@@ -66,13 +98,22 @@ impl Reads {
 }
 
 pub fn close_over_calls(mut routines: Vec<Reads>) -> Vec<Reads> {
-    loop {
-        let next: Vec<_> = routines.iter().map(|reads| reads.with_calls(&routines)).collect();
-        if next.iter().zip(&routines).all(|(new, old)| (new.code, new.state) == (old.code, old.state)) {
-            return next;
-        }
-        routines = next;
+    let mut callers = vec![Vec::new(); routines.len()];
+    for (caller, reads) in routines.iter().enumerate() {
+        reads.calls.iter().for_each(|&callee| callers[callee].push(caller));
     }
+    let mut pending: Vec<_> = (0..routines.len()).collect();
+    while let Some(callee) = pending.pop() {
+        let Reads { code, state, .. } = routines[callee];
+        for &caller in &callers[callee] {
+            let reads = &mut routines[caller];
+            if code && !reads.code || state && !reads.state {
+                (reads.code, reads.state) = (reads.code || code, reads.state || state);
+                pending.push(caller);
+            }
+        }
+    }
+    routines
 }
 
 impl Checker<'_> {
@@ -80,7 +121,7 @@ impl Checker<'_> {
     pub(super) fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
         let (outer, errors) = (self.scope.locals.len(), self.errors.len());
         let checked = check(self);
-        let ended = self.scope.locals.split_off(outer);
+        let ended = self.scope.end(outer);
         let unused = ended.iter().filter(|local| !local.used && !local.name.starts_with('_'));
         match unused.filter_map(|local| Some((local.drawn_at?, &local.name))).next() {
             Some((span, name)) if checked.is_ok() && self.errors.len() == errors => Err(self

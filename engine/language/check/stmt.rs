@@ -65,10 +65,7 @@ impl Checker<'_> {
                     Some(ty) => (self.expect(value, &ty)?, ty),
                     None => self.expr(value)?,
                 };
-                let first = self.scope.locals.len();
-                let binder = self.bind(binder, ty)?;
-                self.scope.locals[first..].iter_mut().for_each(|local| local.mutable = *mutable);
-                Expr::Bind(binder, Box::new(value))
+                Expr::Bind(self.bind_as(binder, ty, *mutable)?, Box::new(value))
             }
             Stmt::Assign { place, operator, value } => self.assign(place, *operator, value)?,
             Stmt::For(query, body) => {

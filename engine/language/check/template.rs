@@ -3,7 +3,6 @@
 use super::super::program::{Draft, Expr, InstrDraft, OperandDraft};
 use super::super::syntax::ast::{Atom, Line, Name, Term};
 use super::super::types::{Kind, Type};
-use super::super::value::Value;
 use super::{Checked, Checker, Typed};
 use crate::mir::{InstrFlags, RegFlags};
 use crate::target::{Opcode, OpcodeFlags};
@@ -38,7 +37,7 @@ impl Checker<'_> {
             return Ok(Draft::Splice(code));
         }
         let opcode = self.opcode_term(head)?;
-        if let Expr::Value(Value::Opcode(opcode)) = opcode {
+        if let Some(opcode) = opcode.literal() {
             self.count_operands(line, opcode)?;
         }
         let results = line.results.iter().map(|term| (term, RegFlags::DEF));

@@ -1,186 +1,160 @@
-//! Calls functions, actions and built-ins, and fires rules.
+//! Calls and returns, and the firing of rules.
 
 use std::mem::{replace, take};
-use std::time::Instant;
 
-use super::super::builtins::Native;
-use super::super::program::{Body, Expr, Path, Routine};
-use super::super::syntax::ast::{RoutineKind, Span};
-use super::super::value::{List, Value};
-use super::{Firing, Flow, Machine, Stop};
+use super::super::compile::{Compiled, Label, NOWHERE, Site, Unit};
+use super::super::value::{List, Value, list};
+use super::execute::Flow;
+use super::{Firing, Machine, operator};
 use crate::diagnostic::Diagnostic;
+use crate::limits::{CALL_DEPTH, ROUNDS};
+use crate::mir::{BlockId, InstrId};
 
-/// Well within the stack of a worker thread.
-const MAX_DEPTH: usize = 10_000;
+/// A call that has not returned.
+pub struct Frame {
+    unit: u32,
+    /// The operation that made it.
+    caller: Label,
+    was_in_debug: bool,
+    /// If so, the registers of the earlier call are on `Machine::saved`.
+    was_running: bool,
+}
 
-impl<'a> Machine<'a> {
-    #[inline(never)]
-    pub(super) fn call(&mut self, index: usize, arguments: &'a [Expr], span: Span) -> Flow {
-        let start = self.stack.len();
-        for argument in arguments {
-            let value = self.eval(argument).inspect_err(|_| self.stack.truncate(start))?;
-            self.stack.push(value);
-        }
-        self.invoke(index, start, span)
-    }
-
-    /// Runs a routine whose arguments are on the stack from `start`.
-    pub(super) fn invoke(&mut self, index: usize, start: usize, span: Span) -> Flow {
-        let routine = &self.program.routines[index];
-        if routine.is_rule() && !self.may_fire(routine, &self.stack[start..]) {
-            self.stack.truncate(start);
-            return Ok(false.into());
-        }
-        let key = routine.cached.then(|| (index, self.stack[start..].iter().cloned().collect::<List>()));
-        if let Some(known) = key.as_ref().and_then(|key| self.cache.get(key)) {
-            self.stack.truncate(start);
-            return Ok(known.clone());
-        }
-        self.descend(span)?;
-        let in_debug = self.in_debug;
-        self.in_debug |= routine.debug;
-        let result = self.in_frame(start, &routine.body, |this| match routine.kind {
-            RoutineKind::Rule => this.fire(index, routine),
-            _ => this.eval_body(&routine.body),
-        })?;
-        (self.in_debug, self.depth) = (in_debug, self.depth - 1);
-        if let Some(key) = key {
-            self.cache.insert(key, result.clone());
-        }
-        Ok(result)
-    }
-
-    /// Evaluates a body that takes no arguments.
-    pub(super) fn enter(&mut self, body: &'a Body) -> Flow {
-        self.in_frame(self.stack.len(), body, |this| this.eval_body(body))
-    }
-
-    /// A constant is computed when it is first needed, once for all functions.
+impl Machine<'_> {
     #[inline]
-    pub(super) fn constant(&mut self, index: usize, span: Span) -> Flow<&'a Value> {
-        let global = &self.program.globals[index];
-        if let Some(value) = global.value.get() {
-            return Ok(value);
-        }
-        self.descend(span)?;
-        let value = self.enter(&global.initial)?;
-        self.depth -= 1;
-        Ok(global.value.get_or_init(|| value))
-    }
-
-    #[inline(never)]
-    pub(super) fn native(&mut self, native: Native, arguments: &'a [Expr], span: Span) -> Flow {
-        let result = match arguments {
-            [only] => {
-                let mut values = [self.eval(only)?];
-                native(self, &mut values)
-            }
-            [first, second] => {
-                let mut values = [self.eval(first)?, self.eval(second)?];
-                native(self, &mut values)
-            }
-            _ => {
-                let mut values = self.eval_all(arguments)?;
-                native(self, &mut values)
-            }
-        };
-        result.map_err(|error| self.fail(error, span))
-    }
-
-    /// The variable's value is taken out for the call, so that the built-in can change it in place.
-    #[inline(never)]
-    pub(super) fn update(
+    pub(super) fn call(
         &mut self,
-        native: Native,
-        path: &'a Path,
-        arguments: &'a [Expr],
-        span: Span,
+        number: u32,
+        unit: &Unit,
+        registers: &mut [Value],
+        site: &Site,
+        at: Label,
     ) -> Flow {
-        let (keys, mut values) = (self.keys(path)?, self.eval_all(arguments)?);
-        let mut change = |this: &mut Self| {
-            values.insert(0, take(this.reach(path, &keys, false)?));
-            let result = native(this, &mut values)?;
-            *this.reach(path, &keys, false)? = take(&mut values[0]);
-            Ok(result)
-        };
-        change(self).map_err(|error| self.fail(error, span))
+        self.step()?;
+        if self.frames.len() >= CALL_DEPTH.get() {
+            return Err(too_deep());
+        }
+        let was_running = replace(&mut self.running[number as usize], true);
+        if was_running {
+            self.call_again(unit, registers, site)?;
+        } else {
+            for (input, &parameter) in unit.parameters.iter().enumerate() {
+                registers[parameter as usize] = site.take(registers, input);
+            }
+        }
+        self.frames.push(Frame { unit: number, caller: at, was_in_debug: self.in_debug, was_running });
+        self.in_debug |= unit.is_debug;
+        Ok(unit.entry)
+    }
+
+    #[inline(never)]
+    fn call_again(&mut self, unit: &Unit, registers: &mut [Value], site: &Site) -> Result<(), Diagnostic> {
+        let arguments: List = (0..site.inputs.len()).map(|input| site.take(registers, input)).collect();
+        self.saved.extend(registers[unit.frame.clone()].iter_mut().map(take));
+        unit.parameters
+            .iter()
+            .zip(arguments)
+            .for_each(|(&parameter, value)| registers[parameter as usize] = value);
+        operator::within_limit(self.saved.len())
+    }
+
+    #[inline]
+    pub(super) fn leave(&mut self, code: &Compiled, registers: &mut [Value], site: &Site) -> Label {
+        let result = site.take(registers, 0);
+        let frame = self.frames.pop().expect("the pass itself ends with a halt");
+        (self.in_debug, self.running[frame.unit as usize]) = (frame.was_in_debug, frame.was_running);
+        if frame.was_running
+            && let Some(unit) = &code.units[frame.unit as usize]
+        {
+            let kept = self.saved.len() - unit.frame.len();
+            registers[unit.frame.clone()].swap_with_slice(&mut self.saved[kept..]);
+            self.saved.truncate(kept);
+        }
+        code.ops[frame.caller as usize].site.finish(registers, result)
+    }
+
+    /// The first argument of the innermost rule, which messages point at.
+    pub(super) fn subject(&self, code: &Compiled, registers: &[Value]) -> Value {
+        let is_rule = |unit: &usize| self.program.routines.get(*unit).is_some_and(|it| it.is_rule());
+        let rule = self.frames.iter().rev().map(|frame| frame.unit as usize).find(is_rule);
+        let parameter = rule.and_then(|rule| code.units[rule].as_ref()?.parameters.first());
+        parameter.map(|&register| registers[register as usize].clone()).into()
     }
 
     /// A rule never fires on what an earlier firing removed.
-    fn may_fire(&self, rule: &Routine, arguments: &[Value]) -> bool {
+    #[inline]
+    pub(super) fn may_fire(&self, rule: u32, subject: &Value) -> bool {
         let function = self.function();
-        match arguments.first() {
-            Some(&Value::Instr(id)) => {
-                rule.opcodes.as_ref().is_none_or(|test| test.admits(function.instr(id).opcode))
+        match subject.try_get::<InstrId>() {
+            Some(id) => {
+                let opcodes = &self.program.routines[rule as usize].opcodes;
+                opcodes.as_ref().is_none_or(|test| test.admits(function.instr(id).opcode))
                     && function.block_of(id).is_some()
             }
-            Some(&Value::Block(block)) => function.has_block(block),
-            _ => true,
+            None => subject.try_get::<BlockId>().is_none_or(|block| function.has_block(block)),
         }
     }
 
-    fn fire(&mut self, index: usize, rule: &'a Routine) -> Flow {
-        let subject = self.stack.get(self.base).cloned().unwrap_or_default();
-        let outer = replace(&mut self.subject, subject);
-        let started = self.options.timed.then(Instant::now);
-        let fires = self.holds(&rule.conditions)?;
-        if fires {
-            self.commit(index, rule)?;
-        } else if self.options.explain.as_ref() == Some(&rule.name) {
-            self.explain(index)?;
-        }
-        self.subject = outer;
-        if let Some(started) = started {
-            self.run.rules[index].time += started.elapsed();
-        }
-        Ok(fires.into())
+    /// The instructions whose opcodes one of the rules may match. Debug rules get the debug instructions.
+    pub(super) fn candidates(&self, rules: &[usize]) -> Value {
+        let (function, routines) = (self.function(), &self.program.routines);
+        let debug = routines[rules[0]].debug;
+        let tests: Option<Vec<_>> = rules.iter().map(|&rule| routines[rule].opcodes.as_ref()).collect();
+        list(function.blocks().flat_map(|block| function.all_instrs(block)).filter(|&id| {
+            let opcode = function.instr(id).opcode;
+            opcode.is_debug() == debug
+                && tests.as_ref().is_none_or(|tests| tests.iter().any(|it| it.admits(opcode)))
+        }))
     }
 
-    fn commit(&mut self, index: usize, rule: &'a Routine) -> Flow<()> {
-        let firing =
-            (self.rule_depth == 0).then(|| Firing { rule: index, offset: self.offset_of(&self.subject) });
-        if firing.is_some() {
+    pub(super) fn commit(
+        &mut self,
+        index: usize,
+        code: &Compiled,
+        registers: &[Value],
+        site: &Site,
+    ) -> Label {
+        let is_debug = self.program.routines[index].debug;
+        if self.rule_depth == 0 {
             self.trace(None);
-            if !rule.debug {
+            self.firing =
+                Some(Firing { rule: index, offset: self.offset_of(&self.subject(code, registers)) });
+            if !is_debug {
                 if self.options.firings == Some(self.run.firings) {
-                    return Err(Stop::End);
+                    self.is_stopped = true;
+                    return NOWHERE;
                 }
-                (self.run.firings, self.run.last) = (self.run.firings + 1, firing);
+                (self.run.firings, self.run.last) = (self.run.firings + 1, self.firing);
             }
         }
+        self.fired += u64::from(!is_debug);
         self.run.rules[index].firings += 1;
-        self.fired += u64::from(!rule.debug);
+        self.run.rules[index].last_fired = self.fired;
         self.rule_depth += 1;
-        self.eval_body(&rule.body)?;
+        site.next
+    }
+
+    pub(super) fn committed(&mut self) {
         self.rule_depth -= 1;
-        if firing.is_some() {
-            self.trace(firing);
-        }
-        Ok(())
-    }
-
-    fn eval_body(&mut self, body: &'a Body) -> Flow {
-        match self.eval(&body.expr) {
-            Err(Stop::Return) => Ok(take(&mut self.returned)),
-            other => other,
+        if self.rule_depth == 0 {
+            self.trace(self.firing);
         }
     }
 
-    fn in_frame(&mut self, start: usize, body: &Body, work: impl FnOnce(&mut Self) -> Flow) -> Flow {
-        self.stack.resize_with(start + body.slots, Value::default);
-        let base = replace(&mut self.base, start);
-        let result = work(self);
-        self.base = base;
-        self.stack.truncate(start);
-        result
+    /// `fired` is the count of firings before the last round.
+    pub(super) fn unsettled(&self, fired: u64) -> Diagnostic {
+        let rules = self.program.routines.iter().zip(&self.run.rules);
+        let busy: Vec<_> =
+            rules.filter(|(_, stats)| stats.last_fired > fired).map(|it| it.0.name.as_str()).collect();
+        Diagnostic::error(format!("{} does not settle in {} rounds", self.program.name, ROUNDS.get()))
+            .help(format!("these rules still fire: {}", busy.join(", ")))
+            .past(&ROUNDS)
     }
+}
 
-    fn descend(&mut self, span: Span) -> Flow<()> {
-        self.depth += 1;
-        if self.depth > MAX_DEPTH {
-            let error = Diagnostic::error(format!("calls may nest at most {MAX_DEPTH} deep"));
-            return Err(self.fail(error.help("follow a long chain with `while` or `closure`"), span));
-        }
-        self.step(span)
-    }
+#[cold]
+fn too_deep() -> Diagnostic {
+    Diagnostic::error(format!("calls may nest at most {} deep", CALL_DEPTH.get()))
+        .help("follow a long chain with `while` or `closure`")
+        .past(&CALL_DEPTH)
 }

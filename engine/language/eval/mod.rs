@@ -1,30 +1,33 @@
-//! The evaluator: runs a checked pass on one function.
+//! The evaluator: runs a compiled pass on one function.
 
 mod call;
-mod expr;
+mod execute;
 mod observe;
 mod operator;
+mod path;
 mod pattern;
-mod query;
 mod show;
-mod strategy;
 mod template;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
+use super::compile::{Compiled, Probes};
 use super::program::Program;
-use super::syntax::ast::Span;
-use super::value::{List, Value};
+use super::value::{List, OperandOf, Value};
 use crate::analysis::Analysed;
 use crate::diagnostic::{Diagnostic, Source};
-use crate::mir::{Function, InstrId};
+use crate::mir::{BlockId, Function, InstrId};
 use crate::rewrite;
 use crate::target::Target;
 
+use call::Frame;
+pub use execute::Flow;
+use execute::Pause;
 pub use observe::Change;
+pub use operator::{bounded, within_limit};
 pub use template::operand_from;
 
 #[derive(Clone, Debug)]
@@ -68,6 +71,8 @@ pub struct RuleStats {
     /// How often it came near to firing, if it is the rule to explain.
     pub misses: usize,
     pub time: Duration,
+    /// How many rules had fired when this one last did.
+    last_fired: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -96,58 +101,59 @@ impl Failure {
     }
 }
 
-/// Runs a pass on a function that was read from `source`. After a failure the function is of no further use.
-pub fn run(
-    program: &Program,
-    code: &mut Analysed,
-    source: &Source,
-    options: &RunOptions,
-) -> Result<Run, Failure> {
-    let (target, function) = (Arc::clone(code.target()), code.function());
-    let has_debug = function
-        .blocks()
-        .flat_map(|block| function.all_instrs(block))
-        .any(|id| function.instr(id).is_debug());
-    let mut machine = Machine {
-        program,
-        target: &target,
-        source,
-        has_debug,
-        traced: options.trace.then(|| crate::mir::function_text(function, &target)),
-        edited: false,
-        misses: Vec::new(),
-        code,
-        options,
-        stack: Vec::new(),
-        base: 0,
-        depth: 0,
-        steps_left: options.steps,
-        state: Vec::new(),
-        cache: FxHashMap::default(),
-        in_debug: false,
-        rule_depth: 0,
-        fired: 0,
-        subject: Value::None,
-        returned: Value::None,
-        failure: None,
-        run: Run { rules: vec![RuleStats::default(); program.routines.len()], ..Run::default() },
-    };
-    let stopped = machine.start().is_err();
-    machine.trace(None);
-    if let Some(failure) = machine.failure {
-        return Err(failure);
+/// Runs one pass on one function after another, and keeps what it has compiled. It belongs to one thread.
+pub struct Runner<'p> {
+    program: &'p Program,
+    compiled: Compiled<'p>,
+    registers: Vec<Value>,
+    options: RunOptions,
+}
+
+impl<'p> Runner<'p> {
+    pub fn new(program: &'p Program, options: RunOptions) -> Self {
+        let probes = Probes { timed: options.timed, explain: options.explain.clone() };
+        let (compiled, registers) = Compiled::new(program, probes);
+        Self { program, compiled, registers, options }
     }
-    let mut run = machine.run;
-    run.messages.extend(machine.misses.into_iter().map(|(_, note)| note));
-    match rewrite::finish(code) {
-        Err(fault) if !stopped => {
-            let message = format!("after {}, in `{}`: {}", program.name, code.function().name, fault.message);
-            Err(Failure::of_pass(point_at(Diagnostic::error(message), source, fault.offset, "")))
+
+    /// `source` is what the function was read from. After a failure the function is of no further use.
+    pub fn run(&mut self, code: &mut Analysed, source: &Source) -> Result<Run, Failure> {
+        let Self { program, compiled, registers, options } = self;
+        let target = Arc::clone(code.target());
+        let mut machine = Machine::new(program, &target, code, source, options, compiled.units.len());
+        let mut at = compiled.unit(compiled.units.len() - 1, registers).entry;
+        let failure = loop {
+            let pause;
+            (at, pause) = machine.execute(compiled, registers, at);
+            match pause {
+                Pause::Halted => break None,
+                Pause::Needs(unit) => _ = compiled.unit(unit, registers),
+                Pause::Failed(error) => {
+                    let names_input = error.location().is_some();
+                    let error = program.point(error, compiled.spans[at as usize], "");
+                    let subject = machine.subject(compiled, registers);
+                    break Some(if names_input { error } else { machine.point_at(error, &subject) });
+                }
+            }
+        };
+        machine.trace(None);
+        if let Some(diagnostic) = failure {
+            return Err(Failure { diagnostic, of_input: machine.is_fault_of_input });
         }
-        finished => Ok(Run { is_whole: finished.is_ok(), ..run }),
+        let (mut run, is_stopped) = (machine.run, machine.is_stopped);
+        run.messages.extend(machine.misses.into_iter().map(|(_, note)| note));
+        match rewrite::finish(code) {
+            Err(fault) if !is_stopped => {
+                let message =
+                    format!("after {}, in `{}`: {}", program.name, code.function().name, fault.message);
+                Err(Failure::of_pass(point_at(Diagnostic::error(message), source, fault.offset, "")))
+            }
+            finished => Ok(Run { is_whole: finished.is_ok(), ..run }),
+        }
     }
 }
 
+/// One run of a pass on one function, apart from the registers.
 pub struct Machine<'a> {
     pub program: &'a Program,
     pub target: &'a Target,
@@ -159,42 +165,71 @@ pub struct Machine<'a> {
     pub has_debug: bool,
     source: &'a Source,
     options: &'a RunOptions,
-    /// The local variables of every running routine. Those of the innermost start at `base`.
-    stack: Vec<Value>,
-    base: usize,
-    depth: usize,
     steps_left: u64,
-    /// Indexed like the program's globals.
-    state: Vec<Value>,
+    frames: Vec<Frame>,
+    /// For each unit, whether a call of it has not returned.
+    running: Vec<bool>,
+    /// The registers of the calls that a recursive call has interrupted.
+    saved: Vec<Value>,
     /// The results of cached functions since the last edit.
-    cache: FxHashMap<(usize, List), Value>,
+    cache: FxHashMap<(u32, List), Value>,
     /// The function as the trace last showed it, and whether it has been edited since.
     traced: Option<String>,
     edited: bool,
+    /// When each running rule started, if rules are timed.
+    clocks: Vec<Instant>,
     /// The explanations so far, each with the number of conditions that held.
     misses: Vec<(usize, Diagnostic)>,
+    /// How many bodies of rules are running, and the firing of the outermost.
     rule_depth: usize,
+    firing: Option<Firing>,
     /// Counts the firings of ordinary rules at any depth, so that `repeat` can tell when they cease.
     fired: u64,
-    /// The first argument of the innermost rule, which messages point at.
-    subject: Value,
-    returned: Value,
-    failure: Option<Failure>,
+    /// Whether the limit on firings has ended the pass.
+    is_stopped: bool,
+    is_fault_of_input: bool,
 }
 
-/// Why evaluation unwinds. What goes with it is left in the machine, which keeps results small.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Stop {
-    Break,
-    Continue,
-    Return,
-    /// A failure, or the limit on firings.
-    End,
-}
+impl<'a> Machine<'a> {
+    fn new(
+        program: &'a Program,
+        target: &'a Target,
+        code: &'a mut Analysed,
+        source: &'a Source,
+        options: &'a RunOptions,
+        units: usize,
+    ) -> Self {
+        let function = code.function();
+        let mut instrs = function.blocks().flat_map(|block| function.all_instrs(block));
+        let has_debug = instrs.any(|id| function.instr(id).is_debug());
+        drop(instrs);
+        Self {
+            traced: options.trace.then(|| crate::mir::function_text(function, target)),
+            program,
+            target,
+            code,
+            run: Run { rules: vec![RuleStats::default(); program.routines.len()], ..Run::default() },
+            in_debug: false,
+            has_debug,
+            source,
+            options,
+            steps_left: options.steps,
+            frames: Vec::new(),
+            running: vec![false; units],
+            saved: Vec::new(),
+            cache: FxHashMap::default(),
+            edited: false,
+            clocks: Vec::new(),
+            misses: Vec::new(),
+            rule_depth: 0,
+            firing: None,
+            fired: 0,
+            is_stopped: false,
+            is_fault_of_input: false,
+        }
+    }
 
-type Flow<T = Value> = Result<T, Stop>;
-
-impl Machine<'_> {
+    #[inline(always)]
     pub fn function(&self) -> &Function {
         self.code.function()
     }
@@ -219,49 +254,23 @@ impl Machine<'_> {
     }
 
     fn offset_of(&self, subject: &Value) -> Option<u32> {
-        let of_instr = |id: InstrId| self.function().instr(id).offset;
-        match *subject {
-            Value::Instr(id) | Value::OperandOf(id, _) => of_instr(id),
-            Value::Block(block) => self.function().block(block).offset,
-            _ => None,
+        let instr = subject.try_get::<InstrId>().or_else(|| subject.try_get::<OperandOf>().map(|it| it.0));
+        match instr {
+            Some(id) => self.function().instr(id).offset,
+            None => self.function().block(subject.try_get::<BlockId>()?).offset,
         }
     }
 
-    fn start(&mut self) -> Flow<()> {
-        let program = self.program;
-        for global in &program.globals {
-            let first = if global.is_state { self.enter(&global.initial)? } else { Value::None };
-            self.state.push(first);
-        }
-        program.strategy.iter().try_for_each(|strategy| self.enter(strategy).map(drop))
-    }
-
-    /// Ends the pass with a fault of the rule at `span`.
-    #[cold]
-    fn fail(&mut self, diagnostic: Diagnostic, span: Span) -> Stop {
-        let names_input = diagnostic.location().is_some();
-        let diagnostic = self.program.point(diagnostic, span, "");
-        let diagnostic = if names_input { diagnostic } else { self.point_at(diagnostic, &self.subject) };
-        self.failure = Some(Failure::of_pass(diagnostic));
-        Stop::End
-    }
-
-    #[inline]
-    fn step(&mut self, span: Span) -> Flow<()> {
-        if self.steps_left == 0 {
-            return Err(self.out_of_steps(span));
-        }
-        self.steps_left -= 1;
+    #[inline(always)]
+    fn step(&mut self) -> Result<(), Diagnostic> {
+        self.steps_left = self.steps_left.checked_sub(1).ok_or_else(|| self.out_of_steps())?;
         Ok(())
     }
 
     #[cold]
-    fn out_of_steps(&mut self, span: Span) -> Stop {
+    fn out_of_steps(&self) -> Diagnostic {
         let message = format!("{} took more than {} steps", self.program.name, self.options.steps);
-        self.fail(
-            Diagnostic::error(message).help("if it is not in an endless loop, raise `--max-steps`"),
-            span,
-        )
+        Diagnostic::error(message).help("if it is not in an endless loop, raise `--max-steps`")
     }
 }
 

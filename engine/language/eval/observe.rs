@@ -1,7 +1,10 @@
 //! Shows a user what rules do: the change that each firing made, and why a rule did not fire.
 
+use std::time::Instant;
+
 use super::super::program::Clause;
-use super::{Firing, Flow, Machine};
+use super::super::value::Value;
+use super::{Firing, Machine};
 use crate::diagnostic::Diagnostic;
 use crate::mir;
 
@@ -36,31 +39,38 @@ impl Machine<'_> {
         self.traced = Some(now.unwrap_or(before));
     }
 
-    /// A rule has not fired. Its conditions change nothing, so they can be tried again, more of them each time.
-    #[cold]
-    pub(super) fn explain(&mut self, index: usize) -> Flow<()> {
+    pub(super) fn start_clock(&mut self) {
+        self.clocks.push(Instant::now());
+    }
+
+    pub(super) fn stop_clock(&mut self, rule: usize) {
+        self.run.rules[rule].time += self.clocks.pop().map(|started| started.elapsed()).unwrap_or_default();
+    }
+
+    /// Notes that a rule met some of its conditions, with these values of its variables, but not the next.
+    pub(super) fn explain<'v>(
+        &mut self,
+        index: usize,
+        met: usize,
+        subject: &Value,
+        values: impl Iterator<Item = &'v Value>,
+    ) {
         let rule = &self.program.routines[index];
-        let mut met = 0;
-        while self.holds(&rule.conditions[..=met])? {
-            met += 1;
-        }
         let is_near = met > 0 || rule.opcodes.is_some() || !matches!(rule.conditions[0], Clause::Match(..));
         self.run.rules[index].misses += usize::from(is_near);
         // Those that got furthest are kept, and come first.
         let rank = self.misses.partition_point(|(other, _)| *other >= met);
         if !is_near || rank >= MAX_MISSES {
-            return Ok(());
+            return;
         }
-        self.holds(&rule.conditions[..met])?;
         let (span, variables) = &rule.outline[met];
-        let note = self.point_at(Diagnostic::note(format!("`{}` did not fire", rule.name)), &self.subject);
-        let bindings = variables.iter().zip(&self.stack[self.base..]).filter(|(name, _)| *name != "_");
+        let note = self.point_at(Diagnostic::note(format!("`{}` did not fire", rule.name)), subject);
+        let bindings = variables.iter().zip(values).filter(|(name, _)| *name != "_");
         let note = bindings
             .fold(self.program.point(note, *span, "this does not hold"), |note, (name, value)| {
                 note.help(format!("{name} = {}", self.show(value)))
             });
         self.misses.insert(rank, (met, note));
         self.misses.truncate(MAX_MISSES);
-        Ok(())
     }
 }

@@ -2,83 +2,110 @@
 
 use std::cmp::Ordering;
 
+use super::super::compile::Site;
 use super::super::syntax::ast::Operator::{self, *};
-use super::super::value::{Value, list};
+use super::super::value::{Object, Tag, Value, list};
+use super::execute::Flow;
+use crate::diagnostic::Diagnostic;
+use crate::limits::ITEMS;
 
-/// The most items that one list, or bytes that one text, may get from an operator.
-const MAX_LENGTH: usize = 1 << 26;
-const TOO_LONG: &str = "this would have more than 67,108,864 items";
-
-/// Applies an operator that needs both operands. The left one is changed in place if nothing shares it.
-#[inline]
-pub fn apply(operator: Operator, left: Value, right: &Value) -> Result<Value, &'static str> {
+/// Applies an operator that needs both operands.
+#[inline(never)]
+pub fn binary(operator: Operator, registers: &mut [Value], site: &Site) -> Flow {
+    let (left, right) = (site.input(registers, 0), site.input(registers, 1));
     let truth = match operator {
-        Equal => equal(&left, right),
-        NotEqual => !equal(&left, right),
-        Less => compare(&left, right).is_lt(),
-        LessOrEqual => compare(&left, right).is_le(),
-        Greater => compare(&left, right).is_gt(),
-        GreaterOrEqual => compare(&left, right).is_ge(),
-        In | NotIn => {
-            let found = if let Value::Map(map) = right {
-                map.0.contains_key(&left)
-            } else {
-                right.list().contains(&left)
-            };
-            found == (operator == In)
+        Less => compare(left, right).is_lt(),
+        LessOrEqual => compare(left, right).is_le(),
+        Greater => compare(left, right).is_gt(),
+        GreaterOrEqual => compare(left, right).is_ge(),
+        In | NotIn => match right.object() {
+            Some(Object::Map(map)) => map.get(left).is_some() == (operator == In),
+            _ => right.list().contains(left) == (operator == In),
+        },
+        _ => {
+            let left = site.take(registers, 0);
+            let result = combine(operator, left, site.input(registers, 1))?;
+            return Ok(site.give(registers, result));
         }
-        _ => return combine(operator, left, right),
     };
-    Ok(truth.into())
+    Ok(site.finish(registers, truth.into()))
 }
 
+#[inline(always)]
+pub fn equal(left: &Value, right: &Value) -> bool {
+    left == right || is_mixed(left, right) && left.number() == right.number()
+}
+
+#[inline(always)]
 fn is_mixed(left: &Value, right: &Value) -> bool {
-    matches!((left, right), (Value::Int(_), Value::Float(_)) | (Value::Float(_), Value::Int(_)))
+    left.is(Tag::Float) && right.is(Tag::Int) || right.is(Tag::Float) && left.is(Tag::Int)
 }
 
-fn equal(left: &Value, right: &Value) -> bool {
-    if is_mixed(left, right) { left.number() == right.number() } else { left == right }
-}
-
+#[inline]
 fn compare(left: &Value, right: &Value) -> Ordering {
     if is_mixed(left, right) { left.number().total_cmp(&right.number()) } else { left.cmp(right) }
 }
 
-fn combine(operator: Operator, mut left: Value, right: &Value) -> Result<Value, &'static str> {
-    match (&left, right) {
-        (Value::Int(left), Value::Int(right)) => return integers(operator, *left, *right),
-        (Value::Lanes(left), Value::Lanes(right)) => {
-            return Ok(Value::Lanes(match operator {
+/// An operator that makes a value like its operands. The left one is changed in place if nothing shares it.
+#[inline]
+pub fn combine(operator: Operator, mut left: Value, right: &Value) -> Result<Value, Diagnostic> {
+    let more = match (&left, right) {
+        (&Value::Plain(Tag::Int, _), &Value::Plain(Tag::Int, _)) if operator == Range => {
+            within_limit(usize::try_from(right.int().saturating_sub(left.int())).unwrap_or(0))?;
+            return Ok(list(left.int()..right.int()));
+        }
+        (&Value::Plain(Tag::Int, _), &Value::Plain(Tag::Int, _)) => {
+            return integers(operator, left.int(), right.int()).map_err(Diagnostic::error);
+        }
+        (&Value::Plain(Tag::Lanes, left), &Value::Plain(_, right)) => {
+            let lanes = match operator {
                 BitOr => left | right,
                 BitAnd => left & right,
                 BitXor => left ^ right,
                 _ => left & !right,
-            }));
+            };
+            return Ok(Value::Plain(Tag::Lanes, lanes));
         }
-        (Value::Text(left), Value::Text(right)) if left.len() + right.len() > MAX_LENGTH => {
-            return Err(TOO_LONG);
+        (_, Value::Plain(..)) => {
+            return floats(operator, left.number(), right.number()).map_err(Diagnostic::error);
         }
-        (Value::List(left), Value::List(right)) if left.len() + right.len() > MAX_LENGTH => {
-            return Err(TOO_LONG);
+        (_, Value::Shared(more)) => &**more,
+    };
+    match (left.object_mut(), more) {
+        (Object::Text(text), Object::Text(more)) => text.push_str(more),
+        (Object::List(items), Object::List(more)) => items.extend(more.iter().cloned()),
+        (Object::Map(set), _) if operator == BitOr => {
+            set.extend(right.items().map(|item| (item.clone(), Value::NONE)))
         }
-        (Value::Text(left), Value::Text(right)) => return Ok(format!("{left}{right}").into()),
-        (Value::List(_), Value::List(items)) => left.list_mut().extend(items.iter().cloned()),
-        (Value::Map(_), Value::Map(set)) if operator == BitOr => {
-            left.map_mut().extend(set.0.keys().map(|item| (item.clone(), Value::None)));
-        }
-        (Value::Map(_), Value::Map(set)) => {
-            left.map_mut().retain(|item, _| set.0.contains_key(item) == (operator == BitAnd))
-        }
-        _ => return floats(operator, left.number(), right.number()),
+        (Object::Map(set), _) => set.retain(|item| right.map().get(item).is_some() == (operator == BitAnd)),
+        _ => super::super::value::mistyped(),
     }
-    Ok(left)
+    bounded(left)
+}
+
+/// Refuses a text or a collection that has grown past the limit.
+pub fn bounded(value: Value) -> Result<Value, Diagnostic> {
+    within_limit(match value.object() {
+        Some(Object::Text(text)) => text.len(),
+        Some(Object::List(items)) => items.len(),
+        Some(Object::Map(map)) => map.size(),
+        _ => 0,
+    })?;
+    Ok(value)
+}
+
+#[inline]
+pub fn within_limit(items: usize) -> Result<(), Diagnostic> {
+    #[cold]
+    fn too_many() -> Diagnostic {
+        Diagnostic::error(format!("this would have more than {} items", ITEMS.get())).past(&ITEMS)
+    }
+    if items > ITEMS.get() { Err(too_many()) } else { Ok(()) }
 }
 
 fn integers(operator: Operator, left: i64, right: i64) -> Result<Value, &'static str> {
     let shift = u32::try_from(right).ok();
     let result = match operator {
-        Range if right.saturating_sub(left) > MAX_LENGTH as i64 => return Err(TOO_LONG),
-        Range => return Ok(list(left..right)),
         Divide | Remainder if right == 0 => return Err("division by zero"),
         Add => left.checked_add(right),
         Subtract => left.checked_sub(right),
@@ -91,7 +118,7 @@ fn integers(operator: Operator, left: i64, right: i64) -> Result<Value, &'static
         BitAnd => Some(left & right),
         _ => Some(left ^ right),
     };
-    result.map(Value::Int).ok_or("the result does not fit in 64 bits")
+    result.map(Value::from).ok_or("the result does not fit in 64 bits")
 }
 
 fn floats(operator: Operator, left: f64, right: f64) -> Result<Value, &'static str> {

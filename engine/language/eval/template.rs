@@ -1,64 +1,67 @@
 //! Makes instructions from templates, and operands from values.
 
-use super::super::program::{Draft, InstrDraft, OperandDraft};
-use super::super::value::{List, Value};
-use super::{Flow, Machine};
+use std::mem::take;
+
+use super::super::compile::Site;
+use super::super::program::{InstrDraft, OperandDraft};
+use super::super::value::{List, Object, OperandOf, Tag, Value, mistyped};
+use super::{Machine, operator};
 use crate::diagnostic::Diagnostic;
 use crate::mir::{Instr, Operand, OperandValue, RegFlags};
 use crate::rewrite;
-use crate::target::SubReg;
+use crate::target::{Opcode, SubReg};
 
-impl<'a> Machine<'a> {
+pub fn start_draft(draft: &InstrDraft, opcode: Opcode) -> Value {
+    Instr { flags: draft.flags, ..Instr::new(opcode, []) }.into()
+}
+
+impl Machine<'_> {
     /// The content of a value of the type `operand`.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&self, value: &Value) -> Result<Operand, Diagnostic> {
-        match value {
-            Value::OperandOf(id, index) => {
-                (self.function().instr(*id).operands.get(*index as usize).copied())
-                    .ok_or_else(|| Diagnostic::error("this operand has been removed from its instruction"))
+        #[cold]
+        fn removed() -> Diagnostic {
+            Diagnostic::error("this operand has been removed from its instruction")
+        }
+        match value.object() {
+            None => {
+                let OperandOf(id, index) = value.get();
+                self.function().instr(id).operands.get(index as usize).copied().ok_or_else(removed)
             }
-            Value::Operand(operand) => Ok(*operand.0),
-            other => other.mistyped(),
+            Some(Object::Operand(operand)) => Ok(*operand),
+            Some(_) => mistyped(),
         }
     }
 
-    #[inline(never)]
-    pub(super) fn template(&mut self, drafts: &'a [Draft]) -> Flow {
-        let mut code = List::new();
-        for draft in drafts {
-            match draft {
-                Draft::Instr(draft) => code.push(self.draft(draft)?.into()),
-                Draft::Splice(more) => flatten(&self.eval(more)?, &mut code),
+    pub(super) fn add_operand(
+        &mut self,
+        written: &OperandDraft,
+        registers: &mut [Value],
+        site: &Site,
+    ) -> Result<(), Diagnostic> {
+        let mut draft = take(site.input_mut(registers, 0));
+        let (value, sub) = (site.input(registers, 1), site.input(registers, 2).get());
+        let (items, keeps_role) = match value.object() {
+            _ if value.is_none() => (&[][..], false),
+            Some(Object::List(items)) => {
+                (&items[..], !written.flags.intersects(RegFlags::DEF | RegFlags::IMPLICIT))
             }
+            _ => (std::slice::from_ref(value), false),
+        };
+        for item in items {
+            let operand = operand_from(self, item)?;
+            draft.draft_mut().operands.push(self.recast(operand, written.flags, sub, keeps_role)?);
         }
-        Ok(code.into())
+        *site.input_mut(registers, 0) = draft;
+        Ok(())
     }
 
-    fn draft(&mut self, draft: &'a InstrDraft) -> Flow<Instr> {
-        let mut instr = Instr::new(self.eval(&draft.opcode)?.opcode(), []);
-        instr.flags = draft.flags;
-        for OperandDraft { flags, value, sub } in &draft.operands {
-            let value = self.eval(value)?;
-            let sub =
-                sub.as_ref().map(|sub| self.eval(sub)).transpose()?.map_or(SubReg::NONE, |sub| sub.subreg());
-            let (items, keeps_role) = match &value {
-                Value::None => (&[][..], false),
-                Value::List(items) => (&items[..], !flags.intersects(RegFlags::DEF | RegFlags::IMPLICIT)),
-                single => (std::slice::from_ref(single), false),
-            };
-            for item in items {
-                let operand = operand_from(self, item)
-                    .and_then(|operand| self.recast(operand, *flags, sub, keeps_role));
-                instr.operands.push(operand.map_err(|error| self.fail(error, draft.span))?);
-            }
-        }
-        if let Some(memory) = &draft.memory {
-            let mut texts = List::new();
-            flatten(&self.eval(memory)?, &mut texts);
-            instr.memory = texts.iter().map(|text| self.function_mut().texts.intern(text.text())).collect();
-        }
-        rewrite::complete_operands(&mut instr, self.target);
-        Ok(instr)
+    pub(super) fn finish_draft(&mut self, registers: &mut [Value], site: &Site) {
+        let mut texts = List::new();
+        site.inputs[1..].iter().for_each(|&memory| gather(&registers[memory as usize], &mut texts));
+        let instr = site.input_mut(registers, 0).draft_mut();
+        instr.memory = texts.iter().map(|text| self.function_mut().texts.intern(text.text())).collect();
+        rewrite::complete_operands(instr, self.target);
     }
 
     /// Gives a spliced operand the role of its place in the template. One of a list keeps the role that it had.
@@ -91,27 +94,37 @@ impl<'a> Machine<'a> {
 
 /// An operand, or a register, a number, a block, a slot, a sub-register index or a text as one.
 pub fn operand_from(machine: &mut Machine, value: &Value) -> Result<Operand, Diagnostic> {
-    Ok(Operand::new(match value {
-        Value::Reg(reg) => return Ok(Operand::register(*reg, SubReg::NONE, RegFlags::empty())),
-        Value::Int(number) => OperandValue::Imm(*number),
-        Value::Block(block) => OperandValue::Block(*block),
-        Value::Slot(slot) => OperandValue::Slot(*slot),
-        Value::SubReg(SubReg::NONE) => OperandValue::Imm(0),
-        Value::SubReg(sub) => OperandValue::SubReg(*sub),
-        Value::Text(text) => {
+    Ok(Operand::new(match (value, value.object()) {
+        (Value::Plain(Tag::Reg, _), _) => {
+            return Ok(Operand::register(value.get(), SubReg::NONE, RegFlags::empty()));
+        }
+        (Value::Plain(Tag::Int, _), _) => OperandValue::Imm(value.get()),
+        (Value::Plain(Tag::Block, _), _) => OperandValue::Block(value.get()),
+        (Value::Plain(Tag::Slot, _), _) => OperandValue::Slot(value.get()),
+        (Value::Plain(Tag::SubReg, _), _) if value.get::<SubReg>() == SubReg::NONE => OperandValue::Imm(0),
+        (Value::Plain(Tag::SubReg, _), _) => OperandValue::SubReg(value.get()),
+        (Value::Plain(Tag::OperandOf, _), _) | (_, Some(Object::Operand(_))) => {
+            return machine.operand(value);
+        }
+        (_, Some(Object::Text(text))) => {
             let target = machine.target;
             let operand = machine.function_mut().intern_operand(text, target);
             return operand.map_err(|cause| Diagnostic::error(format!("`{text}` is no operand: {cause}")));
         }
-        Value::Operand(_) | Value::OperandOf(..) => return machine.operand(value),
-        other => return Err(Diagnostic::error(format!("`{}` cannot be an operand", machine.show(other)))),
+        _ => return Err(Diagnostic::error(format!("`{}` cannot be an operand", machine.show(value)))),
     }))
 }
 
-fn flatten(value: &Value, out: &mut List) {
-    match value {
-        Value::None => {}
-        Value::List(items) => items.iter().for_each(|item| flatten(item, out)),
-        item => out.push(item.clone()),
+pub fn flatten<'v>(lines: impl Iterator<Item = &'v Value>) -> Result<Value, Diagnostic> {
+    let mut code = List::new();
+    lines.for_each(|line| gather(line, &mut code));
+    operator::bounded(code.into())
+}
+
+fn gather(value: &Value, out: &mut List) {
+    match value.object() {
+        Some(Object::List(items)) => items.iter().for_each(|item| gather(item, out)),
+        _ if value.is_none() => {}
+        _ => out.push(value.clone()),
     }
 }

@@ -1,6 +1,6 @@
 //! Advice on a syntax error: what is left open, and habits from other languages.
 
-use crate::diagnostic::{Diagnostic, Source};
+use super::Fault;
 
 /// What the text at the error starts with, and what to say then. The first that fits is given.
 const HABITS: [(&str, &str); 9] = [
@@ -15,12 +15,12 @@ const HABITS: [(&str, &str); 9] = [
     ("-", "the name of a rule or a variable has `_`, not `-`"),
 ];
 
-pub fn advise(error: Diagnostic, source: &Source, at: usize) -> Diagnostic {
-    let (before, rest) = source.text.split_at(at);
+pub fn advise(error: Fault, text: &str, at: usize) -> Fault {
+    let (before, rest) = text.split_at(at);
     let line = before.rsplit('\n').next().unwrap_or_default();
     let last_match = before.rsplit_once("match ").map_or("", |(_, after)| after.trim_start());
-    if let Some((mark, offset)) = unclosed(&source.text) {
-        error.labelled(source, offset..offset + 1, &format!("this {mark} seems to be left open"))
+    if let Some((mark, offset)) = unclosed(text) {
+        Fault { cause: Some((offset..offset + 1, format!("this {mark} seems to be left open"))), ..error }
     } else if last_match.starts_with('`') {
         error.help("name the instruction: match NAME: `...`")
     } else if before.trim_end().ends_with(" do") && rest.starts_with('{') {

@@ -1,10 +1,23 @@
 //! A rule file as written, before any name is resolved.
 
+use std::cell::Cell;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
+thread_local! {
+    /// The number of the file whose tree is being decoded. It depends on the pass that imports the file.
+    pub(super) static DECODED_FILE: Cell<usize> = const { Cell::new(0) };
+}
+
+fn decoded_file() -> usize {
+    DECODED_FILE.get()
+}
+
 /// A range of bytes in one of the files of a pass.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {
+    #[serde(skip, default = "decoded_file")]
     pub file: usize,
     pub start: u32,
     pub end: u32,
@@ -20,13 +33,13 @@ impl Span {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Name {
     pub text: String,
     pub span: Span,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct File {
     pub imports: Vec<Import>,
     pub passes: Vec<Pass>,
@@ -36,14 +49,14 @@ pub struct File {
     pub routines: Vec<Routine>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Import {
     pub path: Name,
     /// Empty if it is for every target.
     pub families: Vec<Name>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Pass {
     pub name: Name,
     pub families: Vec<Name>,
@@ -51,25 +64,25 @@ pub struct Pass {
     pub body: Vec<Stmt>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Record {
     pub name: Name,
     pub fields: Vec<Parameter>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Enum {
     pub name: Name,
     pub variants: Vec<Name>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Global {
     pub kind: GlobalKind,
     pub declaration: Parameter,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum GlobalKind {
     Const,
     Fact,
@@ -78,7 +91,7 @@ pub enum GlobalKind {
     DebugState,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Parameter {
     pub name: Name,
     pub ty: TypeName,
@@ -86,7 +99,7 @@ pub struct Parameter {
 }
 
 /// A function, an action or a rule.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Routine {
     pub kind: RoutineKind,
     pub modifiers: Vec<Name>,
@@ -98,7 +111,7 @@ pub struct Routine {
     pub body: Option<Expr>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RoutineKind {
     Fn,
     Action,
@@ -112,13 +125,13 @@ impl Routine {
 }
 
 /// A type. Lists, maps, tuples and optionals go by the names `[]`, `[:]`, `()` and `?`.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct TypeName {
     pub name: Name,
     pub arguments: Vec<TypeName>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Stmt {
     Bind {
         mutable: bool,
@@ -148,13 +161,13 @@ pub enum Stmt {
     Expr(Expr),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Binder {
     Name(Name),
     Tuple(Span, Vec<Binder>),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Query {
     pub span: Span,
     pub clauses: Vec<Clause>,
@@ -162,7 +175,7 @@ pub struct Query {
     pub order: Vec<(Expr, bool)>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Clause {
     Let(Binder, Expr),
     Some(Binder, Expr),
@@ -170,13 +183,13 @@ pub enum Clause {
     Expr(Expr),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Expr {
     pub span: Span,
     pub kind: ExprKind,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum ExprKind {
     Int(i64),
     Float(f64),
@@ -216,7 +229,7 @@ pub enum ExprKind {
     Quote(Vec<Line>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Operator {
     Or,
     And,
@@ -243,7 +256,7 @@ pub enum Operator {
     Remainder,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Arm {
     pub alternatives: Vec<Expr>,
     pub guard: Vec<Clause>,
@@ -251,7 +264,7 @@ pub struct Arm {
 }
 
 /// One quoted instruction.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Line {
     pub span: Span,
     pub results: Vec<Term>,
@@ -261,7 +274,7 @@ pub struct Line {
 }
 
 /// An operand or an opcode in a quote.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Term {
     pub span: Span,
     pub flags: Vec<Name>,
@@ -273,11 +286,19 @@ pub struct Term {
     pub spread: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Atom {
     /// Written after a `?`.
     pub spliced: bool,
     pub expr: Expr,
+}
+
+impl Operator {
+    /// Whether it only tests its operands.
+    pub fn compares(self) -> bool {
+        use Operator::*;
+        matches!(self, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | In | NotIn)
+    }
 }
 
 impl Clause {

@@ -52,7 +52,7 @@ impl Builder<'_> {
         let most = EXPRESSION_PARTS.get();
         if self.open_parts.get() > most {
             let message = format!("an expression and those around it may have at most {most} parts");
-            return Err(self.error(node, message).past(&EXPRESSION_PARTS));
+            return Err(self.error(node, message).help(EXPRESSION_PARTS.advice()));
         }
         let expr = self.binary(&mut parts.peekable(), 0);
         self.open_parts.set(outer);

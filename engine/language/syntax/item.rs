@@ -96,7 +96,7 @@ impl Builder<'_> {
         Ok(clauses)
     }
 
-    pub(super) fn signature(&self, node: &Node) -> Parsed<(Vec<Parameter>, Option<TypeName>)> {
+    fn signature(&self, node: &Node) -> Parsed<(Vec<Parameter>, Option<TypeName>)> {
         let parameters = find(node, Rule::parameters).map(|list| self.parameters(&list)).transpose()?;
         Ok((parameters.unwrap_or_default(), find(node, Rule::type_name).map(|ty| self.type_name(&ty))))
     }

@@ -1,4 +1,4 @@
-//! From the text of a rule file to its syntax tree.
+//! From the text of a rule file to its syntax tree. The build script compiles this too, to parse the shipped files.
 
 mod advice;
 pub mod ast;
@@ -8,28 +8,53 @@ mod quote;
 mod stmt;
 
 use std::cell::Cell;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::sync::Mutex;
 
 use pest::Parser;
 use pest::error::{ErrorVariant, InputLocation};
 use pest::iterators::Pair;
 
-use crate::diagnostic::{Diagnostic, Source};
 use crate::limits::{RULE_BYTES, RULE_NESTING};
 use ast::{Name, Span};
 
 /// The version of the language that this engine reads.
 pub const VERSION: u32 = 1;
 
+/// Many times what a file without faults needs.
+const CALLS_PER_BYTE: usize = 400;
+
 #[derive(pest_derive::Parser)]
 #[grammar = "engine/language/syntax/grammar.pest"]
 struct Grammar;
 
-type Parsed<T> = Result<T, Diagnostic>;
+type Parsed<T> = Result<T, Fault>;
 type Node<'s> = Pair<'s, Rule>;
 
+/// Why a text is no rule file.
+pub struct Fault {
+    pub message: String,
+    pub range: Range<usize>,
+    /// Another place that has to do with it, and how.
+    pub cause: Option<(Range<usize>, String)>,
+    pub help: Vec<String>,
+}
+
+impl Fault {
+    fn new(message: impl Into<String>, range: Range<usize>) -> Self {
+        Self { message: message.into(), range, cause: None, help: Vec::new() }
+    }
+
+    fn help(mut self, help: impl Into<String>) -> Self {
+        self.help.push(help.into());
+        self
+    }
+}
+
 /// Parses a file, whose spans will carry the number `file`.
-pub fn parse(source: &Source, file: usize) -> Parsed<ast::File> {
-    let builder = Builder { source, file, open_parts: Cell::new(0) };
+pub fn parse(text: &str, file: usize) -> Parsed<ast::File> {
+    let builder = Builder { text, file, open_parts: Cell::new(0) };
     let header = builder.start(Rule::header).map_err(|error| {
         error.help(format!("a rule file starts with the version of its language: `language {VERSION}`"))
     })?;
@@ -43,16 +68,14 @@ pub fn parse(source: &Source, file: usize) -> Parsed<ast::File> {
     builder.file(builder.start(Rule::file)?)
 }
 
-/// Parses the declaration of a built-in function into its parameters and its result.
-pub fn signature(text: &str) -> (Vec<ast::Parameter>, Option<ast::TypeName>) {
-    let source = Source::new("", text);
-    let builder = Builder { source: &source, file: 0, open_parts: Cell::new(0) };
-    let parsed = builder.start(Rule::signature).and_then(|node| builder.signature(&node));
-    parsed.expect("the signatures of built-ins are tested")
+/// A tree that the build has encoded. Its spans will carry the number `file`.
+pub fn decode(bytes: &[u8], file: usize) -> ast::File {
+    ast::DECODED_FILE.set(file);
+    postcard::from_bytes(bytes).expect("the build encoded a tree")
 }
 
 struct Builder<'s> {
-    source: &'s Source,
+    text: &'s str,
     file: usize,
     /// The parts of the expressions that are being built.
     open_parts: Cell<usize>,
@@ -60,17 +83,23 @@ struct Builder<'s> {
 
 impl<'s> Builder<'s> {
     fn start(&self, rule: Rule) -> Parsed<Node<'s>> {
-        match Grammar::parse(rule, &self.source.text) {
+        // A fault deep inside brackets can make the parser try each level twice. Its limit holds for the whole process.
+        static PARSING: Mutex<()> = Mutex::new(());
+        let _alone = PARSING.lock();
+        pest::set_call_limit(NonZeroUsize::new(CALLS_PER_BYTE * (self.text.len() + 1000)));
+        let parsed = Grammar::parse(rule, self.text);
+        pest::set_call_limit(None);
+        match parsed {
             Ok(mut nodes) => Ok(nodes.next().expect("a rule that matches gives a node")),
             Err(error) => Err(self.syntax_error(error)),
         }
     }
 
     fn check_limits(&self) -> Parsed<()> {
-        let text = &self.source.text;
+        let text = self.text;
         if text.len() > RULE_BYTES.get() {
             let message = format!("a rule file may have at most {} bytes", RULE_BYTES.get());
-            return Err(Diagnostic::error(message).at(self.source, 0..0).past(&RULE_BYTES));
+            return Err(Fault::new(message, 0..0).help(RULE_BYTES.advice()));
         }
         let (mut depth, mut offset) = (0_usize, 0);
         for line in text.split_inclusive('\n') {
@@ -83,9 +112,9 @@ impl<'s> Builder<'s> {
                 };
                 if depth > RULE_NESTING.get() {
                     let message = format!("brackets may nest at most {} deep", RULE_NESTING.get());
-                    return Err(Diagnostic::error(message)
-                        .at(self.source, offset + column..offset + column + 1)
-                        .past(&RULE_NESTING));
+                    return Err(
+                        Fault::new(message, offset + column..offset + column + 1).help(RULE_NESTING.advice())
+                    );
                 }
             }
             offset += line.len();
@@ -93,9 +122,9 @@ impl<'s> Builder<'s> {
         Ok(())
     }
 
-    fn syntax_error(&self, error: pest::error::Error<Rule>) -> Diagnostic {
+    fn syntax_error(&self, error: pest::error::Error<Rule>) -> Fault {
         let (InputLocation::Pos(start) | InputLocation::Span((start, _))) = error.location;
-        let rest = &self.source.text[start..];
+        let rest = &self.text[start..];
         let word = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
         let token = &rest[..rest.ceil_char_boundary(word.max(1))];
         let found = match token.trim() {
@@ -112,8 +141,11 @@ impl<'s> Builder<'s> {
                     }
                 }
             }
-            ErrorVariant::CustomError { message } => {
-                return Diagnostic::error(message).at(self.source, start..start);
+            ErrorVariant::CustomError { .. } => {
+                return Fault::new(
+                    "there is a syntax error here, or the brackets nest too deeply",
+                    start..start,
+                );
             }
         }
         if expected.iter().any(|it| it == "an expression") {
@@ -125,11 +157,7 @@ impl<'s> Builder<'s> {
             true => format!("syntax error at {found}"),
             false => format!("expected {}, but found {found}", expected.join(" or ")),
         };
-        advice::advise(
-            Diagnostic::error(message).at(self.source, start..start + token.len()),
-            self.source,
-            start,
-        )
+        advice::advise(Fault::new(message, start..start + token.len()), self.text, start)
     }
 
     fn span(&self, node: &Node) -> Span {
@@ -145,8 +173,8 @@ impl<'s> Builder<'s> {
         children(node, rule).map(|name| self.name(&name)).collect()
     }
 
-    fn error(&self, node: &Node, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(message).at(self.source, self.span(node).range())
+    fn error(&self, node: &Node, message: impl Into<String>) -> Fault {
+        Fault::new(message, self.span(node).range())
     }
 }
 

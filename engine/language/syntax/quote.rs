@@ -10,19 +10,16 @@ impl Builder<'_> {
     }
 
     fn line(&self, node: &Node) -> Parsed<Line> {
-        let terms = |rule| -> Parsed<Vec<Term>> {
-            children(node, rule)
-                .flat_map(|list| children(&list, Rule::term))
-                .map(|term| self.term(&term))
-                .collect()
+        let terms = |parent: Option<Node>| -> Parsed<Vec<Term>> {
+            parent.iter().flat_map(|list| children(list, Rule::term)).map(|term| self.term(&term)).collect()
         };
-        Ok(Line {
-            span: self.span(node),
-            results: terms(Rule::results)?,
-            opcodes: terms(Rule::opcodes)?,
-            inputs: terms(Rule::inputs)?,
-            memory: find(node, Rule::term).map(|term| self.term(&term)).transpose()?,
-        })
+        // The opcode is the last term before any `|`.
+        let (mut opcodes, mut results) = (terms(Some(node.clone()))?, terms(find(node, Rule::results))?);
+        if let Some(opcode) = results.pop() {
+            results.insert(0, std::mem::replace(&mut opcodes[0], opcode));
+        }
+        let (inputs, memory) = (terms(find(node, Rule::inputs))?, terms(find(node, Rule::memory))?.pop());
+        Ok(Line { span: self.span(node), results, opcodes, inputs, memory })
     }
 
     fn term(&self, node: &Node) -> Parsed<Term> {

@@ -6,7 +6,7 @@ mod intervals;
 mod manual;
 mod values;
 
-use super::{RuleFile, Run, RunOptions, check, run};
+use super::{RuleFile, Run, RunOptions, Runner, check};
 use crate::analysis::Analysed;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::mir::testing;
@@ -18,10 +18,9 @@ fn apply(rules: &str, mir: &str) -> Result<(String, Run), Diagnostic> {
     let program = check(&file, &target, &[]).map_err(|mut errors| errors.remove(0))?;
     let options = RunOptions { steps: 100_000, ..RunOptions::default() };
     let mut code = Analysed::new(function, target.clone());
-    let work =
-        || run(&program, &mut code, &Source::new("test.mir", mir), &options).map_err(|it| it.diagnostic);
-    let worker = std::thread::Builder::new().stack_size(256 << 20);
-    let run = std::thread::scope(|scope| worker.spawn_scoped(scope, work).unwrap().join().unwrap())?;
+    let run = Runner::new(&program, options)
+        .run(&mut code, &Source::new("test.mir", mir))
+        .map_err(|it| it.diagnostic)?;
     Ok((testing::body(code.function(), &target), run))
 }
 

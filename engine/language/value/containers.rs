@@ -1,12 +1,12 @@
-//! The containers in which a pass keeps its plans: priority queues, equivalence classes and interval maps.
+//! The containers in which a pass keeps its plans: priority queues and equivalence classes.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BinaryHeap;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::value::{List, Value};
+use super::{List, Value};
 
 /// Gives its least item first.
 #[derive(Clone, Debug, Default)]
@@ -88,66 +88,4 @@ impl Partition {
         }
         index
     }
-}
-
-/// Disjoint half-open ranges, each with a value, by their starts.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Spans(BTreeMap<Value, (Value, Value)>);
-
-impl Spans {
-    pub fn size(&self) -> usize {
-        self.0.len()
-    }
-
-    pub fn all(&self) -> impl Iterator<Item = (Value, Value, Value)> {
-        self.0.iter().map(entry)
-    }
-
-    /// The ranges that share a position with `start..end`, in order.
-    pub fn overlapping(&self, start: &Value, end: &Value) -> Vec<(Value, Value, Value)> {
-        if start >= end {
-            return Vec::new();
-        }
-        let mut found: Vec<_> =
-            self.0.range(..end).rev().take_while(|(_, span)| span.0 > *start).map(entry).collect();
-        found.reverse();
-        found
-    }
-
-    /// The values of each range here and each range of `other` that overlaps it, in order.
-    pub fn meet<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a Value, &'a Value)> {
-        self.0.iter().flat_map(|(start, (end, value))| {
-            let entering = other.0.range(..start).next_back().filter(|(_, span)| span.0 > *start);
-            entering.into_iter().chain(other.0.range(start..end)).map(move |(_, span)| (value, &span.1))
-        })
-    }
-
-    /// Gives `start..end` a value, and cuts back the ranges that were there.
-    pub fn paint(&mut self, start: Value, end: Value, value: Value) {
-        for (old_start, old_end, old) in self.overlapping(&start, &end) {
-            self.0.remove(&old_start);
-            if old_start < start {
-                self.0.insert(old_start, (start.clone(), old.clone()));
-            }
-            if old_end > end {
-                self.0.insert(end.clone(), (old_end, old));
-            }
-        }
-        if start < end {
-            self.0.insert(start, (end, value));
-        }
-    }
-}
-
-/// From the start, end and value of ranges that do not overlap.
-impl FromIterator<(Value, Value, Value)> for Spans {
-    fn from_iter<I: IntoIterator<Item = (Value, Value, Value)>>(ranges: I) -> Self {
-        let mut spans = BTreeMap::new();
-        spans.extend(ranges.into_iter().map(|(start, end, value)| (start, (end, value))));
-        Self(spans)
-    }
-}
-
-fn entry((start, (end, value)): (&Value, &(Value, Value))) -> (Value, Value, Value) {
-    (start.clone(), end.clone(), value.clone())
 }

@@ -1,0 +1,185 @@
+//! The operations that a pass is compiled to. Each reads registers, may write one, and names its successors.
+
+use std::mem::take;
+
+use super::super::builtins::Native;
+use super::super::program::{Demand, InstrDraft, OpcodeTest, OperandDraft, Path, Pattern, Query};
+use super::super::syntax::ast::Operator;
+use super::super::value::{Tag, Value};
+
+/// An index into the machine's values. It has nothing to do with the registers of a target.
+pub type Register = u32;
+/// An index into the operations.
+pub type Label = u32;
+
+/// A result that goes here is only tested, or not wanted.
+pub const DISCARD: Register = 0;
+/// Past every operation.
+pub const NOWHERE: Label = Label::MAX;
+
+pub struct Op<'p> {
+    pub action: Action<'p>,
+    pub site: Site,
+}
+
+/// Where an operation finds its inputs, and where its result and control go.
+pub struct Site {
+    pub inputs: Box<[Register]>,
+    pub out: Register,
+    pub next: Label,
+    /// A result with the tag `fails_on` is not written, and leads here.
+    pub otherwise: Label,
+    pub fails_on: Tag,
+    /// A bit for each input that nothing reads afterwards, and that the operation moves out.
+    pub owned: u32,
+}
+
+/// The comments list the inputs.
+#[derive(Clone, Copy)]
+pub enum Action<'p> {
+    Native(Native),
+    Copy,
+    /// Lets go of a value, so that a collection which it shares can again be changed in place.
+    Release,
+    Field(u32),
+    /// A collection and a key.
+    Index,
+    Equal,
+    Binary(Operator),
+    HasOpcode(&'p OpcodeTest),
+
+    List,
+    /// Keys and values in turn.
+    Map,
+    Format,
+    /// A list and an item.
+    Append,
+    /// A map, a key and a value.
+    Insert,
+    /// A set, and a collection whose items are added to it.
+    Absorb,
+    /// A variable, a value, and the keys of the path.
+    Assign(&'p Path, Option<Operator>),
+    /// Moves a part out of a variable: the variable, and the keys of the path.
+    Extract(&'p Path),
+
+    /// A collection and a counter. Gives the item at the counter and advances it, or fails.
+    Next,
+    /// A map and a counter. Gives the value of the key that `Next` gave.
+    Current,
+    /// A counter and its end. Gives the counter and advances it, or fails.
+    Count,
+    /// A list of rows, each with the query's keys and then this many values. Gives the values in order.
+    Sort(&'p Query, u32),
+    Step,
+
+    /// An instruction, and then a register to fill for each capture.
+    Match(&'p Pattern),
+    /// The next instruction of the block.
+    Following,
+    /// An operand, and a value that must say the same.
+    SameOperand,
+    /// An opcode. Gives an instruction without operands.
+    StartDraft(&'p InstrDraft),
+    /// A draft, a value, and a sub-register index.
+    AddOperand(&'p OperandDraft),
+    /// A draft and its memory operands.
+    FinishDraft,
+    /// Drafts and lists of them. Gives one list.
+    Flatten,
+
+    /// The arguments of the unit with this number.
+    Call(u32),
+    Return,
+    /// Gives the known result of a cached function for these arguments, or fails.
+    Recall(u32),
+    /// A result, and the arguments.
+    Remember(u32),
+    /// Fails unless this constant has been computed. Its input is the constant's register.
+    Load(u32),
+    /// The value of this constant.
+    Settle(u32),
+
+    /// The instructions that these rules may match.
+    Candidates(&'p Vec<usize>),
+    /// Fails if this rule cannot fire on its first argument.
+    MayFire(u32),
+    /// The conditions of this rule hold. Its input is the rule's first argument.
+    Commit(u32),
+    /// The body of a rule has ended.
+    Committed,
+    /// How many rules have fired.
+    Firings,
+    StartClock,
+    StopClock(u32),
+    /// The variables with which a rule met this many conditions, but not the next.
+    Explain(u32, u32),
+
+    /// A `repeat` does not end. Its input is the count of firings before the last round.
+    Unsettled,
+    Fail(&'p &'static str),
+    /// A message and a witness.
+    Violated(&'p Demand),
+    Halt,
+}
+
+impl Action<'_> {
+    /// Whether it gets this input through [`Site::take`].
+    pub fn takes(self, input: usize) -> bool {
+        match self {
+            Self::Copy | Self::Return | Self::List | Self::Map | Self::Call(_) | Self::Sort(..) => true,
+            Self::Append | Self::Insert => input > 0,
+            Self::Assign(_, None) => input == 1,
+            Self::Binary(operator) => input == 0 && !operator.compares(),
+            _ => false,
+        }
+    }
+
+    pub fn has_successor(self) -> bool {
+        !matches!(self, Self::Return | Self::Unsettled | Self::Fail(_) | Self::Violated(_) | Self::Halt)
+    }
+}
+
+impl Site {
+    #[inline(always)]
+    pub fn input<'v>(&self, registers: &'v [Value], input: usize) -> &'v Value {
+        &registers[self.inputs[input] as usize]
+    }
+
+    #[inline(always)]
+    pub fn input_mut<'v>(&self, registers: &'v mut [Value], input: usize) -> &'v mut Value {
+        &mut registers[self.inputs[input] as usize]
+    }
+
+    #[inline(always)]
+    pub fn take(&self, registers: &mut [Value], input: usize) -> Value {
+        match self.input_mut(registers, input) {
+            Value::Plain(tag, bits) => Value::Plain(*tag, *bits),
+            shared if input < 32 && self.owned >> input & 1 != 0 => take(shared),
+            shared => shared.clone(),
+        }
+    }
+
+    /// Writes the result, and gives the operation to run next.
+    #[inline(always)]
+    pub fn finish(&self, registers: &mut [Value], result: Value) -> Label {
+        if result.is(self.fails_on) {
+            return self.otherwise;
+        }
+        self.give(registers, result)
+    }
+
+    /// The same for an operation that fails in another way than by its result.
+    #[inline(always)]
+    pub fn give(&self, registers: &mut [Value], result: Value) -> Label {
+        if self.out != DISCARD {
+            registers[self.out as usize] = result;
+        }
+        self.next
+    }
+
+    #[inline(always)]
+    pub fn branch(&self, holds: bool) -> Label {
+        if holds { self.next } else { self.otherwise }
+    }
+}

@@ -1,0 +1,164 @@
+//! Compiles clauses. A generator is a loop, and a clause that fails jumps back to the nearest one.
+
+use super::super::program::{Binder, Clause, Collect, Collection, Expr, Query};
+use super::super::syntax::ast::Span;
+use super::super::value::Value;
+use super::builder::{Builder, Dest, Role};
+use super::{Action, Label, Register};
+
+impl<'p> Builder<'_, 'p> {
+    /// Goes on with the variables of a solution, or to `none`. Gives the label that looks for the next solution.
+    pub fn solve(&mut self, clauses: &'p [Clause], none: Label) -> Label {
+        let mut retry = none;
+        for clause in clauses {
+            match clause {
+                Clause::Test(test) => self.test(test, retry),
+                Clause::Let(binder, value) => self.bind_value(binder, value),
+                Clause::Some(binder, value) => {
+                    let out = self.fresh(Role::Temporary);
+                    self.expr(value, Dest::present(out, retry));
+                    self.bind(binder, out);
+                }
+                Clause::Match(subject, patterns) => self.matches(subject, patterns, retry),
+                Clause::Count(binder, bounds, span) => {
+                    let (counter, number) = (self.fresh(Role::Kept), self.fresh(Role::Kept));
+                    self.expr(&bounds[0], Dest::to(counter));
+                    let end = self.kept(&bounds[1]);
+                    retry = self.turn(Action::Count, [counter, end], number, retry, *span);
+                    self.bind(binder, number);
+                }
+                Clause::Draw { binder, from, entries, span } => {
+                    let from = self.kept(from);
+                    retry = self.draw(binder, from, *entries, retry, *span);
+                }
+            }
+        }
+        retry
+    }
+
+    /// The same, in the query's order. Without one, a clause sees what earlier visits changed.
+    pub fn visit(&mut self, query: &'p Query, none: Label) -> Label {
+        if query.order.is_empty() {
+            return self.solve(&query.clauses, none);
+        }
+        let (rows, all_found) = (self.empty(Action::List), self.label());
+        let retry = self.solve(&query.clauses, all_found);
+        let mut row = self.operands(query.order.iter().map(|key| &key.0));
+        // A query with no variables still has a row for each solution.
+        let width = query.slots.len().max(1);
+        row.extend_from_slice(&self.scope.variables[query.slots.clone()]);
+        row.extend(query.slots.is_empty().then(|| self.literal(())));
+        self.add(Action::Append, rows, &row);
+        self.jump(retry);
+
+        self.place(all_found);
+        let sorted = self.fresh(Role::Kept);
+        self.derive(Action::Sort(query, width as u32), &[rows], Dest::to(sorted), query.span, true);
+        let (counter, again) = (self.counter(), self.label());
+        self.place(again);
+        for (slot, &was) in (query.slots.start..).zip(&row[query.order.len()..]) {
+            let own = self.fresh(Role::Kept);
+            self.may_share(own, &[was]);
+            self.emit(Action::Next, &[sorted, counter], Dest::present(own, none), query.span);
+            if query.slots.contains(&slot) {
+                self.scope.variables[slot] = own;
+            }
+        }
+        again
+    }
+
+    pub fn collect(&mut self, Collect { query, item, into }: &'p Collect, dest: Dest) {
+        let (done, end) = (self.label(), self.label());
+        let (start, add, value) = match into {
+            Collection::List => (Action::List, Action::Append, None),
+            Collection::Map(value) => (Action::Map, Action::Insert, Some(value)),
+            Collection::First => {
+                self.visit(query, done);
+                self.expr(item, dest);
+                self.jump(end);
+                self.place(done);
+                self.constant(Value::NONE, dest);
+                return self.place(end);
+            }
+        };
+        let result = self.empty(start);
+        let retry = self.visit(query, done);
+        let entry = self.operands(std::iter::once(item).chain(value));
+        self.add(add, result, &entry);
+        self.jump(retry);
+        self.place(done);
+        self.copy(result, dest);
+    }
+
+    /// The least set that holds the seeds and, with each member, what the step gives for it.
+    pub fn closure(&mut self, binder: &Binder, [seeds, step]: &'p [Expr; 2], dest: Dest, span: Span) {
+        let (members, done) = (self.empty(Action::Map), self.label());
+        self.cell(members).is_bulky = binder.is_bulky();
+        let seeds = self.operand(seeds);
+        self.emit(Action::Absorb, &[members, seeds], Dest::DROP, span);
+        let again = self.draw(binder, members, false, done, span);
+        let found = self.operand(step);
+        self.emit(Action::Absorb, &[members, found], Dest::DROP, span);
+        self.jump(again);
+        self.place(done);
+        self.copy(members, dest);
+    }
+
+    /// A register that starts at zero.
+    pub fn counter(&mut self) -> Register {
+        let counter = self.fresh(Role::Kept);
+        self.constant(0_i64.into(), Dest::to(counter));
+        counter
+    }
+
+    /// Starts a loop that fills `out`, and gives its label.
+    pub fn turn(
+        &mut self,
+        action: Action<'p>,
+        inputs: [Register; 2],
+        out: Register,
+        done: Label,
+        span: Span,
+    ) -> Label {
+        let again = self.label();
+        self.place(again);
+        self.emit(action, &inputs, Dest::present(out, done), span);
+        again
+    }
+
+    fn draw(&mut self, binder: &Binder, from: Register, entries: bool, done: Label, span: Span) -> Label {
+        let (counter, item) = (self.counter(), self.fresh(Role::Temporary));
+        let again = self.turn(Action::Next, [from, counter], item, done, span);
+        let parts = if let (Binder::Tuple(parts), true) = (binder, entries) { Some(parts) } else { None };
+        if parts.map_or(binder, |parts| &parts[0]).is_bulky() {
+            self.may_share(item, &[from]);
+        }
+        if !entries {
+            self.bind(binder, item);
+            return again;
+        }
+        let value = self.fresh(Role::Temporary);
+        let is_bulky = parts.map_or(binder, |parts| &parts[1]).is_bulky();
+        self.derive(Action::Current, &[from, counter], Dest::to(value), span, is_bulky);
+        if let Some(parts) = parts {
+            self.bind(&parts[0], item);
+            self.bind(&parts[1], value);
+        } else {
+            let pair = self.fresh(Role::Temporary);
+            self.derive(Action::List, &[item, value], Dest::to(pair), span, true);
+            self.bind(binder, pair);
+        }
+        again
+    }
+
+    fn empty(&mut self, action: Action<'p>) -> Register {
+        let collection = self.fresh(Role::Temporary);
+        self.emit(action, &[], Dest::to(collection), Span::default());
+        collection
+    }
+
+    fn add(&mut self, action: Action<'p>, collection: Register, values: &[Register]) {
+        self.may_share(collection, values);
+        self.emit(action, &[&[collection], values].concat(), Dest::DROP, Span::default());
+    }
+}

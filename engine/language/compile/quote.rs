@@ -1,0 +1,68 @@
+//! Compiles patterns and templates.
+
+use super::super::program::{Capture, Draft, Expr, InstrDraft, Pattern};
+use super::super::syntax::ast::Span;
+use super::builder::{Builder, Dest, Role};
+use super::expr::Registers;
+use super::{Action, Label, Register};
+use crate::target::SubReg;
+
+impl<'p> Builder<'_, 'p> {
+    /// Goes to `no` unless the instructions from the subject on match the patterns, one each.
+    pub fn matches(&mut self, subject: &'p Expr, patterns: &'p [Pattern], no: Label) {
+        let mut instr = self.kept(subject);
+        for (index, pattern) in patterns.iter().enumerate() {
+            if index > 0 {
+                let following = self.fresh(Role::Kept);
+                self.emit(Action::Following, &[instr], Dest::present(following, no), Span::default());
+                instr = following;
+            }
+            let (mut inputs, mut comparisons) = (Registers::from_slice(&[instr]), Vec::new());
+            for (capture, is_operand) in pattern.captures() {
+                match capture {
+                    Capture::Ignore => continue,
+                    Capture::Equal(Expr::Value(_)) if !is_operand => continue,
+                    Capture::Bind(_) | Capture::Equal(_) => {}
+                }
+                let found = self.fresh(Role::Kept);
+                inputs.push(found);
+                match capture {
+                    Capture::Equal(wanted) => comparisons.push((found, wanted, is_operand)),
+                    Capture::Bind(slot) => self.scope.variables[*slot] = found,
+                    Capture::Ignore => {}
+                }
+            }
+            self.emit(Action::Match(pattern), &inputs, Dest::test(no), Span::default());
+            for (found, wanted, is_operand) in comparisons {
+                let (action, wanted) =
+                    (if is_operand { Action::SameOperand } else { Action::Equal }, self.operand(wanted));
+                self.emit(action, &[found, wanted], Dest::test(no), Span::default());
+            }
+        }
+    }
+
+    pub fn template(&mut self, drafts: &'p [Draft], dest: Dest) {
+        let lines = drafts.iter().map(|draft| match draft {
+            Draft::Instr(draft) => self.draft(draft),
+            Draft::Splice(code) => self.kept(code),
+        });
+        let lines: Registers = lines.collect();
+        self.emit(Action::Flatten, &lines, dest, Span::default());
+    }
+
+    fn draft(&mut self, draft: &'p InstrDraft) -> Register {
+        let instr = self.fresh(Role::Kept);
+        let (depth, opcode) = (self.depth, self.operand(&draft.opcode));
+        self.emit(Action::StartDraft(draft), &[opcode], Dest::to(instr), draft.span);
+        for operand in &draft.operands {
+            let mut inputs = self.operands(std::iter::once(&operand.value).chain(&operand.sub));
+            inputs.extend(operand.sub.is_none().then(|| self.literal(SubReg::NONE)));
+            self.emit(Action::AddOperand(operand), &[instr, inputs[0], inputs[1]], Dest::DROP, draft.span);
+        }
+        let mut inputs = self.operands(&draft.memory);
+        inputs.insert(0, instr);
+        self.emit(Action::FinishDraft, &inputs, Dest::DROP, draft.span);
+        self.depth = depth;
+        instr
+    }
+}

@@ -1,0 +1,135 @@
+//! A map from disjoint half-open ranges to values.
+
+use smallvec::SmallVec;
+
+use super::Value;
+
+/// A run is split when it grows past this, which bounds what an insertion moves.
+const RUN: usize = 64;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Span {
+    pub start: Value,
+    pub end: Value,
+    pub value: Value,
+}
+
+/// The ranges in ascending order, in runs of which none is empty.
+#[derive(Clone, Debug, Default)]
+pub struct Spans {
+    runs: SmallVec<[SmallVec<[Span; 1]>; 1]>,
+    size: usize,
+}
+
+impl Spans {
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Span> {
+        self.runs.iter().flatten()
+    }
+
+    /// The ranges that share a position with `start..end`, in order.
+    #[inline]
+    pub fn overlapping(&self, start: &Value, end: &Value) -> impl Iterator<Item = &Span> {
+        let (mut run, mut index) = if start < end { self.first_past(start) } else { (self.runs.len(), 0) };
+        std::iter::from_fn(move || {
+            let spans = self.runs.get(run)?;
+            let span = &spans[index];
+            (run, index) = if index + 1 == spans.len() { (run + 1, 0) } else { (run, index + 1) };
+            (span.start < *end).then_some(span)
+        })
+    }
+
+    /// Adds a range that lies past all the others.
+    #[inline]
+    pub fn append(&mut self, start: impl Into<Value>, end: impl Into<Value>, value: impl Into<Value>) {
+        if self.runs.last().is_none_or(|run| run.len() >= RUN) {
+            self.runs.push(SmallVec::new());
+        }
+        let last = self.runs.len() - 1;
+        self.runs[last].push(Span { start: start.into(), end: end.into(), value: value.into() });
+        self.size += 1;
+    }
+
+    /// Gives a range its value, and cuts back the ranges that were there.
+    pub fn paint(&mut self, new: Span) {
+        if new.start >= new.end {
+            return;
+        }
+        loop {
+            let (run, index) = self.first_past(&new.start);
+            let Some(old) = self.runs.get_mut(run).map(|run| &mut run[index]) else {
+                return self.append(new.start, new.end, new.value);
+            };
+            if old.start >= new.end {
+                return self.insert(run, index, new);
+            } else if old.start < new.start {
+                let kept = Span { end: new.start.clone(), ..old.clone() };
+                old.start = new.start.clone();
+                self.insert(run, index, kept);
+            } else if old.end > new.end {
+                old.start = new.end.clone();
+            } else {
+                self.runs[run].remove(index);
+                self.size -= 1;
+                if self.runs[run].is_empty() {
+                    self.runs.remove(run);
+                }
+            }
+        }
+    }
+
+    /// The run and the index of the first range that ends after a position.
+    #[inline]
+    fn first_past(&self, position: &Value) -> (usize, usize) {
+        let run = self.runs.partition_point(|run| run[run.len() - 1].end <= *position);
+        (run, self.runs.get(run).map_or(0, |run| run.partition_point(|span| span.end <= *position)))
+    }
+
+    fn insert(&mut self, run: usize, index: usize, span: Span) {
+        self.runs[run].insert(index, span);
+        self.size += 1;
+        if self.runs[run].len() > RUN {
+            let upper = self.runs[run].drain(RUN / 2..).collect();
+            self.runs.insert(run + 1, upper);
+        }
+    }
+}
+
+impl PartialEq for Spans {
+    fn eq(&self, other: &Self) -> bool {
+        self.all().eq(other.all())
+    }
+}
+
+impl From<&Span> for Value {
+    fn from(span: &Span) -> Self {
+        (span.start.clone(), span.end.clone(), span.value.clone()).into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn agrees_with_an_array_of_positions() {
+        let (mut spans, mut model, mut seed) = (Spans::default(), [None; 2400], 1_u64);
+        for step in 0..3000_i64 {
+            seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            let start = (seed >> 53) as usize;
+            let end = start + if step % 500 == 0 { 300 } else { (seed >> 40 & 7) as usize };
+            let found: Vec<_> =
+                spans.overlapping(&start.into(), &end.into()).map(|it| it.value.int()).collect();
+            let mut painted: Vec<_> = model[start..end].chunk_by(|a, b| a == b).map(|run| run[0]).collect();
+            painted.retain(Option::is_some);
+            assert_eq!(found, painted.into_iter().flatten().collect::<Vec<_>>());
+            spans.paint(Span { start: start.into(), end: end.into(), value: step.into() });
+            model[start..end].fill(Some(step));
+        }
+        assert!(spans.size() > 4 * RUN);
+        assert_eq!(spans.size(), spans.all().count());
+    }
+}
