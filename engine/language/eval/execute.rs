@@ -127,7 +127,6 @@ impl Machine<'_> {
             }
             Action::StartDraft(draft) => super::template::start_draft(draft, input(0).get()),
             Action::AddOperand(operand) => self.add_operand(operand, registers, site)?.into(),
-            Action::FinishDraft => self.finish_draft(registers, site).into(),
             Action::Flatten => super::template::flatten(inputs())?,
 
             Action::Recall(routine) => {
@@ -152,13 +151,7 @@ impl Machine<'_> {
 
             Action::Candidates(rules) => self.candidates(rules),
             Action::Commit(rule) => return Ok(self.commit(rule as usize, code, registers, site)),
-            Action::Committed => self.committed().into(),
             Action::Firings => (self.fired as i64).into(),
-            Action::StartClock => self.start_clock().into(),
-            Action::StopClock(rule) => self.stop_clock(rule as usize).into(),
-            Action::Explain(rule, met) => {
-                self.explain(rule as usize, met as usize, &self.subject(code, registers), inputs()).into()
-            }
 
             Action::Unsettled => return Err(self.unsettled(input(0).int() as u64)),
             Action::Fail(message) => return Err(Diagnostic::error(*message)),
@@ -168,10 +161,28 @@ impl Machine<'_> {
                 let error = Diagnostic::error(format!("{}: {}", self.program.name, input(0).text()));
                 return Err(self.point_at(error, &witness));
             }
-            Action::Halt => Value::NONE,
-            _ => unreachable!("the loop runs this"),
+            _ => {
+                self.perform(code, *action, registers, site);
+                Value::NONE
+            }
         };
         Ok(site.finish(registers, result))
+    }
+
+    /// The operations that have no result and cannot fail.
+    fn perform(&mut self, code: &Compiled, action: Action, registers: &mut [Value], site: &Site) {
+        match action {
+            Action::FinishDraft => self.finish_draft(registers, site),
+            Action::Committed => self.committed(),
+            Action::StartClock => self.start_clock(),
+            Action::StopClock(rule) => self.stop_clock(rule as usize),
+            Action::Explain(rule, met) => {
+                let values = site.inputs.iter().map(|&register| &registers[register as usize]);
+                self.explain(rule as usize, met as usize, &self.subject(code, registers), values);
+            }
+            Action::Halt => {}
+            _ => unreachable!("the loop runs this"),
+        }
     }
 
     /// Ends one turn of a generator, whose counter is among the inputs.
