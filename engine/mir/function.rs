@@ -1,6 +1,8 @@
 //! A machine function. Code and blocks change only through its methods, which journal each change, so
 //! whatever is derived from a function can always catch up with it.
 
+mod runs;
+
 use std::collections::BTreeMap;
 use std::iter::successors;
 use std::sync::Arc;
@@ -31,6 +33,7 @@ pub struct Function {
     properties: Option<Property>,
     vregs: Vec<VRegInfo>,
     instrs: Vec<InstrNode>,
+    runs: runs::Runs,
     blocks: Vec<BlockNode>,
     first_block: Option<BlockId>,
     last_block: Option<BlockId>,
@@ -132,13 +135,12 @@ impl Function {
 
     /// The instructions of a block that are not debug instructions.
     pub fn code(&self, block: BlockId) -> impl Iterator<Item = InstrId> {
-        self.all_instrs(block).filter(|&id| !self.instr(id).is_debug())
+        successors(self.code_from(self.blocks[block.index()].first), |&id| self.next_code(id))
     }
 
     /// [`Function::code`] from the end.
     pub fn code_backwards(&self, block: BlockId) -> impl Iterator<Item = InstrId> {
-        successors(self.blocks[block.index()].last, |&id| self.previous(id))
-            .filter(|&id| !self.instr(id).is_debug())
+        successors(self.code_up_to(self.blocks[block.index()].last), |&id| self.previous_code(id))
     }
 
     pub fn next(&self, id: InstrId) -> Option<InstrId> {
@@ -150,11 +152,11 @@ impl Function {
     }
 
     pub fn next_code(&self, id: InstrId) -> Option<InstrId> {
-        successors(self.next(id), |&id| self.next(id)).find(|&id| !self.instr(id).is_debug())
+        self.code_from(self.next(id))
     }
 
     pub fn previous_code(&self, id: InstrId) -> Option<InstrId> {
-        successors(self.previous(id), |&id| self.previous(id)).find(|&id| !self.instr(id).is_debug())
+        self.code_up_to(self.previous(id))
     }
 
     pub fn insert(&mut self, at: Cursor, instr: Instr) -> InstrId {
@@ -211,10 +213,12 @@ impl Function {
         }
         let node = &mut self.instrs[id.index()];
         (node.block, node.previous, node.next) = (Some(at.block), previous, at.before);
+        self.enter_run(id);
         self.note(Change::Placed(id));
     }
 
     fn unlink(&mut self, id: InstrId) {
+        self.leave_run(id);
         let node = &mut self.instrs[id.index()];
         let (Some(block), previous, next) = (node.block.take(), node.previous.take(), node.next.take())
         else {

@@ -45,6 +45,32 @@ fn the_register_list_follows_classes_and_new_registers() {
 }
 
 #[test]
+fn steps_over_debug_instructions_follow_every_edit() {
+    let (_, mut function) = function(X86, FUNCTION);
+    let (block, mut seed) = (BlockId(7), 1_usize);
+    let mut random = |bound: usize| {
+        seed = (seed * 75 + 74) % 65537;
+        seed % bound
+    };
+    for _ in 0..2000 {
+        let all: Vec<_> = function.all_instrs(block).collect();
+        let at = Cursor { block, before: all.get(random(all.len() + 1)).copied() };
+        let opcode = if random(4) == 0 { Opcode::KILL } else { Opcode::DBG_VALUE };
+        match all.get(random(40)) {
+            Some(&id) if random(3) == 0 => function.move_instr(id, at),
+            Some(&id) => function.erase(id),
+            None => _ = function.insert(at, Instr::new(opcode, [])),
+        }
+        let all: Vec<_> = function.all_instrs(block).collect();
+        let is_code = |&&id: &&_| !function.instr(id).is_debug();
+        for (index, &id) in all.iter().enumerate() {
+            assert_eq!(function.next_code(id), all[index + 1..].iter().find(is_code).copied());
+            assert_eq!(function.previous_code(id), all[..index].iter().rfind(is_code).copied());
+        }
+    }
+}
+
+#[test]
 fn call_sites_follow_their_calls() {
     let (target, mut function) = function(X86, FUNCTION);
     let call = nth(&function, 2);
