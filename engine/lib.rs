@@ -5,6 +5,7 @@ mod analysis;
 mod checkers;
 mod cli;
 mod diagnostic;
+mod diff;
 mod driver;
 mod facade;
 mod language;

@@ -41,6 +41,7 @@ pub struct Function {
     free: Vec<InstrId>,
     erased: Vec<InstrId>,
     journal: Option<Vec<Change>>,
+    watched: Option<Vec<Change>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -407,12 +408,20 @@ impl Function {
         self.journal.replace(Vec::new()).unwrap_or_default()
     }
 
+    /// The same for a second reader, less [`Change::Named`].
+    pub(super) fn take_watched_changes(&mut self) -> Vec<Change> {
+        self.watched.replace(Vec::new()).unwrap_or_default()
+    }
+
     #[cfg(any(test, feature = "internals"))]
     pub fn has_changes(&self) -> bool {
         self.journal.as_ref().is_some_and(|journal| !journal.is_empty())
     }
 
     fn note(&mut self, change: Change) {
+        if let Some(watched) = &mut self.watched {
+            watched.push(change.clone());
+        }
         if let Some(journal) = &mut self.journal {
             journal.push(change);
         }

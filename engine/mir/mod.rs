@@ -39,7 +39,7 @@ pub use ir::IrFacts;
 pub use module::Module;
 pub use operand::{Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind, VReg};
 pub use parallel::{Jobs, for_each_function};
-pub use print::{function_text, instr_text, operand_text, reg_text};
+pub use print::{Tracker, function_text, instr_text, operand_text, reg_text};
 pub use property::Property;
 pub use read::decode;
 pub use release::{for_release, target_error};

@@ -4,7 +4,7 @@
 //! taken from the file. The result is then read again: where it does not mean what the rewrite does, more of
 //! that function is printed afresh.
 
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::DiffTag;
 
 use super::{Module, function_text};
 use crate::diagnostic::{Diagnostic, Source};
@@ -109,7 +109,7 @@ fn patch([written, before, after]: [Pieces; 3], reprint: Reprint) -> Option<Stri
     };
     let [old, new] = [&before, &after]
         .map(|it| it.body.iter().map(|piece| essence(&piece.lines.concat())).collect::<Vec<_>>());
-    for change in capture_diff_slices(Algorithm::Myers, &old, &new) {
+    for change in crate::diff::operations(&old, &new) {
         let (tag, old, new) = change.as_tag_tuple();
         for offset in 0..old.len().max(new.len()) {
             let (kept, fresh) = (written.body[old.clone()].get(offset), after.body[new.clone()].get(offset));

@@ -8,7 +8,8 @@ mod ranges;
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use similar::{DiffTag, TextDiff};
+use rustc_hash::FxHashMap;
+use similar::DiffTag;
 
 use crate::analysis::Analysed;
 use crate::diagnostic::Diagnostic;
@@ -29,16 +30,18 @@ pub fn page(modules: [&Module; 2], target: &Arc<Target>, steps: &[Step]) -> Resu
         Escaped(&target.info().name)
     );
     let (mut unchanged, mut shown) = (Vec::new(), 0);
+    let mut by_function = FxHashMap::<_, Vec<_>>::default();
+    steps.iter().for_each(|step| by_function.entry(step.function.as_str()).or_default().push(step));
     for index in 0..count {
         let name = modules[0].function_name(index);
-        let steps: Vec<_> = steps.iter().filter(|step| step.function == name).collect();
+        let steps = by_function.get(&*name).map_or(&[][..], Vec::as_slice);
         if count > 1 && steps.iter().all(|step| step.diff.is_empty()) {
             unchanged.push(name);
             continue;
         }
         let [before, after] = modules.map(|module| module.function(index, target, &mut Vec::new()));
         let mut sides = [before?, after?].map(|function| Analysed::new(function, target.clone()));
-        function(&mut page, &mut sides, &steps, shown < UNFOLDED).expect("a string takes any text");
+        function(&mut page, &mut sides, steps, shown < UNFOLDED).expect("a string takes any text");
         shown += 1;
     }
     if !unchanged.is_empty() {
@@ -88,15 +91,15 @@ fn function(page: &mut String, sides: &mut [Analysed; 2], steps: &[&Step], is_op
 
 /// The whole body, and those lines of the YAML that changed.
 fn side_by_side(page: &mut String, before: &str, after: &str) -> fmt::Result {
-    let diff = TextDiff::from_lines(before, after);
-    let body = before.lines().position(|line| line.starts_with("body:")).unwrap_or(0);
+    let [before, after] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
+    let body = before.iter().position(|line| line.starts_with("body:")).unwrap_or(0);
     writeln!(page, "<table><tr><th>{}</th><th>{}</th></tr>", SIDES[0], SIDES[1])?;
-    for (tag, old, new) in diff.ops().iter().map(|change| change.as_tag_tuple()) {
+    for (tag, old, new) in crate::diff::operations(&before, &after).iter().map(|change| change.as_tag_tuple()) {
         for offset in
             (0..old.len().max(new.len())).filter(|offset| tag != DiffTag::Equal || old.start + offset > body)
         {
             let lines =
-                [diff.old_slices()[old.clone()].get(offset), diff.new_slices()[new.clone()].get(offset)];
+                [before[old.clone()].get(offset), after[new.clone()].get(offset)];
             write!(page, "<tr>")?;
             for (line, class) in lines.into_iter().zip(["old", "new"]) {
                 let class = if tag == DiffTag::Equal || line.is_none() { "same" } else { class };

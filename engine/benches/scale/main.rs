@@ -70,7 +70,7 @@ impl Shape {
             }
         }
         if self.readers == READERS {
-            cases.extend(self.chains.first().map(|chain| case(format!("apply {} --report", chain[0]), &[])));
+            cases.push(case(format!("apply {} --diff --report", self.chains[0][0]), &[]));
         }
         cases
     }

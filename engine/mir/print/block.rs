@@ -23,6 +23,13 @@ impl Printer<'_> {
         }
     }
 
+    /// What stands above a block's instructions.
+    pub(super) fn head(&mut self, block: BlockId) {
+        self.label(block);
+        self.successors(block);
+        self.live_ins(block);
+    }
+
     fn label(&mut self, id: BlockId) {
         let (block, texts) = (self.function.block(id), &self.function.texts);
         self.push("  bb.");

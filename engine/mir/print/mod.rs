@@ -5,8 +5,10 @@ mod header;
 mod instr;
 mod ir;
 mod operand;
+mod tracker;
 
 pub use ir::ir_module;
+pub use tracker::Tracker;
 
 use super::dialect::Dialect;
 use super::{Function, InstrId, Operand, Reg};

@@ -1,0 +1,123 @@
+//! Compares two lists of lines, in time that follows their length however much they differ.
+//!
+//! Myers's algorithm gives the shortest diff, but is quadratic in its size. So long lists are first cut
+//! at the lines that occur once in each, as far as those keep their order.
+
+use std::fmt::Write;
+use std::hash::Hash;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use similar::algorithms::{Capture, Compact, DiffHook, Replace, myers};
+use similar::udiff::UnifiedHunkHeader;
+use similar::{DiffOp, group_diff_ops};
+
+/// Myers's algorithm gets this many lines at most.
+const SHORT: usize = 1000;
+/// How often a part is searched for lines of its own to cut at. After that it is cut in the middle.
+const SEARCHES: u32 = 4;
+
+pub fn operations<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<DiffOp> {
+    let mut hook = Compact::new(Replace::new(Capture::new()), old, new);
+    let mut parts = Vec::new();
+    cut([old, new], [0..old.len(), 0..new.len()], SEARCHES, &mut parts);
+    for [in_old, in_new] in parts {
+        let Ok(()) = myers::diff(&mut similar::algorithms::NoFinishHook::new(&mut hook), old, in_old, new, in_new);
+    }
+    let Ok(()) = hook.finish();
+    hook.into_inner().into_inner().into_ops()
+}
+
+/// Each run of changes with its header, and its lines marked ` `, `-` or `+`.
+pub fn hunks(old: &str, new: &str, context: usize) -> Vec<(String, String)> {
+    let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
+    let hunk = |group: Vec<DiffOp>| {
+        let mut lines = String::new();
+        for change in group.iter().flat_map(|operation| operation.iter_changes(&old, &new)) {
+            _ = writeln!(lines, "{}{}", change.tag(), change.value());
+        }
+        (UnifiedHunkHeader::new(&group).to_string(), lines)
+    };
+    group_diff_ops(operations(&old, &new), context).into_iter().map(hunk).collect()
+}
+
+type Part = [Range<usize>; 2];
+
+fn cut<T: Hash + Eq>(lists: [&[T]; 2], part: Part, searches: u32, parts: &mut Vec<Part>) {
+    let [old, new] = part.clone();
+    if old.len() + new.len() <= SHORT || old.is_empty() || new.is_empty() {
+        return parts.push(part);
+    }
+    let mut cuts = if searches > 0 { landmarks(lists, &part) } else { Vec::new() };
+    if cuts.is_empty() {
+        cuts.push(part.each_ref().map(|range| range.start.midpoint(range.end)));
+    }
+    let mut start = [old.start, new.start];
+    for end in cuts.into_iter().chain([[old.end, new.end]]) {
+        cut(lists, [0, 1].map(|side| start[side]..end[side]), searches.saturating_sub(1), parts);
+        start = end;
+    }
+}
+
+/// The most lines that occur once on each side and are in the same order on both.
+fn landmarks<T: Hash + Eq>(lists: [&[T]; 2], part: &Part) -> Vec<[usize; 2]> {
+    let mut seen: FxHashMap<&T, [(u32, usize); 2]> = FxHashMap::default();
+    for side in 0..2 {
+        for index in part[side].clone() {
+            let entry = &mut seen.entry(&lists[side][index]).or_default()[side];
+            *entry = (entry.0 + 1, index);
+        }
+    }
+    let once = |line| if let [(1, old), (1, new)] = seen[line] { Some([old, new]) } else { None };
+    let pairs: Vec<_> = lists[0][part[0].clone()].iter().filter_map(once).collect();
+
+    // For each length, the pair that ends a rising sequence of that length lowest.
+    let (mut ends, mut before) = (Vec::<usize>::new(), Vec::new());
+    for (index, pair) in pairs.iter().enumerate() {
+        let length = ends.partition_point(|&end| pairs[end][1] < pair[1]);
+        before.push(length.checked_sub(1).map(|shorter| ends[shorter]));
+        match ends.get_mut(length) {
+            Some(end) => *end = index,
+            None => ends.push(index),
+        }
+    }
+    let sequence = std::iter::successors(ends.last().copied(), |&index| before[index]);
+    let mut found: Vec<_> = sequence.map(|index| pairs[index]).collect();
+    found.reverse();
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use similar::DiffTag;
+
+    use super::*;
+
+    /// Checks that the operations lead from one list to the other, and counts the lines that they keep.
+    fn kept(old: &[u32], new: &[u32]) -> usize {
+        let (mut rebuilt, mut read, mut kept) = (Vec::<u32>::new(), 0, 0);
+        for (tag, in_old, in_new) in operations(old, new).iter().map(DiffOp::as_tag_tuple) {
+            rebuilt.extend(if tag == DiffTag::Equal { &old[in_old.clone()] } else { &new[in_new] });
+            kept += if tag == DiffTag::Equal { in_old.len() } else { 0 };
+            read += in_old.len();
+        }
+        assert_eq!((rebuilt.as_slice(), read), (new, old.len()));
+        kept
+    }
+
+    #[test]
+    fn long_lists_keep_what_they_share() {
+        let old: Vec<u32> = (0..5000).collect();
+        let odd_changed: Vec<_> = old.iter().map(|n| n + n % 2 * 10_000).collect();
+        assert_eq!(kept(&old, &odd_changed), 2500);
+        assert_eq!(kept(&old, &[&old[1000..], &old[..1000]].concat()), 4000);
+        assert_eq!(kept(&old, &[9999; 3000]), 0);
+        assert_eq!(kept(&[7; 4000], &[7; 4000]), 4000);
+    }
+
+    #[test]
+    fn a_hunk_has_a_header_and_context() {
+        let expected = ("@@ -2,3 +2,3 @@".to_owned(), " b\n-c\n+x\n d\n".to_owned());
+        assert_eq!(hunks("a\nb\nc\nd\ne\n", "a\nb\nx\nd\ne\n", 1), [expected]);
+    }
+}
