@@ -22,7 +22,8 @@ pub fn operations<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<DiffOp> {
     let mut parts = Vec::new();
     cut([old, new], [0..old.len(), 0..new.len()], SEARCHES, &mut parts);
     for [in_old, in_new] in parts {
-        let Ok(()) = myers::diff(&mut similar::algorithms::NoFinishHook::new(&mut hook), old, in_old, new, in_new);
+        let Ok(()) =
+            myers::diff(&mut similar::algorithms::NoFinishHook::new(&mut hook), old, in_old, new, in_new);
     }
     let Ok(()) = hook.finish();
     hook.into_inner().into_inner().into_ops()

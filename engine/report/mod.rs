@@ -34,7 +34,7 @@ pub fn page(modules: [&Module; 2], target: &Arc<Target>, steps: &[Step]) -> Resu
     steps.iter().for_each(|step| by_function.entry(step.function.as_str()).or_default().push(step));
     for index in 0..count {
         let name = modules[0].function_name(index);
-        let steps = by_function.get(&*name).map_or(&[][..], Vec::as_slice);
+        let steps = by_function.get(name).map_or(&[][..], Vec::as_slice);
         if count > 1 && steps.iter().all(|step| step.diff.is_empty()) {
             unchanged.push(name);
             continue;
@@ -94,12 +94,12 @@ fn side_by_side(page: &mut String, before: &str, after: &str) -> fmt::Result {
     let [before, after] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
     let body = before.iter().position(|line| line.starts_with("body:")).unwrap_or(0);
     writeln!(page, "<table><tr><th>{}</th><th>{}</th></tr>", SIDES[0], SIDES[1])?;
-    for (tag, old, new) in crate::diff::operations(&before, &after).iter().map(|change| change.as_tag_tuple()) {
+    for (tag, old, new) in crate::diff::operations(&before, &after).iter().map(|change| change.as_tag_tuple())
+    {
         for offset in
             (0..old.len().max(new.len())).filter(|offset| tag != DiffTag::Equal || old.start + offset > body)
         {
-            let lines =
-                [before[old.clone()].get(offset), after[new.clone()].get(offset)];
+            let lines = [before[old.clone()].get(offset), after[new.clone()].get(offset)];
             write!(page, "<tr>")?;
             for (line, class) in lines.into_iter().zip(["old", "new"]) {
                 let class = if tag == DiffTag::Equal || line.is_none() { "same" } else { class };

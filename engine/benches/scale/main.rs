@@ -32,11 +32,13 @@ const ALLOWED: f64 = 15.0;
 const READERS: [&str; 6] = ["print", "verify", "show cfg", "show liveness", "show intervals", "equiv"];
 const CHECKS: &str = "--verify --validate --check-debug";
 
+type Generator = dyn Fn(&mut Writer, usize);
+
 /// A family of inputs, one for each size.
 pub struct Shape {
     name: String,
     machine: &'static Machine,
-    write: Box<dyn Fn(&mut Writer, usize)>,
+    write: Box<Generator>,
     /// The passes that have work to do on it. Each pass of a chain gets the output of the one before.
     chains: Vec<&'static [&'static str]>,
     /// The commands that only read it.

@@ -172,5 +172,8 @@ fn diff(input: &Input, output: &str) -> Result<String, Diagnostic> {
     let printed = module.assemble(input.all().map(function).collect::<Result<Vec<_>, Diagnostic>>()?);
     let hunks = crate::diff::hunks(&printed, output, 3);
     let header = hunks.first().map(|_| format!("--- {0}\n+++ {0}\n", module.name()));
-    Ok(header.into_iter().chain(hunks.into_iter().map(|(header, lines)| format!("{header}\n{lines}"))).collect())
+    Ok(header
+        .into_iter()
+        .chain(hunks.into_iter().map(|(header, lines)| format!("{header}\n{lines}")))
+        .collect())
 }
