@@ -174,7 +174,7 @@ pub struct Machine<'a> {
     /// The results of cached functions since the last edit.
     cache: FxHashMap<(u32, List), Value>,
     /// The function as the trace last showed it, and whether it has been edited since.
-    traced: Option<String>,
+    traced: Option<crate::mir::Tracker>,
     edited: bool,
     /// When each running rule started, if rules are timed.
     clocks: Vec<Instant>,
@@ -204,7 +204,7 @@ impl<'a> Machine<'a> {
         let has_debug = instrs.any(|id| function.instr(id).is_debug());
         drop(instrs);
         Self {
-            traced: options.trace.then(|| crate::mir::function_text(function, target)),
+            traced: options.trace.then(|| crate::mir::Tracker::new(code.function_mut(), target)),
             program,
             target,
             code,

@@ -6,7 +6,6 @@ use super::super::program::Clause;
 use super::super::value::Value;
 use super::{Firing, Machine};
 use crate::diagnostic::Diagnostic;
-use crate::mir;
 
 /// The most near misses that are explained for one function.
 const MAX_MISSES: usize = 25;
@@ -15,28 +14,21 @@ const MAX_MISSES: usize = 25;
 #[derive(Debug)]
 pub struct Change {
     pub firing: Option<Firing>,
-    /// The lines that went and came, marked `-` and `+`, with one line of context.
+    /// The lines that went and came, marked `-` and `+`.
     pub diff: String,
 }
 
 impl Machine<'_> {
     /// Puts the edits since the last call down to a firing, or to the pass.
     pub(super) fn trace(&mut self, firing: Option<Firing>) {
-        let Some(before) = self.traced.take() else { return };
-        let now = match std::mem::take(&mut self.edited) {
-            true => Some(mir::function_text(self.function(), self.target)),
-            false => None,
+        let Some(tracker) = &mut self.traced else { return };
+        let diff = match std::mem::take(&mut self.edited) {
+            true => tracker.changes(self.code.function_mut(), self.target),
+            false => String::new(),
         };
-        let diff = now.as_deref().map_or(String::new(), |now| {
-            let diff = similar::TextDiff::from_lines(before.as_str(), now);
-            let changes =
-                diff.grouped_ops(1).concat().iter().flat_map(|op| diff.iter_changes(op)).collect::<Vec<_>>();
-            changes.iter().map(|line| format!("{}{}", line.tag(), line.value())).collect()
-        });
         if firing.is_some() || !diff.is_empty() {
             self.run.trace.push(Change { firing, diff });
         }
-        self.traced = Some(now.unwrap_or(before));
     }
 
     pub(super) fn start_clock(&mut self) {

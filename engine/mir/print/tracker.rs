@@ -59,7 +59,8 @@ impl Tracker {
             let old = known.remove(&part);
             for (mark, this, other) in [('-', &old, &new), ('+', &new, &old)] {
                 let Some(Printed { block, lines }) = this else { continue };
-                let stays = |line| !has_moved && other.iter().flat_map(|it| it.lines.lines()).any(|it| it == line);
+                let stays =
+                    |line| !has_moved && other.iter().flat_map(|it| it.lines.lines()).any(|it| it == line);
                 for line in lines.lines().filter(|&line| !stays(line)) {
                     if let Some(block) = block.filter(|&block| last_block.replace(block) != Some(block)) {
                         _ = writeln!(changes, "   bb.{}:", block.0);
@@ -94,7 +95,9 @@ impl Part {
     /// `None` if it is no longer in the function.
     fn print(self, function: &Function, target: &Target) -> Option<Printed> {
         let (block, lines) = match self {
-            Self::Instr(id) => (Some(function.block_of(id)?), format!("    {}", instr_text(function, target, id))),
+            Self::Instr(id) => {
+                (Some(function.block_of(id)?), format!("    {}", instr_text(function, target, id)))
+            }
             Self::Head(id) if function.has_block(id) => {
                 let mut lines = text(function, target, |printer| printer.head(id));
                 lines.extend(function.previous_block(id).map(|above| format!("    ; after bb.{}", above.0)));

@@ -138,6 +138,31 @@ fn a_run_can_be_watched() {
 }
 
 #[test]
+fn the_trace_of_a_large_function_shows_the_parts_that_were_edited() {
+    let rules = "language 1
+        rule cut { match i: `?r:reg = MOV32ri 7` do set_class(r, %class.gr32_abcd) split_block(after(i)) erase(i) }
+        pass p { each cut }";
+    let padding = "    NOOP\n".repeat(300);
+    let mir = format!("---\nname: f\nbody: |\n  bb.0:\n{padding}    %0:gr32 = MOV32ri 7\n    RET64\n...\n");
+    let folder = Folder::with(&[("p.rules", rules), ("in.mir", &mir)]);
+    let changes = "\
+-  %0:gr32
++  %0:gr32_abcd
+   bb.1:
++  bb.1:
++    ; after bb.0
+   bb.0:
+-    RET64
+   bb.1:
++    RET64
+   bb.0:
++    successors: %bb.1(0x80000000)
+-    %0:gr32 = MOV32ri 7
+";
+    folder.run("apply p.rules in.mir --trace --target x86-64").expect(0, &[changes]);
+}
+
+#[test]
 fn check_reports_errors_and_doubtful_rules() {
     folder("language 1\nfn f() -> int = a\nfn g() -> int = b")
         .run("check p.rules")
