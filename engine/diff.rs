@@ -45,7 +45,11 @@ pub fn hunks(old: &str, new: &str, context: usize) -> Vec<(String, String)> {
 type Part = [Range<usize>; 2];
 
 fn cut<T: Hash + Eq>(lists: [&[T]; 2], part: Part, searches: u32, parts: &mut Vec<Part>) {
-    let [old, new] = part.clone();
+    let [mut old, mut new] = part;
+    let alike = old.clone().zip(new.clone()).take_while(|&(a, b)| lists[0][a] == lists[1][b]).count();
+    parts.push([old.start..old.start + alike, new.start..new.start + alike]);
+    (old.start, new.start) = (old.start + alike, new.start + alike);
+    let part = [old.clone(), new.clone()];
     if old.len() + new.len() <= SHORT || old.is_empty() || new.is_empty() {
         return parts.push(part);
     }
