@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 // The build uses only the parts of these modules that read files.
 #[allow(dead_code)]
 mod limits;
+mod link;
 #[allow(dead_code)]
 #[path = "language/syntax/mod.rs"]
 mod syntax;
@@ -15,7 +16,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     target::embed::embed(Path::new("targets"), &out)?;
     std::fs::write(out.join("rules.rs"), rules_table(&out)?)?;
-    Ok(())
+    Ok(link::prefer_static(&out)?)
 }
 
 /// An expression for the list of each rule file's path under `rules/`, with its text and its syntax tree.

@@ -18,7 +18,7 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::diagnostic::Diagnostic;
@@ -86,7 +86,8 @@ pub type Outcome = Result<Status, Diagnostic>;
 
 pub fn main() -> ExitCode {
     temporary::catch_signals();
-    let outcome = match Arguments::parse().command {
+    let usual = parse_alone("apply").map(Command::Apply).or_else(|| parse_alone("print").map(Command::Print));
+    let outcome = match usual.unwrap_or_else(|| Arguments::parse().command) {
         Command::Apply(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Print(command) => command.run(),
@@ -104,6 +105,16 @@ pub fn main() -> ExitCode {
         Status::BadInput
     });
     ExitCode::from(status as u8)
+}
+
+/// Reads the command line if it is a correct call of this subcommand that changes no limit. That spares the time to
+/// describe all the others.
+fn parse_alone<T: Args>(name: &'static str) -> Option<T> {
+    let arguments = || std::env::args_os().skip(1);
+    arguments().next().filter(|first| first == name)?;
+    let command = T::augment_args(clap::Command::new(name));
+    let mut matches = command.try_get_matches_from(arguments()).ok()?;
+    T::from_arg_matches_mut(&mut matches).ok()
 }
 
 fn completions(shell: Shell) -> Outcome {

@@ -1,4 +1,6 @@
-//! Classes of bytes, and a fast search.
+//! Classes of bytes, and fast ways to search and to write them.
+
+use std::str::Utf8Error;
 
 /// May this byte be part of a register's name?
 #[inline]
@@ -36,12 +38,45 @@ pub const fn with_alphanumerics(bytes: &[u8]) -> [bool; 256] {
 /// test compiles to vector instructions.
 #[inline]
 pub fn find_pair(bytes: &[u8], test: impl Fn(u8, u8) -> bool) -> Option<usize> {
-    const STEP: usize = 32;
-    let mut start = 0;
-    while let Some(chunk) = bytes[start..].first_chunk::<{ STEP + 1 }>()
-        && (0..STEP).fold(0, |any, at| any | u8::from(test(chunk[at], chunk[at + 1]))) == 0
-    {
-        start += STEP;
+    const STEP: usize = 64;
+    // Hidden from the optimiser, which would otherwise shuffle the first bytes where it can load the next ones.
+    let nexts = std::hint::black_box(bytes.get(1..)?);
+    let mut chunks = bytes.as_chunks::<STEP>().0.iter().zip(nexts.as_chunks::<STEP>().0);
+    let count = chunks.len();
+    let found =
+        chunks.position(|(firsts, nexts)| (0..STEP).fold(false, |any, at| any | test(firsts[at], nexts[at])));
+    let start = found.unwrap_or(count) * STEP;
+    bytes[start..]
+        .iter()
+        .zip(&nexts[start..])
+        .position(|(&first, &next)| test(first, next))
+        .map(|at| start + at)
+}
+
+/// The same as [`str::from_utf8`], but several times faster for ASCII.
+pub fn as_text(bytes: &[u8]) -> Result<&str, Utf8Error> {
+    // SAFETY: ASCII is UTF-8.
+    if bytes.is_ascii() { Ok(unsafe { str::from_utf8_unchecked(bytes) }) } else { str::from_utf8(bytes) }
+}
+
+pub fn into_text(bytes: Vec<u8>) -> Option<String> {
+    // SAFETY: it has just been checked.
+    as_text(&bytes).is_ok().then(|| unsafe { String::from_utf8_unchecked(bytes) })
+}
+
+/// Appends a number in decimal.
+#[inline(always)]
+pub fn push_number(out: &mut String, number: u32) {
+    if number >= 10_000 {
+        return out.push_str(itoa::Buffer::new().format(number));
     }
-    bytes[start..].windows(2).position(|pair| test(pair[0], pair[1])).map(|at| start + at)
+    // The digits are worked out side by side, and all four are stored, since a branch on their count is mispredicted.
+    let pairs = number / 100 | (number % 100) << 16;
+    let tens = (pairs * 103) >> 10 & 0x000f_000f;
+    let digits = tens | (pairs - 10 * tens) << 8;
+    let zeros = (digits | 1 << 24).trailing_zeros() / 8;
+    // SAFETY: only ASCII is added, and only that is cut off again.
+    let bytes = unsafe { out.as_mut_vec() };
+    bytes.extend_from_slice(&((digits | 0x3030_3030) >> (8 * zeros)).to_le_bytes());
+    bytes.truncate(bytes.len() - zeros as usize);
 }

@@ -1,6 +1,5 @@
 //! The few facts that passes need of the IR module, found without parsing it.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use memchr::memmem;
@@ -64,8 +63,8 @@ impl IrFacts {
 /// Where each function's header is, and the attribute groups.
 #[derive(Debug, Default)]
 pub struct IrIndex {
-    /// From after `define` to the end of the name.
-    headers: FxHashMap<String, Range<usize>>,
+    /// The end of `define`, the end of the name, and a bound on the rest.
+    headers: FxHashMap<String, [usize; 3]>,
     groups: FxHashMap<String, Attributes>,
     module: Arc<ModuleFacts>,
 }
@@ -75,19 +74,25 @@ impl IrIndex {
         let module =
             ModuleFacts { triple: triple(ir).map(str::to_owned), expressions: numbered_expressions(ir) };
         let mut index = Self { module: Arc::new(module), ..Self::default() };
-        for start in after_keyword(ir, "declare").chain(after_keyword(ir, "define")) {
-            let mut tokens = Tokens(&ir[start..]);
-            if tokens.by_ref().take(256).any(|token| token == "@")
+        // Nothing is read past the next of these, so that an open bracket or quote cannot cost much time.
+        let mut starts: Vec<_> =
+            ["declare", "define", "attributes"].iter().flat_map(|it| after_keyword(ir, it)).collect();
+        starts.sort();
+        let ends = starts.iter().skip(1).copied().chain([ir.len()]);
+        for (&start, end) in starts.iter().zip(ends) {
+            let mut tokens = Tokens(&ir[start..end]);
+            if ir[..start].ends_with("attributes") {
+                if let Some(group) = tokens.next() {
+                    let inside: Vec<_> = tokens.skip(2).take_while(|&token| token != "}").collect();
+                    index.groups.insert(group.to_owned(), attributes(&inside));
+                }
+            } else if tokens.by_ref().take(256).any(|token| token == "@")
                 && let Some(name) = tokens.next()
             {
-                index.headers.insert(unquote(name), start..ir.len() - tokens.0.len());
-            }
-        }
-        for start in after_keyword(ir, "attributes") {
-            let mut tokens = Tokens(&ir[start..]);
-            if let Some(group) = tokens.next() {
-                let inside: Vec<_> = tokens.skip(2).take_while(|&token| token != "}").collect();
-                index.groups.insert(group.to_owned(), attributes(&inside));
+                let (name, header) = (unquote(name), [start, end - tokens.0.len(), end]);
+                if ir[..start].ends_with("define") || !index.headers.contains_key(&name) {
+                    index.headers.insert(name, header);
+                }
             }
         }
         index
@@ -95,15 +100,15 @@ impl IrIndex {
 
     /// `None` if the module has no such function.
     pub fn facts(&self, ir: &str, name: &str) -> Option<IrFacts> {
-        let header = self.headers.get(name)?;
+        let &[start, name_end, end] = self.headers.get(name)?;
         let mut facts = IrFacts { module: self.module.clone(), ..IrFacts::default() };
-        let mut before = Tokens(&ir[header.clone()]).take_while(|&token| token != "@");
+        let mut before = Tokens(&ir[start..name_end]).take_while(|&token| token != "@");
         match before.find(|token| is_convention(token)) {
             Some("cc") => facts.convention = format!("cc{}", before.next().unwrap_or_default()),
             Some(keyword) => keyword.clone_into(&mut facts.convention),
             None => {}
         }
-        let mut after = Tokens(&ir[header.end..]);
+        let mut after = Tokens(&ir[name_end..end]);
         let parameters = after.next().unwrap_or_default();
         facts.is_vararg = parameters.trim_end_matches(')').trim_end().ends_with("...");
         let ends = |token: &&str| matches!(*token, "{" | "define" | "declare" | "attributes");
@@ -133,7 +138,9 @@ pub fn cpu(ir: &str) -> Option<&str> {
 
 fn numbered_expressions(ir: &str) -> FxHashMap<String, String> {
     let definition = |at: usize| {
-        let (number, expression) = (ir[..at].rsplit('\n').next()?, ir[at + 1..].lines().next()?);
+        let before = ir[..at].trim_end_matches([' ', '\t']).trim_end_matches(|it: char| it.is_ascii_digit());
+        let indent = before.strip_suffix('!').filter(|before| is_at_line_start(before))?;
+        let (number, expression) = (&ir[indent.len()..at], ir[at + 1..].lines().next()?);
         Some((number.trim().to_owned(), expression.trim().to_owned()))
     };
     memmem::find_iter(ir.as_bytes(), "= !DIExpression(").filter_map(definition).collect()
@@ -141,19 +148,21 @@ fn numbered_expressions(ir: &str) -> FxHashMap<String, String> {
 
 /// The string in `= "string"`.
 fn assigned(text: &str) -> Option<&str> {
-    let mut tokens = Tokens(text);
+    let mut tokens = Tokens(&text[..text.floor_char_boundary(1024)]);
     tokens.next().filter(|&token| token == "=")?;
     Some(tokens.next()?.trim_matches('"')).filter(|value| !value.is_empty())
 }
 
 /// The ends of this keyword where it starts a line.
 fn after_keyword<'a>(ir: &'a str, keyword: &'a str) -> impl Iterator<Item = usize> {
-    let starts_line = |&start: &usize| {
-        matches!(ir[..start].trim_end_matches([' ', '\t']).bytes().last(), None | Some(b'\n'))
-    };
+    let starts_line = |&start: &usize| is_at_line_start(&ir[..start]);
     let ends =
         memmem::find_iter(ir.as_bytes(), keyword).filter(starts_line).map(|start| start + keyword.len());
     ends.filter(|&end| ir[end..].starts_with([' ', '\t', '=']))
+}
+
+fn is_at_line_start(before: &str) -> bool {
+    matches!(before.trim_end_matches([' ', '\t']).bytes().last(), None | Some(b'\n'))
 }
 
 fn is_convention(word: &str) -> bool {
@@ -183,6 +192,9 @@ fn attributes(mut tokens: &[&str]) -> Attributes {
 /// Removes quotes and resolves escapes such as `\01`.
 fn unquote(token: &str) -> String {
     let (mut rest, mut bytes) = (token.trim_matches('"'), Vec::new());
+    if !rest.as_bytes().contains(&b'\\') {
+        return rest.to_owned();
+    }
     while let Some((plain, escaped)) = rest.split_once('\\') {
         let code = escaped.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok());
         bytes.extend(plain.bytes().chain([code.unwrap_or(b'\\')]));
@@ -191,6 +203,8 @@ fn unquote(token: &str) -> String {
     bytes.extend(rest.bytes());
     String::from_utf8_lossy(&bytes).into_owned()
 }
+
+const MARKS: [bool; 256] = super::byte_set(b"\"(){}=@,;");
 
 /// Words, strings, whole groups in round brackets, and single marks.
 struct Tokens<'a>(&'a str);
@@ -216,7 +230,7 @@ impl<'a> Iterator for Tokens<'a> {
             }
             _ => text
                 .bytes()
-                .position(|byte| byte <= b' ' || b"\"(){}=@,;".contains(&byte))
+                .position(|byte| byte <= b' ' || MARKS[usize::from(byte)])
                 .unwrap_or(text.len())
                 .max(1),
         };

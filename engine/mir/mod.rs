@@ -30,7 +30,10 @@ mod written;
 mod yaml;
 
 pub use block::{Block, BlockId, Edge, LiveIn, Probability};
-use bytes::{byte_set, find_pair, is_identifier_byte, is_name_byte, with_alphanumerics};
+use bytes::{
+    as_text, byte_set, find_pair, into_text, is_identifier_byte, is_name_byte, push_number,
+    with_alphanumerics,
+};
 pub use detect::detect_target;
 pub use frame::{JumpTable, Slot, StackObject};
 pub use function::{Change, Cursor, Function, Substitution, VRegInfo};

@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
+use super::into_text;
 use crate::diagnostic::Source;
 use crate::spool::Spooled;
 
@@ -53,7 +54,7 @@ impl Store {
     pub fn text(&self, start: u64, length: usize) -> io::Result<String> {
         let mut bytes = vec![0; length];
         self.reader(start).read_exact(&mut bytes)?;
-        String::from_utf8(bytes).map_err(|_| changed())
+        into_text(bytes).ok_or_else(changed)
     }
 }
 

@@ -177,15 +177,17 @@ impl Names {
 #[inline]
 fn hash(name: &[u8]) -> usize {
     let mix = |hash: u64, word: u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let (words, rest) = name.as_chunks::<8>();
-    let mut hash = 0;
-    for word in words {
-        hash = mix(hash, u64::from_le_bytes(*word));
-    }
-    let mut last = 0;
-    for &byte in rest {
-        last = last << 8 | u64::from(byte);
-    }
+    // The last word overlaps the others, which spares a loop over single bytes.
+    let last = match (name.last_chunk(), name.first_chunk().zip(name.last_chunk()), name) {
+        (Some(&word), ..) => u64::from_le_bytes(word),
+        (_, Some((&low, &high)), _) => {
+            u64::from(u32::from_le_bytes(low)) | u64::from(u32::from_le_bytes(high)) << 32
+        }
+        (.., []) => 0,
+        _ => u64::from_le_bytes([name[0], name[name.len() / 2], name[name.len() - 1], 0, 0, 0, 0, 0]),
+    };
+    let words = name.as_chunks().0.iter();
+    let hash = words.fold(name.len() as u64, |hash, &word| mix(hash, u64::from_le_bytes(word)));
     (mix(hash, last) >> 40) as usize
 }
 

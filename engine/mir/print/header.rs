@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::{Printer, Usage};
 use crate::mir::written::{CALL_LISTS, KEYS};
-use crate::mir::yaml::{Flow, print_entry, print_key, print_scalar};
+use crate::mir::yaml::{Flow, WRAP_COLUMN, print_entry, print_key, print_scalar};
 use crate::mir::{Property, Slot, VReg, VRegInfo};
 
 impl Printer<'_> {
@@ -14,8 +14,9 @@ impl Printer<'_> {
         let properties = self.function.properties();
         let mut printed = 0;
         for key in KEYS {
-            let in_order = properties.get(printed).into_iter();
-            let property = in_order.chain(properties).find(|(name, _)| name == key).map(|(_, value)| value);
+            let in_order = properties.get(printed).filter(|(name, _)| name == key);
+            let property =
+                in_order.or_else(|| properties.iter().find(|(name, _)| name == key)).map(|(_, value)| value);
             printed += usize::from(property.is_some());
             match (key, property) {
                 ("body", _) => {}
@@ -73,10 +74,21 @@ impl Printer<'_> {
         let function = self.function;
         let info = function.vreg(reg);
         let mut flow = Flow::item(self.out);
-        flow.key(self.out, "id");
+        self.push("id: ");
         self.number(reg.0);
-        flow.key(self.out, "class");
+        self.push(", class: ");
         self.class(reg);
+        let column = flow.skip(self.out);
+        const PREFERS_NONE: &str = ", preferred-register: '', ";
+        if function.written.lists_preferred
+            && function.written.lists_flags
+            && info.preferred.is_none()
+            && info.flags.is_empty()
+            && column + PREFERS_NONE.len() <= WRAP_COLUMN
+        {
+            self.push(PREFERS_NONE);
+            return self.push("flags: [  ] }\n");
+        }
         if info.preferred.is_some() || function.written.lists_preferred {
             flow.key(self.out, "preferred-register");
             match info.preferred.map(|name| function.texts.get(name)) {

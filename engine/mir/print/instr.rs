@@ -17,7 +17,9 @@ impl<'a> Printer<'a> {
         let texts = &self.function.texts;
         let assigned = assigned(instr);
         for (index, operand) in instr.operands[..assigned].iter().enumerate() {
-            self.operand(operand, Role { is_assigned: true, ..Role::default() });
+            if !self.plain_operand(operand, true) {
+                self.operand(operand, Role { is_assigned: true, ..Role::default() });
+            }
             if index + 1 < assigned { self.push(", ") } else { self.push(" = ") }
         }
         if !instr.flags.difference(InstrFlags::BUNDLED).is_empty() {
@@ -25,7 +27,7 @@ impl<'a> Printer<'a> {
             self.out.extend(set.flat_map(|(keyword, _)| [keyword, " "]));
         }
         let spelling = instr.spelling.map(|name| texts.get(name));
-        let form = self.older_form(instr, spelling);
+        let form = if self.is_plain { None } else { self.older_form(instr, spelling) };
         self.push(match (form, spelling) {
             (Some(form), _) => &form.name,
             (None, Some(name)) if instr.opcode == Opcode::UNKNOWN => name,
@@ -41,8 +43,10 @@ impl<'a> Printer<'a> {
                 continue;
             }
             separate(self.out);
-            let omits_type = self.repeats_type(instr, index);
-            self.operand(operand, Role { is_assigned: false, is_debug: instr.is_debug(), omits_type });
+            if !self.plain_operand(operand, false) {
+                let omits_type = self.repeats_type(instr, index);
+                self.operand(operand, Role { is_assigned: false, is_debug: instr.is_debug(), omits_type });
+            }
             if next_asm_word == Some(index) {
                 next_asm_word = self.asm_comment(operand, index);
             }

@@ -11,7 +11,7 @@ pub use ir::ir_module;
 pub use tracker::Tracker;
 
 use super::dialect::Dialect;
-use super::{Function, InstrId, Operand, Reg};
+use super::{Function, InstrId, Operand, Reg, push_number};
 use crate::target::Target;
 
 /// Appends a function's YAML document.
@@ -56,6 +56,8 @@ struct Printer<'a> {
     /// Do any instructions carry entries of the YAML's lists?
     has_entries: bool,
     has_lost_slots: bool,
+    /// The spelling is today's, and no register has a name or a type. Only [`Printer::survey`] finds that out.
+    is_plain: bool,
 }
 
 bitflags::bitflags! {
@@ -73,13 +75,27 @@ bitflags::bitflags! {
 impl<'a> Printer<'a> {
     fn new(function: &'a Function, target: &'a Target, out: &'a mut String) -> Self {
         let dialect = &function.written.dialect;
-        Self { function, target, dialect, out, usage: Vec::new(), has_entries: false, has_lost_slots: false }
+        Self {
+            function,
+            target,
+            dialect,
+            out,
+            usage: Vec::new(),
+            has_entries: false,
+            has_lost_slots: false,
+            is_plain: false,
+        }
     }
 
     fn survey(&mut self) {
         let function = self.function;
         let mut known = function.written.slots.iter().chain(&function.removed_slots);
         self.has_lost_slots = known.any(|slot| !function.stack.contains_key(slot));
+        self.is_plain = self.dialect.version.is_none()
+            && !self.dialect.debug_use
+            && function.written.forms.is_empty()
+            && function.written.class_names.is_empty()
+            && function.vregs().map(|reg| function.vreg(reg)).all(|it| it.name.or(it.generic_type).is_none());
         self.usage = vec![Usage::empty(); function.vregs().len()];
         for instr in function.every_instr() {
             self.has_entries |= instr.extras.is_some();
@@ -101,18 +117,16 @@ impl<'a> Printer<'a> {
         self.out.push_str(text);
     }
 
-    #[inline]
-    fn number(&mut self, number: impl itoa::Integer) {
-        // Most numbers are too short to be worth a call to copy them.
-        for digit in itoa::Buffer::new().format(number).bytes() {
-            self.out.push(char::from(digit & 0x7f));
-        }
+    #[inline(always)]
+    fn number(&mut self, number: u32) {
+        push_number(self.out, number);
     }
 
     fn hexadecimal(&mut self, number: u64, width: u32, digits: &[u8; 16]) {
         self.push("0x");
-        self.out
-            .extend((0..width).rev().map(|place| char::from(digits[(number >> (4 * place)) as usize & 15])));
+        for place in (0..width).rev() {
+            self.out.push(char::from(digits[(number >> (4 * place)) as usize & 15] & 0x7f));
+        }
     }
 }
 

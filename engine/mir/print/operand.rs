@@ -4,7 +4,7 @@ use super::{Printer, Usage};
 use crate::mir::{
     Operand, OperandValue, Property, Reg, RegFlags, RegOperand, Slot, TextKind, VReg, is_identifier_byte,
 };
-use crate::target::SubReg;
+use crate::target::{PhysReg, SubReg};
 
 /// What the instruction around a register operand means for its spelling.
 #[derive(Clone, Copy, Default)]
@@ -16,6 +16,43 @@ pub(super) struct Role {
 }
 
 impl Printer<'_> {
+    /// A short cut for the commonest operands of a plain function. It says whether it wrote this one.
+    #[inline(always)]
+    pub(super) fn plain_operand(&mut self, operand: &Operand, is_assigned: bool) -> bool {
+        match operand.value {
+            _ if !self.is_plain || operand.target_flags.is_some() => return false,
+            OperandValue::Imm(value @ 0..=0xffff_ffff) => self.number(value as u32),
+            OperandValue::Reg(
+                operand @ RegOperand { reg: Reg::Phys(reg), sub: SubReg::NONE, tied_def: None, .. },
+            ) => {
+                self.register_flags(operand, Role { is_assigned, ..Role::default() });
+                if reg == PhysReg::NONE {
+                    self.push("$noreg");
+                } else {
+                    self.push("$");
+                    self.push(self.target.register_name(reg));
+                }
+            }
+            OperandValue::Reg(operand @ RegOperand { reg: Reg::Virt(reg), tied_def: None, .. })
+                if self.usage[reg.index()].contains(Usage::ASSIGNED) =>
+            {
+                self.register_flags(operand, Role { is_assigned, ..Role::default() });
+                self.push("%");
+                self.number(reg.0);
+                if operand.sub != SubReg::NONE {
+                    self.push(".");
+                    self.push(self.target.subreg_name(operand.sub));
+                }
+                if is_assigned {
+                    self.push(":");
+                    self.class(reg);
+                }
+            }
+            _ => return false,
+        }
+        true
+    }
+
     pub(super) fn operand(&mut self, operand: &Operand, role: Role) {
         let texts = &self.function.texts;
         if let Some(flags) = operand.target_flags {
@@ -23,7 +60,7 @@ impl Printer<'_> {
         }
         match operand.value {
             OperandValue::Reg(reg) => self.register(reg, role),
-            OperandValue::Imm(value) => self.number(value),
+            OperandValue::Imm(value) => self.push(itoa::Buffer::new().format(value)),
             OperandValue::Block(block) => {
                 self.push("%bb.");
                 self.number(block.0);
@@ -78,16 +115,19 @@ impl Printer<'_> {
         }
         if let Some(def) = operand.tied_def {
             self.push("(tied-def ");
-            self.number(def);
+            self.number(def.into());
             self.push(")");
         } else if let Some(generic_type) = generic_type {
             self.out.extend(["(", self.function.texts.get(generic_type), ")"]);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn register_flags(&mut self, operand: RegOperand, role: Role) {
         let flags = operand.flags;
+        if flags.is_empty() && !role.is_debug {
+            return;
+        }
         match (flags.contains(RegFlags::IMPLICIT), operand.is_def()) {
             (true, true) => self.push("implicit-def "),
             (true, false) => self.push("implicit "),
@@ -136,9 +176,11 @@ impl Printer<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn class(&mut self, reg: VReg) {
         let info = self.function.vreg(reg);
         self.push(match (info.class, info.bank) {
+            (Some(class), _) if self.is_plain => self.target.class_name(class),
             (Some(class), _) => match self.function.written.class_names.get(&reg) {
                 Some(&(as_read, name)) if as_read == class => self.function.texts.get(name),
                 _ => self.dialect.class(class, self.target),

@@ -16,6 +16,7 @@ impl Parser<'_> {
         /// Few instructions are shorter.
         const INSTR_BYTES: usize = 40;
         self.function.reserve(0, (self.text.len() - self.at) / INSTR_BYTES);
+        self.function.texts.reserve((self.text.len() - self.at) / (8 * INSTR_BYTES));
         let mut without_successors = Vec::new();
         while self.skip_lines() {
             let block = self.label()?;

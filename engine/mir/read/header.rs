@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::Parser;
-use super::listed::Item;
+use super::listed::{CLASS, Item};
 use crate::diagnostic::Diagnostic;
 use crate::limits::REGISTER_NUMBER;
 use crate::mir::dialect::find_register;
 use crate::mir::fault::{Fault, Parsed};
 use crate::mir::written::{CALL_LISTS, KEYS};
 use crate::mir::yaml::{self, Node, Value};
-use crate::mir::{BlockId, InstrId, JumpTable, Property, Slot, StackObject, Substitution, VReg};
+use crate::mir::{BlockId, InstrId, JumpTable, Property, Slot, StackObject, Substitution, VReg, VRegInfo};
 use crate::target::OpcodeFlags;
 
 /// The keys whose content is not held as a property.
@@ -30,6 +30,7 @@ impl Parser<'_> {
     pub(super) fn header(&mut self, root: &Node) -> Parsed<Vec<Fault>> {
         let mut warnings = Vec::new();
         let mut properties = Vec::with_capacity(KEYS.len());
+        let mut later_keys = KEYS.iter();
         for entry in root.entries()? {
             let (key, node) = (&*entry.key, &entry.node);
             match key {
@@ -43,7 +44,7 @@ impl Parser<'_> {
                     node.items()?.iter().try_for_each(|item| self.check_register(item))?
                 }
                 "jumpTable" => self.jump_tables(node)?,
-                _ if KEYS.contains(&key) => {}
+                _ if later_keys.any(|&later| later == key) || KEYS.contains(&key) => {}
                 _ => {
                     let diagnostic = Diagnostic::warning(format!("unknown key `{key}`")).suggest(key, KEYS);
                     warnings.push(Fault { diagnostic, span: entry.key_span() });
@@ -77,28 +78,45 @@ impl Parser<'_> {
 
     pub(super) fn listed_registers(&mut self, source: &str, items: &[Item]) -> Parsed<()> {
         self.function.reserve(items.len(), 0);
+        self.numbered.reserve(items.len());
+        self.function.written.registers.reserve(items.len());
         for item in items {
             match item {
-                Item::Plain { id, class } => {
-                    let reg = self.list_register(&source[id.clone()], id.clone())?;
-                    self.declare(reg, &source[class.clone()], class.clone())?;
+                Item::Plain { id, id_at, class } => {
+                    let class = class.start as usize..class.end as usize;
+                    let name = &source[class.clone()];
+                    match self.target.class(name) {
+                        known @ Some(_)
+                            if *id as usize == self.numbered.len()
+                                && *id as usize <= REGISTER_NUMBER.get() =>
+                        {
+                            self.add_listed(VRegInfo { class: known, ..VRegInfo::default() }, *id_at);
+                        }
+                        _ => {
+                            let reg =
+                                self.list_register(Some(*id), *id_at as usize..class.start - CLASS.len())?;
+                            self.declare(reg, name, class)?;
+                        }
+                    }
                     self.function.written.lists_preferred = true;
                     self.function.written.lists_flags = true;
                 }
-                Item::Other(range) => self.listed_register(&yaml::parse(source, range.clone())?)?,
+                Item::Other(range) => {
+                    self.listed_register(&yaml::parse(source, range.start as usize..range.end as usize)?)?
+                }
             }
         }
         Ok(())
     }
 
-    fn list_register(&mut self, id: &str, span: Range<usize>) -> Parsed<VReg> {
+    fn list_register(&mut self, id: Option<u32>, span: Range<usize>) -> Parsed<VReg> {
         let limit = REGISTER_NUMBER.get();
-        let Some(reg) = id.parse().ok().filter(|&id| id as usize <= limit).map(VReg) else {
+        let Some(reg) = id.filter(|&id| id as usize <= limit).map(VReg) else {
             let message = format!("expected a register number, which has a limit of {limit}");
             return Err(Fault::new(message, span).help(REGISTER_NUMBER.advice()));
         };
         if self.mention(reg, span.start).is_declared {
-            return Err(Fault::new(format!("`%{id}` is listed twice"), span));
+            return Err(Fault::new(format!("`%{}` is listed twice", reg.0), span));
         }
         self.function.written.registers.push(reg);
         Ok(reg)
@@ -106,7 +124,7 @@ impl Parser<'_> {
 
     fn listed_register(&mut self, item: &Node) -> Parsed<()> {
         let (id, class) = (item.required("id")?, item.required("class")?);
-        let reg = self.list_register(id.scalar()?, id.span.clone())?;
+        let reg = self.list_register(id.scalar()?.parse().ok(), id.span.clone())?;
         self.declare(reg, class.scalar()?, class.span.clone())?;
         for entry in item.entries()? {
             match &*entry.key {

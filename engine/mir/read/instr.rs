@@ -21,41 +21,51 @@ impl<'a> Parser<'a> {
     /// Fills in a blank instruction.
     pub(super) fn instr(&mut self, instr: &mut Instr) -> Parsed<()> {
         instr.offset = self.offset(self.at);
-        if self.looks_at_register() {
-            loop {
-                instr.operands.push(Operand::new(OperandValue::Reg(self.register(RegFlags::DEF)?)));
-                if !self.eat_mark(",") {
-                    break;
-                }
-            }
-            self.expect("=")?;
+        if self.quick_definition(instr).is_none() && self.looks_at_register() {
+            self.definitions(instr)?;
         }
         let defs = instr.operands.len();
-        let name = self.flags_and_opcode(instr)?;
+        let name;
+        (instr.opcode, name) = self.quick_opcode().map_or_else(|| self.flags_and_opcode(instr), Ok)?;
         if !matches!(self.peek(), b'\n' | b':' | b'{' | b'}') {
-            loop {
-                if !self.clause(instr)? {
-                    self.gave_type = false;
-                    instr.operands.push(self.operand()?);
-                    if self.gave_type && self.repeats_type(&instr.operands) {
-                        self.function.written.typed_operands.insert((instr.opcode, instr.operands.len() - 1));
-                    }
-                    if matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR) {
-                        self.asm_comment(instr);
-                    }
-                }
-                // `llc` lets a comma end the operands.
-                if !self.eat_mark(",")
-                    || (matches!(self.peek(), b'\n' | b':' | b'{') && self.at < self.text.len())
-                {
-                    break;
-                }
-            }
+            self.operands(instr)?;
         }
         if self.eat_mark("::") {
             self.memory_operands(instr)?;
         }
         self.settle(instr, name, defs);
+        Ok(())
+    }
+
+    fn definitions(&mut self, instr: &mut Instr) -> Parsed<()> {
+        loop {
+            instr.operands.push(Operand::new(OperandValue::Reg(self.register(RegFlags::DEF)?)));
+            if !self.eat_mark(",") {
+                return self.expect("=");
+            }
+        }
+    }
+
+    fn operands(&mut self, instr: &mut Instr) -> Parsed<()> {
+        let is_asm = matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR);
+        while is_asm || !self.quick_operands(instr) {
+            if !self.clause(instr)? {
+                self.gave_type = false;
+                instr.operands.push(self.operand()?);
+                if self.gave_type && self.repeats_type(&instr.operands) {
+                    self.function.written.typed_operands.insert((instr.opcode, instr.operands.len() - 1));
+                }
+                if is_asm {
+                    self.asm_comment(instr);
+                }
+            }
+            // `llc` lets a comma end the operands.
+            if !self.eat_mark(",")
+                || (matches!(self.peek(), b'\n' | b':' | b'{') && self.at < self.text.len())
+            {
+                break;
+            }
+        }
         Ok(())
     }
 
@@ -72,7 +82,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn flags_and_opcode(&mut self, instr: &mut Instr) -> Parsed<&'a str> {
+    fn flags_and_opcode(&mut self, instr: &mut Instr) -> Parsed<(Opcode, &'a str)> {
         loop {
             let start = self.at;
             if !self.peek().is_ascii_alphabetic() {
@@ -91,9 +101,8 @@ impl<'a> Parser<'a> {
                     );
                 }
             }
-            instr.opcode = self.target.opcode(word).unwrap_or(Opcode::UNKNOWN);
             self.skip_blanks();
-            return Ok(word);
+            return Ok((self.target.opcode(word).unwrap_or(Opcode::UNKNOWN), word));
         }
     }
 
@@ -135,7 +144,7 @@ impl<'a> Parser<'a> {
             let text = self.opaque_text()?;
             if !text.starts_with('(')
                 || !text.ends_with(')')
-                || !text.as_bytes().windows(5).any(|it| it == b"load " || it == b"store")
+                || !text.as_bytes().array_windows().any(|it| it == b"load " || it == b"store")
             {
                 return Err(self.fault("expected a memory operand, such as `(load (s32))`", start));
             }
@@ -148,10 +157,14 @@ impl<'a> Parser<'a> {
 
     /// Does to the operands what `llc` does as it builds the instruction.
     fn settle(&mut self, instr: &mut Instr, name: &str, defs: usize) {
-        let mut explicit = instr.operands.iter().take_while(|operand| !operand.is_implicit()).count();
-        if !matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR)
-            && !instr.operands[explicit..].iter().all(Operand::is_implicit)
-        {
+        let (mut explicit, mut implicit, mut is_sorted, mut has_ties) = (0, 0, true, false);
+        for operand in &instr.operands {
+            implicit += usize::from(operand.is_implicit());
+            explicit += usize::from(implicit == 0);
+            is_sorted &= operand.is_implicit() || implicit == 0;
+            has_ties |= operand.as_reg().is_some_and(|reg| reg.tied_def.is_some());
+        }
+        if !is_sorted && !matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR) {
             instr.operands.sort_by_key(Operand::is_implicit);
             explicit = instr.operands.partition_point(|operand| !operand.is_implicit());
         }
@@ -161,6 +174,10 @@ impl<'a> Parser<'a> {
             desc = self.target.desc(instr.opcode);
         }
         let is_debug = instr.is_debug();
+        let names_subregs = (2..=3).any(|index| is_subreg_index(instr.opcode, index));
+        if !(is_debug || has_ties || names_subregs || desc.operands.iter().any(|it| it.early_clobber)) {
+            return;
+        }
         let mut only_implied_ties = None;
         for (index, operand) in instr.operands.iter_mut().enumerate() {
             let described = desc.operands.get(index).filter(|_| index < explicit);

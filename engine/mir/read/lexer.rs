@@ -52,9 +52,11 @@ impl<'a> Parser<'a> {
     /// Skips blanks and comments, but no line end.
     #[inline(always)]
     pub(super) fn skip_blanks(&mut self) {
-        while self.peek() == b' ' {
-            self.at += 1;
+        let mut at = self.at;
+        while self.byte(at) == b' ' {
+            at += 1;
         }
+        self.at = at;
         if matches!(self.peek(), b'\t' | b'\r' | b';' | b'/') {
             self.skip_rare_blanks();
         }
@@ -83,6 +85,13 @@ impl<'a> Parser<'a> {
 
     /// Skips to the next thing to read, and says whether there is one.
     pub(super) fn skip_lines(&mut self) -> bool {
+        // The next instruction, where `llc` puts it.
+        if let Some([b'\n', b' ', b' ', b' ', b' ', b'$'..=b'%' | b'A'..=b'z']) =
+            self.text.as_bytes()[self.at..].first_chunk()
+        {
+            self.at += "\n    ".len();
+            return true;
+        }
         loop {
             self.skip_blanks();
             match self.peek() {
@@ -148,8 +157,19 @@ impl<'a> Parser<'a> {
     fn hexadecimal(&mut self) -> Parsed<u64> {
         let start = self.at;
         self.at += "0x".len();
-        let digits = self.take_while(|byte| byte.is_ascii_hexdigit());
-        u64::from_str_radix(digits, 16).map_err(|_| self.fault("expected up to 16 hexadecimal digits", start))
+        let (mut value, mut lost) = (0_u64, 0);
+        let digits = self.text.as_bytes()[self.at..].iter().take_while(|byte| byte.is_ascii_hexdigit());
+        let count = digits
+            .inspect(|&&digit| {
+                (lost, value) = (lost | value >> 60, value << 4 | u64::from((digit & 15) + 9 * (digit >> 6)))
+            })
+            .count();
+        self.at += count;
+        if count > 0 && lost == 0 {
+            Ok(value)
+        } else {
+            Err(self.fault("expected up to 16 hexadecimal digits", start))
+        }
     }
 
     /// `what` names such numbers in the plural.

@@ -3,9 +3,11 @@
 
 use std::ops::Range;
 
-use crate::mir::is_name_byte;
+use super::quick::Sight;
 
 const KEY: &str = "\nregisters:";
+const ID: &[u8; 6] = b"{ id: ";
+pub const CLASS: &[u8; 9] = b", class: ";
 
 /// A list whose items all start with `  - {`.
 pub struct Listed {
@@ -16,9 +18,9 @@ pub struct Listed {
 
 pub enum Item {
     /// An entry with an empty `preferred-register` and empty `flags`.
-    Plain { id: Range<usize>, class: Range<usize> },
+    Plain { id: u32, id_at: u32, class: Range<u32> },
     /// Any other entry, from its brace.
-    Other(Range<usize>),
+    Other(Range<u32>),
 }
 
 impl Listed {
@@ -38,19 +40,19 @@ impl Listed {
 }
 
 fn plain(bytes: &[u8], brace: usize) -> Option<(Item, usize)> {
-    let position = |rest: &[u8]| bytes.len() - rest.len();
-    let word = |rest: &[u8]| {
-        position(rest)..position(rest) + rest.iter().take_while(|&&it| is_name_byte(it)).count()
-    };
-    let id = word(bytes[brace..].strip_prefix(b"{ id: ")?);
-    let class = word(bytes[id.end..].strip_prefix(b", class: ")?);
-    let rest = bytes[class.end..].strip_prefix(b", preferred-register: '', ")?;
+    let mut sight = Sight::new(bytes, brace)?;
+    let id = sight.eat(ID).then(|| sight.number())??;
+    let start = sight.eat(CLASS).then_some(brace + sight.at)?;
+    sight.skip_word()?;
+    let end = brace + sight.at;
+    let rest = bytes[end..].strip_prefix(b", preferred-register: '', ")?;
     let rest = rest.strip_prefix(b"\n      ").unwrap_or(rest).strip_prefix(b"flags: [  ] }")?;
-    Some((Item::Plain { id, class }, position(rest)))
+    let [id_at, start, end] = [brace + ID.len(), start, end].map(|at| at as u32);
+    (start < end).then(|| (Item::Plain { id, id_at, class: start..end }, bytes.len() - rest.len()))
 }
 
 fn other(bytes: &[u8], brace: usize) -> Option<(Item, usize)> {
     let mut line_ends = memchr::memchr_iter(b'\n', &bytes[brace..]).map(|end| brace + end);
     let end = line_ends.find(|&end| !bytes[end..].starts_with(b"\n    "))?;
-    Some((Item::Other(brace..end), end))
+    Some((Item::Other(brace as u32..end as u32), end))
 }

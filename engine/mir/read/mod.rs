@@ -11,6 +11,7 @@ mod listed;
 mod opaque;
 mod operand;
 mod parts;
+mod quick;
 mod register;
 
 use std::ops::Range;

@@ -20,9 +20,8 @@ impl<'a> Parser<'a> {
         let start = self.at;
         let (mut depth, mut outermost, mut is_regular) = (0_usize, start, true);
         loop {
-            while !NOTABLE[usize::from(self.peek())] {
-                self.at += 1;
-            }
+            let rest = &self.text.as_bytes()[self.at..];
+            self.at += rest.iter().position(|&byte| NOTABLE[usize::from(byte)]).unwrap_or(rest.len());
             let next = self.byte(self.at + 1);
             match self.peek() {
                 b'\n' | b';' if depth > 0 => {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::encoding::{not_utf8, refuse_other_encodings};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::limits::{DOCUMENT_BYTES, MIR_BYTES};
-use crate::mir::find_pair;
+use crate::mir::{as_text, find_pair};
 
 /// The length of `---` and of `...`.
 pub const MARKER: usize = 3;
@@ -72,7 +72,7 @@ impl<'a> Parts<'a> {
         }
         let has_marker = !is_first || (bytes.starts_with(b"---") && stands_alone(bytes));
         let bytes = &bytes[..marker.map_or(end, |_| end + MARKER)];
-        let text = str::from_utf8(bytes).map_err(|error| not_utf8(self.name, bytes, self.line, error))?;
+        let text = as_text(bytes).map_err(|error| not_utf8(self.name, bytes, self.line, error))?;
         let range = if has_marker { MARKER..end } else { 0..end };
         let part =
             Part { text, range, start: self.start, line: self.line, is_first, is_open: marker.is_none() };

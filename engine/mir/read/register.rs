@@ -12,6 +12,9 @@ use crate::target::{PhysReg, SubReg};
 /// Until the body is read, named registers have ids from this one on, which is past any limit on numbers.
 const FIRST_NAMED: u32 = 1 << 30;
 
+/// No opcode describes this many operands with types.
+const TYPED_OPERANDS: usize = 256;
+
 pub(super) const REGISTER_FLAGS: [&str; 10] = [
     "implicit",
     "implicit-def",
@@ -192,6 +195,14 @@ impl Parser<'_> {
         *mention
     }
 
+    /// Makes the next numbered register, which `registers:` has at this byte.
+    #[inline]
+    pub(super) fn add_listed(&mut self, info: VRegInfo, at: u32) {
+        self.numbered.push(Mention { first: Some(at), is_declared: true });
+        let reg = self.function.add_vreg(info);
+        self.function.written.registers.push(reg);
+    }
+
     fn add_registers(&mut self, last: VReg) {
         self.numbered.resize(last.index() + 1, Mention::default());
         for _ in self.function.vregs().len()..=last.index() {
@@ -251,7 +262,7 @@ impl Parser<'_> {
             let named = reg.0.checked_sub(FIRST_NAMED).map(|index| &self.named[index as usize].info);
             named.unwrap_or_else(|| self.function.vreg(reg)).generic_type
         });
-        types.next().is_some_and(|last| types.any(|earlier| earlier == last))
+        types.next().is_some_and(|last| types.take(TYPED_OPERANDS).any(|earlier| earlier == last))
     }
 
     fn declared(&mut self, reg: VReg) -> &mut VRegInfo {

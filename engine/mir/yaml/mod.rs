@@ -8,7 +8,7 @@ mod scalar;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use print::{Flow, print_entry, print_key, print_scalar};
+pub use print::{Flow, WRAP_COLUMN, print_entry, print_key, print_scalar};
 pub use read::{parse, parse_around, parse_value};
 
 use super::Property;

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use crate::mir::Property;
 
 /// A flow collection goes on to a new line once it has passed this column.
-const WRAP_COLUMN: usize = 70;
-const PADDING: &str = "                ";
+pub const WRAP_COLUMN: usize = 70;
+const PADDING: &str = ":                ";
 /// The lists that are written in brackets.
 const FLOW_LISTS: [&str; 4] = ["calleeSavedRegisters", "blocks", "flags", "calleeTypeIds"];
 /// The lists whose items are written in braces.
@@ -38,14 +38,14 @@ pub fn print_entry(out: &mut String, indent: usize, key: &str, value: &Property)
 /// Writes a key, its colon and the blanks that align the values.
 pub fn print_key(out: &mut String, key: &str) {
     print_scalar(out, key);
-    out.push(':');
-    out.push_str(&PADDING[key.len().min(PADDING.len() - 1)..]);
+    out.push_str(PADDING);
+    out.truncate(out.len() - key.len().min(PADDING.len() - 2));
 }
 
 /// Writes a scalar, in quotes if it needs them.
 pub fn print_scalar(out: &mut String, text: &str) {
     const PLAIN: [bool; 256] = crate::mir::with_alphanumerics(b"_-.^ ");
-    let is_plain = text.bytes().all(|byte| PLAIN[usize::from(byte)])
+    let is_plain = text.bytes().fold(true, |all, byte| all & PLAIN[usize::from(byte)])
         && !matches!(text.as_bytes(), [] | [b' ', ..] | [.., b' '] | [b'-'] | [b'-', b' ' | b'-', ..]);
     if is_plain || text == "<none>" {
         out.push_str(text);
@@ -89,6 +89,12 @@ impl Flow {
         let column = out.len() - line_start;
         out.push_str(bracket);
         Self { column, line_start, is_empty: true }
+    }
+
+    /// Takes note that the caller has written entries on the first line, and returns the column.
+    pub fn skip(&mut self, out: &str) -> usize {
+        self.is_empty = false;
+        out.len() - self.line_start
     }
 
     /// Writes a key that needs no quotes.

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::{Entry, Node, Value};
 use crate::limits::YAML_NESTING;
 use crate::mir::fault::{Fault, Parsed};
+use crate::mir::is_name_byte;
 
 /// Reads the document that lies in `range`.
 pub fn parse(text: &str, range: Range<usize>) -> Parsed<Node<'_>> {
@@ -70,15 +71,40 @@ impl<'a> Reader<'a> {
 
     fn block_map(&mut self) -> Parsed<Value<'a>> {
         let column = self.column();
-        let mut entries = Vec::new();
+        let mut entries = Entries::with_capacity(if column == 0 { 48 } else { 20 });
         while !self.at_end() && self.column() == column && !self.at_dash() {
+            if let Some(entry) = self.simple_entry(column) {
+                entries.push(entry)?;
+                continue;
+            }
             let start = self.at;
             let key = self.key(false)?;
             let node = self.block_value(column)?;
-            push_entry(&mut entries, Entry { key, start, node })?;
+            entries.push(Entry { key, start, node })?;
             self.skip_space();
         }
-        Ok(Value::Map(entries))
+        Ok(Value::Map(entries.all))
+    }
+
+    /// A short cut through a line with two words, up to the next key of the same map.
+    #[inline]
+    fn simple_entry(&mut self, column: usize) -> Option<Entry<'a>> {
+        let bytes = self.text.as_bytes();
+        let skip =
+            |from: usize, test: fn(u8) -> bool| Some(from + bytes[from..].iter().position(|&it| !test(it))?);
+        let (start, colon) = (self.at, skip(self.at, is_name_byte)?);
+        if !bytes[colon..].starts_with(b": ") {
+            return None;
+        }
+        let value = skip(colon + 1, |byte| byte == b' ')?;
+        let end = skip(value, is_name_byte).filter(|&end| end > value && bytes[end] == b'\n')?;
+        let next = skip(end + 1, |byte| byte == b' ')?;
+        if next - (end + 1) != column || !bytes[next].is_ascii_alphabetic() {
+            return None;
+        }
+        (self.at, self.line_start) = (next, end + 1);
+        let node = Node { span: value..end, value: Value::Scalar(self.text[value..end].into()) };
+        Some(Entry { key: self.text[start..colon].into(), start, node })
     }
 
     /// What follows the colon of a key in this column.
@@ -131,14 +157,14 @@ impl<'a> Reader<'a> {
     }
 
     fn flow_map(&mut self) -> Parsed<Value<'a>> {
-        let mut entries = Vec::with_capacity(4);
+        let mut entries = Entries::with_capacity(4);
         self.flow_items(b'}', |reader| {
             let start = reader.at;
             let key = reader.key(true)?;
             reader.skip_space();
-            push_entry(&mut entries, Entry { key, start, node: reader.flow_node()? })
+            entries.push(Entry { key, start, node: reader.flow_node()? })
         })?;
-        Ok(Value::Map(entries))
+        Ok(Value::Map(entries.all))
     }
 
     fn flow_list(&mut self) -> Parsed<Value<'a>> {
@@ -260,13 +286,32 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// No map of MIR has this many keys, so the search for a repeated one may stop there.
-const KEYS_COMPARED: usize = 128;
+/// The entries of a map so far.
+struct Entries<'a> {
+    all: Vec<Entry<'a>>,
+    /// A bit for each key, so that few need to be compared.
+    marks: u128,
+}
 
-fn push_entry<'a>(entries: &mut Vec<Entry<'a>>, entry: Entry<'a>) -> Parsed<()> {
-    if entries.iter().take(KEYS_COMPARED).any(|earlier| earlier.key == entry.key) {
-        return Err(Fault::new(format!("the key `{}` is given twice", entry.key), entry.key_span()));
+impl<'a> Entries<'a> {
+    /// No map of MIR has this many keys, so the search for a repeated one may stop there.
+    const COMPARED: usize = 128;
+
+    fn with_capacity(capacity: usize) -> Self {
+        Self { all: Vec::with_capacity(capacity), marks: 0 }
     }
-    entries.push(entry);
-    Ok(())
+
+    #[inline]
+    fn push(&mut self, entry: Entry<'a>) -> Parsed<()> {
+        let middle = entry.key.as_bytes().get(entry.key.len() / 2).copied().unwrap_or_default();
+        let mark = 1 << ((11 * entry.key.len() + usize::from(middle)) % 128);
+        if self.marks & mark != 0
+            && self.all.iter().take(Self::COMPARED).any(|earlier| earlier.key == entry.key)
+        {
+            return Err(Fault::new(format!("the key `{}` is given twice", entry.key), entry.key_span()));
+        }
+        self.marks |= mark;
+        self.all.push(entry);
+        Ok(())
+    }
 }

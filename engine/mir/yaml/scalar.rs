@@ -135,8 +135,11 @@ impl<'a> Reader<'a> {
         };
         // At the top level, a line that starts with a blank needs no look.
         let next_line = |&line: &usize| {
-            let may_end = |first, next| (first == b'\n') & ((indent > 1) | (next != b' '));
-            find_pair(&rest[line..], may_end).map(|end| line + end + 1)
+            let end = match indent {
+                0 | 1 => find_pair(&rest[line..], |first, next| (first == b'\n') & (next != b' ')),
+                _ => memchr::memchr(b'\n', &rest[line..]),
+            };
+            end.map(|end| line + end + 1)
         };
         self.at = start + std::iter::successors(Some(0), next_line).find(ends).unwrap_or(rest.len());
         self.line_start = self.at;

@@ -1,0 +1,99 @@
+//! Blocks that are not small. All threads share one `dlmalloc` heap, on huge pages where Linux has them: one of those
+//! costs less than a seventh of the page faults that it spares.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::ptr::null_mut;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use dlmalloc::Dlmalloc;
+
+/// Blocks from this size on are the system's, which can move them without a copy and gives their memory back.
+const HUGE_BYTES: usize = 8 << 20;
+/// The heap grows by this much address space at a time, and never shrinks.
+const REGION_BYTES: usize = 32 << 20;
+const HUGE_PAGE: usize = 2 << 20;
+const PAGE: usize = 4096;
+
+static HEAP: Mutex<Dlmalloc<Regions>> = Mutex::new(Dlmalloc::new_with_allocator(Regions));
+
+struct Regions;
+
+pub fn is_huge(layout: Layout) -> bool {
+    layout.size() >= HUGE_BYTES
+}
+
+/// As [`GlobalAlloc::alloc`].
+#[inline(never)]
+pub unsafe fn allocate(layout: Layout) -> *mut u8 {
+    unsafe {
+        if is_huge(layout) { System.alloc(layout) } else { heap().malloc(layout.size(), layout.align()) }
+    }
+}
+
+/// As [`GlobalAlloc::dealloc`].
+#[inline(never)]
+pub unsafe fn free(block: *mut u8, layout: Layout) {
+    unsafe {
+        if is_huge(layout) {
+            System.dealloc(block, layout)
+        } else {
+            heap().free(block, layout.size(), layout.align())
+        }
+    }
+}
+
+/// As [`GlobalAlloc::realloc`], for a block that stays huge or stays not huge.
+pub unsafe fn resize(block: *mut u8, old: Layout, size: usize) -> *mut u8 {
+    unsafe {
+        if is_huge(old) {
+            System.realloc(block, old, size)
+        } else {
+            heap().realloc(block, old.size(), old.align(), size)
+        }
+    }
+}
+
+fn heap() -> MutexGuard<'static, Dlmalloc<Regions>> {
+    HEAP.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+// SAFETY: each region is new, aligned to a page, as long as is said, and never taken back.
+unsafe impl dlmalloc::Allocator for Regions {
+    fn alloc(&self, size: usize) -> (*mut u8, usize, u32) {
+        // `dlmalloc` writes to the end of a region at once, so that is a small page.
+        let size = size.next_multiple_of(REGION_BYTES);
+        let layout = Layout::from_size_align(size + PAGE, HUGE_PAGE);
+        // SAFETY: the layout is not empty.
+        let region = layout.map_or(null_mut(), |layout| unsafe { System.alloc(layout) });
+        #[cfg(target_os = "linux")]
+        if !region.is_null() {
+            // SAFETY: this is only advice, on memory that is ours.
+            unsafe { libc::madvise(region.cast(), size, libc::MADV_HUGEPAGE) };
+        }
+        (region, size + PAGE, 0)
+    }
+
+    fn remap(&self, _: *mut u8, _: usize, _: usize, _: bool) -> *mut u8 {
+        null_mut()
+    }
+
+    fn free_part(&self, _: *mut u8, _: usize, _: usize) -> bool {
+        false
+    }
+
+    fn free(&self, _: *mut u8, _: usize) -> bool {
+        false
+    }
+
+    fn can_release_part(&self, _: u32) -> bool {
+        false
+    }
+
+    fn allocates_zeros(&self) -> bool {
+        false
+    }
+
+    fn page_size(&self) -> usize {
+        PAGE
+    }
+}

@@ -1,0 +1,187 @@
+//! Short cuts through the commonest operands, as `llc` spells them. They never fail: what they do not know for
+//! sure, they leave untouched for the full reader.
+
+use super::Parser;
+use crate::mir::{Instr, Operand, OperandValue, Reg, RegFlags, VReg};
+use crate::target::{Opcode, PhysReg, SubReg};
+
+/// How far a short cut looks ahead. Within so many bytes it needs no check for the end of the text.
+const SIGHT: usize = 128;
+
+/// A place in the bytes that are in sight.
+#[derive(Clone, Copy)]
+pub(super) struct Sight<'a> {
+    /// With room to load a word at any place.
+    bytes: &'a [u8; SIGHT + 8],
+    pub at: usize,
+}
+
+impl<'a> Parser<'a> {
+    /// Takes a register with the ` = ` after it.
+    #[inline(always)]
+    pub(super) fn quick_definition(&mut self, instr: &mut Instr) -> Option<()> {
+        let mut sight = Sight::new(self.text.as_bytes(), self.at)?;
+        let flags = RegFlags::DEF | sight.flags();
+        let operand = self.quick_register(&mut sight, flags)?;
+        sight.eat(b" = ").then(|| {
+            instr.operands.push(operand);
+            self.at += sight.at;
+            self.skip_blanks();
+        })
+    }
+
+    /// Takes an opcode that the target has, with no flags before it.
+    #[inline(always)]
+    pub(super) fn quick_opcode(&mut self) -> Option<(Opcode, &'a str)> {
+        let mut sight = Sight::new(self.text.as_bytes(), self.at)?;
+        if !sight.peek().is_ascii_uppercase() {
+            return None;
+        }
+        let name = self.word(&mut sight)?;
+        let opcode = self.target.opcode(name).filter(|_| matches!(sight.peek(), b' ' | b'\n'))?;
+        self.at += sight.at;
+        self.skip_blanks();
+        Some((opcode, name))
+    }
+
+    /// Takes operands, and says whether it took the last one. If not, it stops before a whole operand.
+    #[inline(always)]
+    pub(super) fn quick_operands(&mut self, instr: &mut Instr) -> bool {
+        while let Some(mut sight) = Sight::new(self.text.as_bytes(), self.at)
+            && let Some(operand) = self.quick_operand(&mut sight)
+        {
+            let mut rest = sight;
+            let goes_on =
+                rest.eat(b", ") && matches!(rest.peek(), b'!' | b'$'..=b'-' | b'0'..=b'9' | b'@'..=b'z');
+            if !goes_on && sight.peek() != b'\n' && !{ sight }.eat(b" ::") {
+                break;
+            }
+            instr.operands.push(operand);
+            if !goes_on {
+                self.at += sight.at;
+                return true;
+            }
+            self.at += rest.at;
+        }
+        false
+    }
+
+    #[inline(always)]
+    fn quick_operand(&mut self, sight: &mut Sight) -> Option<Operand> {
+        if sight.peek().is_ascii_digit() {
+            return Some(Operand::new(OperandValue::Imm(sight.number()?.into())));
+        }
+        let flags = sight.flags();
+        self.quick_register(sight, flags)
+    }
+
+    /// A virtual register must have its class already, so that there is nothing to note of it.
+    #[inline(always)]
+    fn quick_register(&self, sight: &mut Sight, flags: RegFlags) -> Option<Operand> {
+        if sight.eat(b"%") {
+            let reg = VReg(sight.number()?);
+            self.numbered.get(reg.index()).filter(|mention| mention.is_declared)?;
+            let sub = if sight.eat(b".") { self.target.subreg(self.word(sight)?)? } else { SubReg::NONE };
+            if sight.eat(b":") && self.word(sight)? != self.target.class_name(self.function.vreg(reg).class?)
+            {
+                return None;
+            }
+            return Some(Operand::register(Reg::Virt(reg), sub, flags));
+        }
+        if !sight.eat(b"$") || self.dialect.percent {
+            return None;
+        }
+        let reg = match self.word(sight)? {
+            "noreg" => PhysReg::NONE,
+            name => self.target.register(name)?,
+        };
+        Some(Operand::register(Reg::Phys(reg), SubReg::NONE, flags))
+    }
+
+    #[inline(always)]
+    fn word(&self, sight: &mut Sight) -> Option<&'a str> {
+        let start = sight.at;
+        sight.skip_word()?;
+        self.text.get(self.at + start..self.at + sight.at)
+    }
+}
+
+impl<'a> Sight<'a> {
+    /// The most that is taken between two checks of [`SIGHT`].
+    const STEP: usize = 32;
+
+    #[inline(always)]
+    pub fn new(text: &'a [u8], start: usize) -> Option<Self> {
+        Some(Self { bytes: text.get(start..)?.first_chunk()?, at: 0 })
+    }
+
+    #[inline(always)]
+    fn word(self) -> u64 {
+        let at = self.at % SIGHT;
+        u64::from_le_bytes(self.bytes[at..at + 8].try_into().expect("eight bytes"))
+    }
+
+    #[inline(always)]
+    fn peek(self) -> u8 {
+        self.bytes[self.at % SIGHT]
+    }
+
+    #[inline(always)]
+    pub fn eat<const N: usize>(&mut self, text: &[u8; N]) -> bool {
+        let found = self.bytes[self.at % SIGHT..].starts_with(text);
+        self.at += if found { N } else { 0 };
+        found
+    }
+
+    #[inline(always)]
+    fn flags(&mut self) -> RegFlags {
+        let mut flags = RegFlags::empty();
+        while self.peek() >= b'a' && self.at < Self::STEP {
+            flags |= match self.peek() {
+                b'k' if self.eat(b"killed ") => RegFlags::KILLED,
+                b'i' if self.eat(b"implicit ") => RegFlags::IMPLICIT,
+                b'i' if self.eat(b"implicit-def ") => RegFlags::IMPLICIT | RegFlags::DEF,
+                b'd' if self.eat(b"dead ") => RegFlags::DEAD,
+                b'r' if self.eat(b"renamable ") => RegFlags::RENAMABLE,
+                b'u' if self.eat(b"undef ") => RegFlags::UNDEF,
+                _ => break,
+            };
+        }
+        flags
+    }
+
+    /// Up to seven digits.
+    #[inline(always)]
+    pub fn number(&mut self) -> Option<u32> {
+        let word = self.word() ^ each(b'0');
+        let length = ((word | word.wrapping_add(each(0x80 - 10))) & each(0x80)).trailing_zeros() / 8;
+        if !(1..8).contains(&length) {
+            return None;
+        }
+        self.at += length as usize;
+        // Neighbouring digits are joined, then neighbouring pairs, then the two halves.
+        let digits = word << (64 - 8 * length);
+        let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+        let halves = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+        Some((halves.wrapping_mul(10_000) + (halves >> 32)) as u32)
+    }
+
+    /// Goes on to the next `:` or the next byte below `0`, which every mark that may follow a name is.
+    #[inline(always)]
+    pub fn skip_word(&mut self) -> Option<()> {
+        while self.at < SIGHT - Self::STEP {
+            let below = |word: u64, bound| word.wrapping_sub(each(bound)) & !word & each(0x80);
+            let ends = below(self.word(), b'0') | below(self.word() ^ each(b':'), 1);
+            self.at += ends.trailing_zeros() as usize / 8;
+            if ends != 0 {
+                return Some(());
+            }
+        }
+        None
+    }
+}
+
+/// A word with this in every byte.
+const fn each(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; 8])
+}
