@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 
 use crate::limits::Limit;
 
@@ -43,12 +43,17 @@ pub struct Source {
     line_ends: OnceLock<Vec<usize>>,
 }
 
+/// A file with one long line must not cost that line for each message.
+const SHOWN_BYTES: usize = 4000;
+
 /// One line of a source, with the part of it that a message points at.
 #[derive(Clone, Debug)]
 struct Place {
     file: String,
     line_number: usize,
-    line: String,
+    column: usize,
+    /// Up to [`SHOWN_BYTES`] of it, or none if the place is further to the right.
+    line: Option<String>,
     span: Range<usize>,
     label: String,
 }
@@ -80,11 +85,14 @@ impl Diagnostic {
         let start = text.floor_char_boundary(span.start);
         let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
         let line = text[line_start..].lines().next().unwrap_or_default();
+        let before = &line[..line.len().min(start - line_start)];
+        let line = &line[..line.floor_char_boundary(SHOWN_BYTES)];
         let in_line = |offset: usize| line.floor_char_boundary(offset.max(start) - line_start);
         self.0.places.push(Place {
             file: source.name.clone(),
             line_number: source.line_of(line_start),
-            line: line.to_owned(),
+            column: before.chars().count() + 1,
+            line: (before.len() <= line.len()).then(|| line.to_owned()),
             span: in_line(start)..in_line(span.end),
             label: label.to_owned(),
         });
@@ -143,7 +151,7 @@ impl Diagnostic {
     /// The file, line and column of the main place. Both numbers count from 1.
     pub fn location(&self) -> Option<(&str, usize, usize)> {
         let place = self.0.places.first()?;
-        Some((&place.file, place.line_number, place.line[..place.span.start].chars().count() + 1))
+        Some((&place.file, place.line_number, place.column))
     }
 
     /// The whole message with terminal colours. `Display` gives the same without them.
@@ -159,10 +167,16 @@ impl Diagnostic {
         };
         let snippets = self.0.places.iter().map(|place| {
             let label = Some(place.label.as_str()).filter(|label| !label.is_empty());
-            Snippet::source(&place.line)
+            let Some(line) = &place.line else {
+                return Element::from(
+                    Origin::path(&place.file).line(place.line_number).char_column(place.column),
+                );
+            };
+            Snippet::source(line)
                 .path(&place.file)
                 .line_start(place.line_number)
                 .annotation(AnnotationKind::Primary.span(place.span.clone()).label(label))
+                .into()
         });
         let group = Group::with_title(level.primary_title(&self.0.message))
             .elements(snippets)

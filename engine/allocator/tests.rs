@@ -1,6 +1,7 @@
 //! These run in the binary's own test program, where every allocation goes through the allocator.
 
 use std::collections::HashSet;
+use std::hint::black_box;
 use std::sync::mpsc;
 use std::thread;
 
@@ -42,7 +43,14 @@ fn blocks_that_another_thread_frees_are_used_again() {
 
 #[test]
 fn blocks_of_a_thread_that_has_ended_are_used_again() {
-    let place = |_| thread::spawn(|| Box::new([0_u8; 900]).as_ptr().addr()).join().unwrap();
+    let place = |_| {
+        thread::spawn(|| {
+            let block = black_box(Box::new([0_u8; 900]));
+            block.as_ptr().addr()
+        })
+        .join()
+        .unwrap()
+    };
     let places: HashSet<_> = (0..1000).map(place).collect();
     assert!(places.len() < 500, "{}", places.len());
 }

@@ -71,7 +71,7 @@ pub fn push_number(out: &mut String, number: u32) {
         return out.push_str(itoa::Buffer::new().format(number));
     }
     // The digits are worked out side by side, and all four are stored, since a branch on their count is mispredicted.
-    let pairs = number / 100 | (number % 100) << 16;
+    let pairs = (number / 100) | ((number % 100) << 16);
     let tens = (pairs * 103) >> 10 & 0x000f_000f;
     let digits = tens | (pairs - 10 * tens) << 8;
     let zeros = (digits | 1 << 24).trailing_zeros() / 8;

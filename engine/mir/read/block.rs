@@ -11,6 +11,9 @@ use crate::mir::successors::{UNKNOWN_WEIGHT, guess, normalise};
 use crate::mir::{Block, BlockId, Cursor, Edge, Instr, InstrFlags, LiveIn, Probability, is_identifier_byte};
 use crate::target::{LaneMask, Opcode};
 
+/// `llc` scales the weights anew after each `successors:` line. Past this many, that would take too long.
+const RESCALED_WEIGHTS: usize = 1000;
+
 impl Parser<'_> {
     pub(super) fn body(&mut self) -> Parsed<()> {
         /// Few instructions are shorter.
@@ -62,8 +65,10 @@ impl Parser<'_> {
 
     /// `llc` writes any name bare, though it cannot read one such as `a, b`. That becomes an attribute.
     fn block_name(&mut self, block: &mut Block) {
-        let line = self.text[self.at..self.line_end()].trim_ascii_end();
+        let start = self.at;
         let name = self.identifier();
+        let is_whole = self.peek() == b':' || self.looks_at(" (");
+        let line = if is_whole { name } else { self.text[start..self.line_end()].trim_ascii_end() };
         let rest = line[name.len()..].trim_ascii_start();
         let Some(label) = line.strip_suffix(':').filter(|_| !rest.starts_with([':', '('])) else {
             block.name =
@@ -85,7 +90,7 @@ impl Parser<'_> {
         let mut has_successors = false;
         while self.skip_lines() {
             if self.eat("successors") {
-                if std::mem::replace(&mut has_successors, true) {
+                if std::mem::replace(&mut has_successors, true) && weights.len() <= RESCALED_WEIGHTS {
                     weights = normalise(&weights).collect();
                 }
                 self.header_list(|parser| {
@@ -168,8 +173,10 @@ impl Parser<'_> {
             return Err(self.expected("a block, such as `%bb.1`"));
         }
         let id = BlockId(self.limited(&BLOCK_NUMBER, "block numbers")?);
-        if self.peek() == b'.' && is_identifier_byte(self.byte(self.at + 1)) {
-            self.identifier();
+        if self.peek() == b'.'
+            && (is_identifier_byte(self.byte(self.at + 1)) || !self.byte(self.at + 1).is_ascii())
+        {
+            self.foreign_name(is_identifier_byte);
         }
         if !self.function.has_block(id) {
             self.forward.push((id, start..self.at));

@@ -94,7 +94,7 @@ impl Documents {
             return self.add(part, end..range.end);
         }
         if is_first
-            && line.starts_with(['"', '\'', '>'])
+            && line.starts_with(['"', '\'', '>', '!'])
             && let Ok(Node { value: Value::Scalar(ir), .. }) = yaml::parse(text, range.clone())
         {
             self.ir = Some(ir.into_owned());

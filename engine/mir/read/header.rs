@@ -1,5 +1,6 @@
 //! Reads the YAML around a function's body.
 
+use std::num::IntErrorKind;
 use std::ops::Range;
 
 use super::Parser;
@@ -94,7 +95,7 @@ impl Parser<'_> {
                         }
                         _ => {
                             let reg =
-                                self.list_register(Some(*id), *id_at as usize..class.start - CLASS.len())?;
+                                self.list_register(VReg(*id), *id_at as usize..class.start - CLASS.len())?;
                             self.declare(reg, name, class)?;
                         }
                     }
@@ -109,12 +110,12 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn list_register(&mut self, id: Option<u32>, span: Range<usize>) -> Parsed<VReg> {
+    fn list_register(&mut self, reg: VReg, span: Range<usize>) -> Parsed<VReg> {
         let limit = REGISTER_NUMBER.get();
-        let Some(reg) = id.filter(|&id| id as usize <= limit).map(VReg) else {
-            let message = format!("expected a register number, which has a limit of {limit}");
+        if reg.index() > limit {
+            let message = format!("register numbers have a limit of {limit}");
             return Err(Fault::new(message, span).help(REGISTER_NUMBER.advice()));
-        };
+        }
         if self.mention(reg, span.start).is_declared {
             return Err(Fault::new(format!("`%{}` is listed twice", reg.0), span));
         }
@@ -124,7 +125,12 @@ impl Parser<'_> {
 
     fn listed_register(&mut self, item: &Node) -> Parsed<()> {
         let (id, class) = (item.required("id")?, item.required("class")?);
-        let reg = self.list_register(id.scalar()?.parse().ok(), id.span.clone())?;
+        let number = match id.scalar()?.parse::<u32>() {
+            Ok(number) => number,
+            Err(error) if *error.kind() == IntErrorKind::PosOverflow => u32::MAX,
+            Err(_) => return Err(id.fault("expected a register number")),
+        };
+        let reg = self.list_register(VReg(number), id.span.clone())?;
         self.declare(reg, class.scalar()?, class.span.clone())?;
         for entry in item.entries()? {
             match &*entry.key {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Parser;
 use crate::limits::Limit;
-use crate::mir::fault::{Fault, Parsed};
+use crate::mir::fault::{Fault, Parsed, is_stray};
 use crate::mir::{is_identifier_byte, is_name_byte};
 
 impl<'a> Parser<'a> {
@@ -117,6 +117,18 @@ impl<'a> Parser<'a> {
     #[inline]
     pub(super) fn identifier(&mut self) -> &'a str {
         self.take_while(is_identifier_byte)
+    }
+
+    /// A name that the author of a program chose, which `llc` writes bare even where it is not ASCII.
+    pub(super) fn foreign_name(&mut self, is_ascii_part: fn(u8) -> bool) -> &'a str {
+        let start = self.at;
+        loop {
+            self.take_while(is_ascii_part);
+            match self.text[self.at..].chars().next() {
+                Some(letter) if !letter.is_ascii() && !is_stray(letter) => self.at += letter.len_utf8(),
+                _ => return &self.text[start..self.at],
+            }
+        }
     }
 
     #[inline]

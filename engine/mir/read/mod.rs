@@ -14,11 +14,12 @@ mod parts;
 mod quick;
 mod register;
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 pub use documents::{Document, Documents};
 pub use encoding::decode;
@@ -106,6 +107,8 @@ struct Parser<'a> {
     named: IndexMap<&'a str, register::Named, FxBuildHasher>,
     /// The mentions of blocks that were not yet defined.
     forward: Vec<(BlockId, Range<usize>)>,
+    table_ids: OnceCell<FxHashSet<u32>>,
+    constant_ids: OnceCell<FxHashSet<u32>>,
 }
 
 impl<'a> Parser<'a> {
@@ -123,6 +126,8 @@ impl<'a> Parser<'a> {
             numbered: Vec::new(),
             named: IndexMap::default(),
             forward: Vec::new(),
+            table_ids: OnceCell::new(),
+            constant_ids: OnceCell::new(),
         }
     }
 

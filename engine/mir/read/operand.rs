@@ -5,7 +5,7 @@ use super::instr::CLAUSES;
 use super::register::{REGISTER_FLAGS, register_flag};
 use crate::mir::dialect::find_older;
 use crate::mir::fault::Parsed;
-use crate::mir::{Operand, OperandValue, Property, RegFlags, Slot, Text, TextKind};
+use crate::mir::{Operand, OperandValue, Property, RegFlags, Slot, Text, TextKind, is_identifier_byte};
 
 const CFI_DIRECTIVES: [&str; 18] = [
     "same_value",
@@ -59,7 +59,7 @@ impl Parser<'_> {
             self.expect("(")?;
             let mut flags = self.opaque_text()?;
             while self.eat_mark(",") {
-                flags = format!("{flags}, {}", self.opaque_text()?).into();
+                flags.to_mut().extend([", ", &self.opaque_text()?]);
             }
             if !self.eat_mark(")") {
                 return Err(self.fault("this bracket is never closed", start));
@@ -130,16 +130,21 @@ impl Parser<'_> {
         } else if self.eat("%jump-table.") {
             let id = self.number(u32::MAX, "jump table numbers")?;
             let tables = &self.function.jump_tables;
-            match tables.get(id as usize).into_iter().chain(tables).any(|table| table.id == id) {
+            let is_listed = tables.get(id as usize).is_some_and(|table| table.id == id)
+                || self.table_ids.get_or_init(|| tables.iter().map(|table| table.id).collect()).contains(&id);
+            match is_listed {
                 true => Ok(OperandValue::JumpTable(id)),
                 false => Err(self.fault(format!("`jumpTable:` has no entry {id}"), start)),
             }
         } else if self.eat("%const.") {
             let id = self.number(u32::MAX, "constant numbers")?;
-            let has_id =
-                |constant: &Property| constant.get("id").and_then(|it| it.as_str()?.parse().ok()) == Some(id);
-            let constants = self.function.property("constants");
-            if !matches!(constants, Some(Property::List(all)) if all.get(id as usize).into_iter().chain(all).any(has_id))
+            let id_of = |constant: &Property| constant.get("id")?.as_str()?.parse().ok();
+            let all = match self.function.property("constants") {
+                Some(Property::List(all)) => &all[..],
+                _ => &[],
+            };
+            if all.get(id as usize).and_then(id_of) != Some(id)
+                && !self.constant_ids.get_or_init(|| all.iter().filter_map(id_of).collect()).contains(&id)
             {
                 return Err(self.fault(format!("`constants:` has no entry {id}"), start));
             }
@@ -152,10 +157,16 @@ impl Parser<'_> {
 
     fn slot(&mut self, fixed: bool, start: usize) -> Parsed<OperandValue> {
         let slot = Slot { fixed, id: self.number(u32::MAX, "stack object numbers")? };
+        let object = self.function.stack.get(&slot);
+        let is_listed = object.is_some();
         if self.peek() == b'.' {
-            self.identifier();
+            // `llc` writes any name bare, even one with blanks or commas.
+            let name = object.and_then(|object| object.fields.get("name")?.as_str());
+            self.at +=
+                name.filter(|&name| self.text[self.at + 1..].starts_with(name)).map_or(0, |it| 1 + it.len());
+            self.foreign_name(is_identifier_byte);
         }
-        if self.function.stack.contains_key(&slot) {
+        if is_listed {
             return Ok(OperandValue::Slot(slot));
         }
         let spell = |slot: &Slot| format!("%{}stack.{}", if slot.fixed { "fixed-" } else { "" }, slot.id);

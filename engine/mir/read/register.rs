@@ -6,7 +6,7 @@ use super::Parser;
 use crate::limits::REGISTER_NUMBER;
 use crate::mir::dialect::{find_older, find_register};
 use crate::mir::fault::{Fault, Parsed};
-use crate::mir::{InstrId, Operand, Reg, RegFlags, RegOperand, VReg, VRegInfo};
+use crate::mir::{InstrId, Operand, Reg, RegFlags, RegOperand, VReg, VRegInfo, is_name_byte};
 use crate::target::{PhysReg, SubReg};
 
 /// Until the body is read, named registers have ids from this one on, which is past any limit on numbers.
@@ -122,7 +122,7 @@ impl Parser<'_> {
             }
             b'%' if !self.dialect.percent => {
                 self.at += 1;
-                let name = self.name();
+                let name = self.foreign_name(is_name_byte);
                 if name.is_empty() {
                     return Err(self.expected("the name or number of a register"));
                 }

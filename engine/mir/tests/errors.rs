@@ -55,6 +55,13 @@ fn limits_are_named() {
 }
 
 #[test]
+fn a_place_far_to_the_right_is_given_without_its_line() {
+    let text = format!("name: f\nbody: |\n bb.0:\n KILL {}$eaxx\n...\n", "1, ".repeat(5000));
+    check(&text, (4, 15_007), &["test.mir:4:15007", "`$eax`?"]);
+    assert!(reprint(X86, &text).unwrap_err().to_string().len() < 200);
+}
+
+#[test]
 fn malformed_files_are_placed() {
     check("; ModuleID = 'a'\ndefine void @f() {\n", (1, 1), &["LLVM IR", "-stop-before"]);
     check("name: f\nname: g\n", (2, 1), &["given twice"]);

@@ -5,6 +5,7 @@ mod edits;
 mod errors;
 mod facts;
 mod older;
+mod quick;
 mod yaml;
 
 use super::{Function, InstrId, Module};

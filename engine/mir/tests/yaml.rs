@@ -52,6 +52,12 @@ fn files_as_people_save_them_read_like_clean_ones() {
         CLEAN.replace("{ reg: '$edi', virtual-reg: '%0' }", "reg: $edi\n    virtual-reg: '%0'"),
         CLEAN.replace(" [ '$rbx', '$rbp' ]", "\n  - $rbx\n  - $rbp").replace(" {}", ""),
         CLEAN.replace("\n    RET", "\n  \tRET").replace("body:             |", "body: |-"),
+        CLEAN
+            .replace("Target: false", "Target: FALSE")
+            .replace("Info: {}", "Info: null")
+            .replace("     []", " ~"),
+        CLEAN.replace("id: 0", "id: !!int '0'").replace("name:            f", "name: !!str |-\n  f"),
+        CLEAN.replace("'%bb.0'", ">-\n        %bb.0"),
         CLEAN.split("body:").next().unwrap().to_owned()
             + "body: \"bb.0:\\n liveins: $edi\\n\\\n  %0 = COPY\n  $edi\\nRET 0\"\n",
     ] {
@@ -68,6 +74,34 @@ fn a_function_may_be_one_flow_map() {
         text,
         "---\nname:            \"é\"\nframeInfo:\n  stackSize:       8\nbody:             |\n  bb.0:\n    RET64\n...\n"
     );
+}
+
+#[test]
+fn names_need_not_be_ascii() {
+    let text = "name: 'null'\nstack: [ { id: 0, name: größe }, { id: 1, name: 'a, b' } ]\nbody: |
+  bb.0.übrig:
+    %zähler:gr8 = KILL %stack.0.größe, %stack.1.a, b, 1, %bb.0.übrig\n...\n";
+    let printed = reprint(X86, text).unwrap();
+    assert_has(&printed, "  bb.0 (%ir-block.\"übrig\"):");
+    assert_has(&printed, "    %zähler:gr8 = KILL %stack.0, %stack.1, 1, %bb.0\n");
+    assert_eq!(reprint(X86, &printed).unwrap(), printed);
+}
+
+#[test]
+fn what_is_hard_to_see_is_named() {
+    for (text, cause) in [
+        (CLEAN.replace(" = COPY", "\u{a0}= COPY"), "no-break"),
+        (CLEAN.replace("Target: false", "Target: \u{a0}false"), "no-break"),
+        (CLEAN.replace("'%0'", "‘%0’"), "typographic quote"),
+        (CLEAN.replace("...\n---", "...\n\u{feff}---"), "byte-order mark"),
+        (format!("{CLEAN}\u{1a}"), "control character"),
+        (format!("# note\n{}", CLEAN.replace('\n', "\r")), "carriage return"),
+        (format!("```yaml\n{CLEAN}```\n"), "Markdown"),
+        (CLEAN.replace("      registers:", "\tregisters:"), "a tab"),
+        ("{ ? name : f }".to_owned(), "keys after `?`"),
+    ] {
+        assert_has(&reprint(X86, &text).unwrap_err().to_string(), cause);
+    }
 }
 
 #[test]

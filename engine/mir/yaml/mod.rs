@@ -1,5 +1,5 @@
 //! The part of YAML that MIR files use: block and flow collections and every style of scalar, without
-//! anchors, tags and complex keys.
+//! anchors and complex keys.
 
 mod print;
 mod read;
@@ -16,6 +16,9 @@ use super::fault::{Fault, Parsed};
 
 /// The keys whose value, when it is left out, is an empty map and not an empty list.
 const MAP_KEYS: [&str; 5] = ["frameInfo", "machineFunctionInfo", "jumpTable", "argumentInfo", "mode"];
+
+/// The keys whose value may be any word.
+const NAME_KEYS: [&str; 2] = ["name", "callee"];
 
 /// A value and the bytes that it came from.
 #[derive(Debug)]
@@ -105,6 +108,20 @@ impl<'a> Node<'a> {
 }
 
 impl Entry<'_> {
+    /// Turns the ways in which other programs write truth values and empty collections into `llc`'s.
+    #[inline]
+    fn respell(&mut self) {
+        let Value::Scalar(text) = &self.node.value else { return };
+        let key = &*self.key;
+        self.node.value = match &**text {
+            "True" | "TRUE" | "False" | "FALSE" | "~" | "null" if NAME_KEYS.contains(&key) => return,
+            "True" | "TRUE" => Value::Scalar("true".into()),
+            "False" | "FALSE" => Value::Scalar("false".into()),
+            "~" | "null" => Value::Null,
+            _ => return,
+        };
+    }
+
     pub fn key_span(&self) -> Range<usize> {
         self.start..self.start + self.key.len()
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{Entry, Node, Value};
 use crate::limits::YAML_NESTING;
-use crate::mir::fault::{Fault, Parsed};
+use crate::mir::fault::{Fault, Parsed, is_stray};
 use crate::mir::is_name_byte;
 
 /// Reads the document that lies in `range`.
@@ -21,7 +21,14 @@ pub fn parse_around(text: &str, range: Range<usize>, hole: Range<usize>) -> Pars
     reader.skip_space();
     match reader.at_end() {
         true => Ok(node),
-        false => Err(reader.fault("this line is indented differently from the keys before it")),
+        false => {
+            let fault = reader.fault("this line is indented differently from the keys before it");
+            let mut lines = text[..reader.at].rsplit('\n').take(2);
+            match lines.any(|line| line.trim_start_matches(' ').starts_with('\t')) {
+                true => Err(fault.help("a tab counts as one column here: indent YAML with spaces")),
+                false => Err(fault),
+            }
+        }
     }
 }
 
@@ -46,6 +53,7 @@ impl<'a> Reader<'a> {
 
     /// A node that starts here, whose further lines have at least `indent` columns before them.
     fn block_node(&mut self, indent: usize) -> Parsed<Node<'a>> {
+        self.skip_tag();
         if self.at_dash() {
             return self.nested(Self::block_list);
         }
@@ -56,10 +64,11 @@ impl<'a> Reader<'a> {
     }
 
     fn inline_node(&mut self, indent: usize) -> Parsed<Node<'a>> {
+        self.skip_tag();
         let node = match self.peek() {
             b'|' | b'>' => return self.block_scalar(indent),
             b'{' | b'[' | b'\'' | b'"' | b'&' | b'*' => self.flow_node()?,
-            _ => self.plain_lines(indent),
+            _ => without_strays(self.plain_lines(indent))?,
         };
         self.skip_blanks();
         match self.peek() {
@@ -141,6 +150,7 @@ impl<'a> Reader<'a> {
     }
 
     fn flow_node(&mut self) -> Parsed<Node<'a>> {
+        self.skip_tag();
         let start = self.at;
         let text = match self.peek() {
             b'{' => return self.nested(Self::flow_map),
@@ -150,7 +160,9 @@ impl<'a> Reader<'a> {
             b'\'' | b'"' => self.quoted()?,
             _ => match self.plain(true) {
                 "" => return Ok(Node { span: start..start, value: Value::Null }),
-                text => Cow::Borrowed(text),
+                text => {
+                    return without_strays(Node { span: start..self.at, value: Value::Scalar(text.into()) });
+                }
             },
         };
         Ok(Node { span: start..self.at, value: Value::Scalar(text) })
@@ -212,6 +224,9 @@ impl<'a> Reader<'a> {
     fn key(&mut self, in_flow: bool) -> Parsed<Cow<'a, str>> {
         let start = self.at;
         let key = match self.peek() {
+            b'?' if self.byte(start + 1) <= b' ' => {
+                return Err(self.fault("YAML keys after `?` are not supported"));
+            }
             b'\'' | b'"' => self.quoted()?,
             _ => Cow::Borrowed(self.plain(in_flow)),
         };
@@ -233,6 +248,15 @@ impl<'a> Reader<'a> {
         let value = read(self)?;
         self.depth -= 1;
         Ok(Node { span: start..self.at, value })
+    }
+
+    /// Skips a tag of YAML's own, such as `!!int`, which says nothing that the key does not.
+    fn skip_tag(&mut self) {
+        let rest = &self.text.as_bytes()[self.at.min(self.text.len())..];
+        if let Some(rest) = rest.strip_prefix(b"!!") {
+            self.at += "!!".len() + rest.iter().take_while(|byte| byte.is_ascii_lowercase()).count();
+            self.skip_blanks();
+        }
     }
 
     /// Skips blanks, comments and line ends.
@@ -286,6 +310,16 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// A value without quotes would take in such a character unnoticed.
+fn without_strays(node: Node) -> Parsed<Node> {
+    match &node.value {
+        Value::Scalar(text) if !text.is_ascii() && text.contains(is_stray) => {
+            Err(node.fault("this value has a stray character"))
+        }
+        _ => Ok(node),
+    }
+}
+
 /// The entries of a map so far.
 struct Entries<'a> {
     all: Vec<Entry<'a>>,
@@ -302,7 +336,7 @@ impl<'a> Entries<'a> {
     }
 
     #[inline]
-    fn push(&mut self, entry: Entry<'a>) -> Parsed<()> {
+    fn push(&mut self, mut entry: Entry<'a>) -> Parsed<()> {
         let middle = entry.key.as_bytes().get(entry.key.len() / 2).copied().unwrap_or_default();
         let mark = 1 << ((11 * entry.key.len() + usize::from(middle)) % 128);
         if self.marks & mark != 0
@@ -311,6 +345,7 @@ impl<'a> Entries<'a> {
             return Err(Fault::new(format!("the key `{}` is given twice", entry.key), entry.key_span()));
         }
         self.marks |= mark;
+        entry.respell();
         self.all.push(entry);
         Ok(())
     }

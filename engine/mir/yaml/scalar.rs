@@ -120,7 +120,9 @@ impl<'a> Reader<'a> {
     pub fn block_scalar(&mut self, indent: usize) -> Parsed<Node<'a>> {
         let is_folded = self.peek() == b'>';
         self.at += 1;
+        let mut is_stripped = false;
         while matches!(self.peek(), b'+' | b'-' | b'1'..=b'9') {
+            is_stripped |= self.peek() == b'-';
             self.at += 1;
         }
         self.skip_blanks();
@@ -144,7 +146,12 @@ impl<'a> Reader<'a> {
         self.at = start + std::iter::successors(Some(0), next_line).find(ends).unwrap_or(rest.len());
         self.line_start = self.at;
         let lines = &self.text[start..self.at];
-        let value = if is_folded { Value::Scalar(fold_block(lines).into()) } else { Value::Literal(lines) };
+        let value = match (is_folded, is_stripped) {
+            (true, true) => Value::Scalar(fold_block(lines).trim_end_matches('\n').to_owned().into()),
+            (true, false) => Value::Scalar(fold_block(lines).into()),
+            (false, true) if !lines.trim_ascii().contains('\n') => Value::Scalar(lines.trim_ascii().into()),
+            (false, _) => Value::Literal(lines),
+        };
         Ok(Node { span: start..self.at, value })
     }
 }
