@@ -1,5 +1,7 @@
 //! All that a virtual register's interval depends on, apart from the CFG.
 
+use smallvec::SmallVec;
+
 use super::occurrences::Occurrence;
 use super::point::{Point, Positions};
 use crate::mir::{Function, Instr, InstrId, OperandValue, RegFlags, VReg};
@@ -9,7 +11,7 @@ use crate::target::{LaneMask, SubReg, Target};
 pub struct Accesses {
     pub whole: LaneMask,
     /// By point, and at one point reads first. Uses that read nothing are left out.
-    pub list: Vec<Access>,
+    pub list: SmallVec<[Access; 3]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +42,7 @@ impl Accesses {
         occurrences: &[Occurrence],
     ) -> Self {
         let access = |&(id, index): &Occurrence| {
-            let (instr, index) = (function.instr(id), usize::from(index));
+            let (instr, index) = (function.instr(id), index as usize);
             let operand = instr.operands[index].as_reg()?;
             let part = (operand.sub != SubReg::NONE).then(|| target.subreg_lanes(operand.sub));
             let kind = match (operand.is_def(), operand.reads()) {
@@ -57,8 +59,12 @@ impl Accesses {
             };
             Some(Access { point, instr: id, kind, part })
         };
-        let mut list: Vec<_> = occurrences.iter().filter_map(access).collect();
-        list.sort_by_key(|access| (access.point, access.kind != Kind::Read));
+        let mut list = SmallVec::<[Access; 3]>::with_capacity(occurrences.len());
+        occurrences.iter().filter_map(access).for_each(|access| list.push(access));
+        let key = |access: &Access| (access.point, access.kind != Kind::Read);
+        if !list.is_sorted_by_key(key) {
+            list.sort_by_key(key);
+        }
         Self { whole: class_lanes(function, target, reg), list }
     }
 }

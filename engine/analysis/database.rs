@@ -1,7 +1,7 @@
 //! The salsa database: its inputs, and the queries of them.
 //!
-//! The inputs are small digests of the code, one for the CFG, one for each virtual register and one for
-//! each block's exit. No query sees an instruction, and none calls itself.
+//! The inputs are small digests of the code, one for the CFG, one for each virtual register that is live
+//! across blocks, and one for each block's exit. No query sees an instruction, and none calls itself.
 
 use std::sync::Arc;
 
@@ -109,7 +109,9 @@ pub fn frequencies(db: &dyn Db, graph: Graph) -> Arc<Frequencies> {
 
 #[salsa::tracked(no_eq)]
 pub fn interval(db: &dyn Db, register: Register) -> Arc<Interval> {
-    Arc::new(ranges::interval(register.accesses(db), || cfg(db, register.graph(db))))
+    Arc::new(
+        ranges::interval(register.accesses(db), Some(cfg(db, register.graph(db)))).expect("it has the CFG"),
+    )
 }
 
 #[salsa::tracked]

@@ -3,12 +3,17 @@
 //! It treats a register as one thing and does not ask whether a definition reaches. That is the view
 //! which `killed` and `dead` flags take, and it is much cheaper than an interval for each register.
 
-use super::{Analysed, bundle, bundles_backwards, phi_source};
-use crate::mir::{BlockId, VReg};
+use std::collections::BinaryHeap;
 
+use super::{Analysed, Listing, phi_source};
+use crate::mir::{BlockId, Function, VReg};
+
+#[derive(Default)]
 pub struct Demand {
     /// For each block, those of the registers that it names whose values are wanted at its end.
-    live_out: Vec<Vec<VReg>>,
+    live_out: Vec<VReg>,
+    /// Where each block's part of that starts, by the block's number, and where the last ends.
+    starts: Vec<u32>,
     /// The registers whose values are wanted at the start of the function, in ascending order.
     pub at_entry: Vec<VReg>,
 }
@@ -22,96 +27,149 @@ struct Summary {
     overwrites: bool,
 }
 
-/// What is known of a block, for the register that is being followed.
+/// Follows 64 registers backwards at a time, each as one bit.
+struct Flow {
+    batch: u32,
+    marks: Vec<Marks>,
+    /// The blocks whose `live_in` has grown. Taking the last first lets the registers travel together.
+    pending: BinaryHeap<BlockId>,
+}
+
 #[derive(Clone, Copy, Default)]
 struct Marks {
-    reg: Option<VReg>,
-    named: bool,
-    overwrites: bool,
-    live_in: bool,
-    live_out: bool,
+    /// The rest is stale unless this is the present batch.
+    batch: u32,
+    is_pending: bool,
+    overwrites: u64,
+    live_in: u64,
+    live_out: u64,
 }
 
 impl Demand {
     pub fn live_out(&self, block: BlockId) -> &[VReg] {
-        &self.live_out[block.index()]
+        match self.starts.get(block.index()..block.index() + 2) {
+            Some(&[start, end]) => &self.live_out[start as usize..end as usize],
+            _ => &[],
+        }
     }
 
-    pub fn of(analysed: &mut Analysed) -> Self {
-        let (summaries, phi_inputs) = summarise(analysed);
-        let (limit, entry) = (analysed.function().block_limit(), analysed.function().entry());
-        let mut demand = Self { live_out: vec![Vec::new(); limit], at_entry: Vec::new() };
-        let mut marks = vec![Marks::default(); limit];
-        let (mut phi_inputs, mut wanted_at_end) = (phi_inputs.into_iter().peekable(), Vec::new());
-        for summaries in summaries.chunk_by(|a, b| a.reg == b.reg) {
-            let reg = summaries[0].reg;
-            let unmarked = Marks { reg: Some(reg), ..Marks::default() };
-            for &Summary { block, reads_first, overwrites, .. } in summaries {
-                marks[block.index()] = Marks { named: true, overwrites, live_in: reads_first, ..unmarked };
-                if reads_first {
-                    wanted_at_end.extend_from_slice(analysed.predecessors(block));
-                }
+    pub fn of(analysed: &mut Analysed, listing: &Listing) -> Self {
+        if !listing.has_virtuals {
+            return Self::default();
+        }
+        let function = analysed.function();
+        let (limit, entry) = (function.block_limit(), function.entry());
+        let (mut summaries, mut phi_inputs) = summarise(function, listing);
+        // Only the registers that may cross a block's bounds get a number.
+        let mut numbers = vec![0_u32; function.vregs().len()];
+        let read_first = summaries.iter().filter(|summary| summary.reads_first).map(|summary| summary.reg);
+        read_first.chain(phi_inputs.iter().map(|input| input.0)).for_each(|reg| numbers[reg.index()] = 1);
+        numbers.iter_mut().filter(|number| **number != 0).zip(64..).for_each(|(number, next)| *number = next);
+        let (batch, bit) =
+            (|reg: VReg| numbers[reg.index()] / 64, |reg: VReg| 1 << (numbers[reg.index()] % 64));
+        summaries.retain(|summary| batch(summary.reg) != 0);
+        summaries.sort_unstable_by_key(|summary| batch(summary.reg));
+        phi_inputs.sort_unstable_by_key(|input| batch(input.0));
+
+        let mut flow = Flow { batch: 0, marks: vec![Marks::default(); limit], pending: BinaryHeap::new() };
+        let (mut phi_inputs, mut wanted, mut at_entry) =
+            (phi_inputs.into_iter().peekable(), Vec::new(), Vec::new());
+        for summaries in summaries.chunk_by(|a, b| batch(a.reg) == batch(b.reg)) {
+            flow.batch = batch(summaries[0].reg);
+            for &Summary { reg, block, reads_first, overwrites } in summaries {
+                flow.of(block).overwrites |= if overwrites { bit(reg) } else { 0 };
+                flow.want_at_start(block, if reads_first { bit(reg) } else { 0 });
             }
-            while let Some((_, source)) = phi_inputs.next_if(|input| input.0 == reg) {
-                wanted_at_end.push(source);
+            while let Some((reg, source)) = phi_inputs.next_if(|input| batch(input.0) == flow.batch) {
+                flow.want_at_end(source, bit(reg));
             }
-            while let Some(block) = wanted_at_end.pop() {
-                let marks = &mut marks[block.index()];
-                if marks.reg != Some(reg) {
-                    *marks = unmarked;
-                }
-                if !std::mem::replace(&mut marks.live_out, true) && marks.named {
-                    demand.live_out[block.index()].push(reg);
-                }
-                if !marks.overwrites && !std::mem::replace(&mut marks.live_in, true) {
-                    wanted_at_end.extend_from_slice(analysed.predecessors(block));
-                }
+            while let Some(block) = flow.pending.pop() {
+                let marks = flow.of(block);
+                marks.is_pending = false;
+                let live_in = marks.live_in;
+                analysed.predecessors(block).iter().for_each(|&source| flow.want_at_end(source, live_in));
             }
-            if entry.map(|entry| marks[entry.index()]).is_some_and(|it| it.reg == Some(reg) && it.live_in) {
-                demand.at_entry.push(reg);
+            let entering = entry.map_or(0, |entry| flow.of(entry).live_in);
+            for &Summary { reg, block, .. } in summaries {
+                wanted.extend((flow.of(block).live_out & bit(reg) != 0).then_some((block, reg)));
+                at_entry.extend((entering & bit(reg) != 0).then_some(reg));
             }
         }
-        demand
+        at_entry.sort_unstable();
+        at_entry.dedup();
+
+        let mut starts = vec![0; limit + 1];
+        wanted.iter().for_each(|(block, _)| starts[block.index()] += 1);
+        (1..=limit).for_each(|block| starts[block] += starts[block - 1]);
+        let mut live_out = vec![VReg(0); wanted.len()];
+        for (block, reg) in wanted {
+            starts[block.index()] -= 1;
+            live_out[starts[block.index()] as usize] = reg;
+        }
+        Self { live_out, starts, at_entry }
     }
 }
 
-/// The summaries of the registers that may cross a block's bounds, and the inputs of PHIs, both by register.
-fn summarise(analysed: &Analysed) -> (Vec<Summary>, Vec<(VReg, BlockId)>) {
-    let function = analysed.function();
-    let (mut summaries, mut phi_inputs) = (Vec::<Summary>::new(), Vec::new());
-    let mut places = vec![usize::MAX; function.vregs().len()];
-    let mut crosses = vec![false; places.len()];
-    for block in function.blocks() {
+impl Flow {
+    fn of(&mut self, block: BlockId) -> &mut Marks {
+        let marks = &mut self.marks[block.index()];
+        if marks.batch != self.batch {
+            *marks = Marks { batch: self.batch, ..Marks::default() };
+        }
+        marks
+    }
+
+    fn want_at_end(&mut self, block: BlockId, registers: u64) {
+        let marks = self.of(block);
+        marks.live_out |= registers;
+        let passing = registers & !marks.overwrites;
+        self.want_at_start(block, passing);
+    }
+
+    fn want_at_start(&mut self, block: BlockId, registers: u64) {
+        let marks = self.of(block);
+        if registers & !marks.live_in != 0 {
+            marks.live_in |= registers;
+            if !std::mem::replace(&mut marks.is_pending, true) {
+                self.pending.push(block);
+            }
+        }
+    }
+}
+
+/// Also gives the inputs of PHIs, each with the block that it comes from.
+fn summarise(function: &Function, listing: &Listing) -> (Vec<Summary>, Vec<(VReg, BlockId)>) {
+    let (mut summaries, mut phi_inputs) =
+        (Vec::<Summary>::with_capacity(listing.mentions.len() / 2), Vec::new());
+    let mut places = vec![u32::MAX; function.vregs().len()];
+    for (block, bundles) in listing.blocks() {
         let first = summaries.len();
-        for head in bundles_backwards(function, block) {
-            for definitions in [true, false] {
-                for instr in bundle(function, head).map(|id| function.instr(id)) {
-                    for (index, operand) in instr.registers() {
-                        let Some(reg) = operand.reg.as_virtual() else { continue };
-                        let place = &mut places[reg.index()];
-                        if !(first..summaries.len()).contains(place) {
-                            *place = summaries.len();
-                            summaries.push(Summary { reg, block, reads_first: false, overwrites: false });
-                        }
-                        let summary = &mut summaries[*place];
-                        if definitions && operand.is_def() {
-                            (summary.reads_first, summary.overwrites) = (false, true);
-                        } else if !definitions && operand.reads() {
-                            match phi_source(instr, index) {
-                                Some(source) if function.has_block(source) => phi_inputs.push((reg, source)),
-                                Some(_) => {}
-                                None => summary.reads_first = true,
-                            }
-                        }
-                    }
+        for bundle in bundles.iter().rev() {
+            let mentions = listing.mentions_of(bundle);
+            for mention in mentions {
+                let Some(reg) = mention.operand.reg.as_virtual() else { continue };
+                let place = &mut places[reg.index()];
+                if !(first..summaries.len()).contains(&(*place as usize)) {
+                    *place = summaries.len() as u32;
+                    summaries.push(Summary { reg, block, reads_first: false, overwrites: false });
+                }
+                if mention.operand.is_def() {
+                    summaries[*place as usize] = Summary { reg, block, reads_first: false, overwrites: true };
+                }
+            }
+            for mention in mentions.iter().filter(|mention| mention.operand.reads()) {
+                let Some(reg) = mention.operand.reg.as_virtual() else { continue };
+                match bundle
+                    .has_phi
+                    .then(|| phi_source(function.instr(mention.instr), mention.index()))
+                    .flatten()
+                {
+                    Some(source) if function.has_block(source) => phi_inputs.push((reg, source)),
+                    Some(_) => {}
+                    None => summaries[places[reg.index()] as usize].reads_first = true,
                 }
             }
         }
     }
-    let read_first = summaries.iter().filter(|summary| summary.reads_first).map(|summary| summary.reg);
-    read_first.chain(phi_inputs.iter().map(|input| input.0)).for_each(|reg| crosses[reg.index()] = true);
-    summaries.retain(|summary| crosses[summary.reg.index()]);
-    summaries.sort_unstable_by_key(|summary| summary.reg);
-    phi_inputs.sort_unstable();
     (summaries, phi_inputs)
 }

@@ -108,8 +108,9 @@ pub(super) fn immediate_dominators(root: u32, edges: impl Iterator<Item = (u32, 
 
     // From here on, nodes go by their numbers in preorder.
     let mut numbers = vec![NONE; graph.node_count()];
-    let (mut preorder, mut parents) = (Vec::new(), Vec::new());
-    let mut stack = vec![(NodeIndex::new(root as usize), 0)];
+    let (mut preorder, mut parents) = (Vec::with_capacity(numbers.len()), Vec::with_capacity(numbers.len()));
+    let mut stack = Vec::with_capacity(graph.edge_count() + 1);
+    stack.push((NodeIndex::new(root as usize), 0));
     while let Some((node, parent)) = stack.pop() {
         if numbers[node.index()] == NONE {
             numbers[node.index()] = preorder.len();

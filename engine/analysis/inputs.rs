@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use salsa::Setter;
 
 use super::accesses::Accesses;
@@ -9,7 +10,7 @@ use super::cfg::Shape;
 use super::database::{Database, Exit, Frame, Graph, Register};
 use super::physical::returns;
 use super::roles::Roles;
-use crate::mir::{BlockId, Change, Function, LiveIn, VReg};
+use crate::mir::{BlockId, Change, Function, LiveIn, Slot, VReg};
 use crate::target::Target;
 
 pub struct Inputs {
@@ -18,9 +19,11 @@ pub struct Inputs {
     frame: Input<Frame>,
     exits: Vec<Input<Exit>>,
     registers: Vec<Option<Register>>,
+    /// The stack objects on which the frame's input depends.
+    telling_slots: FxHashSet<Slot>,
     /// Count the changes that can affect each kind of input.
-    graph_version: u64,
-    frame_version: u64,
+    pub graph_version: u64,
+    pub frame_version: u64,
     exit_version: u64,
 }
 
@@ -35,15 +38,14 @@ impl Inputs {
             frame: None,
             exits: Vec::new(),
             registers: Vec::new(),
+            telling_slots: FxHashSet::default(),
             graph_version: 0,
             frame_version: 0,
             exit_version: 0,
         }
     }
 
-    pub fn update(&mut self, changes: &[Change]) {
-        // Stack objects are not journalled, so any edit may have changed the frame.
-        self.frame_version += 1;
+    pub fn update(&mut self, function: &Function, changes: &[Change]) {
         for change in changes {
             match change {
                 Change::Successors(_) | Change::Layout(_) => {
@@ -51,6 +53,11 @@ impl Inputs {
                     self.exit_version += 1;
                 }
                 Change::LiveIns(_) => self.exit_version += 1,
+                Change::Properties => self.frame_version += 1,
+                Change::Slot(slot) => {
+                    let tells = function.stack.get(slot).is_some_and(Roles::depend_on);
+                    self.frame_version += u64::from(tells || self.telling_slots.contains(slot));
+                }
                 _ => {}
             }
         }
@@ -79,6 +86,7 @@ impl Inputs {
     }
 
     /// The register's input as it stands.
+    #[cfg(test)]
     pub fn known_register(&self, reg: VReg) -> Option<Register> {
         *self.registers.get(reg.index())?
     }
@@ -109,6 +117,8 @@ impl Inputs {
             }
             None => Frame::new(&self.db, Roles::of(function, target)),
         };
+        let telling = function.stack.iter().filter(|(_, object)| Roles::depend_on(object));
+        self.telling_slots = telling.map(|(&slot, _)| slot).collect();
         self.frame.insert((frame, self.frame_version)).0
     }
 
@@ -116,7 +126,7 @@ impl Inputs {
         let frame = self.frame(function, target);
         let returns = returns(function, target, block);
         let db = &mut self.db;
-        self.exits.resize(function.block_limit(), None);
+        self.exits.resize(self.exits.len().max(function.block_limit()), None);
         let exit = match self.exits[block.index()] {
             Some((exit, version)) => {
                 if version != self.exit_version

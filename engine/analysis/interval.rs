@@ -1,5 +1,7 @@
 //! Where a virtual register is live, lane by lane, and which value it holds there.
 
+use smallvec::SmallVec;
+
 use super::Point;
 use crate::mir::{BlockId, InstrId};
 use crate::target::LaneMask;
@@ -19,9 +21,9 @@ pub struct Interval {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Range {
     /// In ascending order. None crosses the end of a block.
-    pub segments: Vec<Segment>,
+    pub segments: SmallVec<[Segment; 1]>,
     /// The definitions in ascending order, then the joins.
-    pub values: Vec<Value>,
+    pub values: SmallVec<[Value; 1]>,
 }
 
 /// From `start` up to, but without, `end`.

@@ -14,6 +14,8 @@ mod frequencies;
 mod fresh;
 mod inputs;
 mod interval;
+mod latest;
+mod listing;
 mod loops;
 mod occurrences;
 mod order;
@@ -37,12 +39,14 @@ pub use dominators::Dominators;
 pub use frequencies::Frequencies;
 use inputs::Inputs;
 pub use interval::{Interval, Range, Segment, Value};
+use latest::{ANY_GRAPH, Answer, Latest, renewed};
+pub use listing::{Bundle, Listing, Mention, by_member};
 pub use loops::Loops;
 pub use occurrences::Occurrence;
 use occurrences::Occurrences;
 use physical::{Step, Walks};
 use point::Positions;
-pub use point::{Point, bundle, bundle_head, bundles_backwards};
+pub use point::{Point, bundle, bundle_head};
 use predecessors::Predecessors;
 pub use units::{Masks, UnitSet, is_mask, physical_operands};
 
@@ -63,6 +67,7 @@ pub struct Analysed {
     walks: Walks,
     masks: Masks,
     inputs: Option<Box<Inputs>>,
+    latest: Latest,
 }
 
 /// The function.
@@ -80,6 +85,7 @@ impl Analysed {
             walks: Walks::default(),
             masks: Masks::default(),
             inputs: None,
+            latest: Latest::default(),
         }
     }
 
@@ -117,6 +123,7 @@ impl Analysed {
         }
     }
 
+    #[inline(never)]
     fn read_journal(&mut self) {
         let changes = self.function.take_changes();
         let function = &self.function;
@@ -131,15 +138,22 @@ impl Analysed {
             census.update(function, &changes);
         }
         if let Some(inputs) = &mut self.inputs {
-            inputs.update(&changes);
+            inputs.update(function, &changes);
         }
         self.walks.update(function, &changes);
+        self.function.reuse_journal(changes);
     }
 
     fn inputs(&mut self) -> (&mut Inputs, &Function, &Target) {
+        let (inputs, function, target, _) = self.inputs_and_answers();
+        (inputs, function, target)
+    }
+
+    #[inline]
+    fn inputs_and_answers(&mut self) -> (&mut Inputs, &Function, &Target, &mut Latest) {
         self.catch_up();
         let inputs = self.inputs.get_or_insert_with(|| Box::new(Inputs::new(self.target.clone())));
-        (inputs, &self.function, &self.target)
+        (inputs, &self.function, &self.target, &mut self.latest)
     }
 }
 
@@ -151,30 +165,37 @@ impl Analysed {
         self.predecessors.get_or_insert_with(|| Predecessors::new(&self.function)).of(block)
     }
 
-    pub fn cfg(&mut self) -> Arc<Cfg> {
-        self.of_graph(database::cfg)
+    pub fn cfg(&mut self) -> &Arc<Cfg> {
+        self.of_graph(database::cfg, |latest| &mut latest.cfg)
     }
 
-    pub fn dominators(&mut self) -> Arc<Dominators> {
-        self.of_graph(database::dominators)
+    pub fn dominators(&mut self) -> &Arc<Dominators> {
+        self.of_graph(database::dominators, |latest| &mut latest.dominators)
     }
 
-    pub fn post_dominators(&mut self) -> Arc<Dominators> {
-        self.of_graph(database::post_dominators)
+    pub fn post_dominators(&mut self) -> &Arc<Dominators> {
+        self.of_graph(database::post_dominators, |latest| &mut latest.post_dominators)
     }
 
-    pub fn loops(&mut self) -> Arc<Loops> {
-        self.of_graph(database::loops)
+    pub fn loops(&mut self) -> &Arc<Loops> {
+        self.of_graph(database::loops, |latest| &mut latest.loops)
     }
 
-    pub fn frequencies(&mut self) -> Arc<Frequencies> {
-        self.of_graph(database::frequencies)
+    pub fn frequencies(&mut self) -> &Arc<Frequencies> {
+        self.of_graph(database::frequencies, |latest| &mut latest.frequencies)
     }
 
-    fn of_graph<T>(&mut self, query: fn(&dyn database::Db, database::Graph) -> &Arc<T>) -> Arc<T> {
-        let (inputs, function, _) = self.inputs();
-        let graph = inputs.graph(function);
-        query(&inputs.db, graph).clone()
+    #[inline]
+    fn of_graph<T>(
+        &mut self,
+        query: fn(&dyn database::Db, database::Graph) -> &Arc<T>,
+        answer: fn(&mut Latest) -> &mut Answer<T>,
+    ) -> &Arc<T> {
+        let (inputs, function, _, latest) = self.inputs_and_answers();
+        renewed(answer(latest), inputs.graph_version, || {
+            let graph = inputs.graph(function);
+            query(&inputs.db, graph).clone()
+        })
     }
 }
 
@@ -183,6 +204,7 @@ impl Analysed {
     /// The members of a bundle share a point. A debug instruction has that of the code after it.
     ///
     /// An insertion may move the points near it, so compare only points that come from one state of the code.
+    #[inline]
     pub fn point(&mut self, id: InstrId) -> Point {
         self.catch_up();
         let function = &self.function;
@@ -198,31 +220,56 @@ impl Analysed {
         self.catch_up();
         let function = &self.function;
         let positions = self.positions.get_or_insert_with(|| Positions::new(function));
-        let index = self.occurrences.get_or_insert_with(|| Occurrences::new(function, false));
+        let index = self
+            .occurrences
+            .get_or_insert_with(|| Occurrences::new(function, false, Some(positions.layout_version)));
         index.in_program_order(function, positions, reg)
     }
 
     /// The operands of debug instructions that name a register, by instruction id.
     pub fn debug_occurrences(&mut self, reg: VReg) -> Vec<Occurrence> {
         self.catch_up();
-        let index = self.debug_occurrences.get_or_insert_with(|| Occurrences::new(&self.function, true));
+        let index =
+            self.debug_occurrences.get_or_insert_with(|| Occurrences::new(&self.function, true, None));
         index.by_id(&self.function, reg).to_vec()
     }
 
     /// A PHI's input is read at the end of the block that it comes from.
-    pub fn interval(&mut self, reg: VReg) -> Arc<Interval> {
+    #[inline]
+    pub fn interval(&mut self, reg: VReg) -> &Arc<Interval> {
         self.catch_up();
+        let graph_version = self.inputs.as_ref().map(|inputs| inputs.graph_version);
+        let has_news = self.occurrences.as_mut().is_none_or(|index| index.take_news(reg));
+        let known = self.latest.intervals.get(reg.index()).and_then(Option::as_ref);
+        if has_news
+            || known.is_none_or(|&(_, version)| version != ANY_GRAPH && Some(version) != graph_version)
+        {
+            self.renew_interval(reg);
+        }
+        &self.latest.intervals[reg.index()].as_ref().expect("it has been computed").0
+    }
+
+    /// An interval whose values stay in their blocks depends on no query, and costs less than an input would.
+    #[inline(never)]
+    fn renew_interval(&mut self, reg: VReg) {
         let (function, target) = (&self.function, &self.target);
         let positions = self.positions.get_or_insert_with(|| Positions::new(function));
-        let index = self.occurrences.get_or_insert_with(|| Occurrences::new(function, false));
-        let inputs = self.inputs.get_or_insert_with(|| Box::new(Inputs::new(target.clone())));
-        let graph = inputs.graph(function);
-        let has_news = index.take_news(reg);
-        let register = inputs.known_register(reg).filter(|_| !has_news).unwrap_or_else(|| {
-            let occurrences = index.in_program_order(function, positions, reg);
-            inputs.set_register(reg, Accesses::new(function, target, positions, reg, occurrences), graph)
-        });
-        database::interval(&inputs.db, register).clone()
+        let index = self
+            .occurrences
+            .get_or_insert_with(|| Occurrences::new(function, false, Some(positions.layout_version)));
+        index.take_news(reg);
+        let accesses =
+            Accesses::new(function, target, positions, reg, index.in_program_order(function, positions, reg));
+        let answer = ranges::interval(&accesses, None)
+            .map(|local| (Arc::new(local), ANY_GRAPH))
+            .unwrap_or_else(|| {
+                let (inputs, function, _) = self.inputs();
+                let graph = inputs.graph(function);
+                let register = inputs.set_register(reg, accesses, graph);
+                (database::interval(&inputs.db, register).clone(), inputs.graph_version)
+            });
+        self.latest.intervals.resize(self.function.vregs().len(), None);
+        self.latest.intervals[reg.index()] = Some(answer);
     }
 
     pub fn is_live_in(&mut self, reg: VReg, block: BlockId) -> bool {
@@ -234,6 +281,11 @@ impl Analysed {
         self.interval(reg).main.value_out(block).is_some()
     }
 
+    pub fn is_live_before(&mut self, reg: VReg, id: InstrId) -> bool {
+        let point = self.point(id);
+        self.interval(reg).main.value_at(point).is_some()
+    }
+
     pub fn is_live_after(&mut self, reg: VReg, id: InstrId) -> bool {
         let point = self.point(id).dead();
         self.interval(reg).main.value_at(point).is_some()
@@ -242,10 +294,13 @@ impl Analysed {
 
 /// Physical registers. Their liveness goes backwards from the live-ins that a block's successors list.
 impl Analysed {
-    pub fn reserved(&mut self) -> Arc<UnitSet> {
-        let (inputs, function, target) = self.inputs();
-        let frame = inputs.frame(function, target);
-        database::reserved(&inputs.db, frame).clone()
+    #[inline]
+    pub fn reserved(&mut self) -> &Arc<UnitSet> {
+        let (inputs, function, target, latest) = self.inputs_and_answers();
+        renewed(&mut latest.reserved, inputs.frame_version, || {
+            let frame = inputs.frame(function, target);
+            database::reserved(&inputs.db, frame).clone()
+        })
     }
 
     /// From `calleeSavedRegisters`, else from the calling convention; `None` if the target does not know that.
@@ -285,7 +340,7 @@ impl Analysed {
 
     /// What a block's code and its successors' live-ins need, as the largest unreserved registers.
     pub fn needed_live_ins(&mut self, block: BlockId) -> Vec<LiveIn> {
-        let reserved = self.reserved();
+        let reserved = self.reserved().clone();
         let (inputs, function, target) = self.inputs();
         let exit = inputs.exit(function, target, block);
         let db = &inputs.db;
@@ -297,18 +352,18 @@ impl Analysed {
     }
 
     /// The units that some operand names.
-    pub fn units_used(&mut self) -> Arc<UnitSet> {
-        self.totals().used.clone()
+    pub fn units_used(&mut self) -> &UnitSet {
+        &self.totals().used
     }
 
     /// The units that some definition names.
-    pub fn units_defined(&mut self) -> Arc<UnitSet> {
-        self.totals().defined.clone()
+    pub fn units_defined(&mut self) -> &UnitSet {
+        &self.totals().defined
     }
 
     /// The units that some register mask does not preserve.
-    pub fn units_clobbered(&mut self) -> Arc<UnitSet> {
-        self.totals().clobbered.clone()
+    pub fn units_clobbered(&mut self) -> &UnitSet {
+        &self.totals().clobbered
     }
 
     fn units_live(&mut self, id: InstrId, side: fn(&Step) -> &Arc<UnitSet>) -> Arc<UnitSet> {

@@ -2,11 +2,13 @@
 //!
 //! An edit only adds candidates to a register's list and marks it. The list is put right when it is read.
 
+use smallvec::SmallVec;
+
 use super::point::Positions;
 use crate::mir::{Change, Function, InstrId, Reg, VReg};
 
 /// An instruction and the index of one of its operands.
-pub type Occurrence = (InstrId, u16);
+pub type Occurrence = (InstrId, u32);
 
 pub struct Occurrences {
     /// Is this the index of the debug instructions, or of the code?
@@ -14,9 +16,9 @@ pub struct Occurrences {
     lists: Vec<List>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct List {
-    candidates: Vec<Occurrence>,
+    candidates: SmallVec<[Occurrence; 3]>,
     /// The version of the layout for which the candidates are exact and in order.
     exact_for: Option<u64>,
     /// The length when it was last rid of wrong candidates.
@@ -26,15 +28,18 @@ struct List {
 }
 
 impl Occurrences {
-    pub fn new(function: &Function, of_debug: bool) -> Self {
-        let mut index = Self { of_debug, lists: vec![List::default(); function.vregs().len()] };
+    /// `layout_version` is that of the positions, if there are any.
+    pub fn new(function: &Function, of_debug: bool, layout_version: Option<u64>) -> Self {
+        let mut lists = Vec::new();
+        lists.resize_with(function.vregs().len(), || List { exact_for: layout_version, ..List::default() });
         for id in function.blocks().flat_map(|block| function.all_instrs(block)) {
             for (reg, operand) in named(function, id, of_debug) {
-                index.lists[reg.index()].candidates.push((id, operand));
+                let list = &mut lists[reg.index()];
+                list.candidates.push((id, operand));
+                list.pruned_length += 1;
             }
         }
-        index.lists.iter_mut().for_each(|list| list.pruned_length = list.candidates.len());
-        index
+        Self { of_debug, lists }
     }
 
     /// Catches up with the journal. `moved` are the instructions whose points have changed.
@@ -80,6 +85,7 @@ impl Occurrences {
     }
 
     /// Might the register, its operands or their points have changed since the last call?
+    #[inline]
     pub fn take_news(&mut self, reg: VReg) -> bool {
         !std::mem::replace(&mut self.lists[reg.index()].reported, true)
     }
@@ -87,22 +93,22 @@ impl Occurrences {
 
 impl List {
     fn prune<K: Ord>(&mut self, function: &Function, reg: VReg, of_debug: bool, key: impl Fn(InstrId) -> K) {
-        self.candidates.retain(|&(id, index)| {
+        self.candidates.retain(|&mut (id, index)| {
             let instr = function.instr(id);
-            let operand = instr.operands.get(usize::from(index)).and_then(|operand| operand.as_reg());
+            let operand = instr.operands.get(index as usize).and_then(|operand| operand.as_reg());
             operand.is_some_and(|operand| operand.reg == Reg::Virt(reg))
                 && instr.is_debug() == of_debug
                 && function.block_of(id).is_some()
         });
-        self.candidates.sort_by_key(|&(id, index)| (key(id), index));
+        self.candidates.sort_unstable_by_key(|&(id, index)| (key(id), index));
         self.candidates.dedup();
         self.pruned_length = self.candidates.len();
     }
 }
 
-fn named(function: &Function, id: InstrId, of_debug: bool) -> impl Iterator<Item = (VReg, u16)> {
+fn named(function: &Function, id: InstrId, of_debug: bool) -> impl Iterator<Item = (VReg, u32)> {
     let instr = function.instr(id);
     let counts = instr.is_debug() == of_debug && function.block_of(id).is_some();
-    let operands = instr.registers().take_while(move |_| counts);
-    operands.filter_map(|(index, operand)| Some((operand.reg.as_virtual()?, index as u16)))
+    let operands = if counts { &instr.operands[..] } else { &[] };
+    operands.iter().zip(0..).filter_map(|(operand, index)| Some((operand.as_reg()?.reg.as_virtual()?, index)))
 }

@@ -4,7 +4,7 @@
 /// Every label is below this, and above [`UNLABELLED`].
 pub const LIMIT: u64 = (1 << 38) - 1;
 pub const UNLABELLED: u64 = 0;
-const GAP: u64 = 1 << 18;
+pub const GAP: u64 = 1 << 18;
 
 /// Labels the run of unlabelled items around `item`. If there is no room, it spreads out a window of
 /// neighbours too, the wider the sparser, which keeps the amortised cost logarithmic.

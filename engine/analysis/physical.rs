@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::point::{bundle, bundles_backwards};
 use super::units::{Masks, physical_operands};
 use super::{UnitSet, bundle_head};
@@ -55,7 +57,7 @@ impl Walks {
             let mut live = UnitSet::clone(&after);
             live.step_back(function, target, masks, bundle(function, head));
             let before = if live == *after { after.clone() } else { Arc::new(live) };
-            for id in bundle(function, head).collect::<Vec<_>>().into_iter().rev() {
+            for id in bundle(function, head).collect::<SmallVec<[_; 8]>>().into_iter().rev() {
                 self.places[id.index()] = walk.steps.len();
                 walk.steps.push(Step {
                     id,

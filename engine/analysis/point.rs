@@ -84,14 +84,22 @@ impl Positions {
     pub fn new(function: &Function) -> Self {
         let mut positions = Self::default();
         positions.grow(function);
-        let mut all = Vec::new();
         for block in function.blocks() {
             positions.label_block(function, block);
-            if let Some(first) = function.code(block).next() {
-                positions.label_instr(function, first, &mut all);
+            let gap = order::GAP.min(LIMIT / (function.instr_limit() as u64 + 1));
+            let mut last = None;
+            for (id, place) in function.code(block).zip(1..) {
+                positions.slots[id.index()] = place * gap;
+                positions.points[id.index()] = match last.filter(|_| function.instr(id).is_bundled()) {
+                    Some(InstrId(previous)) => {
+                        positions.followers[previous as usize] = Some(id);
+                        positions.points[previous as usize]
+                    }
+                    None => Point::new(block, place * gap),
+                };
+                last = Some(id);
             }
         }
-        positions.assign_points(function, all);
         positions
     }
 

@@ -1,12 +1,14 @@
 //! Each block's predecessors, at a cost that follows the edges edited and not the size of the function.
 
+use smallvec::SmallVec;
+
 use crate::mir::{BlockId, Change, Function};
 
 /// Both directions of the edges, each list distinct and in ascending order.
 #[derive(Default)]
 pub struct Predecessors {
-    sources: Vec<Vec<BlockId>>,
-    targets: Vec<Vec<BlockId>>,
+    sources: Vec<SmallVec<[BlockId; 4]>>,
+    targets: Vec<SmallVec<[BlockId; 4]>>,
 }
 
 impl Predecessors {
@@ -17,7 +19,7 @@ impl Predecessors {
     }
 
     pub fn of(&self, block: BlockId) -> &[BlockId] {
-        self.sources.get(block.index()).map_or(&[], Vec::as_slice)
+        self.sources.get(block.index()).map_or(&[], SmallVec::as_slice)
     }
 
     pub fn update(&mut self, function: &Function, changes: &[Change]) {
@@ -25,13 +27,13 @@ impl Predecessors {
     }
 
     fn refresh(&mut self, function: &Function, block: BlockId) {
-        let mut new: Vec<_> = function.block(block).successors.iter().map(|edge| edge.to).collect();
-        new.sort();
+        let mut new: SmallVec<[_; 4]> = function.block(block).successors.iter().map(|edge| edge.to).collect();
+        new.sort_unstable();
         new.dedup();
         let limit = new.last().map_or(0, |last| last.index() + 1).max(function.block_limit());
         if self.sources.len() < limit {
-            self.sources.resize_with(limit, Vec::new);
-            self.targets.resize_with(limit, Vec::new);
+            self.sources.resize_with(limit, SmallVec::new);
+            self.targets.resize_with(limit, SmallVec::new);
         }
         let old = &mut self.targets[block.index()];
         for lost in old.iter().filter(|target| new.binary_search(target).is_err()) {

@@ -3,7 +3,7 @@
 //! Each range takes three steps: a walk through the blocks that name the register, a search backwards
 //! from the reads that no definition in their block answers, and the naming of the values that enter.
 
-use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 
 use super::accesses::{Accesses, Kind};
 use super::dominators::immediate_dominators;
@@ -11,9 +11,17 @@ use super::{Cfg, Interval, Point, Range, Segment, Value};
 use crate::mir::{BlockId, InstrId};
 use crate::target::LaneMask;
 
-/// `cfg` is called only if a value crosses the start of a block.
-pub fn interval<'a>(accesses: &Accesses, cfg: impl Fn() -> &'a Cfg) -> Interval {
-    let mut main = Builder::default();
+thread_local! {
+    static SCRATCH: RefCell<Scratch> = RefCell::default();
+}
+
+/// `None` if a value crosses the start of a block and there is no `cfg`.
+pub fn interval(accesses: &Accesses, cfg: Option<&Cfg>) -> Option<Interval> {
+    SCRATCH.with_borrow_mut(|scratch| build(accesses, cfg, scratch))
+}
+
+fn build(accesses: &Accesses, cfg: Option<&Cfg>, scratch: &mut Scratch) -> Option<Interval> {
+    let mut main = Builder::new(scratch);
     // An update reads what came before the instruction, even if another operand defines more.
     for same in accesses.list.chunk_by(|a, b| a.point == b.point) {
         if same.iter().any(|access| access.kind <= Kind::Update) {
@@ -23,8 +31,9 @@ pub fn interval<'a>(accesses: &Accesses, cfg: impl Fn() -> &'a Cfg) -> Interval 
             main.write(access.point, access.instr);
         }
     }
-    let range_of = |lanes: LaneMask| {
-        let mut builder = Builder::default();
+    let mut interval = Interval { main: main.finish(cfg)?, lanes: Vec::new(), whole: accesses.whole };
+    for lanes in lane_groups(accesses) {
+        let mut builder = Builder::new(scratch);
         for access in &accesses.list {
             match (access.kind, access.part.is_none_or(|part| part.overlaps(lanes))) {
                 (Kind::Read, true) => builder.read(access.point),
@@ -38,10 +47,10 @@ pub fn interval<'a>(accesses: &Accesses, cfg: impl Fn() -> &'a Cfg) -> Interval 
                 (_, false) => {}
             }
         }
-        Some((lanes, builder.finish(&cfg))).filter(|(_, range)| !range.values.is_empty())
-    };
-    let lanes = lane_groups(accesses).into_iter().filter_map(range_of).collect();
-    Interval { main: main.finish(&cfg), lanes, whole: accesses.whole }
+        let range = builder.finish(cfg)?;
+        interval.lanes.extend((!range.values.is_empty()).then_some((lanes, range)));
+    }
+    Some(interval)
 }
 
 fn lane_groups(accesses: &Accesses) -> Vec<LaneMask> {
@@ -61,11 +70,20 @@ fn lane_groups(accesses: &Accesses) -> Vec<LaneMask> {
     groups
 }
 
-#[derive(Default)]
-struct Builder {
+struct Builder<'s> {
     range: Range,
+    scratch: &'s mut Scratch,
+}
+
+#[derive(Default)]
+struct Scratch {
     /// First the blocks with accesses, in ascending order; then those that the search passes through.
     visits: Vec<Visit>,
+    /// For each block, its index in `visits`, if the visit there is indeed the block's.
+    places: Vec<u32>,
+    /// The edges that the search crosses, as pairs of visits.
+    flows: Vec<(usize, usize)>,
+    pending: Vec<usize>,
 }
 
 struct Visit {
@@ -84,7 +102,13 @@ enum Holds {
     Nothing,
 }
 
-impl Builder {
+impl<'s> Builder<'s> {
+    fn new(scratch: &'s mut Scratch) -> Self {
+        scratch.visits.clear();
+        scratch.flows.clear();
+        Self { range: Range::default(), scratch }
+    }
+
     fn read(&mut self, point: Point) {
         let visit = self.visit(point);
         match visit.holds {
@@ -116,74 +140,83 @@ impl Builder {
     }
 
     fn visit(&mut self, point: Point) -> &mut Visit {
-        if self.visits.last().is_none_or(|visit| visit.block != point.block()) {
-            self.visits.push(Visit { block: point.block(), needed_until: None, holds: Holds::Entering });
+        let visits = &mut self.scratch.visits;
+        if visits.last().is_none_or(|visit| visit.block != point.block()) {
+            visits.push(Visit { block: point.block(), needed_until: None, holds: Holds::Entering });
         }
-        let last = self.visits.len() - 1;
-        &mut self.visits[last]
+        let last = visits.len() - 1;
+        &mut visits[last]
     }
 
-    fn finish<'a>(mut self, cfg: &impl Fn() -> &'a Cfg) -> Range {
-        if !self.range.values.is_empty() && self.visits.iter().any(|visit| visit.needed_until.is_some()) {
-            let flows = self.search(cfg());
-            self.name_values(&flows, cfg());
+    fn finish(mut self, cfg: Option<&Cfg>) -> Option<Range> {
+        if !self.range.values.is_empty()
+            && self.scratch.visits.iter().any(|visit| visit.needed_until.is_some())
+        {
+            self.search(cfg?);
+            self.name_values(cfg?);
             self.range.segments.sort_unstable_by_key(|segment| segment.start);
         }
-        self.range.segments.shrink_to_fit();
-        self.range.values.shrink_to_fit();
-        self.range
+        Some(self.range)
     }
 
-    /// Extends the range backwards, and returns the edges that it crosses, as pairs of visits.
-    fn search(&mut self, cfg: &Cfg) -> Vec<(usize, usize)> {
-        let mut places: FxHashMap<_, _> = self.visits.iter().map(|visit| visit.block).zip(0..).collect();
-        let mut pending: Vec<_> =
-            (0..self.visits.len()).filter(|&place| self.visits[place].needed_until.is_some()).collect();
-        let mut flows = Vec::new();
+    /// Extends the range backwards.
+    fn search(&mut self, cfg: &Cfg) {
+        let Scratch { visits, places, flows, pending } = self.scratch;
+        places.resize(places.len().max(cfg.limit()), 0);
+        for (place, visit) in visits.iter().enumerate() {
+            // A PHI may name a block that the function lacks.
+            places.get_mut(visit.block.index()).into_iter().for_each(|it| *it = place as u32);
+            pending.extend(visit.needed_until.map(|_| place));
+        }
         while let Some(to) = pending.pop() {
-            for block in cfg.predecessors(self.visits[to].block) {
-                let from = *places.entry(block).or_insert_with(|| {
-                    self.visits.push(Visit { block, needed_until: None, holds: Holds::Entering });
-                    self.visits.len() - 1
-                });
+            for block in cfg.predecessors(visits[to].block) {
+                let place = &mut places[block.index()];
+                if visits.get(*place as usize).is_none_or(|visit| visit.block != block) {
+                    *place = visits.len() as u32;
+                    visits.push(Visit { block, needed_until: None, holds: Holds::Entering });
+                }
+                let from = *place as usize;
                 flows.push((from, to));
-                let visit = &mut self.visits[from];
+                let visit = &mut visits[from];
                 match visit.holds {
-                    Holds::Entering if visit.needed_until.is_none() => {
-                        visit.needed_until = Some(Point::end(block));
-                        pending.push(from);
-                    }
-                    Holds::Entering => visit.needed_until = Some(Point::end(block)),
+                    Holds::Entering => pending
+                        .extend(visit.needed_until.replace(Point::end(block)).is_none().then_some(from)),
                     Holds::Definition(index) => self.range.segments[index].end = Point::end(block),
                     Holds::Nothing => {}
                 }
             }
         }
-        flows
     }
 
     /// Adds a segment for each block that needs a value and that a definition reaches.
-    fn name_values(&mut self, flows: &[(usize, usize)], cfg: &Cfg) {
-        let visits = &self.visits;
-        let entering = match only_definition(visits, flows, cfg) {
-            Some(index) => vec![Some(Origin::Definition(index)); visits.len()],
-            None => origins(visits, self.range.values.len(), flows, cfg),
+    fn name_values(&mut self, cfg: &Cfg) {
+        let (Scratch { visits, flows, .. }, Range { segments, values }) = (&*self.scratch, &mut self.range);
+        segments.reserve_exact(visits.len());
+        let mut enter = |visit: &Visit, value: usize| {
+            segments.extend(visit.needed_until.map(|end| Segment {
+                start: Point::start(visit.block),
+                end,
+                value: value as u32,
+            }));
         };
+        if let Some(index) = only_definition(visits, flows, cfg) {
+            return visits.iter().for_each(|visit| enter(visit, index));
+        }
+        let entering = origins(visits, values.len(), flows, cfg);
         let mut joins: Vec<_> =
             (0..visits.len()).filter(|&at| entering[at] == Some(Origin::Join(at))).collect();
         joins.sort_unstable_by_key(|&at| visits[at].block);
         let mut join_values = vec![0; visits.len()];
         for at in joins {
-            join_values[at] = self.range.values.len();
-            self.range.values.push(Value { point: Point::start(visits[at].block), instr: None });
+            join_values[at] = values.len();
+            values.push(Value { point: Point::start(visits[at].block), instr: None });
         }
         for (visit, origin) in visits.iter().zip(entering) {
-            let Some((end, origin)) = visit.needed_until.zip(origin) else { continue };
-            let value = match origin {
-                Origin::Definition(index) => index,
-                Origin::Join(at) => join_values[at],
-            };
-            self.range.segments.push(Segment { start: Point::start(visit.block), end, value: value as u32 });
+            match origin {
+                Some(Origin::Definition(index)) => enter(visit, index),
+                Some(Origin::Join(at)) => enter(visit, join_values[at]),
+                None => {}
+            }
         }
     }
 }
@@ -216,7 +249,8 @@ fn origins(visits: &[Visit], definitions: usize, flows: &[(usize, usize)], cfg: 
         Holds::Definition(index) => Some(visits.len() + index),
         Holds::Nothing => None,
     };
-    let mut edges: Vec<_> = flows.iter().filter_map(|&(from, to)| Some((leaving(from)?, to))).collect();
+    let mut edges = Vec::with_capacity(flows.len() + definitions + 1);
+    edges.extend(flows.iter().filter_map(|&(from, to)| Some((leaving(from)?, to))));
     edges.extend((visits.len()..root).map(|definition| (root, definition)));
     edges.sort_unstable();
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::UnitSet;
 use super::units::register_named;
-use crate::mir::{Function, Property};
+use crate::mir::{Function, Property, StackObject};
 use crate::target::{PhysReg, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,12 +28,17 @@ impl Roles {
             _ => target.callee_saved(&function.ir.convention).map(Arc::from),
         };
         let saved_in = |fields: &Property| {
-            let register = register_named(target, fields.get("callee-saved-register")?.as_str()?)?;
+            let register = register_named(target, saved_register(fields)?)?;
             Some((register, fields.get("callee-saved-restored").and_then(Property::as_str) != Some("false")))
         };
         let saved: Vec<_> = function.stack.values().filter_map(|object| saved_in(&object.fields)).collect();
         let is_lowered = !saved.is_empty() || function.holds("frameInfo.isCalleeSavedInfoValid");
         Self { reserved, callee_saved, saved: is_lowered.then_some(saved) }
+    }
+
+    /// Whether a stack object has a part in them.
+    pub fn depend_on(object: &StackObject) -> bool {
+        is_variable(&object.fields) || saved_register(&object.fields).is_some()
     }
 
     /// The callee-saved registers that no prologue saves. They hold the caller's values throughout.
@@ -77,9 +82,15 @@ fn keeps_frame_pointer(function: &Function) -> bool {
     is_asked_for || REASONS.iter().any(|reason| function.holds(reason)) || moves_stack_pointer(function)
 }
 
+fn saved_register(fields: &Property) -> Option<&str> {
+    fields.get("callee-saved-register")?.as_str().filter(|name| !name.is_empty())
+}
+
+fn is_variable(fields: &Property) -> bool {
+    fields.get("type").and_then(Property::as_str) == Some("variable-sized")
+}
+
 fn moves_stack_pointer(function: &Function) -> bool {
-    let is_variable =
-        |fields: &Property| fields.get("type").and_then(Property::as_str) == Some("variable-sized");
     function.holds("frameInfo.hasOpaqueSPAdjustment")
         || function.stack.values().any(|object| is_variable(&object.fields))
 }

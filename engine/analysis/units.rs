@@ -2,18 +2,30 @@
 
 use std::sync::Arc;
 
-use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use crate::mir::{Function, InstrId, LiveIn, OperandValue, RegOperand, TextKind};
 use crate::target::{LaneMask, PhysReg, Target, Unit};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct UnitSet(FixedBitSet);
+/// A bit for each unit. Sets are made for single instructions, and those of most targets need no allocation.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct UnitSet(SmallVec<[u64; 6]>);
+
+impl Clone for UnitSet {
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
+    }
+
+    /// Both must be of one target.
+    fn clone_from(&mut self, other: &Self) {
+        self.0.copy_from_slice(&other.0);
+    }
+}
 
 impl UnitSet {
     pub fn new(target: &Target) -> Self {
-        Self(FixedBitSet::with_capacity(target.unit_count()))
+        Self(smallvec![0; target.unit_count().div_ceil(64)])
     }
 
     pub fn of(target: &Target, registers: impl IntoIterator<Item = PhysReg>) -> Self {
@@ -23,46 +35,58 @@ impl UnitSet {
     }
 
     /// Is any part of the register in the set?
+    #[inline]
     pub fn touches(&self, target: &Target, register: PhysReg) -> bool {
         target.units(register).iter().any(|&unit| self.contains(unit))
     }
 
     /// Is all of the register in the set?
+    #[inline]
     pub fn covers(&self, target: &Target, register: PhysReg) -> bool {
         target.units(register).iter().all(|&unit| self.contains(unit))
     }
 
+    #[inline]
     pub fn contains(&self, unit: Unit) -> bool {
-        self.0.contains(unit.index())
+        self.0[unit.index() / 64] >> (unit.0 % 64) & 1 != 0
     }
 
+    #[inline]
+    fn insert(&mut self, unit: Unit) {
+        self.0[unit.index() / 64] |= 1 << (unit.0 % 64);
+    }
+
+    #[inline]
     pub fn add(&mut self, target: &Target, register: PhysReg) {
-        target.units(register).iter().for_each(|unit| self.0.insert(unit.index()));
+        target.units(register).iter().for_each(|&unit| self.insert(unit));
     }
 
     pub fn add_live_in(&mut self, target: &Target, live_in: LiveIn) {
         let units = target.units(live_in.reg).iter().zip(target.unit_lanes(live_in.reg));
         for (unit, lanes) in units {
             if live_in.lanes == LaneMask::ALL || lanes.is_empty() || lanes.overlaps(live_in.lanes) {
-                self.0.insert(unit.index());
+                self.insert(*unit);
             }
         }
     }
 
-    pub fn fill(&mut self) {
-        self.0.insert_range(..);
+    pub fn fill(&mut self, target: &Target) {
+        self.0.fill(u64::MAX);
+        let spare = 64 * self.0.len() - target.unit_count();
+        self.0.last_mut().into_iter().for_each(|word| *word >>= spare);
     }
 
+    #[inline]
     pub fn remove(&mut self, target: &Target, register: PhysReg) {
-        target.units(register).iter().for_each(|unit| self.0.remove(unit.index()));
+        target.units(register).iter().for_each(|unit| self.0[unit.index() / 64] &= !(1 << (unit.0 % 64)));
     }
 
     pub fn add_all(&mut self, other: &Self) {
-        self.0.union_with(&other.0);
+        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| *ours |= theirs);
     }
 
     pub fn remove_all(&mut self, other: &Self) {
-        self.0.difference_with(&other.0);
+        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| *ours &= !theirs);
     }
 
     /// Turns what is live after an instruction or a bundle into what is live before it.
@@ -115,14 +139,10 @@ pub fn is_mask(operand: OperandValue) -> bool {
 
 fn clobbered(function: &Function, target: &Target, mask: OperandValue) -> Arc<UnitSet> {
     let mut set = UnitSet::new(target);
-    set.fill();
     match mask {
-        OperandValue::RegMask(mask) => {
-            for unit in 0..target.unit_count() {
-                set.0.set(unit, !target.preserves(mask, target.unit_root(Unit(unit as u16))));
-            }
-        }
+        OperandValue::RegMask(mask) => set.0.copy_from_slice(target.clobbered_units(mask)),
         OperandValue::Text(_, text) => {
+            set.fill(target);
             let names = function.texts.get(text).split(['(', ',', ')']);
             names.filter_map(|name| register_named(target, name)).for_each(|kept| set.remove(target, kept));
         }

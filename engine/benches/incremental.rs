@@ -20,7 +20,11 @@ fn main() {
     edits();
     println!("\n{:<44}{:>12}{:>12}{:>8}", "", "a tenth", "full size", "ratio");
     scaling("16,000 predecessors: all analyses", 16_000, many_predecessors, |analysed| {
-        black_box((analysed.post_dominators(), analysed.frequencies(), analysed.interval(VReg(0))));
+        black_box((
+            analysed.post_dominators().clone(),
+            analysed.frequencies().clone(),
+            analysed.interval(VReg(0)).clone(),
+        ));
     });
     scaling("16,000 predecessors: move each edge", 16_000, many_predecessors, |analysed| {
         let exit = analysed.function().last_block().unwrap();
@@ -62,7 +66,7 @@ fn main() {
 fn edits() {
     let analysed = &mut read(&loops(INSTRUCTIONS));
     let from_scratch =
-        time(|| analysed.function().vregs().for_each(|reg| _ = black_box(analysed.interval(reg))));
+        time(|| analysed.function().vregs().for_each(|reg| _ = black_box(analysed.interval(reg).clone())));
     println!("all intervals of {INSTRUCTIONS} instructions: {from_scratch:.1?}");
     let mut added = None;
     let mut edit = |step: u32| {
@@ -80,7 +84,7 @@ fn edits() {
                 added = Some(function.insert(at, Instr::new(Opcode::KILL, [operand])));
             }
         }
-        black_box((analysed.interval(reg), analysed.interval(VReg(reg.0 + 1))));
+        black_box((analysed.interval(reg).clone(), analysed.interval(VReg(reg.0 + 1)).clone()));
         analysed.recycle();
     };
     println!("{:>10}{:>12}{:>16}{:>12}", "edits", "each", "of from scratch", "heap");

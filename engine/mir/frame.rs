@@ -1,6 +1,6 @@
 //! Stack objects and jump tables.
 
-use super::{BlockId, Function, Property};
+use super::{BlockId, Change, Function, Property};
 
 /// A stack object, by the name that operands give it: `%stack.N` or `%fixed-stack.N`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,11 +35,18 @@ impl Function {
     pub fn add_slot(&mut self, fixed: bool, object: StackObject) -> Slot {
         let known = self.stack.keys().chain(&self.removed_slots).filter(|slot| slot.fixed == fixed);
         let slot = Slot { fixed, id: known.map(|slot| slot.id.saturating_add(1)).max().unwrap_or(0) };
+        self.note(Change::Slot(slot));
         self.stack.insert(slot, object);
         slot
     }
 
+    pub fn slot_mut(&mut self, slot: Slot) -> Option<&mut StackObject> {
+        self.note(Change::Slot(slot));
+        self.stack.get_mut(&slot)
+    }
+
     pub fn remove_slot(&mut self, slot: Slot) -> Option<StackObject> {
+        self.note(Change::Slot(slot));
         self.removed_slots.push(slot);
         self.stack.remove(&slot)
     }

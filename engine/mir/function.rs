@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use super::written::Written;
 use super::{
-    Block, BlockId, Edge, Instr, InstrId, IrFacts, JumpTable, LiveIn, Property, Slot, StackObject, Text,
-    Texts, VReg,
+    Block, BlockId, Edge, Instr, InstrId, IrFacts, JumpTable, LiveIn, Property, RegFlags, Slot, StackObject,
+    Text, Texts, VReg,
 };
 use crate::diagnostic::Source;
 use crate::target::Class;
@@ -19,6 +19,7 @@ use crate::target::Class;
 pub struct Function {
     pub name: String,
     pub texts: Texts,
+    /// Changed only through `add_slot`, `slot_mut` and `remove_slot`.
     pub stack: BTreeMap<Slot, StackObject>,
     pub jump_tables: Vec<JumpTable>,
     /// `debugValueSubstitutions`
@@ -92,6 +93,8 @@ pub enum Change {
     LiveIns(BlockId),
     Attributes(BlockId),
     Properties,
+    /// A stack object was made, changed or removed.
+    Slot(Slot),
 }
 
 #[derive(Clone, Debug)]
@@ -194,6 +197,14 @@ impl Function {
         self.note_registers(id);
         self.note(Change::Edited(id));
         change(&mut self.instrs[id.index()].instr)
+    }
+
+    /// Sets an operand's `killed` and `dead`. No analysis reads those, so the journal need not know.
+    pub fn set_liveness_flags(&mut self, id: InstrId, index: usize, flags: RegFlags) {
+        const DERIVED: RegFlags = RegFlags::KILLED.union(RegFlags::DEAD);
+        if let Some(operand) = self.instrs[id.index()].instr.operands[index].as_reg_mut() {
+            operand.flags = (operand.flags - DERIVED) | (flags & DERIVED);
+        }
     }
 
     /// Lets new instructions take the ids of erased ones. Nobody may hold such an id any more, the journal included.
@@ -413,12 +424,18 @@ impl Function {
         self.watched.replace(Vec::new()).unwrap_or_default()
     }
 
+    /// Gives the journal back its memory, right after [`Function::take_changes`].
+    pub fn reuse_journal(&mut self, mut read: Vec<Change>) {
+        read.clear();
+        self.journal = Some(read);
+    }
+
     #[cfg(any(test, feature = "internals"))]
     pub fn has_changes(&self) -> bool {
         self.journal.as_ref().is_some_and(|journal| !journal.is_empty())
     }
 
-    fn note(&mut self, change: Change) {
+    pub(super) fn note(&mut self, change: Change) {
         if let Some(watched) = &mut self.watched {
             watched.push(change.clone());
         }

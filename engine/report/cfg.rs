@@ -9,7 +9,7 @@ const BOX: (usize, usize) = (64, 22);
 const PITCH: (usize, usize) = (92, 56);
 
 pub fn draw(page: &mut String, code: &mut Analysed) -> fmt::Result {
-    let (cfg, frequencies) = (code.cfg(), code.frequencies());
+    let (cfg, frequencies) = (code.cfg().clone(), code.frequencies().clone());
     let function = code.function();
     let unreachable = function.blocks().filter(|&block| !cfg.is_reachable(block));
     let order: Vec<_> = cfg.reverse_postorder().iter().copied().chain(unreachable).collect();

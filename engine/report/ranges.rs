@@ -20,7 +20,7 @@ const MAX_COLUMNS: usize = 400;
 pub fn draw(page: &mut String, code: &mut Analysed) -> fmt::Result {
     let mut columns = Vec::new();
     for reg in code.function().vregs() {
-        let interval = code.interval(reg);
+        let interval = code.interval(reg).clone();
         let parts = interval.parts().filter(|(_, range)| !range.segments.is_empty());
         columns.extend(parts.map(|(lanes, range)| {
             (lane_name(code, reg, lanes, interval.lanes.is_empty()), range.segments.clone())

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::store::{Names, Sets, stored};
-use super::{Class, Opcode, PhysReg, RegMask, SubReg, Tables, Target};
+use super::{Class, Opcode, PhysReg, RegMask, SubReg, Tables, Target, Unit};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Conventions {
@@ -84,6 +84,19 @@ impl Target {
     #[inline]
     pub fn preserves(&self, mask: RegMask, register: PhysReg) -> bool {
         self.tables.masks.preserved.get(mask.index()).contains(register.index())
+    }
+
+    /// A bit for each unit that a call with this mask may change.
+    pub fn clobbered_units(&self, mask: RegMask) -> &[u64] {
+        self.clobbered[mask.index()].get_or_init(|| {
+            let mut words = vec![0; self.unit_count().div_ceil(64)];
+            for unit in (0..self.unit_count())
+                .filter(|&unit| !self.preserves(mask, self.unit_root(Unit(unit as u16))))
+            {
+                words[unit / 64] |= 1 << (unit % 64);
+            }
+            words.into()
+        })
     }
 
     /// The registers that are reserved in every function. So is whatever shares a unit with one.

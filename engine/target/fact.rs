@@ -21,6 +21,45 @@ pub enum Fact {
     Map(Vec<(Fact, Fact)>),
 }
 
+/// The start of an encoded [`Fact`]. The items of a list follow it, and the keys and values of a map in turn.
+#[derive(Clone, Copy, Deserialize)]
+pub enum FactToken<'t> {
+    None,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    /// In UTF-8.
+    Text(&'t [u8]),
+    List(usize),
+    Map(usize),
+}
+
+/// Reads a fact without building it, for one with thousands of entries that every run needs.
+#[derive(Default)]
+pub struct FactReader<'t>(&'t [u8]);
+
+impl<'t> FactReader<'t> {
+    #[inline]
+    pub fn token(&mut self) -> FactToken<'t> {
+        let token;
+        (token, self.0) = postcard::take_from_bytes(self.0).expect("a whole fact was encoded");
+        token
+    }
+
+    /// Passes over what belongs to the token that was just read.
+    pub fn skip(&mut self, token: FactToken) {
+        let parts = match token {
+            FactToken::List(items) => items,
+            FactToken::Map(entries) => 2 * entries,
+            _ => 0,
+        };
+        for _ in 0..parts {
+            let part = self.token();
+            self.skip(part);
+        }
+    }
+}
+
 stored! {
     pub struct FactTables {
         pub names: Names,
@@ -34,6 +73,11 @@ impl Target {
     pub fn fact(&self, name: &str) -> Option<Fact> {
         let facts = &self.tables.facts;
         Some(facts.values.decode(facts.names.find(name)?.into()))
+    }
+
+    pub fn read_fact(&self, name: &str) -> Option<FactReader<'_>> {
+        let facts = &self.tables.facts;
+        Some(FactReader(facts.values.get(facts.names.find(name)?.into())))
     }
 
     pub fn fact_names(&self) -> impl Iterator<Item = &str> {

@@ -30,7 +30,7 @@ use serde::{Deserialize, Serialize};
 pub use classes::ClassDesc;
 pub use conventions::{Older, OlderNames, OlderOpcode};
 pub use error::LoadError;
-pub use fact::Fact;
+pub use fact::{Fact, FactReader, FactToken};
 pub use ids::{Class, LaneMask, Opcode, PhysReg, RegMask, SubReg, Unit};
 pub use opcodes::{OpcodeDesc, OpcodeFlags, OpcodeSet, OperandDesc, OperandKind};
 use store::{Lists, Names, stored};
@@ -43,6 +43,7 @@ pub struct Target {
     older: OnceLock<OlderNames>,
     descs: Box<[OnceLock<Box<OpcodeDesc>>]>,
     opcode_sets: Box<[OnceLock<OpcodeSet>]>,
+    clobbered: Box<[OnceLock<Box<[u64]>>]>,
     algebra: classes::Algebra,
     /// The target's own file, unless it is shipped.
     file: Option<PathBuf>,
@@ -103,6 +104,7 @@ impl Target {
             conventions: tables.records.decode(Tables::CONVENTIONS),
             older: OnceLock::new(),
             descs: cells(tables.opcodes.descs.len()),
+            clobbered: cells(tables.masks.names.len()),
             opcode_sets: cells(tables.opcodes.set_names.len()),
             algebra: classes::Algebra::new(tables.classes.names.len()),
             tables,

@@ -17,7 +17,7 @@ fn graph(successors: &[&[usize]]) -> Analysed {
 }
 
 fn check_frequencies(analysed: &mut Analysed, expected: &[f64]) {
-    let frequencies = analysed.frequencies();
+    let frequencies = analysed.frequencies().clone();
     let is_near = |(block, expected): (u32, &f64)| (frequencies.of(BlockId(block)) - expected).abs() < 1e-6;
     assert!((0..).zip(expected).all(is_near), "{frequencies:?}");
 }
@@ -25,7 +25,7 @@ fn check_frequencies(analysed: &mut Analysed, expected: &[f64]) {
 #[test]
 fn loops_nest() {
     let analysed = &mut graph(&[&[1], &[2], &[2, 3], &[1, 4], &[], &[1]]);
-    let loops = analysed.loops();
+    let loops = analysed.loops().clone();
     assert_eq!(loops.headers(), [1, 2].map(BlockId));
     assert_eq!(loops.blocks(BlockId(1)), [1, 2, 3].map(BlockId));
     assert_eq!(loops.parent(BlockId(2)), Some(BlockId(1)));
@@ -36,7 +36,7 @@ fn loops_nest() {
 #[test]
 fn a_cycle_with_two_entries_is_irreducible() {
     let analysed = &mut graph(&[&[1, 2], &[2], &[3, 1, 4], &[2], &[]]);
-    let loops = analysed.loops();
+    let loops = analysed.loops().clone();
     assert_eq!(loops.headers(), [BlockId(2)]);
     assert_eq!(loops.irreducible(), [[1, 2].map(BlockId)]);
     assert_eq!(
@@ -49,7 +49,7 @@ fn a_cycle_with_two_entries_is_irreducible() {
 #[test]
 fn an_endless_loop_counts_as_an_exit() {
     let analysed = &mut graph(&[&[1, 3], &[2], &[1], &[]]);
-    let post_dominators = analysed.post_dominators();
+    let post_dominators = analysed.post_dominators().clone();
     assert_eq!(
         [0, 1, 2].map(|block| post_dominators.immediate(BlockId(block))),
         [None, Some(BlockId(2)), None]

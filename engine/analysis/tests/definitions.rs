@@ -34,7 +34,8 @@ fn reach(function: &Function, start: BlockId, avoided: Option<BlockId>) -> BTree
 #[test]
 fn dominators_lie_on_every_path() {
     each_function(|analysed, function| {
-        let (dominators, post_dominators) = (analysed.dominators(), analysed.post_dominators());
+        let (dominators, post_dominators) =
+            (analysed.dominators().clone(), analysed.post_dominators().clone());
         let reachable = reach(function, BlockId(0), None);
         let can_leave = |block, avoided| {
             reach(function, block, avoided).iter().any(|&it| successors(function, it).next().is_none())
@@ -54,7 +55,7 @@ fn dominators_lie_on_every_path() {
 #[test]
 fn a_loop_is_what_reaches_a_back_edge_without_passing_the_header() {
     each_function(|analysed, function| {
-        let (dominators, loops) = (analysed.dominators(), analysed.loops());
+        let (dominators, loops) = (analysed.dominators().clone(), analysed.loops().clone());
         let reachable = reach(function, BlockId(0), None);
         for &header in &reachable {
             let is_latch = |&it: &BlockId| {
@@ -78,7 +79,7 @@ fn a_loop_is_what_reaches_a_back_edge_without_passing_the_header() {
 #[test]
 fn what_flows_into_a_block_is_its_frequency() {
     each_function(|analysed, function| {
-        let frequencies = analysed.frequencies();
+        let frequencies = analysed.frequencies().clone();
         let can_leave =
             |block| reach(function, block, None).iter().any(|&it| successors(function, it).next().is_none());
         for block in function.blocks().skip(1).filter(|_| function.blocks().all(can_leave)) {
@@ -151,7 +152,7 @@ fn a_lane_is_live_between_a_definition_and_a_read_and_its_value_tells_which_defi
                     .into_iter()
                     .for_each(|id| _ = writes.entry(id).or_default().insert(write));
             }
-            let interval = analysed.interval(reg);
+            let interval = analysed.interval(reg).clone();
             let (_, range) = interval.parts().find(|part| part.0.overlaps(lane)).unwrap();
             let mut meanings = BTreeMap::new();
             for &id in &code {
@@ -181,9 +182,10 @@ fn a_lane_is_live_between_a_definition_and_a_read_and_its_value_tells_which_defi
 #[test]
 fn demand_agrees_with_the_main_ranges() {
     each_function(|analysed, function| {
-        let demand = Demand::of(analysed);
+        let demand =
+            Demand::of(analysed, &crate::analysis::Listing::of(function, &analysed.target().clone()));
         assert_eq!(demand.at_entry, []);
-        for &block in analysed.cfg().reverse_postorder() {
+        for &block in analysed.cfg().clone().reverse_postorder() {
             let named = function.code(block).flat_map(|id| function.instr(id).registers());
             for reg in named.filter_map(|(_, operand)| operand.reg.as_virtual()) {
                 assert_eq!(demand.live_out(block).contains(&reg), analysed.is_live_out(reg, block));

@@ -23,7 +23,7 @@ fn random_edits_leave_what_a_fresh_database_finds() {
                 0 | 1 => analysed
                     .compare_with_fresh()
                     .unwrap_or_else(|it| panic!("seed {seed}, edit {step}: {it}")),
-                2 => _ = analysed.interval(reg),
+                2 => _ = analysed.interval(reg).clone(),
                 3 => _ = analysed.predecessors(block),
                 4 => _ = id.map(|id| analysed.units_live_before(id)),
                 5 => _ = analysed.occurrences(reg),
@@ -83,7 +83,7 @@ fn check(edit: impl FnOnce(&mut Analysed), expected: &[&str]) {
         };
         executed.into_iter().map(describe).collect::<Vec<_>>()
     };
-    assert!(ask_all(analysed).contains(&"interval %2".to_owned()));
+    assert!(ask_all(analysed).contains(&"interval %1".to_owned()));
     edit(analysed);
     assert_eq!(ask_all(analysed), expected);
 }

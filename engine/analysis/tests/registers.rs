@@ -8,7 +8,7 @@ use crate::mir::{BlockId, VReg};
 /// the third instruction of `bb.1`.
 fn check(target: &str, mir: &str, expected: &[&str]) {
     let analysed = &mut analysed(target, mir);
-    let interval = analysed.interval(VReg(0));
+    let interval = analysed.interval(VReg(0)).clone();
     let mut found = vec![describe(analysed, &interval.main)];
     for (lanes, range) in &interval.lanes {
         let target = analysed.target().clone();
@@ -130,7 +130,7 @@ fn units_go_backwards_through_a_register_mask() {
         [["bl", "dil", "rsp"], ["al", "bl", "rsp"], ["bl", "cl", "sil"]]
     );
     let [used, defined, clobbered] =
-        [analysed.units_used(), analysed.units_defined(), analysed.units_clobbered()];
+        [analysed.units_used().clone(), analysed.units_defined().clone(), analysed.units_clobbered().clone()];
     assert_eq!(among(analysed, &used), ["al", "cl", "dl", "dil", "rsp"]);
     assert_eq!(among(analysed, &defined), ["al", "cl", "dl"]);
     assert!(among(analysed, &clobbered).starts_with(&["al", "cl", "dl", "dh", "sil", "dil"]));

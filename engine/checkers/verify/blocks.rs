@@ -5,24 +5,60 @@ use std::cell::LazyCell;
 use rustc_hash::FxHashSet;
 
 use super::report::{Place, Report};
-use crate::analysis::{bundle, bundles_backwards};
+use crate::analysis::{Bundle, Listing, bundle};
 use crate::mir::{BlockId, Function, InstrId, OperandValue};
 use crate::target::{Fact, Opcode, OpcodeFlags, Target};
 
-pub fn check(function: &Function, target: &Target, report: &mut Report) {
+pub fn check(function: &Function, target: &Target, listing: &Listing, report: &mut Report) {
     let readable = LazyCell::new(|| readable_terminators(target));
-    for block in function.blocks() {
-        let terminators = order(function, target, block, report);
+    let (mut terminators, mut marks) = (Vec::new(), Marks::new(function));
+    for (block, bundles) in listing.blocks() {
+        terminators.clear();
+        order(function, target, bundles, &mut terminators, report);
         let is_readable = || terminators.iter().all(|&id| readable.contains(&function.instr(id).opcode));
-        successors(function, target, block, &terminators, is_readable, report);
+        marks.present = Some(block);
+        successors(function, target, (block, bundles.last()), &terminators, is_readable, &mut marks, report);
     }
 }
 
-/// Returns the terminators, with all that is bundled with them.
-fn order(function: &Function, target: &Target, block: BlockId, report: &mut Report) -> Vec<InstrId> {
-    let mut terminators = Vec::new();
+/// For each block, the last one that was found to list it as a successor, and to reach it.
+struct Marks {
+    present: Option<BlockId>,
+    listed: Vec<Option<BlockId>>,
+    reached: Vec<Option<BlockId>>,
+}
+
+impl Marks {
+    fn new(function: &Function) -> Self {
+        Self {
+            present: None,
+            listed: vec![None; function.block_limit()],
+            reached: vec![None; function.block_limit()],
+        }
+    }
+
+    fn is_listed(&self, block: BlockId) -> bool {
+        self.listed.get(block.index()) == Some(&self.present)
+    }
+
+    /// Says whether that is news.
+    fn reach(&mut self, block: BlockId) -> bool {
+        self.reached
+            .get_mut(block.index())
+            .is_none_or(|mark| std::mem::replace(mark, self.present) != self.present)
+    }
+}
+
+/// Gathers the terminators, with all that is bundled with them.
+fn order(
+    function: &Function,
+    target: &Target,
+    bundles: &[Bundle],
+    terminators: &mut Vec<InstrId>,
+    report: &mut Report,
+) {
     let mut first_other = None;
-    for head in bundles_backwards(function, block).collect::<Vec<_>>().into_iter().rev() {
+    for &Bundle { head, flags: all_flags, .. } in bundles {
         let instr = function.instr(head);
         if instr.is_bundled() && function.previous(head).is_none() {
             report.error(Place::Instr(head), "the instruction is bundled with nothing before it");
@@ -36,7 +72,7 @@ fn order(function: &Function, target: &Target, block: BlockId, report: &mut Repo
             _ => {}
         }
         let flags = |id| target.desc(function.instr(id).opcode).flags;
-        if bundle(function, head).any(|id| flags(id).contains(OpcodeFlags::TERMINATOR)) {
+        if all_flags.contains(OpcodeFlags::TERMINATOR) {
             if let Some(&last) =
                 terminators.last().filter(|&&last| flags(last).contains(OpcodeFlags::BARRIER))
             {
@@ -52,7 +88,6 @@ fn order(function: &Function, target: &Target, block: BlockId, report: &mut Repo
             fault.because(Place::Instr(first), "the first terminator");
         }
     }
-    terminators
 }
 
 /// `llc` checks only the blocks whose branches it can read. In the others, only the blocks named are checked.
@@ -60,44 +95,43 @@ fn order(function: &Function, target: &Target, block: BlockId, report: &mut Repo
 fn successors(
     function: &Function,
     target: &Target,
-    block: BlockId,
+    (block, last): (BlockId, Option<&Bundle>),
     terminators: &[InstrId],
     is_readable: impl Fn() -> bool,
+    marks: &mut Marks,
     report: &mut Report,
 ) {
     let place = Place::Block(block);
-    let mut listed = FxHashSet::default();
     for to in function.block(block).successors.iter().map(|edge| edge.to) {
         if !function.has_block(to) {
             report.error(place, format!("the successor bb.{} is not in the function", to.0));
-        } else if !listed.insert(to) {
+        } else if marks.listed[to.index()].replace(block) == Some(block) {
             report.error(place, format!("bb.{} is listed twice as a successor", to.0));
         }
     }
 
     let mut operands = terminators.iter().flat_map(|&id| function.instr(id).registers());
     let is_error = !operands.any(|(_, operand)| operand.is_undef());
-    let mut reached = FxHashSet::default();
+    let mut has_branch = false;
     for &id in terminators {
         let is_branch = target.desc(function.instr(id).opcode).flags.contains(OpcodeFlags::BRANCH);
         for (index, operand) in function.instr(id).operands.iter().enumerate() {
             let OperandValue::Block(to) = operand.value else { continue };
-            if reached.insert(to) && !listed.contains(&to) && is_branch {
+            has_branch = true;
+            if marks.reach(to) && !marks.is_listed(to) && is_branch {
                 let message = format!("the branch goes to bb.{}, which is not listed as a successor", to.0);
                 report.add(is_error && is_readable(), Place::Operand(id, index), message);
             }
         }
     }
 
-    let is_barrier = |id| target.desc(function.instr(id).opcode).flags.contains(OpcodeFlags::BARRIER);
-    let last = bundles_backwards(function, block).next();
-    if last.is_some_and(|last| function.instr(last).opcode == Opcode::UNKNOWN) {
+    if last.is_some_and(|last| function.instr(last.head).opcode == Opcode::UNKNOWN) {
         return;
     }
-    if !last.is_some_and(|last| bundle(function, last).any(is_barrier)) {
+    if !last.is_some_and(|last| last.flags.contains(OpcodeFlags::BARRIER)) {
         // Without a branch, the block may end in a call that never returns.
         let next = function.next_block(block);
-        if !reached.is_empty() && next.is_none_or(|next| !listed.contains(&next)) && is_readable() {
+        if has_branch && next.is_none_or(|next| !marks.is_listed(next)) && is_readable() {
             let message = match next {
                 Some(next) => {
                     format!("the block can fall through to bb.{}, which is not listed as a successor", next.0)
@@ -106,10 +140,14 @@ fn successors(
             };
             report.add(is_error, place, message);
         }
-        reached.extend(next);
+        next.into_iter().for_each(|next| _ = marks.reach(next));
     }
-    let unreached =
-        function.block(block).successors.iter().map(|edge| edge.to).filter(|to| !reached.contains(to));
+    let unreached = function
+        .block(block)
+        .successors
+        .iter()
+        .map(|edge| edge.to)
+        .filter(|to| marks.reached.get(to.index()) != Some(&Some(block)));
     let unreached: Vec<_> =
         unreached.filter(|&to| function.has_block(to) && !is_entered_unusually(function, to)).collect();
     if !unreached.is_empty() && is_readable() {

@@ -16,7 +16,7 @@ mod ssa;
 mod tests;
 mod virtuals;
 
-use crate::analysis::Analysed;
+use crate::analysis::{Analysed, Listing};
 use crate::diagnostic::{Diagnostic, Source};
 use report::Report;
 
@@ -24,11 +24,12 @@ use report::Report;
 pub fn verify(analysed: &mut Analysed, source: &Source) -> Vec<Diagnostic> {
     let report = &mut Report::default();
     operands::check(analysed.function(), analysed.target(), report);
-    ssa::check(analysed, report);
-    blocks::check(analysed.function(), analysed.target(), report);
+    let listing = &Listing::of(analysed.function(), analysed.target());
+    ssa::check(analysed, listing, report);
+    blocks::check(analysed.function(), analysed.target(), listing, report);
     if analysed.function().holds("tracksRegLiveness") {
-        virtuals::check(analysed, report);
-        physicals::check(analysed, report);
+        virtuals::check(analysed, listing, report);
+        physicals::check(analysed, listing, report);
     }
     report.diagnostics(analysed, source)
 }

@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::blocks::is_entered_unusually;
 use super::report::{Place, Report};
-use crate::analysis::{Analysed, Masks, UnitSet, bundle, bundles_backwards, physical_operands};
+use crate::analysis::{Analysed, Bundle, Listing, Masks, Mention, UnitSet, bundle, physical_operands};
 use crate::mir::{BlockId, Function, InstrId, Reg, RegFlags, RegOperand, reg_text};
 use crate::target::{PhysReg, Target};
 
-pub fn check(analysed: &mut Analysed, report: &mut Report) {
-    let (reserved, pristine) = (analysed.reserved(), analysed.pristine());
+pub fn check(analysed: &mut Analysed, listing: &Listing, report: &mut Report) {
+    let (reserved, pristine) = (analysed.reserved().clone(), analysed.pristine());
     let callee_saved = analysed.callee_saved().unwrap_or_default();
     let (function, target) = (analysed.function(), &**analysed.target());
     let mut walk = Walk {
@@ -22,19 +22,23 @@ pub fn check(analysed: &mut Analysed, report: &mut Report) {
         masks: Masks::default(),
         live: Vec::new(),
         is_live: vec![false; target.register_count()],
+        endings: Vec::new(),
         ended: FxHashMap::default(),
     };
     let has_phis = !function.holds("noPhis");
-    for block in function.blocks() {
+    let pristine: Vec<_> =
+        callee_saved.iter().copied().filter(|&reg| pristine.touches(target, reg)).collect();
+    for (block, bundles) in listing.blocks() {
         walk.live.drain(..).for_each(|reg| walk.is_live[reg.index()] = false);
+        walk.endings.clear();
         walk.ended.clear();
-        callee_saved.iter().filter(|&&reg| pristine.touches(target, reg)).for_each(|&reg| walk.add(reg));
+        pristine.iter().for_each(|&reg| walk.add(reg));
         function.block(block).live_ins.iter().for_each(|live_in| walk.add(live_in.reg));
         if has_phis {
             walk.check_early_live_ins(block, report);
         }
-        for head in bundles_backwards(function, block).collect::<Vec<_>>().into_iter().rev() {
-            walk.step(head, report);
+        for bundle in bundles.iter().filter(|it| it.has_physicals || it.has_mask) {
+            walk.step(bundle, listing.mentions_of(bundle), report);
         }
         for edge in function.block(block).successors.iter().filter(|edge| function.has_block(edge.to)) {
             walk.check_edge(block, edge.to, report);
@@ -50,43 +54,35 @@ struct Walk<'a> {
     /// Holds at least the registers for which `is_live` is set.
     live: Vec<PhysReg>,
     is_live: Vec<bool>,
-    /// What last ended each register in this block.
-    ended: FxHashMap<PhysReg, (Place, &'static str)>,
+    /// What has ended registers in this block, in order, since `ended` was last brought up to date.
+    endings: Vec<(PhysReg, Place)>,
+    /// What last ended each register in this block. Only a fault needs it.
+    ended: FxHashMap<PhysReg, Place>,
 }
 
 impl Walk<'_> {
-    fn step(&mut self, head: InstrId, report: &mut Report) {
+    fn step(&mut self, it: &Bundle, mentions: &[Mention], report: &mut Report) {
         let function = self.function;
-        let operands = || {
-            let in_instr = |id| function.instr(id).registers().map(move |(index, it)| (id, index, it));
-            bundle(function, head)
-                .flat_map(in_instr)
-                .filter_map(|(id, at, it)| Some((id, at, it.reg.as_physical()?, it)))
-        };
-        for (id, index, reg, _) in operands().filter(|it| it.3.reads()) {
-            if !self.holds_something(reg) && !self.is_part_of_implicit_use(id, reg) {
+        let operands = || mentions.iter().filter_map(|it| Some((it, it.operand.reg.as_physical()?)));
+        for (read, reg) in operands().filter(|it| it.0.operand.reads()) {
+            if !self.holds_something(reg) && !self.is_part_of_implicit_use(read.instr, reg) {
                 let message = format!("`{}` is read, but holds no value", self.name(reg));
-                match self.ended.get(&reg) {
-                    Some(&(place, why)) => {
-                        report.error(Place::Operand(id, index), message).because(place, why)
-                    }
+                match self.ending(reg) {
+                    Some((place, why)) => report.error(read.into(), message).because(place, why),
                     None => {
-                        _ = report.error(
-                            Place::Operand(id, index),
-                            message + ": no live-in or definition gives it one",
-                        )
+                        _ = report.error(read.into(), message + ": no live-in or definition gives it one")
                     }
                 }
             }
         }
-        for (id, index, reg, operand) in operands() {
-            if operand.reads() && operand.flags.contains(RegFlags::KILLED) {
-                self.end(reg, Place::Operand(id, index), "marked `killed` here");
-            } else if operand.is_def() && operand.flags.contains(RegFlags::DEAD) {
-                self.end(reg, Place::Operand(id, index), "marked `dead` here");
+        for (mention @ Mention { operand, .. }, reg) in operands() {
+            let is_killed = operand.flags.contains(RegFlags::KILLED) && operand.reads();
+            if is_killed || operand.flags.contains(RegFlags::DEAD | RegFlags::DEF) {
+                with_parts(self.target, reg).for_each(|part| self.is_live[part.index()] = false);
+                self.endings.push((reg, mention.into()));
             }
         }
-        for id in bundle(function, head) {
+        for id in it.has_mask.then(|| bundle(function, it.head)).into_iter().flatten() {
             for operand in &function.instr(id).operands {
                 let Some(clobbered) = self.masks.clobbered(function, self.target, operand.value) else {
                     continue;
@@ -95,14 +91,29 @@ impl Walk<'_> {
                     let is_live = &mut self.is_live[reg.index()];
                     if *is_live && clobbered.touches(self.target, reg) {
                         *is_live = false;
-                        self.ended.insert(reg, (Place::Instr(id), "this call does not preserve it"));
+                        self.endings.push((reg, Place::Instr(id)));
                     }
                     *is_live
                 });
             }
         }
-        let is_lasting = |operand: &RegOperand| operand.is_def() && !operand.flags.contains(RegFlags::DEAD);
-        operands().filter(|it| is_lasting(it.3)).for_each(|it| self.add(it.2));
+        let is_lasting = |operand: RegOperand| operand.is_def() && !operand.flags.contains(RegFlags::DEAD);
+        operands().filter(|it| is_lasting(it.0.operand)).for_each(|it| self.add(it.1));
+    }
+
+    /// What last ended a register in this block, and how.
+    fn ending(&mut self, reg: PhysReg) -> Option<(Place, &'static str)> {
+        for (whole, place) in self.endings.drain(..) {
+            let is_flag = matches!(place, Place::Operand(..));
+            self.ended.extend(
+                with_parts(self.target, whole).filter(|&it| is_flag || it == whole).map(|it| (it, place)),
+            );
+        }
+        let place = *self.ended.get(&reg)?;
+        let Place::Operand(id, index) = place else { return Some((place, "this call does not preserve it")) };
+        let operand = self.function.instr(id).operands[index].as_reg()?;
+        let is_killed = operand.reads() && operand.flags.contains(RegFlags::KILLED);
+        Some((place, if is_killed { "marked `killed` here" } else { "marked `dead` here" }))
     }
 
     /// While there are PHIs, only the entry and the targets of unusual edges are given allocatable registers.
@@ -120,7 +131,7 @@ impl Walk<'_> {
 
     /// `llc` checks only registers such as condition codes, which overlap no other and are not allocatable.
     /// It leaves other live-ins that hold nothing, so those count only if they are read or a flag ended them.
-    fn check_edge(&self, from: BlockId, to: BlockId, report: &mut Report) {
+    fn check_edge(&mut self, from: BlockId, to: BlockId, report: &mut Report) {
         let (function, target) = (self.function, self.target);
         for reg in function.block(to).live_ins.iter().map(|live_in| live_in.reg) {
             if self.holds_something(reg) || is_entered_unusually(function, to) {
@@ -129,7 +140,8 @@ impl Walk<'_> {
             let is_alone =
                 target.sub_registers(reg).next().is_none() && target.super_registers(reg).next().is_none();
             let is_error = is_alone && !self.is_allocatable(reg);
-            let flag = self.ended.get(&reg).filter(|ended| matches!(ended.0, Place::Operand(..)));
+            let ending = self.ending(reg);
+            let flag = ending.filter(|ended| matches!(ended.0, Place::Operand(..)));
             if is_error || flag.is_some() || is_read_first(function, target, to, reg) {
                 let message = format!(
                     "`{}` is live in, but holds no value at the end of bb.{}",
@@ -137,7 +149,7 @@ impl Walk<'_> {
                     from.0
                 );
                 let fault = report.add(is_error, Place::Block(to), message);
-                self.ended.get(&reg).into_iter().for_each(|&(place, why)| fault.because(place, why));
+                ending.into_iter().for_each(|(place, why)| fault.because(place, why));
             }
         }
     }
@@ -163,17 +175,14 @@ impl Walk<'_> {
     }
 
     fn add(&mut self, reg: PhysReg) {
+        // What is reserved holds something in any case.
+        if self.reserved.touches(self.target, reg) && self.reserved.covers(self.target, reg) {
+            return;
+        }
         for part in with_parts(self.target, reg) {
             if !std::mem::replace(&mut self.is_live[part.index()], true) {
                 self.live.push(part);
             }
-        }
-    }
-
-    fn end(&mut self, reg: PhysReg, place: Place, why: &'static str) {
-        for part in with_parts(self.target, reg) {
-            self.is_live[part.index()] = false;
-            self.ended.insert(part, (place, why));
         }
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Analysed, Point};
+use crate::analysis::{Analysed, Mention, Point};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::mir::{BlockId, Function, InstrId, OperandValue, instr_text, operand_text, reg_text};
 use crate::target::Target;
@@ -24,6 +24,12 @@ pub enum Place {
     Block(BlockId),
     Instr(InstrId),
     Operand(InstrId, usize),
+}
+
+impl From<&Mention> for Place {
+    fn from(mention: &Mention) -> Self {
+        Self::Operand(mention.instr, mention.index())
+    }
 }
 
 impl Report {

@@ -3,24 +3,24 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::report::{Place, Report};
-use crate::analysis::{Analysed, Demand, Point, bundle, bundles_backwards, phi_source};
+use crate::analysis::{Analysed, Demand, Listing, Mention, Point, phi_source};
 use crate::mir::{BlockId, InstrId, Reg, RegFlags, RegOperand, VReg, reg_text};
 use crate::target::SubReg;
 
-pub fn check(analysed: &mut Analysed, report: &mut Report) {
-    let function = analysed.function();
-    let mut uses = vec![Use::default(); function.vregs().len()];
-    for id in function.blocks().flat_map(|block| function.code(block)) {
-        for (_, operand) in function.instr(id).registers() {
-            let Reg::Virt(reg) = operand.reg else { continue };
-            let it = &mut uses[reg.index()];
-            it.is_read |= operand.reads();
-            it.definitions += u32::from(operand.is_def());
-            it.has_undefined_lanes |= operand.is_def() && operand.is_undef() && operand.sub != SubReg::NONE;
-        }
+pub fn check(analysed: &mut Analysed, listing: &Listing, report: &mut Report) {
+    if !listing.has_virtuals {
+        return;
     }
-    let demand = Demand::of(analysed);
-    flags(analysed, &demand, &uses, report);
+    let mut uses = vec![Use::default(); analysed.function().vregs().len()];
+    for Mention { operand, .. } in &listing.mentions {
+        let Reg::Virt(reg) = operand.reg else { continue };
+        let it = &mut uses[reg.index()];
+        it.is_read |= operand.reads();
+        it.definitions += u32::from(operand.is_def());
+        it.has_undefined_lanes |= operand.is_def() && operand.is_undef() && operand.sub != SubReg::NONE;
+    }
+    let demand = Demand::of(analysed, listing);
+    flags(analysed, listing, &demand, &uses, report);
     for (reg, it) in analysed.function().vregs().zip(&uses) {
         if it.definitions == 0 && it.is_read {
             for (place, _) in reads(analysed, reg) {
@@ -45,7 +45,7 @@ struct Use {
 fn reads_before_definition(analysed: &mut Analysed, reg: VReg, report: &mut Report) {
     let mut first_definitions = FxHashMap::default();
     for (id, index) in analysed.occurrences(reg).to_vec() {
-        if operand(analysed, id, index.into()).is_some_and(|operand| operand.is_def()) {
+        if operand(analysed, id, index as usize).is_some_and(|operand| operand.is_def()) {
             let point = analysed.point(id);
             first_definitions.entry(point.block()).or_insert(point);
         }
@@ -72,7 +72,7 @@ fn reads_before_definition(analysed: &mut Analysed, reg: VReg, report: &mut Repo
 
 /// Reading a register of which only some lanes are defined is usual. Reading none that is, is not.
 fn undefined_lanes(analysed: &mut Analysed, reg: VReg, report: &mut Report) {
-    let interval = analysed.interval(reg);
+    let interval = analysed.interval(reg).clone();
     for (place, point) in reads(analysed, reg) {
         let Place::Operand(id, index) = place else { continue };
         let Some(used) = operand(analysed, id, index).filter(|operand| !operand.is_def()) else { continue };
@@ -84,40 +84,42 @@ fn undefined_lanes(analysed: &mut Analysed, reg: VReg, report: &mut Report) {
     }
 }
 
-fn flags(analysed: &mut Analysed, demand: &Demand, uses: &[Use], report: &mut Report) {
+fn flags(analysed: &mut Analysed, listing: &Listing, demand: &Demand, uses: &[Use], report: &mut Report) {
     let function = analysed.function();
     // For each register that is live in the block, the next read; none if that is in another block.
-    let mut live: Vec<Option<(BlockId, Option<Place>)>> = vec![None; uses.len()];
+    let mut live: Vec<Option<(BlockId, Option<&Mention>)>> = vec![None; uses.len()];
     let mut wrong = Vec::new();
-    for block in function.blocks() {
+    for (block, bundles) in listing.blocks() {
         demand.live_out(block).iter().for_each(|reg| live[reg.index()] = Some((block, None)));
-        for head in bundles_backwards(function, block) {
-            let operands = || {
-                let in_instr = |id| {
-                    function.instr(id).registers().map(move |(index, it)| (Place::Operand(id, index), it))
-                };
-                bundle(function, head)
-                    .flat_map(in_instr)
-                    .filter_map(|(at, it)| Some((at, it.reg.as_virtual()?, it)))
-            };
-            let is_phi = function.instr(head).opcode.is_phi();
-            for (place, reg, operand) in operands() {
+        for bundle in bundles.iter().rev() {
+            let mentions = listing.mentions_of(bundle);
+            let is_phi = bundle.has_phi && function.instr(bundle.head).opcode.is_phi();
+            for mention @ Mention { operand, .. } in mentions {
                 let is_flagged = match operand.is_def() {
                     true => operand.flags.contains(RegFlags::DEAD),
                     false => operand.flags.contains(RegFlags::KILLED) && operand.reads() && !is_phi,
                 };
-                let defines = |(_, other, it): (_, _, &RegOperand)| {
-                    other == reg && it.is_def() && !(operand.is_def() && it.flags.contains(RegFlags::DEAD))
+                let defines = |Mention { operand: it, .. }: &Mention| {
+                    it.reg == operand.reg
+                        && it.is_def()
+                        && !(operand.is_def() && it.flags.contains(RegFlags::DEAD))
                 };
-                if let Some((_, read)) = live[reg.index()].filter(|it| is_flagged && it.0 == block)
-                    && !operands().any(defines)
+                if let (true, Reg::Virt(reg)) = (is_flagged, operand.reg)
+                    && let Some((_, read)) = live[reg.index()].filter(|it| it.0 == block)
+                    && !mentions.iter().any(defines)
                 {
-                    wrong.push((block, place, reg, operand.is_def(), read));
+                    wrong.push((block, mention.into(), reg, operand.is_def(), read.map(Place::from)));
                 }
             }
-            operands().filter(|it| it.2.is_def()).for_each(|(_, reg, _)| live[reg.index()] = None);
-            for (place, reg, _) in operands().filter(|it| it.2.reads() && !is_phi) {
-                live[reg.index()] = Some((block, Some(place)));
+            for def in mentions.iter().filter(|it| it.operand.is_def()) {
+                def.operand.reg.as_virtual().into_iter().for_each(|reg| live[reg.index()] = None);
+            }
+            for read in mentions.iter().filter(|it| it.operand.reads() && !is_phi) {
+                read.operand
+                    .reg
+                    .as_virtual()
+                    .into_iter()
+                    .for_each(|reg| live[reg.index()] = Some((block, Some(read))));
             }
         }
     }
@@ -137,7 +139,7 @@ fn flags(analysed: &mut Analysed, demand: &Demand, uses: &[Use], report: &mut Re
 fn reads(analysed: &mut Analysed, reg: VReg) -> Vec<(Place, Point)> {
     let mut reads = Vec::new();
     for (id, index) in analysed.occurrences(reg).to_vec() {
-        let index = usize::from(index);
+        let index = index as usize;
         if operand(analysed, id, index).is_some_and(|operand| operand.reads()) {
             let source = phi_source(analysed.function().instr(id), index);
             reads.push((Place::Operand(id, index), source.map_or_else(|| analysed.point(id), Point::last)));

@@ -56,8 +56,10 @@ struct Loop {
 
 impl Graph {
     pub fn of(analysed: &mut Analysed) -> Self {
-        let (cfg, loops, frequencies) = (analysed.cfg(), analysed.loops(), analysed.frequencies());
-        let (dominators, post_dominators) = (analysed.dominators(), analysed.post_dominators());
+        let (cfg, loops, frequencies) =
+            (analysed.cfg().clone(), analysed.loops().clone(), analysed.frequencies().clone());
+        let (dominators, post_dominators) =
+            (analysed.dominators().clone(), analysed.post_dominators().clone());
         let number = |block: BlockId| block.0;
         let numbers = |blocks: &[BlockId]| blocks.iter().map(|block| block.0).collect::<Vec<_>>();
         let mut blocks = Vec::new();

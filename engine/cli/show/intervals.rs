@@ -122,7 +122,7 @@ impl Intervals {
             if analysed.occurrences(reg).is_empty() {
                 continue;
             }
-            let interval = analysed.interval(reg);
+            let interval = analysed.interval(reg).clone();
             let class = analysed.function().vreg(reg).class;
             let is_tracked =
                 target.tracks_lanes() && class.is_some_and(|it| target.class_desc(it).disjoint_subregs);

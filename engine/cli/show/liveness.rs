@@ -54,7 +54,7 @@ impl Liveness {
 }
 
 fn add_virtual(analysed: &mut Analysed, reg: VReg, slots: &Slots, blocks: &mut [Block]) {
-    let interval = analysed.interval(reg);
+    let interval = analysed.interval(reg).clone();
     let name = || reg_text(analysed.function(), analysed.target(), Reg::Virt(reg));
     for segment in &interval.main.segments {
         let id = segment.start.block();

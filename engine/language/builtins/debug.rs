@@ -13,7 +13,7 @@ builtins! {
     ReadDebug "debug_instructions(b: block) -> [instr]" |m, b: BlockId| list(debug_instrs(m.function(), b));
     /// The operands of debug instructions that name a virtual register.
     ReadDebug "debug_uses(r: reg) -> [operand]" |m, r: VReg|
-        list(m.code.debug_occurrences(r).into_iter().map(|(id, index)| OperandOf(id, index.into())));
+        list(m.code.debug_occurrences(r).into_iter().map(|(id, index)| OperandOf(id, index)));
     /// The elements of an operand that is a `!DIExpression`, or the number of one in the IR.
     ReadDebug "expression(op: operand) -> [text]?" |m, op: &Value| {
         let spelt = m.show(op);

@@ -105,7 +105,7 @@ builtins! {
     };
     /// Gives each group of a register's operands a new register of the same class. `undef` flags and debug operands follow.
     Edit "split_register(r: reg, groups: [[operand]]) -> [reg]" |m, r: VReg, groups: Vec<Vec<OperandRef>>| {
-        let groups: Vec<_> = groups.iter().map(|group| group.iter().map(|op| (op.0, op.1 as u16)).collect()).collect();
+        let groups: Vec<_> = groups.iter().map(|group| group.iter().map(|op| (op.0, op.1 as u32)).collect()).collect();
         list(rewrite::split_register(m.code, r, &groups))
     };
 }

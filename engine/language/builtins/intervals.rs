@@ -22,17 +22,17 @@ builtins! {
     /// The segments of the first group that has one of these lanes. Here and below, `none` is the register as one
     /// thing, which every definition gives a new value.
     Read "segments(r: reg, group: lanes?) -> [(point, point, point)]" |m, r: VReg, group: Option<LaneMask>|
-        range(&m.code.interval(r), group).map_or(list::<()>([]), segments);
+        range(m.code.interval(r), group).map_or(list::<()>([]), segments);
     /// Where the value that such a group holds at a point was defined, if it is live there.
     Read "value_at(r: reg, group: lanes?, p: point) -> point?" |m, r: VReg, group: Option<LaneMask>, p: Point|
-        range(&m.code.interval(r), group).and_then(|range| Some(range.values[range.value_at(p)? as usize].point));
+        range(m.code.interval(r), group).and_then(|range| Some(range.values[range.value_at(p)? as usize].point));
     /// The instruction that defined that value; none also if paths join there.
     Read "definition_at(r: reg, group: lanes?, p: point) -> instr?" |m, r: VReg, group: Option<LaneMask>, p: Point|
-        range(&m.code.interval(r), group).and_then(|range| range.values[range.value_at(p)? as usize].instr);
+        range(m.code.interval(r), group).and_then(|range| range.values[range.value_at(p)? as usize].instr);
     /// The values of such a group, in the sets that hang together. A value hangs on those that flow into it where
     /// paths join, and on the one that is live up to its definition.
     Read "connected_values(r: reg, group: lanes?) -> [[point]]" |m, r: VReg, group: Option<LaneMask>|
-        range(&m.code.interval(r), group).map_or(list::<()>([]), |range| connected_values(m.code, range));
+        range(&m.code.interval(r).clone(), group).map_or(list::<()>([]), |range| connected_values(m.code, range));
     /// The distinct instructions that defined the live lanes that a use names, with `none` where paths join.
     Read "definitions_read(use: operand) -> [instr?]" |m, op: OperandRef| {
         let (reg, named, point) = named_lanes(m, op)?;
@@ -50,7 +50,7 @@ builtins! {
     };
     /// For each group of lanes, the ranges in which it holds something else than the result of an `IMPLICIT_DEF`.
     /// The value of each range is the register.
-    Read "live_spans(r: reg) -> [lanes: spans<point, reg>]" |m, r: VReg| by_group(&m.code.interval(r), |range, spans| {
+    Read "live_spans(r: reg) -> [lanes: spans<point, reg>]" |m, r: VReg| by_group(&m.code.interval(r).clone(), |range, spans| {
         let is_defined = |segment: &&Segment| {
             let definition = range.values[segment.value as usize].instr;
             definition.is_none_or(|id| m.function().instr(id).opcode != Opcode::IMPLICIT_DEF)
@@ -64,7 +64,7 @@ builtins! {
         }
     });
     /// For each group of lanes, the moments at which instructions write it.
-    Read "write_spans(r: reg) -> [lanes: spans<point, instr>]" |m, r: VReg| by_group(&m.code.interval(r), |range, spans| {
+    Read "write_spans(r: reg) -> [lanes: spans<point, instr>]" |m, r: VReg| by_group(m.code.interval(r), |range, spans| {
         range.values.iter().map_while(|it| Some((it.point, it.instr?))).for_each(|(at, id)| spans.append(at, at.dead(), id));
     });
 }

@@ -21,7 +21,7 @@ builtins! {
     };
     /// Whether some part of it is live just before an instruction.
     Read "is_live_before(r: reg, i: instr) -> bool" |m, r: Reg, i: Code| match r {
-        Reg::Virt(r) => m.code.interval(r).main.value_at(m.code.point(i.0)).is_some(),
+        Reg::Virt(r) => m.code.is_live_before(r, i.0),
         Reg::Phys(r) => m.code.units_live_before(i.0).touches(m.target, r),
     };
     /// Whether some part of it is live just after an instruction.

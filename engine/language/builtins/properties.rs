@@ -66,7 +66,7 @@ builtins! {
     /// Sets one of a stack object's fields.
     Edit "set_property(s: slot, key: text, value: T)" |m, s: Slot, key: &str, value: &Value| {
         let value = property(m, value);
-        m.function_mut().stack.get_mut(&s).map_or_else(removed, Ok)?.fields.set(key, value);
+        m.function_mut().slot_mut(s).map_or_else(removed, Ok)?.fields.set(key, value);
     };
     /// Removes a stack object. When the pass ends, no code may name it, and debug operands that do become `$noreg`.
     Edit "remove_slot(s: slot)" |m, s: Slot| m.function_mut().remove_slot(s).map_or_else(removed, |_| Ok(()))?;

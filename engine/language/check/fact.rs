@@ -3,10 +3,11 @@
 use super::super::program::{Expr, Global};
 use super::super::syntax::ast::{GlobalKind, Name};
 use super::super::types::{Kind, Type};
-use super::super::value::{List, Map, Value, Variant};
+use super::super::value::{List, Map, Tag, Value, Variant, list};
+use super::declare::Field;
 use super::{Checked, Checker};
 use crate::diagnostic::Diagnostic;
-use crate::target::{Fact, LaneMask, SubReg};
+use crate::target::{FactReader, FactToken, LaneMask, SubReg};
 
 impl Checker<'_> {
     /// Converts the facts that something uses. A library may declare facts that only some targets have.
@@ -17,7 +18,7 @@ impl Checker<'_> {
             facts.filter(|(declared, _)| declared.kind == GlobalKind::Fact && declared.used)
         {
             let (name, target) = (&declared.syntax.name, &self.target.info().name);
-            match self.target.fact(&name.text).map(|fact| self.convert(&fact, &declared.ty)) {
+            match self.target.read_fact(&name.text).map(|mut fact| self.next(&mut fact, &declared.ty)) {
                 Some(Ok(value)) => global.value = value.into(),
                 Some(Err(error)) => {
                     let file = self.target.fact_file(&name.text).unwrap_or(target);
@@ -39,20 +40,21 @@ impl Checker<'_> {
     }
 
     pub(super) fn setting(&self, name: &Name, text: &str, ty: &Type) -> Checked<Value> {
-        let fact = match ty.present().kind {
-            _ if ty.kind == Kind::Optional && text == "none" => Some(Fact::None),
-            Kind::Bool => text.parse().ok().map(Fact::Bool),
-            Kind::Int => text.parse().ok().map(Fact::Int),
-            Kind::Float => text.parse().ok().map(Fact::Float),
+        let token = match ty.present().kind {
+            _ if ty.kind == Kind::Optional && text == "none" => Some(FactToken::None),
+            Kind::Bool => text.parse().ok().map(FactToken::Bool),
+            Kind::Int => text.parse().ok().map(FactToken::Int),
+            Kind::Float => text.parse().ok().map(FactToken::Float),
             _ => None,
         };
-        self.convert(&fact.unwrap_or_else(|| Fact::Text(text.to_owned())), ty).map_err(|error| {
-            error.labelled(
-                &self.files.get(name.span.file).source,
-                name.span.range(),
-                "in the value set for this",
-            )
-        })
+        self.convert(token.unwrap_or(FactToken::Text(text.as_bytes())), &mut FactReader::default(), ty)
+            .map_err(|error| {
+                error.labelled(
+                    &self.files.get(name.span.file).source,
+                    name.span.range(),
+                    "in the value set for this",
+                )
+            })
     }
 
     /// The opcode, register, class or sub-register index with this name.
@@ -86,66 +88,87 @@ impl Checker<'_> {
         }
     }
 
-    fn convert(&self, fact: &Fact, ty: &Type) -> Checked<Value> {
-        let items = |items: &[Fact]| {
-            items.iter().map(|item| self.convert(item, &ty.parts[0])).collect::<Checked<List>>()
+    #[inline]
+    fn next(&self, reader: &mut FactReader, ty: &Type) -> Checked<Value> {
+        self.convert(reader.token(), reader, ty)
+    }
+
+    fn convert(&self, token: FactToken, reader: &mut FactReader, ty: &Type) -> Checked<Value> {
+        let text = |bytes| str::from_utf8(bytes).unwrap_or_default();
+        let mut items = |count, part: fn(usize) -> usize| {
+            let mut items = List::with_capacity(count);
+            for index in 0..count {
+                items.push(self.next(reader, &ty.parts[part(index)])?);
+            }
+            Ok::<_, Diagnostic>(items)
         };
-        Ok(match (&ty.kind, fact) {
-            (Kind::Optional, Fact::None) => Value::NONE,
-            (Kind::Optional, _) => self.convert(fact, ty.present())?,
-            (Kind::Bool, Fact::Bool(truth)) => (*truth).into(),
-            (Kind::Int, Fact::Int(number)) => (*number).into(),
-            (Kind::Lanes, Fact::Int(bits)) => LaneMask(*bits as u64).into(),
-            (Kind::Float, Fact::Int(number)) => (*number as f64).into(),
-            (Kind::Float, Fact::Float(number)) => (*number).into(),
-            (Kind::Text, Fact::Text(text)) => text.as_str().into(),
-            (Kind::SubReg, Fact::Text(name)) if name == "whole" => SubReg::NONE.into(),
-            (Kind::Opcode | Kind::Reg | Kind::Class | Kind::SubReg, Fact::Text(name)) => {
-                self.target_name(&ty.kind, name.trim_start_matches('$'))?
+        Ok(match (&ty.kind, token) {
+            (Kind::Optional, FactToken::None) => Value::NONE,
+            (Kind::Optional, _) => self.convert(token, reader, ty.present())?,
+            (Kind::Bool, FactToken::Bool(truth)) => truth.into(),
+            (Kind::Int, FactToken::Int(number)) => number.into(),
+            (Kind::Lanes, FactToken::Int(bits)) => LaneMask(bits as u64).into(),
+            (Kind::Float, FactToken::Int(number)) => (number as f64).into(),
+            (Kind::Float, FactToken::Float(number)) => number.into(),
+            (Kind::Text, FactToken::Text(bytes)) => text(bytes).into(),
+            (Kind::SubReg, FactToken::Text(b"whole")) => SubReg::NONE.into(),
+            (Kind::Opcode | Kind::Reg | Kind::Class | Kind::SubReg, FactToken::Text(name)) => {
+                self.target_name(&ty.kind, text(name).trim_start_matches('$'))?
             }
-            (Kind::Enum(number, _), Fact::Text(name)) => {
-                self.variant(*number, ty, &name.replace('-', "_"))?
+            (Kind::Enum(number, _), FactToken::Text(name)) => {
+                self.variant(*number, ty, &text(name).replace('-', "_"))?
             }
-            (Kind::List, Fact::List(facts)) => items(facts)?.into(),
-            (Kind::Set, Fact::List(facts)) => Value::set(items(facts)?),
-            (Kind::Tuple, Fact::List(facts)) if facts.len() == ty.parts.len() => facts
-                .iter()
-                .zip(&ty.parts)
-                .map(|(fact, ty)| self.convert(fact, ty))
-                .collect::<Checked<List>>()?
-                .into(),
-            (Kind::Map, Fact::Map(entries)) => {
-                let entry = |(key, value): &_| {
-                    Ok((self.convert(key, &ty.parts[0])?, self.convert(value, &ty.parts[1])?))
-                };
-                entries.iter().map(entry).collect::<Checked<Map>>()?.into()
+            (Kind::List, FactToken::List(count)) => items(count, |_| 0)?.into(),
+            (Kind::Set, FactToken::List(count)) => Value::set(items(count, |_| 0)?),
+            (Kind::Tuple, FactToken::List(count)) if count == ty.parts.len() => {
+                items(count, |index| index)?.into()
             }
-            (Kind::Record(number, _), Fact::Map(entries)) => self.record(*number, ty, entries)?,
-            _ => return Err(Diagnostic::error(format!("expected {ty}, but found {}", describe(fact)))),
+            (Kind::Map, FactToken::Map(count)) => {
+                let entries = items(2 * count, |index| index % 2)?;
+                entries.chunks(2).map(|entry| (entry[0].clone(), entry[1].clone())).collect::<Map>().into()
+            }
+            (Kind::Record(number, _), FactToken::Map(count)) => self.record(*number, ty, count, reader)?,
+            _ => return Err(Diagnostic::error(format!("expected {ty}, but found {}", describe(token)))),
         })
     }
 
     /// Fields that the record does not declare are for the fact's other readers.
-    fn record(&self, number: usize, ty: &Type, entries: &[(Fact, Fact)]) -> Checked<Value> {
-        let fields = self.declared.records[number].iter().map(|field| {
-            match entries.iter().find(|(key, _)| matches!(key, Fact::Text(key) if *key == field.name)) {
-                Some((_, fact)) => self.convert(fact, &field.ty),
-                None => (field.default.clone())
-                    .ok_or_else(|| Diagnostic::error(format!("a {ty} lacks its field `{}`", field.name))),
+    fn record(&self, number: usize, ty: &Type, entries: usize, reader: &mut FactReader) -> Checked<Value> {
+        const UNSET: Value = Value::Plain(Tag::Unused, 0);
+        let fields = &self.declared.records[number];
+        let mut record = list(fields.iter().map(|_| UNSET));
+        let values = &mut record.list_mut()[..];
+        for _ in 0..entries {
+            let key = reader.token();
+            reader.skip(key);
+            let is_named =
+                |field: &Field| matches!(key, FactToken::Text(key) if key == field.name.as_bytes());
+            let token = reader.token();
+            match fields
+                .iter()
+                .zip(&*values)
+                .position(|(field, value)| value.is(Tag::Unused) && is_named(field))
+            {
+                Some(index) => values[index] = self.convert(token, reader, &fields[index].ty)?,
+                None => reader.skip(token),
             }
-        });
-        Ok(fields.collect::<Checked<List>>()?.into())
+        }
+        for (field, value) in fields.iter().zip(values).filter(|(_, value)| value.is(Tag::Unused)) {
+            let missing = || Diagnostic::error(format!("a {ty} lacks its field `{}`", field.name));
+            *value = field.default.clone().ok_or_else(missing)?;
+        }
+        Ok(record)
     }
 }
 
-fn describe(fact: &Fact) -> String {
-    match fact {
-        Fact::None => "`None`".to_owned(),
-        Fact::Bool(truth) => format!("`{truth}`"),
-        Fact::Int(number) => format!("`{number}`"),
-        Fact::Float(number) => format!("`{number:?}`"),
-        Fact::Text(text) => format!("`{text}`"),
-        Fact::List(items) => format!("a list of {}", items.len()),
-        Fact::Map(_) => "a map or a record".to_owned(),
+fn describe(token: FactToken) -> String {
+    match token {
+        FactToken::None => "`None`".to_owned(),
+        FactToken::Bool(truth) => format!("`{truth}`"),
+        FactToken::Int(number) => format!("`{number}`"),
+        FactToken::Float(number) => format!("`{number:?}`"),
+        FactToken::Text(text) => format!("`{}`", String::from_utf8_lossy(text)),
+        FactToken::List(items) => format!("a list of {items}"),
+        FactToken::Map(_) => "a map or a record".to_owned(),
     }
 }

@@ -13,31 +13,33 @@
 #[cfg(test)]
 mod tests;
 
-use smallvec::SmallVec;
-
-use crate::analysis::{Analysed, Demand, Masks, UnitSet, bundle, bundles_backwards, physical_operands};
-use crate::mir::{BlockId, Function, Instr, InstrId, Reg, RegFlags, RegOperand};
+use crate::analysis::{Analysed, Bundle, Demand, Listing, Masks, Mention, UnitSet, bundle, by_member};
+use crate::mir::{BlockId, Function, Reg, RegFlags};
 use crate::target::{Opcode, OpcodeFlags, Target};
 
 pub fn derive_flags(analysed: &mut Analysed) {
     let target = analysed.target().clone();
-    let demand = Demand::of(analysed);
+    let listing = Listing::of(analysed.function(), &target);
+    let (demand, fixed) = (Demand::of(analysed, &listing), fixed_units(analysed, &listing));
+    let mut at_return =
+        UnitSet::of(&target, analysed.callee_saved().iter().flat_map(|list| list.iter().copied()));
+    analysed.restored().into_iter().for_each(|register| at_return.add(&target, register));
+    let pristine = analysed.pristine();
+    let function = analysed.function();
     let mut walk = Walk {
+        function,
         target: &target,
-        fixed: fixed_units(analysed),
+        fixed,
         masks: Masks::default(),
         block: BlockId(0),
-        virtuals: vec![None; analysed.function().vregs().len()],
+        virtuals: vec![None; function.vregs().len()],
         units: UnitSet::new(&target),
         read_later: Vec::new(),
+        last_reads: Vec::new(),
         wrong: Vec::new(),
     };
-    let tracks_liveness = analysed.function().holds("tracksRegLiveness");
-    let callee_saved =
-        UnitSet::of(&target, analysed.callee_saved().iter().flat_map(|list| list.iter().copied()));
-    let (pristine, restored) = (analysed.pristine(), UnitSet::of(&target, analysed.restored()));
-    let function = analysed.function();
-    for block in function.blocks() {
+    let tracks_liveness = function.holds("tracksRegLiveness");
+    for (block, bundles) in listing.blocks() {
         walk.block = block;
         demand.live_out(block).iter().for_each(|reg| walk.virtuals[reg.index()] = Some(block));
         walk.units.clone_from(&pristine);
@@ -45,48 +47,53 @@ pub fn derive_flags(analysed: &mut Analysed) {
             function.block(edge.to).live_ins.iter().for_each(|&it| walk.units.add_live_in(&target, it));
         }
         if !tracks_liveness {
-            walk.units.fill();
+            walk.units.fill(&target);
         }
-        for head in bundles_backwards(function, block) {
-            let is_return = |id| target.desc(function.instr(id).opcode).flags.contains(OpcodeFlags::RETURN);
-            if bundle(function, head).any(is_return) {
-                walk.units.add_all(&callee_saved);
-                walk.units.add_all(&restored);
+        for bundle in bundles.iter().rev() {
+            if bundle.flags.contains(OpcodeFlags::RETURN) {
+                walk.units.add_all(&at_return);
             }
-            walk.step(function, &bundle(function, head).collect::<SmallVec<[_; 8]>>());
+            walk.step(bundle, listing.mentions_of(bundle));
         }
     }
-    for (id, index, flags) in walk.wrong {
-        analysed
-            .function_mut()
-            .edit(id, |instr| instr.operands[index].as_reg_mut().map(|it| it.flags = flags));
+    for wrong in walk.wrong {
+        let flags = wrong.operand.flags;
+        analysed.function_mut().set_liveness_flags(wrong.instr, wrong.index(), flags);
     }
 }
 
 /// The units that are reserved, or that some block reads without having been given them.
-fn fixed_units(analysed: &mut Analysed) -> UnitSet {
-    let mut fixed = UnitSet::clone(&analysed.reserved());
+fn fixed_units(analysed: &mut Analysed, listing: &Listing) -> UnitSet {
+    let mut fixed = UnitSet::clone(analysed.reserved());
     let pristine = analysed.pristine();
     let (function, target) = (analysed.function(), analysed.target());
     if !function.holds("tracksRegLiveness") {
         return fixed;
     }
     let mut given = UnitSet::new(target);
-    for block in function.blocks() {
+    for (block, bundles) in listing.blocks() {
         given.clone_from(&pristine);
         function.block(block).live_ins.iter().for_each(|live_in| given.add(target, live_in.reg));
-        for id in function.code(block) {
-            for (reg, operand) in physical_operands(function, id) {
-                if operand.reads() && !given.touches(target, reg) && !fixed.touches(target, reg) {
-                    let is_part = |(whole, other): (_, &RegOperand)| {
-                        other.reads() && target.overlaps(whole, reg) && given.touches(target, whole)
-                    };
-                    if !physical_operands(function, id).any(is_part) {
+        for bundle in bundles.iter().filter(|bundle| bundle.has_physicals) {
+            for member in by_member(listing.mentions_of(bundle)) {
+                let reads = || {
+                    member
+                        .iter()
+                        .filter(|it| it.operand.reads())
+                        .filter_map(|it| it.operand.reg.as_physical())
+                };
+                for reg in reads() {
+                    if !given.touches(target, reg)
+                        && !fixed.touches(target, reg)
+                        && !reads().any(|whole| target.overlaps(whole, reg) && given.touches(target, whole))
+                    {
                         fixed.add(target, reg);
                     }
                 }
+                for def in member.iter().filter(|it| it.operand.is_def()) {
+                    def.operand.reg.as_physical().into_iter().for_each(|reg| given.add(target, reg));
+                }
             }
-            physical_operands(function, id).filter(|it| it.1.is_def()).for_each(|it| given.add(target, it.0));
         }
     }
     fixed
@@ -94,6 +101,7 @@ fn fixed_units(analysed: &mut Analysed) -> UnitSet {
 
 /// Goes backwards through a block with the live registers.
 struct Walk<'a> {
+    function: &'a Function,
     target: &'a Target,
     fixed: UnitSet,
     masks: Masks,
@@ -103,109 +111,137 @@ struct Walk<'a> {
     units: UnitSet,
     /// What later members of the present bundle read.
     read_later: Vec<Reg>,
+    /// The registers whose values end at the present instruction, each with its first such operand.
+    last_reads: Vec<(Reg, usize)>,
     /// The operands whose flags must change, with the right flags.
-    wrong: Vec<(InstrId, usize, RegFlags)>,
+    wrong: Vec<Mention>,
 }
 
 impl Walk<'_> {
     /// A bundle reads all that it reads before it writes anything.
-    fn step(&mut self, function: &Function, members: &[InstrId]) {
-        let instrs = || members.iter().map(|&id| function.instr(id));
-        self.backwards(function, members, Self::mark_dead);
-        for operand in instrs().flat_map(|instr| &instr.operands) {
-            if let Some(def) = operand.as_reg().filter(|reg| reg.is_def()) {
-                self.set_live(def.reg, false);
-            } else if let Some(clobbered) = self.masks.clobbered(function, self.target, operand.value) {
-                self.units.remove_all(clobbered);
+    fn step(&mut self, it: &Bundle, mentions: &[Mention]) {
+        let function = self.function;
+        self.backwards(it, mentions, Self::mark_dead);
+        let mut has_updates = false;
+        for Mention { operand: def, .. } in mentions.iter().filter(|it| it.operand.is_def()) {
+            self.set_live(def.reg, false);
+            has_updates |= def.reads();
+        }
+        if it.has_mask {
+            for operand in bundle(function, it.head).flat_map(|id| &function.instr(id).operands) {
+                if let Some(clobbered) = self.masks.clobbered(function, self.target, operand.value) {
+                    self.units.remove_all(clobbered);
+                }
             }
         }
-        for (_, update) in instrs().flat_map(Instr::registers).filter(|(_, it)| it.is_def() && it.reads()) {
-            self.set_live(update.reg, true);
+        if has_updates {
+            let updates = mentions.iter().filter(|it| it.operand.is_def() && it.operand.reads());
+            updates.for_each(|update| self.set_live(update.operand.reg, true));
         }
-        self.backwards(function, members, Self::mark_killed);
-        for instr in instrs().filter(|instr| !instr.opcode.is_phi()) {
-            instr.registers().filter(|(_, it)| it.reads()).for_each(|(_, it)| self.set_live(it.reg, true));
+        self.backwards(it, mentions, Self::mark_killed);
+        for mention in mentions {
+            if mention.operand.reads() && !self.is_in_phi(it, mention) {
+                self.set_live(mention.operand.reg, true);
+            }
         }
     }
 
     /// A `BUNDLE` instruction speaks for all its members, so their reads do not count against it.
+    #[inline]
     fn backwards(
         &mut self,
-        function: &Function,
-        members: &[InstrId],
-        mark: impl Fn(&mut Self, InstrId, &Instr),
+        it: &Bundle,
+        mentions: &[Mention],
+        mark: impl Fn(&mut Self, &Bundle, &[Mention]),
     ) {
-        for &id in members.iter().rev() {
-            let instr = function.instr(id);
-            if instr.opcode == Opcode::BUNDLE {
+        if it.is_single {
+            return mark(self, it, mentions);
+        }
+        for member in by_member(mentions).rev() {
+            if self.function.instr(member[0].instr).opcode == Opcode::BUNDLE {
                 self.read_later.clear();
             }
-            mark(self, id, instr);
-            if id != members[0] {
-                let reads =
-                    instr.registers().filter(|(_, it)| !it.is_undef() && (!it.is_def() || it.reads()));
-                self.read_later.extend(reads.map(|(_, operand)| operand.reg));
-            }
+            mark(self, it, member);
+            let operands = member.iter().map(|mention| mention.operand);
+            let reads = operands.filter(|it| !it.is_undef() && (!it.is_def() || it.reads()));
+            self.read_later.extend(reads.map(|operand| operand.reg));
         }
         self.read_later.clear();
     }
 
-    fn mark_dead(&mut self, id: InstrId, instr: &Instr) {
-        for (index, def) in instr.registers().filter(|(_, operand)| operand.is_def()) {
-            let is_dead = if self.is_fixed(def.reg) {
-                def.flags.contains(RegFlags::DEAD)
+    fn mark_dead(&mut self, _: &Bundle, member: &[Mention]) {
+        for def in member.iter().filter(|it| it.operand.is_def()) {
+            let reg = def.operand.reg;
+            let is_dead = if self.is_fixed(reg) {
+                def.operand.flags.contains(RegFlags::DEAD)
             } else {
-                !self.is_live(def.reg)
+                !self.is_live(reg)
             };
-            self.settle(id, index, def, if is_dead { RegFlags::DEAD } else { RegFlags::empty() });
+            self.settle(def, if is_dead { RegFlags::DEAD } else { RegFlags::empty() });
         }
     }
 
-    fn mark_killed(&mut self, id: InstrId, instr: &Instr) {
-        let ends = |index, operand: &RegOperand| {
-            let is_tied_to_itself = || {
-                let def =
-                    instr.tied_def(index, self.target).and_then(|def| instr.operands.get(def)?.as_reg());
-                def.is_some_and(|def| def.reg == operand.reg)
-            };
-            operand.reads()
-                && !self.is_live(operand.reg)
-                && !self.is_fixed(operand.reg)
-                && !is_tied_to_itself()
-        };
-        let uses = || instr.registers().filter(|(_, operand)| !operand.is_def());
-        let mut last_reads: SmallVec<[(Reg, usize); 8]> = SmallVec::new();
-        if !instr.opcode.is_phi() {
-            last_reads
-                .extend(uses().filter(|&(index, it)| ends(index, it)).map(|(index, it)| (it.reg, index)));
-            last_reads.sort_unstable();
-            last_reads.dedup_by_key(|read| read.0);
+    fn mark_killed(&mut self, it: &Bundle, member: &[Mention]) {
+        let uses = || member.iter().filter(|it| !it.operand.is_def());
+        self.last_reads.clear();
+        for mention in uses() {
+            let reg = mention.operand.reg;
+            if mention.operand.reads()
+                && !self.is_live(reg)
+                && !self.is_fixed(reg)
+                && !self.is_in_phi(it, mention)
+                && !self.is_tied_to_itself(mention)
+            {
+                self.last_reads.push((reg, mention.index()));
+            }
         }
-        for (index, operand) in uses() {
-            let mut physical = last_reads.iter().map_while(|read| read.0.as_physical());
-            let is_killed = last_reads.binary_search(&(operand.reg, index)).is_ok()
-                && operand.reg.as_physical().is_none_or(|part| {
+        if self.last_reads.len() > 1 {
+            self.last_reads.sort_unstable();
+            self.last_reads.dedup_by_key(|read| read.0);
+        }
+        for mention in uses() {
+            let reg = mention.operand.reg;
+            let mut physical = self.last_reads.iter().map_while(|read| read.0.as_physical());
+            let is_killed = self.last_reads.binary_search(&(reg, mention.index())).is_ok()
+                && reg.as_physical().is_none_or(|part| {
                     !physical.any(|whole| {
                         whole != part
                             && self.target.overlaps(whole, part)
                             && self.target.sub_registers(whole).any(|(_, it)| it == part)
                     })
                 });
-            self.settle(id, index, operand, if is_killed { RegFlags::KILLED } else { RegFlags::empty() });
+            self.settle(mention, if is_killed { RegFlags::KILLED } else { RegFlags::empty() });
         }
     }
 
-    fn settle(&mut self, id: InstrId, index: usize, operand: &RegOperand, derived: RegFlags) {
-        let flags = (operand.flags - RegFlags::KILLED - RegFlags::DEAD) | derived;
-        if flags != operand.flags {
-            self.wrong.push((id, index, flags));
+    #[inline]
+    fn is_in_phi(&self, bundle: &Bundle, mention: &Mention) -> bool {
+        bundle.has_phi && self.function.instr(mention.instr).opcode.is_phi()
+    }
+
+    fn is_tied_to_itself(&self, mention: &Mention) -> bool {
+        let instr = self.function.instr(mention.instr);
+        let def =
+            instr.tied_def(mention.index(), self.target).and_then(|def| instr.operands.get(def)?.as_reg());
+        def.is_some_and(|def| def.reg == mention.operand.reg)
+    }
+
+    #[inline]
+    fn settle(&mut self, mention: &Mention, derived: RegFlags) {
+        let flags = (mention.operand.flags - RegFlags::KILLED - RegFlags::DEAD) | derived;
+        if flags != mention.operand.flags {
+            let mut right = *mention;
+            right.operand.flags = flags;
+            self.wrong.push(right);
         }
     }
 
+    #[inline]
     fn is_fixed(&self, reg: Reg) -> bool {
         reg == Reg::NONE || reg.as_physical().is_some_and(|reg| self.fixed.touches(self.target, reg))
     }
 
+    #[inline]
     fn is_live(&self, reg: Reg) -> bool {
         match reg {
             Reg::Virt(it) => self.virtuals[it.index()] == Some(self.block) || self.read_later.contains(&reg),
@@ -216,6 +252,7 @@ impl Walk<'_> {
         }
     }
 
+    #[inline]
     fn set_live(&mut self, reg: Reg, is_live: bool) {
         match reg {
             Reg::Virt(reg) => self.virtuals[reg.index()] = is_live.then_some(self.block),

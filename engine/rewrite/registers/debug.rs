@@ -30,7 +30,7 @@ pub fn locations(analysed: &mut Analysed, reg: VReg, place: SubReg) -> Vec<Locat
     let mut locations = Vec::new();
     for at in analysed.debug_occurrences(reg) {
         let Some(operand) = operand_at(analysed.function(), at) else { continue };
-        let (interval, point) = (analysed.interval(reg), place_of(analysed, at));
+        let (interval, point) = (analysed.interval(reg).clone(), place_of(analysed, at));
         let named = target.subreg_lanes(operand.sub);
         let lapsed = interval
             .parts()
@@ -58,7 +58,7 @@ pub fn locations(analysed: &mut Analysed, reg: VReg, place: SubReg) -> Vec<Locat
 pub fn follow_merge(analysed: &mut Analysed, into: VReg, locations: Vec<Location>) {
     for Location { at, point, sub, lapsed } in locations {
         let survives = lapsed.iter().all(|(lanes, origin)| {
-            let interval = analysed.interval(into);
+            let interval = analysed.interval(into).clone();
             let mut parts = interval.parts().filter(|part| part.0.overlaps(*lanes));
             parts.all(|(_, range)| still_holds(analysed, range, origin, point))
         });
@@ -122,7 +122,7 @@ pub struct Numbered {
 }
 
 pub fn numbered(analysed: &mut Analysed, (id, index): Occurrence, sub: SubReg) -> Option<Numbered> {
-    let reference = (analysed.function().instr(id).debug_number?, index.into());
+    let reference = (analysed.function().instr(id).debug_number?, index);
     Some(Numbered { reference, point: analysed.point(id), sub })
 }
 
@@ -130,7 +130,7 @@ pub fn numbered(analysed: &mut Analysed, (id, index): Occurrence, sub: SubReg) -
 /// there is no such instruction, and the reference is left without a location.
 pub fn substitute_numbers(analysed: &mut Analysed, into: VReg, erased: Vec<Numbered>, last: &mut u32) {
     for Numbered { reference, point, sub } in erased {
-        let (interval, lanes) = (analysed.interval(into), analysed.target().subreg_lanes(sub));
+        let (interval, lanes) = (analysed.interval(into).clone(), analysed.target().subreg_lanes(sub));
         let parts = interval.parts().filter(|part| part.0.overlaps(lanes));
         let mut sources = parts.map(|(_, range)| range.values[range.value_at(point)? as usize].instr);
         let source = sources.next().flatten().filter(|&source| sources.all(|other| other == Some(source)));

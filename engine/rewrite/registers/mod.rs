@@ -57,7 +57,7 @@ pub fn merge_registers(analysed: &mut Analysed, merges: &[Merge], erase: &[Instr
             kept.insert(id);
             function.edit(id, |instr| {
                 (instr.opcode, instr.spelling) = (Opcode::IMPLICIT_DEF, None);
-                instr.operands = [instr.operands[usize::from(index)]].into_iter().collect();
+                instr.operands = [instr.operands[index as usize]].into_iter().collect();
             });
         }
     }
@@ -80,7 +80,7 @@ pub fn merge_registers(analysed: &mut Analysed, merges: &[Merge], erase: &[Instr
 ///
 /// Where that leaves a register undefined on some path, the caller must add an `IMPLICIT_DEF`.
 pub fn split_register(analysed: &mut Analysed, reg: VReg, parts: &[Vec<Occurrence>]) -> Vec<VReg> {
-    let before = analysed.interval(reg);
+    let before = analysed.interval(reg).clone();
     let function = analysed.function_mut();
     let mut new = Vec::new();
     for part in parts {
@@ -144,7 +144,7 @@ impl Plan {
         }
 
         let intervals: Vec<(Arc<Interval>, SubReg)> =
-            members.iter().map(|&(reg, place)| (analysed.interval(reg), place)).collect();
+            members.iter().map(|&(reg, place)| (analysed.interval(reg).clone(), place)).collect();
         let live = LiveLanes::new(analysed, &intervals, members);
         for at in sourceless {
             let point = analysed.point(at.0);
@@ -164,11 +164,11 @@ impl Plan {
 }
 
 fn operand_at(function: &Function, (id, index): Occurrence) -> Option<RegOperand> {
-    function.instr(id).operands.get(usize::from(index))?.as_reg().copied()
+    function.instr(id).operands.get(index as usize)?.as_reg().copied()
 }
 
 fn set_operand(function: &mut Function, at: Occurrence, operand: RegOperand) {
     if operand_at(function, at) != Some(operand) {
-        function.edit(at.0, |instr| instr.operands[usize::from(at.1)].as_reg_mut().map(|old| *old = operand));
+        function.edit(at.0, |instr| instr.operands[at.1 as usize].as_reg_mut().map(|old| *old = operand));
     }
 }

@@ -158,12 +158,12 @@ fn split_lanes_each_start_undef_and_take_their_debug_values() {
 
 /// The lanes of two registers that are live at each reachable instruction, as lanes of one twice as wide.
 fn live_lanes(analysed: &mut Analysed, members: &[(VReg, &str)]) -> Vec<LaneMask> {
-    let (target, cfg) = (analysed.target().clone(), analysed.cfg());
+    let (target, cfg) = (analysed.target().clone(), analysed.cfg().clone());
     let code: Vec<_> =
         cfg.reverse_postorder().iter().flat_map(|&block| analysed.function().code(block)).collect();
     let at = |id| {
         members.iter().fold(LaneMask::NONE, |all, &(reg, place)| {
-            let lanes = analysed.interval(reg).lanes_at(analysed.point(id));
+            let lanes = analysed.interval(reg).clone().lanes_at(analysed.point(id));
             all | target.subreg(place).map_or(lanes, |place| target.compose_lanes(place, lanes))
         })
     };

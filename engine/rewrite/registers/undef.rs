@@ -70,14 +70,14 @@ impl LiveLanes {
 /// have gone or operands have left. Lanes that were not live `before` do not count.
 pub fn mark_undefined(analysed: &mut Analysed, reg: VReg, before: Option<&Interval>) {
     let target = analysed.target().clone();
-    let interval = analysed.interval(reg);
+    let interval = analysed.interval(reg).clone();
     let occurrences = analysed.occurrences(reg).to_vec();
     let operands: Vec<_> =
         occurrences.into_iter().filter_map(|at| Some((at, operand_at(analysed.function(), at)?))).collect();
     let written = written_lanes(analysed, &operands);
     let mut undefined = Vec::new();
     for &(at, operand) in operands.iter().filter(|(_, operand)| operand.reads()) {
-        let point = match phi_source(analysed.function().instr(at.0), at.1.into()) {
+        let point = match phi_source(analysed.function().instr(at.0), at.1 as usize) {
             Some(source) => Point::last(source),
             None => analysed.point(at.0),
         };

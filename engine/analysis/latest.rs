@@ -1,0 +1,29 @@
+//! The last answers of the queries that passes ask all the time. Asking salsa again would cost more than using them.
+
+use std::sync::Arc;
+
+use super::{Cfg, Dominators, Frequencies, Interval, Loops, UnitSet};
+
+/// An answer, and the version of its input at which it was given.
+pub type Answer<T> = Option<(Arc<T>, u64)>;
+
+/// The version of an answer that does not depend on the CFG.
+pub const ANY_GRAPH: u64 = u64::MAX;
+
+#[derive(Default)]
+pub struct Latest {
+    pub cfg: Answer<Cfg>,
+    pub dominators: Answer<Dominators>,
+    pub post_dominators: Answer<Dominators>,
+    pub loops: Answer<Loops>,
+    pub frequencies: Answer<Frequencies>,
+    pub reserved: Answer<UnitSet>,
+    /// By register.
+    pub intervals: Vec<Answer<Interval>>,
+}
+
+#[inline]
+pub fn renewed<T>(answer: &mut Answer<T>, version: u64, ask: impl FnOnce() -> Arc<T>) -> &Arc<T> {
+    answer.take_if(|(_, given_at)| *given_at != version);
+    &answer.get_or_insert_with(|| (ask(), version)).0
+}
