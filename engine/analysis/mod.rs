@@ -228,6 +228,9 @@ impl Analysed {
 
     /// The operands of debug instructions that name a register, by instruction id.
     pub fn debug_occurrences(&mut self, reg: VReg) -> Vec<Occurrence> {
+        if !self.function.may_have_debug() {
+            return Vec::new();
+        }
         self.catch_up();
         let index =
             self.debug_occurrences.get_or_insert_with(|| Occurrences::new(&self.function, true, None));

@@ -17,6 +17,8 @@ type FxIndexSet = indexmap::IndexSet<usize, rustc_hash::FxBuildHasher>;
 pub struct RuleFile {
     pub source: Arc<Source>,
     pub syntax: ast::File,
+    /// Whether its text is that of a shipped file.
+    pub is_as_shipped: bool,
     origin: Origin,
 }
 
@@ -107,11 +109,12 @@ impl RuleFile {
         let text = text.trim_start_matches('\u{feff}');
         let source = Source::new(name, text);
         // Parsing takes longer than most passes, so it is spared wherever a text is still the shipped one.
-        let syntax = match SHIPPED.iter().find(|file| file.1 == text && !file.2.is_empty()) {
+        let twin = SHIPPED.iter().find(|file| file.1 == text && !file.2.is_empty());
+        let syntax = match twin {
             Some(file) => syntax::decode(file.2, number),
             None => syntax::parse(text, number).map_err(|fault| diagnostic(fault, &source))?,
         };
-        Ok(Self { syntax, source, origin })
+        Ok(Self { syntax, source, is_as_shipped: twin.is_some(), origin })
     }
 
     /// Looks beside this file, and then among the shipped ones.

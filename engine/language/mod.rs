@@ -4,6 +4,7 @@ mod builtins;
 mod check;
 mod compile;
 mod eval;
+mod facts;
 mod files;
 mod lint;
 mod program;

@@ -5,6 +5,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::builtins::Native;
+use super::facts::{Deferred, Schema};
 use super::syntax::ast::{Operator, RoutineKind, Span};
 use super::value::{Plain, Value};
 use crate::diagnostic::{Diagnostic, Source};
@@ -19,8 +20,7 @@ pub struct Program {
     pub sources: Vec<Arc<Source>>,
     pub routines: Vec<Routine>,
     pub globals: Vec<Global>,
-    /// The names of the variants of every enum.
-    pub variants: Vec<String>,
+    pub schema: Schema,
     /// The names of the `param`s.
     pub parameters: Vec<String>,
     /// The pass's strategy. A library has none.
@@ -43,8 +43,10 @@ pub struct Routine {
     pub size: usize,
     /// What must hold for a rule to fire.
     pub conditions: Vec<Clause>,
-    /// For each condition, its place and the names of the slots that are bound before it.
-    pub outline: Vec<(Span, Vec<String>)>,
+    /// For each condition, its place and the number of slots that are bound before it.
+    pub outline: Vec<(Span, usize)>,
+    /// The names of those slots.
+    pub variables: Vec<String>,
     /// The routines that it calls.
     pub calls: Vec<usize>,
     /// The only opcodes that a rule's first argument can have, if its pattern limits them.
@@ -65,6 +67,7 @@ pub struct Global {
     pub is_bulky: bool,
     pub initial: Body,
     pub value: OnceLock<Value>,
+    pub deferred: Option<Deferred>,
 }
 
 /// A final `bool` says whether the result is bulky.
@@ -76,6 +79,8 @@ pub enum Expr {
     Local(usize),
     State(usize),
     Constant(usize, Span),
+    /// Converts the deferred fact of this global.
+    Fact(usize, Span),
     /// A list, a tuple or a record.
     List(Vec<Expr>),
     Map(Vec<(Expr, Expr)>),

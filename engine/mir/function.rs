@@ -41,6 +41,7 @@ pub struct Function {
     /// Erased instructions whose ids [`Function::recycle`] has released.
     free: Vec<InstrId>,
     erased: Vec<InstrId>,
+    may_have_debug: bool,
     journal: Option<Vec<Change>>,
     watched: Option<Vec<Change>>,
 }
@@ -127,6 +128,11 @@ impl Function {
         self.instrs.len()
     }
 
+    /// False if it has never had a debug instruction.
+    pub fn may_have_debug(&self) -> bool {
+        self.may_have_debug
+    }
+
     /// The block that holds an instruction; none once it is erased.
     pub fn block_of(&self, id: InstrId) -> Option<BlockId> {
         self.instrs[id.index()].block
@@ -164,6 +170,7 @@ impl Function {
     }
 
     pub fn insert(&mut self, at: Cursor, instr: Instr) -> InstrId {
+        self.may_have_debug |= instr.is_debug();
         let node = InstrNode { instr, block: None, previous: None, next: None };
         let id = match self.free.pop() {
             Some(id) => {

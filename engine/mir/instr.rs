@@ -131,6 +131,7 @@ impl Instr {
     }
 
     /// The definition to which the use at `index` is tied, by the opcode or by `(tied-def N)`.
+    #[inline]
     pub fn tied_def(&self, index: usize, target: &Target) -> Option<usize> {
         let reg = self.operands.get(index)?.as_reg().filter(|reg| !reg.is_def())?;
         let implied = || {

@@ -57,15 +57,15 @@ pub fn insert(function: &mut Function, place: Place, code: Vec<Instr>) -> Vec<In
     code.into_iter().map(add).collect()
 }
 
-/// With no code, this erases. `has_debug` says whether there may be debug instructions to keep right.
-pub fn replace(analysed: &mut Analysed, old: InstrId, code: Vec<Instr>, has_debug: bool) -> Vec<InstrId> {
+/// With no code, this erases.
+pub fn replace(analysed: &mut Analysed, old: InstrId, code: Vec<Instr>) -> Vec<InstrId> {
     let new = insert(analysed.function_mut(), Place::Before(old), code);
     let function = analysed.function();
     let is_header = function.instr(old).opcode == Opcode::BUNDLE;
     let gone: smallvec::SmallVec<[_; 1]> =
         if is_header { bundle(function, old).collect() } else { [old].into() };
     for id in gone {
-        if has_debug {
+        if analysed.function().may_have_debug() {
             forget_results(analysed, id, &new);
         }
         let function = analysed.function_mut();
@@ -82,13 +82,13 @@ pub fn replace(analysed: &mut Analysed, old: InstrId, code: Vec<Instr>, has_debu
     new
 }
 
-pub fn move_instr(analysed: &mut Analysed, id: InstrId, to: Place, has_debug: bool) -> Result<(), String> {
+pub fn move_instr(analysed: &mut Analysed, id: InstrId, to: Place) -> Result<(), String> {
     let function = analysed.function();
     if function.instr(id).is_bundled() || bundle(function, id).nth(1).is_some() || to.is_in_bundle(function) {
         return Err("nothing can move into or out of a bundle".to_owned());
     }
     let cursor = to.cursor(function);
-    if has_debug {
+    if analysed.function().may_have_debug() {
         super::locations::forget_passed(analysed, id, cursor);
     }
     analysed.function_mut().move_instr(id, cursor);

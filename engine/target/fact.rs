@@ -64,6 +64,8 @@ stored! {
     pub struct FactTables {
         pub names: Names,
         pub values: Lists<u8>,
+        /// For a fact that is a list, where each entry starts among its bytes.
+        pub starts: Lists<u32>,
         pub files: Lists<u8>,
     }
 }
@@ -78,6 +80,18 @@ impl Target {
     pub fn read_fact(&self, name: &str) -> Option<FactReader<'_>> {
         let facts = &self.tables.facts;
         Some(FactReader(facts.values.get(facts.names.find(name)?.into())))
+    }
+
+    /// At least those entries of a list that hold this text, in order. It searches their encoding.
+    pub fn fact_entries_with(&self, name: &str, text: &str) -> Vec<FactReader<'_>> {
+        let facts = &self.tables.facts;
+        let Some(number) = facts.names.find(name).map(usize::from) else { return Vec::new() };
+        let (bytes, starts) = (facts.values.get(number), facts.starts.get(number));
+        let needle = Fact::Text(text.to_owned()).encoded();
+        let start_of = |at: usize| starts[..starts.partition_point(|&start| start as usize <= at)].last();
+        let mut found: Vec<_> = memchr::memmem::find_iter(bytes, &needle).filter_map(start_of).collect();
+        found.dedup();
+        found.into_iter().map(|&start| FactReader(&bytes[start as usize..])).collect()
     }
 
     pub fn fact_names(&self) -> impl Iterator<Item = &str> {
@@ -95,6 +109,14 @@ impl Fact {
     /// Bytes that are equal for equal facts, and can be hashed.
     pub(super) fn encoded(&self) -> Vec<u8> {
         postcard::to_allocvec(self).expect("facts are plain data")
+    }
+
+    /// Where each entry of a list starts in its encoding.
+    pub(super) fn starts(&self) -> Vec<u32> {
+        let lengths: Vec<_> =
+            self.as_list().unwrap_or_default().iter().map(|it| it.encoded().len() as u32).collect();
+        let first = self.encoded().len() as u32 - lengths.iter().sum::<u32>();
+        lengths.iter().scan(first, |next, length| Some(std::mem::replace(next, *next + length))).collect()
     }
 
     /// A field of a record.

@@ -123,6 +123,11 @@ impl Target {
         self.conventions.releases.iter().filter(|_| self.release.is_none()).map(|(version, _)| *version)
     }
 
+    /// Whether it is one of the targets in the binary, unchanged.
+    pub fn is_shipped(&self) -> bool {
+        self.file.is_none() && self.release.is_none()
+    }
+
     pub fn info(&self) -> &TargetInfo {
         &self.info
     }

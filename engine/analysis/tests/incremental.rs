@@ -56,10 +56,10 @@ const LOOP: &str = "
       %1:vgpr_32 = IMPLICIT_DEF
     bb.1:
       %2:vgpr_32 = COPY %1
-      S_NOP 0, implicit %0, implicit %2
+      S_NOP 0, implicit %0, implicit %1, implicit %2
       S_CBRANCH_SCC1 %bb.1, implicit undef $scc
     bb.2:
-      S_ENDPGM 0";
+      S_ENDPGM 0, implicit %0";
 
 /// Asks every query before and after an edit, and checks which ran the second time.
 fn check(edit: impl FnOnce(&mut Analysed), expected: &[&str]) {

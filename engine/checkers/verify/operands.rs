@@ -31,8 +31,14 @@ impl Check<'_> {
             }
             if let Some(operand) = operand.as_reg() {
                 let described = self.desc.operands.get(index).filter(|_| fits);
-                self.class(index, operand, described.and_then(|it| it.class));
-                self.tie(index, operand);
+                if operand.reg != Reg::NONE {
+                    self.class(index, operand, described.and_then(|it| it.class));
+                }
+                if operand.tied_def.is_some()
+                    || self.desc.operands.get(index).is_some_and(|it| it.tied_to.is_some())
+                {
+                    self.tie(index, operand);
+                }
                 if operand.flags.contains(if operand.is_def() { RegFlags::KILLED } else { RegFlags::DEAD }) {
                     self.error(index, "only a use can be `killed`, and only a definition `dead`".to_owned());
                 }
@@ -97,7 +103,6 @@ impl Check<'_> {
     fn class(&mut self, index: usize, operand: &RegOperand, wanted: Option<Class>) {
         let target = self.target;
         let fault = match operand.reg {
-            Reg::NONE => None,
             Reg::Phys(_) if operand.sub != SubReg::NONE => {
                 Some("is physical, so it takes no sub-register index".to_owned())
             }
@@ -126,7 +131,7 @@ impl Check<'_> {
         };
         let has = || format!("has class `{}`", target.class_name(class));
         if sub == SubReg::NONE {
-            let wanted = wanted.filter(|&wanted| !target.is_subclass(class, wanted))?;
+            let wanted = wanted.filter(|&wanted| wanted != class && !target.is_subclass(class, wanted))?;
             return Some(format!("{}, and {} needs `{}`", has(), self.name(), target.class_name(wanted)));
         }
         let part = target.subreg_name(sub);
@@ -212,6 +217,7 @@ impl Check<'_> {
         spelt.unwrap_or_else(|| self.target.opcode_name(self.instr.opcode))
     }
 
+    #[cold]
     fn error(&mut self, index: usize, message: String) {
         self.report.error(Place::Operand(self.id, index), message);
     }

@@ -90,16 +90,25 @@ impl Apply {
     fn write(&self, read: &mut Vec<PathBuf>) -> Result<(), Stopped> {
         let files = RuleFile::open_all(&self.rules)?;
         let (input, pipeline) = self.prepare(&files, &self.input, read)?;
-        let (Input { module, target }, mut draft) = (&input, self.output.draft()?);
+        let written = self.write_with(&input, &pipeline);
+        if !self.watch {
+            // The process is about to end, and freeing the trees would take a twentieth of a short run.
+            std::mem::forget((files, pipeline));
+        }
+        written
+    }
+
+    fn write_with(&self, input: &Input, pipeline: &Pipeline) -> Result<(), Stopped> {
+        let (Input { module, target }, mut draft) = (input, self.output.draft()?);
         if !self.diff && self.report.is_none() {
             module.print_ir().try_for_each(|part| draft.write(&part))?;
-            self.apply(&input, &pipeline, |one| one.functions.iter().try_for_each(|text| draft.write(text)))?;
+            self.apply(input, pipeline, |one| one.functions.iter().try_for_each(|text| draft.write(text)))?;
             return Ok(draft.finish()?);
         }
-        let applied = self.apply_whole(&input, &pipeline)?;
+        let applied = self.apply_whole(input, pipeline)?;
         let output = module.assemble(&applied.functions);
         if self.diff {
-            draft.write(&diff(&input, &output)?)?;
+            draft.write(&diff(input, &output)?)?;
         } else {
             draft.write(&output)?;
         }

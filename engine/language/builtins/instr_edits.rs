@@ -26,12 +26,12 @@ builtins! {
         if m.in_debug && instrs.is_empty() {
             return fault("erasing a debug instruction would extend the variable's earlier location");
         }
-        list(rewrite::replace(m.code, old.0, instrs, m.has_debug))
+        list(rewrite::replace(m.code, old.0, instrs))
     };
     /// Erases an instruction, or the whole bundle that a `BUNDLE` starts.
-    Edit "erase(old: instr)" |m, old: Editable| _ = rewrite::replace(m.code, old.0, Vec::new(), m.has_debug);
+    Edit "erase(old: instr)" |m, old: Editable| _ = rewrite::replace(m.code, old.0, Vec::new());
     /// Moves an instruction that is in no bundle.
-    Edit "move(i: instr, to: place)" |m, i: Editable, to: Place| rewrite::move_instr(m.code, i.0, to, m.has_debug).map_err(Diagnostic::error)?;
+    Edit "move(i: instr, to: place)" |m, i: Editable, to: Place| rewrite::move_instr(m.code, i.0, to).map_err(Diagnostic::error)?;
     /// Changes an instruction's opcode, and adds the implicit operands of the new one.
     Edit "set_opcode(i: instr, op: opcode)" |m, i: Editable, op: Opcode| {
         allowed(m, &[Instr::new(op, [])])?;

@@ -187,12 +187,13 @@ impl Checker<'_> {
 
     /// `Lane(reg: r, index)`: a bare name gives the field of that name.
     fn construct(&mut self, number: usize, ty: &Type, written: &Arguments, span: Span) -> Checked<Expr> {
-        if number >= self.declared.records.len() {
+        if number >= self.declared.schema.records.len() {
             return Err(
                 self.error(span, format!("the default of a field can make only an earlier record, not {ty}"))
             );
         }
-        let mut given: Vec<Option<Expr>> = self.declared.records[number].iter().map(|_| None).collect();
+        let mut given: Vec<Option<Expr>> =
+            self.declared.schema.records[number].iter().map(|_| None).collect();
         for (label, value) in written {
             let bare = || value.as_name().map(|name| Name { text: name.to_owned(), span: value.span });
             let Some(label) = label.clone().or_else(bare) else {
@@ -203,7 +204,7 @@ impl Checker<'_> {
                 return Err(self.error(label.span, "this field is given twice"));
             }
         }
-        let fields = given.into_iter().zip(&self.declared.records[number]).map(|(value, field)| {
+        let fields = given.into_iter().zip(&self.declared.schema.records[number]).map(|(value, field)| {
             let value = value.or_else(|| field.default.clone().map(Expr::Value));
             value.ok_or_else(|| self.error(span, format!("the field `{}` of {ty} is missing", field.name)))
         });

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::super::facts::{Field, Schema};
 use super::super::program::Expr;
 use super::super::syntax::ast::{self, GlobalKind, Name, Operator, RoutineKind};
 use super::super::types::{Kind, NAMED, Type};
@@ -15,11 +16,7 @@ use super::{Checked, Checker};
 #[derive(Default)]
 pub struct Declarations<'a> {
     pub types: Vec<(&'a Name, Type)>,
-    /// The fields of each record, by its number.
-    pub records: Vec<Vec<Field>>,
-    /// The numbers of each enum's variants.
-    pub enums: Vec<std::ops::Range<usize>>,
-    pub variants: Vec<String>,
+    pub schema: Schema,
     pub globals: Vec<Global<'a>>,
     pub routines: Vec<Routine<'a>>,
     pub routine_names: Names<'a>,
@@ -48,13 +45,6 @@ impl<'a> Names<'a> {
     fn rivals(&self, name: &Name) -> impl Iterator<Item = usize> {
         self.all(&name.text).iter().filter(|found| found.0 == name.span.file).map(|found| found.1)
     }
-}
-
-#[derive(Clone)]
-pub struct Field {
-    pub name: String,
-    pub ty: Type,
-    pub default: Option<Value>,
 }
 
 #[derive(Clone)]
@@ -98,15 +88,18 @@ impl<'a> Checker<'a> {
         }
         for (number, declared) in files.iter().flat_map(|file| &file.enums).enumerate() {
             self.declare_type(&declared.name, Kind::Enum(number, declared.name.text.as_str().into()));
-            let first = self.declared.variants.len();
-            self.declared.variants.extend(declared.variants.iter().map(|variant| variant.text.clone()));
-            self.declared.enums.push(first..self.declared.variants.len());
+            let first = self.declared.schema.variants.len();
+            self.declared
+                .schema
+                .variants
+                .extend(declared.variants.iter().map(|variant| variant.text.clone()));
+            self.declared.schema.enums.push(first..self.declared.schema.variants.len());
         }
         for record in &records {
             let fields = record.fields.iter().map(|field| self.field(field)).collect();
             let fields: Vec<Field> = self.recover(fields).unwrap_or_default();
             self.declared.bulky_records.push(fields.iter().any(|field| self.is_bulky(&field.ty)));
-            self.declared.records.push(fields);
+            self.declared.schema.records.push(fields);
         }
         for global in files.iter().flat_map(|file| &file.globals) {
             let declared = self.declare_global(global);

@@ -90,7 +90,9 @@ impl Checker<'_> {
             ExprKind::Call(name, arguments) => self.call(name, arguments, span)?,
             ExprKind::Field(base, field) => match base.as_name().and_then(|name| self.find_type(name)) {
                 Some(ty @ Type { kind: Kind::Enum(number, _), .. }) => constant(
-                    self.variant(number, &ty, &field.text).map_err(|error| self.place(error, field.span))?,
+                    self.converter()
+                        .variant(number, &ty, &field.text)
+                        .map_err(|error| self.place(error, field.span))?,
                     ty,
                 ),
                 _ => {
@@ -148,7 +150,10 @@ impl Checker<'_> {
     }
 
     pub(super) fn named(&self, kind: Kind, name: &str, span: Span) -> Checked<Typed> {
-        Ok(constant(self.target_name(&kind, name).map_err(|error| self.place(error, span))?, kind))
+        Ok(constant(
+            self.converter().target_name(&kind, name).map_err(|error| self.place(error, span))?,
+            kind,
+        ))
     }
 
     pub(super) fn opcode_set(&self, name: &str, span: Span) -> Checked<OpcodeTest> {
@@ -229,7 +234,7 @@ impl Checker<'_> {
         let missing = || self.error(field.span, format!("{ty} has no field `{}`", field.text));
         match ty.kind {
             Kind::Record(number, _) => {
-                let fields = &self.declared.records[number];
+                let fields = &self.declared.schema.records[number];
                 let index = fields.iter().position(|declared| declared.name == field.text);
                 let names = fields.iter().map(|declared| declared.name.as_str());
                 index

@@ -107,7 +107,7 @@ impl Checker<'_> {
             replaces: pass.and_then(|pass| Some(pass.replaces.as_ref()?.text.clone())),
             sources: self.files.iter().map(|file| file.source.clone()).collect(),
             parameters: parameters.map(|global| global.syntax.name.text.clone()).collect(),
-            variants: self.declared.variants.clone(),
+            schema: std::mem::take(&mut self.declared.schema),
             roots: std::mem::take(&mut self.roots),
             choices: std::mem::take(&mut self.choices),
             routines,
@@ -126,10 +126,13 @@ impl Checker<'_> {
         }
         let mut outline = Vec::new();
         let conditions = syntax.conditions.iter().flatten().map(|clause| {
-            outline.push((clause.span(), self.scope.locals.iter().map(|local| local.name.clone()).collect()));
+            outline.push((clause.span(), self.scope.locals.len()));
             self.clause(clause)
         });
-        let checked = conditions.collect::<Checked<Vec<_>>>().and_then(|conditions| {
+        let conditions = conditions.collect::<Checked<Vec<_>>>();
+        let named = self.scope.locals.iter().take(outline.last().map_or(0, |last| last.1));
+        let variables = named.map(|local| local.name.clone()).collect();
+        let checked = conditions.and_then(|conditions| {
             let Some(body) = &syntax.body else {
                 let message = format!("nothing overrides this hook for {}", self.target.info().name);
                 return Err(self.error(syntax.name.span, message));
@@ -169,6 +172,7 @@ impl Checker<'_> {
                 size,
                 conditions,
                 outline,
+                variables,
                 opcodes,
                 calls,
                 body,
@@ -224,6 +228,7 @@ impl Checker<'_> {
             self.recover(set).map(|set| value.set(set));
         }
         Global {
+            deferred: None,
             is_state,
             is_bulky: self.is_bulky(&global.ty),
             initial: Body { slots: self.scope.slots, expr },

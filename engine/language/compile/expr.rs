@@ -20,6 +20,11 @@ impl<'p> Builder<'_, 'p> {
                 let variable = self.operand(expr);
                 self.copy(variable, dest);
             }
+            Expr::Fact(index, span) => {
+                let fact =
+                    self.program.globals[*index].deferred.as_ref().expect("the checker has deferred it");
+                self.emit(Action::Fact(fact), &[], dest, *span);
+            }
             Expr::List(items) => self.apply(Action::List, items, dest, nowhere, true),
             Expr::Map(entries) => {
                 self.apply(Action::Map, entries.iter().flat_map(|it| [&it.0, &it.1]), dest, nowhere, true)

@@ -3,6 +3,7 @@
 use std::mem::take;
 
 use super::super::builtins::Native;
+use super::super::facts::Deferred;
 use super::super::program::{Demand, InstrDraft, OpcodeTest, OperandDraft, Path, Pattern, Query};
 use super::super::syntax::ast::Operator;
 use super::super::value::{Tag, Value};
@@ -99,12 +100,14 @@ pub enum Action<'p> {
     Load(u32),
     /// The value of this constant.
     Settle(u32),
+    /// The whole of a deferred fact or, given an opcode, its entries that name it.
+    Fact(&'p Deferred),
 
     /// The instructions that these rules may match.
     Candidates(&'p Vec<usize>),
     /// Fails if this rule cannot fire on its first argument.
     MayFire(u32),
-    /// The conditions of this rule hold. Its input is the rule's first argument.
+    /// The conditions of this rule hold.
     Commit(u32),
     /// The body of a rule has ended.
     Committed,

@@ -1,7 +1,7 @@
 //! Compiles clauses. A generator is a loop, and a clause that fails jumps back to the nearest one.
 
 use super::super::program::{Binder, Clause, Collect, Collection, Expr, Query};
-use super::super::syntax::ast::Span;
+use super::super::syntax::ast::{Operator, Span};
 use super::super::value::Value;
 use super::builder::{Builder, Dest, Role};
 use super::{Action, Label, Register};
@@ -10,7 +10,7 @@ impl<'p> Builder<'_, 'p> {
     /// Goes on with the variables of a solution, or to `none`. Gives the label that looks for the next solution.
     pub fn solve(&mut self, clauses: &'p [Clause], none: Label) -> Label {
         let mut retry = none;
-        for clause in clauses {
+        for (index, clause) in clauses.iter().enumerate() {
             match clause {
                 Clause::Test(test) => self.test(test, retry),
                 Clause::Let(binder, value) => self.bind_value(binder, value),
@@ -28,7 +28,8 @@ impl<'p> Builder<'_, 'p> {
                     self.bind(binder, number);
                 }
                 Clause::Draw { binder, from, entries, span } => {
-                    let from = self.kept(from);
+                    let selected = self.select(binder, from, clauses.get(index + 1));
+                    let from = selected.unwrap_or_else(|| self.kept(from));
                     retry = self.draw(binder, from, *entries, retry, *span);
                 }
             }
@@ -124,6 +125,26 @@ impl<'p> Builder<'_, 'p> {
         self.place(again);
         self.emit(action, &inputs, Dest::present(out, done), span);
         again
+    }
+
+    /// In `entry in FACT, entry.field == opcode`, only the entries that name the opcode need to be converted.
+    fn select(&mut self, binder: &Binder, from: &Expr, next: Option<&Clause>) -> Option<Register> {
+        let (
+            Binder::Slot(entry),
+            Expr::Constant(global, span),
+            Clause::Test(Expr::Binary(Operator::Equal, sides, _)),
+        ) = (binder, from, next?)
+        else {
+            return None;
+        };
+        let [Expr::Field(base, field, _), Expr::Local(key)] = &**sides else { return None };
+        let fact = self.program.globals[*global].deferred.as_ref()?;
+        let fits = matches!(**base, Expr::Local(slot) if slot == entry.slot && slot != *key);
+        (fits && fact.can_select_by(*field, &self.program.schema)).then(|| {
+            let entries = self.fresh(Role::Kept);
+            self.emit(Action::Fact(fact), &[self.scope.variables[*key]], Dest::to(entries), *span);
+            entries
+        })
     }
 
     fn draw(&mut self, binder: &Binder, from: Register, entries: bool, done: Label, span: Span) -> Label {

@@ -196,10 +196,10 @@ impl<'p> Builder<'_, 'p> {
     /// A rule has not fired. Its conditions change nothing, so they can be tried again, fewer of them each time.
     fn explain(&mut self, index: usize, rule: &'p Routine) {
         let (end, depth) = (self.label(), self.depth);
-        for (met, (span, names)) in rule.outline.iter().enumerate().rev() {
+        for (met, (span, bound)) in rule.outline.iter().enumerate().rev() {
             let fewer = self.label();
             self.solve(&rule.conditions[..met], fewer);
-            let variables = self.scope.variables[..names.len()].to_vec();
+            let variables = self.scope.variables[..*bound].to_vec();
             self.emit(Action::Explain(index as u32, met as u32), &variables, Dest::DROP, *span);
             self.jump(end);
             self.place(fewer);

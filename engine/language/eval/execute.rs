@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::super::compile::{Action, Compiled, Label, Op, Site};
+use super::super::facts::Converter;
 use super::super::program::Query;
 use super::super::value::{List, Map, Object, Tag, Value, list};
 use super::{Machine, operator, path};
@@ -21,6 +22,7 @@ pub enum Pause {
 pub type Flow = Result<Label, Diagnostic>;
 
 impl Machine<'_> {
+    #[inline(never)]
     pub(super) fn execute(
         &mut self,
         code: &Compiled,
@@ -147,6 +149,16 @@ impl Machine<'_> {
             }
             Action::Settle(index) => {
                 self.program.globals[index as usize].value.set(input(0).clone()).is_ok().into()
+            }
+
+            Action::Fact(fact) => {
+                let converter = Converter { target: self.target, schema: &self.program.schema };
+                match inputs().next() {
+                    Some(key) => key
+                        .try_get()
+                        .map_or_else(|| Ok(List::new().into()), |key| fact.select(key, converter))?,
+                    None => fact.whole(converter)?,
+                }
             }
 
             Action::Candidates(rules) => self.candidates(rules),

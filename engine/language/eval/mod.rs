@@ -161,8 +161,6 @@ pub struct Machine<'a> {
     pub run: Run,
     /// Whether a debug rule or a debug action is running.
     pub in_debug: bool,
-    /// Whether the function had debug instructions when the pass started.
-    pub has_debug: bool,
     source: &'a Source,
     options: &'a RunOptions,
     steps_left: u64,
@@ -199,10 +197,6 @@ impl<'a> Machine<'a> {
         options: &'a RunOptions,
         units: usize,
     ) -> Self {
-        let function = code.function();
-        let mut instrs = function.blocks().flat_map(|block| function.all_instrs(block));
-        let has_debug = instrs.any(|id| function.instr(id).is_debug());
-        drop(instrs);
         Self {
             traced: options.trace.then(|| crate::mir::Tracker::new(code.function_mut(), target)),
             program,
@@ -210,7 +204,6 @@ impl<'a> Machine<'a> {
             code,
             run: Run { rules: vec![RuleStats::default(); program.routines.len()], ..Run::default() },
             in_debug: false,
-            has_debug,
             source,
             options,
             steps_left: options.steps,

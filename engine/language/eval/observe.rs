@@ -55,7 +55,7 @@ impl Machine<'_> {
         if !is_near || rank >= MAX_MISSES {
             return;
         }
-        let (span, variables) = &rule.outline[met];
+        let (span, variables) = (&rule.outline[met].0, &rule.variables);
         let note = self.point_at(Diagnostic::note(format!("`{}` did not fire", rule.name)), subject);
         let bindings = variables.iter().zip(values).filter(|(name, _)| *name != "_");
         let note = bindings

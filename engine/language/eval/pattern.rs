@@ -40,7 +40,7 @@ impl Machine<'_> {
 }
 
 impl Matcher<'_> {
-    #[inline]
+    #[inline(always)]
     fn all(&mut self, mut left: Range<u32>, patterns: &[OperandPattern]) -> bool {
         for pattern in patterns {
             if let Shape::Rest(capture) = &pattern.shape {
@@ -55,7 +55,7 @@ impl Matcher<'_> {
         left.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     fn one(&mut self, index: u32, pattern: &OperandPattern) -> bool {
         let operand = &self.operands[index as usize];
         if !operand.as_reg().map(|reg| reg.flags).unwrap_or_default().contains(pattern.flags) {
@@ -77,7 +77,7 @@ impl Matcher<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn capture(&mut self, capture: &Capture, found: Value) -> bool {
         match capture {
             Capture::Ignore => true,
@@ -86,7 +86,7 @@ impl Matcher<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn fill(&mut self, found: Value) -> bool {
         self.registers[*self.unfilled.next().expect("each capture has a register") as usize] = found;
         true

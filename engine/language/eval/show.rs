@@ -36,7 +36,7 @@ impl Machine<'_> {
                 Place::Start(block) => format!("the start of %bb.{}", block.0),
                 Place::End(block) => format!("the end of %bb.{}", block.0),
             },
-            Tag::Variant => self.program.variants[value.get::<Variant>().0 as usize].clone(),
+            Tag::Variant => self.program.schema.variants[value.get::<Variant>().0 as usize].clone(),
             Tag::OperandOf => self.operand(value).map_or(String::new(), |it| self.show_operand(&it)),
             Tag::Unused => mistyped(),
         }

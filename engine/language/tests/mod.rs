@@ -2,6 +2,7 @@
 
 mod edits;
 mod errors;
+mod facts;
 mod intervals;
 mod manual;
 mod values;

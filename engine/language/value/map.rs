@@ -80,7 +80,7 @@ impl Map {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&self, key: &Value) -> Option<usize> {
         let entries = &self.entries[..];
         if self.places.is_empty() {
@@ -91,7 +91,9 @@ impl Map {
 
     fn push(&mut self, key: Value, value: Value) -> usize {
         self.entries.push((key, value));
-        self.index();
+        if self.entries.len() > FEW || !self.places.is_empty() {
+            self.index();
+        }
         self.entries.len() - 1
     }
 

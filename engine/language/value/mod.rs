@@ -142,10 +142,15 @@ impl Value {
         if let Self::Shared(object) = self { Some(object) } else { None }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn object_mut(&mut self) -> &mut Object {
         match self {
-            Self::Shared(object) => Arc::make_mut(object),
+            Self::Shared(object) => {
+                if !object.is_unique() {
+                    unshare(object);
+                }
+                Arc::get_mut(object).unwrap_or_else(|| unreachable!("nothing shares a new copy"))
+            }
             Self::Plain(..) => mistyped(),
         }
     }
@@ -193,6 +198,11 @@ pub fn list<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value {
     let list = value.list_mut();
     items.for_each(|item| list.push(item.into()));
     value
+}
+
+#[cold]
+fn unshare(object: &mut Arc<Object>) {
+    Arc::make_mut(object);
 }
 
 #[cold]

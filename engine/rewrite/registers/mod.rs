@@ -10,14 +10,15 @@ mod tests;
 mod undef;
 
 pub(super) use debug::highest_number;
+use std::cell::LazyCell;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::analysis::{Analysed, Interval, Occurrence};
 use crate::mir::{Function, InstrId, Reg, RegFlags, RegOperand, VReg, VRegInfo};
 use crate::target::{Class, Opcode, SubReg};
-use undef::LiveLanes;
 
 pub struct Merge {
     pub into: VReg,
@@ -32,8 +33,8 @@ pub struct Merge {
 /// `IMPLICIT_DEF` stays in its place.
 pub fn merge_registers(analysed: &mut Analysed, merges: &[Merge], erase: &[InstrId]) -> Result<(), String> {
     let erased: FxHashSet<_> = erase.iter().copied().collect();
-    let mut merged_into = FxHashMap::default();
-    let mut plans = Vec::new();
+    let mut merged_into = FxHashMap::with_capacity_and_hasher(merges.len() + erase.len(), FxBuildHasher);
+    let mut plans = Vec::with_capacity(merges.len());
     for merge in merges {
         let is_listed = merge.members.iter().any(|member| member.0 == merge.into);
         let mut members = merge.members.clone();
@@ -43,7 +44,9 @@ pub fn merge_registers(analysed: &mut Analysed, merges: &[Merge], erase: &[Instr
         {
             return Err(format!("%{} is merged twice", reg.0));
         }
-        plans.push(Plan::new(analysed, merge, &members, &erased)?);
+        let is_member =
+            |reg: Reg| reg.as_virtual().is_some_and(|reg| merged_into.get(&reg) == Some(&merge.into));
+        plans.push(Plan::new(analysed, merge, &members, is_member, &erased)?);
     }
 
     let function = analysed.function_mut();
@@ -115,12 +118,13 @@ impl Plan {
         analysed: &mut Analysed,
         merge: &Merge,
         members: &[(VReg, SubReg)],
+        is_member: impl Fn(Reg) -> bool,
         erased: &FxHashSet<InstrId>,
     ) -> Result<Self, String> {
         let target = analysed.target().clone();
-        let mut plan = Self::default();
+        let mut plan = Self { operands: Vec::with_capacity(3 * members.len()), ..Self::default() };
         for &(reg, place) in members {
-            for at in analysed.occurrences(reg).to_vec() {
+            for at in SmallVec::<[_; 8]>::from_slice(analysed.occurrences(reg)) {
                 let Some(old) = operand_at(analysed.function(), at) else { continue };
                 let sub = target.compose(place, old.sub).ok_or_else(|| {
                     let [inner, outer] = [old.sub, place].map(|index| target.subreg_name(index));
@@ -133,22 +137,27 @@ impl Plan {
             plan.locations.extend(debug::locations(analysed, reg, place));
         }
 
-        let reading = plan.operands.iter().filter(|(_, operand)| !operand.is_def() && operand.reads());
-        let reading: FxHashSet<_> = reading.map(|(at, _)| at.0).collect();
         let erased_defs = plan.operands.iter().filter(|(at, it)| it.is_def() && erased.contains(&at.0));
         plan.numbered
             .extend(erased_defs.clone().filter_map(|&(at, it)| debug::numbered(analysed, at, it.sub)));
-        let sourceless: Vec<_> = erased_defs.map(|it| it.0).filter(|at| !reading.contains(&at.0)).collect();
+        let reads_member = |id| {
+            analysed
+                .function()
+                .instr(id)
+                .registers()
+                .any(|(_, it)| !it.is_def() && it.reads() && is_member(it.reg))
+        };
+        let sourceless: Vec<_> = erased_defs.map(|it| it.0).filter(|at| !reads_member(at.0)).collect();
         if !plan.has_parts && sourceless.is_empty() {
             return Ok(plan);
         }
 
         let intervals: Vec<(Arc<Interval>, SubReg)> =
             members.iter().map(|&(reg, place)| (analysed.interval(reg).clone(), place)).collect();
-        let live = LiveLanes::new(analysed, &intervals, members);
+        let live = LazyCell::new(|| undef::any_live(&intervals));
         for at in sourceless {
             let point = analysed.point(at.0);
-            if live.is_live(point.dead()) && !live.is_live(point) {
+            if !live.at(point.dead()).is_empty() && live.at(point).is_empty() {
                 if analysed.function().instr(at.0).registers().any(|(_, operand)| operand.reads()) {
                     return Err(format!(
                         "an erased instruction gives %{} a value that no member holds",
@@ -158,7 +167,7 @@ impl Plan {
                 plan.undefined.push(at);
             }
         }
-        live.set_flags(analysed, &mut plan.operands);
+        undef::set_flags(analysed, &intervals, members, &mut plan.operands);
         Ok(plan)
     }
 }

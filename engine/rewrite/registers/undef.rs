@@ -5,65 +5,68 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{operand_at, set_operand};
-use crate::analysis::{Analysed, Interval, Occurrence, Point, phi_source};
+use crate::analysis::{Analysed, Interval, Occurrence, Point, Segment, phi_source};
 use crate::mir::{RegFlags, RegOperand, VReg};
 use crate::target::{LaneMask, SubReg, Target};
 
-/// The liveness of all the members of a merge together, in the lanes of the merged register.
-pub struct LiveLanes {
-    lanes: Steps,
-    /// Where some member's main range is live.
-    any: Steps,
-    /// The same without the instruction that starts a value afresh. On a target that does not track lanes,
-    /// this decides: its registers have bits that belong to no lane, such as the top half of a wide one.
-    carried: Steps,
+/// The interval of a member of a merge, and its place in the merged register.
+type Placed = (Arc<Interval>, SubReg);
+
+/// Where some member's main range is live.
+pub fn any_live(intervals: &[Placed]) -> Steps {
+    let segments = intervals.iter().flat_map(|(interval, _)| &interval.main.segments);
+    Steps::new(segments.map(|segment| (segment.start, segment.end, LaneMask(1))))
 }
 
-impl LiveLanes {
-    pub fn new(
-        analysed: &mut Analysed,
-        intervals: &[(Arc<Interval>, SubReg)],
-        members: &[(VReg, SubReg)],
-    ) -> Self {
-        let target = analysed.target().clone();
-        let (mut lanes, mut any, mut carried) = (Vec::new(), Vec::new(), Vec::new());
-        for ((interval, place), &(reg, _)) in intervals.iter().zip(members) {
-            for (part, range) in interval.parts() {
-                let part = placed_lanes(&target, *place, part, interval.whole);
-                lanes.extend(range.segments.iter().map(|segment| (segment.start, segment.end, part)));
-            }
-            let mut updates = FxHashSet::default();
-            for at in analysed.occurrences(reg).to_vec() {
-                if operand_at(analysed.function(), at).is_some_and(|it| it.is_def() && it.reads()) {
-                    updates.insert(analysed.point(at.0));
-                }
-            }
-            for segment in &interval.main.segments {
-                let (start, end) = (segment.start, segment.end);
-                any.push((start, end, LaneMask(1)));
-                let is_fresh = start != start.base() && !updates.contains(&start.base());
-                carried.push((if is_fresh { Point(start.dead().0 + 1) } else { start }, end, LaneMask(1)));
+/// Makes a partial definition `undef` exactly if nothing else of the merged register lives across it.
+pub fn set_flags(
+    analysed: &mut Analysed,
+    intervals: &[Placed],
+    members: &[(VReg, SubReg)],
+    operands: &mut [(Occurrence, RegOperand)],
+) {
+    let is_partial = |operand: &RegOperand| operand.is_def() && operand.sub != SubReg::NONE;
+    if !operands.iter().any(|(_, operand)| is_partial(operand)) {
+        return;
+    }
+    let (live, written) = match analysed.target().tracks_lanes() {
+        true => (live_lanes(analysed.target(), intervals), written_lanes(analysed, operands)),
+        false => (carried(analysed, intervals, members), FxHashMap::default()),
+    };
+    for (at, def) in operands.iter_mut().filter(|(_, operand)| is_partial(operand)) {
+        let point = analysed.point(at.0);
+        let across = live.at(point.dead()) & !written.get(&point).copied().unwrap_or_default();
+        def.flags.set(RegFlags::UNDEF, across.is_empty());
+    }
+}
+
+/// The liveness of all the members together, in the lanes of the merged register.
+fn live_lanes(target: &Target, intervals: &[Placed]) -> Steps {
+    Steps::new(intervals.iter().flat_map(|(interval, place)| {
+        interval.parts().flat_map(move |(part, range)| {
+            let part = placed_lanes(target, *place, part, interval.whole);
+            range.segments.iter().map(move |segment| (segment.start, segment.end, part))
+        })
+    }))
+}
+
+/// [`any_live`] without the instruction that starts a value afresh. On a target that does not track lanes, this
+/// decides: its registers have bits that belong to no lane, such as the top half of a wide one.
+fn carried(analysed: &mut Analysed, intervals: &[Placed], members: &[(VReg, SubReg)]) -> Steps {
+    let mut carried = Vec::new();
+    for ((interval, _), &(reg, _)) in intervals.iter().zip(members) {
+        let mut updates = FxHashSet::default();
+        for at in analysed.occurrences(reg).to_vec() {
+            if operand_at(analysed.function(), at).is_some_and(|it| it.is_def() && it.reads()) {
+                updates.insert(analysed.point(at.0));
             }
         }
-        Self { lanes: Steps::new(lanes), any: Steps::new(any), carried: Steps::new(carried) }
-    }
-
-    pub fn is_live(&self, point: Point) -> bool {
-        !self.any.at(point).is_empty()
-    }
-
-    /// Makes a partial definition `undef` exactly if nothing else of the register lives across it.
-    pub fn set_flags(&self, analysed: &mut Analysed, operands: &mut [(Occurrence, RegOperand)]) {
-        let written = written_lanes(analysed, operands);
-        for (at, def) in operands.iter_mut().filter(|(_, it)| it.is_def() && it.sub != SubReg::NONE) {
-            let point = analysed.point(at.0);
-            let across = match analysed.target().tracks_lanes() {
-                true => self.lanes.at(point.dead()) & !written[&point],
-                false => self.carried.at(point.dead()),
-            };
-            def.flags.set(RegFlags::UNDEF, across.is_empty());
+        for &Segment { start, end, .. } in &interval.main.segments {
+            let is_fresh = start != start.base() && !updates.contains(&start.base());
+            carried.push((if is_fresh { Point(start.dead().0 + 1) } else { start }, end, LaneMask(1)));
         }
     }
+    Steps::new(carried.into_iter())
 }
 
 /// Marks the uses that read no live lane and the partial definitions that keep none, now that copies
@@ -74,20 +77,22 @@ pub fn mark_undefined(analysed: &mut Analysed, reg: VReg, before: Option<&Interv
     let occurrences = analysed.occurrences(reg).to_vec();
     let operands: Vec<_> =
         occurrences.into_iter().filter_map(|at| Some((at, operand_at(analysed.function(), at)?))).collect();
-    let written = written_lanes(analysed, &operands);
+    let written =
+        if target.tracks_lanes() { written_lanes(analysed, &operands) } else { FxHashMap::default() };
     let mut undefined = Vec::new();
     for &(at, operand) in operands.iter().filter(|(_, operand)| operand.reads()) {
         let point = match phi_source(analysed.function().instr(at.0), at.1 as usize) {
             Some(source) => Point::last(source),
             None => analysed.point(at.0),
         };
-        let live = interval.lanes_at(point) & before.map_or(LaneMask::ALL, |before| before.lanes_at(point));
+        let live =
+            || interval.lanes_at(point) & before.map_or(LaneMask::ALL, |before| before.lanes_at(point));
         let is_undefined = if !target.tracks_lanes() {
             interval.main.value_at(point).is_none()
         } else if operand.is_def() {
-            !(live & !written[&point]).overlaps(interval.lanes_at(point.dead()))
+            !(live() & !written[&point]).overlaps(interval.lanes_at(point.dead()))
         } else {
-            !live.overlaps(target.subreg_lanes(operand.sub))
+            !live().overlaps(target.subreg_lanes(operand.sub))
         };
         if is_undefined {
             undefined.push((at, RegOperand { flags: operand.flags | RegFlags::UNDEF, ..operand }));
@@ -117,13 +122,15 @@ fn written_lanes(
 }
 
 /// The union of overlapping stretches of lanes: the points at which it changes, with what it becomes.
-struct Steps(Vec<(Point, LaneMask)>);
+pub struct Steps(Vec<(Point, LaneMask)>);
 
 impl Steps {
-    fn new(stretches: Vec<(Point, Point, LaneMask)>) -> Self {
-        let stretches = stretches.into_iter().filter(|(start, end, _)| start < end);
-        let mut events: Vec<_> =
-            stretches.flat_map(|(start, end, it)| [(start, 1, it), (end, -1, it)]).collect();
+    fn new(stretches: impl Iterator<Item = (Point, Point, LaneMask)>) -> Self {
+        let mut events = Vec::with_capacity(2 * stretches.size_hint().0);
+        for (start, end, lanes) in stretches.filter(|(start, end, _)| start < end) {
+            events.push((start, 1, lanes));
+            events.push((end, -1, lanes));
+        }
         events.sort_unstable_by_key(|event| event.0);
         let (mut counts, mut live) = ([0; 64], 0);
         let step = |(point, change, LaneMask(mut lanes)): (Point, i32, LaneMask)| {
@@ -138,7 +145,7 @@ impl Steps {
         Self(events.into_iter().map(step).collect())
     }
 
-    fn at(&self, point: Point) -> LaneMask {
+    pub fn at(&self, point: Point) -> LaneMask {
         self.0[..self.0.partition_point(|step| step.0 <= point)].last().map_or(LaneMask::NONE, |step| step.1)
     }
 }
