@@ -8,6 +8,8 @@ mod diagnostic;
 mod diff;
 mod driver;
 mod facade;
+#[cfg(any(test, feature = "internals"))]
+mod fuzzing;
 mod language;
 mod limits;
 mod mir;
@@ -33,6 +35,9 @@ pub mod internals {
     }
     pub mod diagnostic {
         pub use crate::diagnostic::*;
+    }
+    pub mod fuzzing {
+        pub use crate::fuzzing::*;
     }
     pub mod mir {
         pub use crate::mir::*;

@@ -26,7 +26,7 @@ pub struct RuleFile {
 enum Origin {
     Disk(PathBuf),
     Shipped(&'static str),
-    #[cfg(test)]
+    #[cfg(any(test, feature = "internals"))]
     Memory,
 }
 
@@ -67,7 +67,7 @@ impl RuleFile {
     }
 
     /// Parses a text. It can import shipped files only.
-    #[cfg(test)]
+    #[cfg(any(test, feature = "internals"))]
     pub fn parse(name: &str, text: &str) -> Result<Self, Diagnostic> {
         Self::new(name.to_owned(), text, Origin::Memory, 0)
     }
@@ -100,7 +100,7 @@ impl RuleFile {
                 let text = SHIPPED.iter().find(|file| file.0 == *path).map_or("", |file| file.1);
                 Self::new(format!("<shipped>/{path}"), text, origin, number)
             }
-            #[cfg(test)]
+            #[cfg(any(test, feature = "internals"))]
             Origin::Memory => unreachable!("nothing imports a text"),
         }
     }
@@ -123,7 +123,7 @@ impl RuleFile {
         let near = match &self.origin {
             Origin::Disk(path) => Some(beside(path)).filter(|path| path.is_file()).map(Origin::Disk),
             Origin::Shipped(path) => shipped(&beside(Path::new(path)).to_string_lossy().replace('\\', "/")),
-            #[cfg(test)]
+            #[cfg(any(test, feature = "internals"))]
             Origin::Memory => None,
         };
         near.or_else(|| shipped(import.trim_start_matches("../")))

@@ -1,9 +1,10 @@
 //! Where targets come from: the binary, in which the build embedded the shipped ones, or a user's file.
 
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use super::load::{self, Reader};
+use super::load::{self, Reader, Source};
 use super::store::Stored;
 use super::{LoadError, Release, Tables, Target, TargetInfo};
 
@@ -53,10 +54,20 @@ impl Target {
         let releases = self.conventions.releases.iter().filter(|_| self.release.is_none());
         let (_, name) = releases.rev().find(|release| release.0 == version)?;
         let sources = Reader::new(SOURCES).read_named(self.file.as_deref(), name);
-        let loaded = sources.and_then(|sources| load::release(&sources, &self.tables, version));
-        Some(loaded.map(|(tables, classes)| {
-            Arc::new(Target { release: Some(Release { version, classes }), ..Target::new(tables) })
-        }))
+        Some(sources.and_then(|sources| self.with_release(&sources, version)))
+    }
+
+    /// The target as a release would have it whose file had this content.
+    #[cfg(any(test, feature = "internals"))]
+    pub fn for_release_in(&self, content: Vec<u8>) -> Result<Arc<Target>, LoadError> {
+        let (mut reader, path) = (Reader::new(SOURCES), Path::new("release.ron"));
+        reader.provide(path, content)?;
+        self.with_release(&reader.read(path)?, 1)
+    }
+
+    fn with_release(&self, sources: &[Rc<Source>], version: u32) -> Result<Arc<Target>, LoadError> {
+        let (tables, classes) = load::release(sources, &self.tables, version)?;
+        Ok(Arc::new(Target { release: Some(Release { version, classes }), ..Target::new(tables) }))
     }
 }
 

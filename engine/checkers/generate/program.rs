@@ -1,5 +1,6 @@
 //! A random program over mutable variables, with any shape of control flow.
 
+use super::Random;
 use super::samples::{Class, SCRATCH, Samples, Template};
 
 /// An index into [`Program::variables`].
@@ -9,6 +10,9 @@ pub type Var = usize;
 pub struct Program<'a> {
     pub variables: Vec<Variable<'a>>,
     pub blocks: Vec<Block<'a>>,
+    /// The sizes and alignments of stack objects that only take up room.
+    pub locals: Vec<(u32, u32)>,
+    pub has_calls: bool,
 }
 
 pub struct Variable<'a> {
@@ -18,7 +22,7 @@ pub struct Variable<'a> {
     /// Does it live in a stack slot once registers are allocated?
     pub is_spilled: bool,
     /// May its parts after the first be undefined? Then they are never read alone.
-    is_partial: bool,
+    pub is_partial: bool,
 }
 
 pub struct Block<'a> {
@@ -61,7 +65,13 @@ pub enum Statement<'a> {
 #[derive(Clone)]
 pub enum End<'a> {
     Jump(usize),
-    Branch { condition: Use<'a>, taken: usize, other: usize },
+    /// The condition may set a variable; otherwise its result is in a scratch register.
+    Branch {
+        result: Option<Var>,
+        condition: Use<'a>,
+        taken: usize,
+        other: usize,
+    },
     Exit(Use<'a>),
 }
 
@@ -73,36 +83,36 @@ pub struct Use<'a> {
     pub number: usize,
 }
 
-/// SplitMix64, so that a seed means the same for good.
-pub struct Random(pub u64);
-
-struct Maker<'a, 'r> {
-    samples: &'a Samples,
-    variables: Vec<Variable<'a>>,
-    random: &'r mut Random,
+pub struct Maker<'a, 'r, 'b> {
+    pub samples: &'a Samples,
+    pub variables: Vec<Variable<'a>>,
+    pub random: &'r mut Random<'b>,
 }
 
 impl<'a> Program<'a> {
     pub fn new(samples: &'a Samples, random: &mut Random) -> Self {
-        let mut variables = Vec::new();
-        for class in &samples.classes {
-            for (index, register) in class.registers.iter().skip(SCRATCH).enumerate() {
-                let is_argument = index < class.arguments;
-                let is_spilled = class.spill.is_some() && random.one_in(3);
-                let is_partial = class.parts.is_some() && index > 0 && random.one_in(2);
-                variables.push(Variable { class, register, is_argument, is_spilled, is_partial });
-            }
-        }
-        let mut maker = Maker { samples, variables, random };
+        let mut maker = Maker::new(samples, random);
         let count = 2 + maker.random.below(14);
         let mut blocks = Vec::new();
         while blocks.len() < count {
             let block = maker.block(&blocks, count);
             blocks.push(block);
         }
-        let unset = (0..maker.variables.len()).filter(|&var| !maker.variables[var].is_argument);
-        blocks[0].statements.splice(..0, unset.map(|var| Statement::Constant(var, var)));
-        Self { variables: maker.variables, blocks: without_unreachable(blocks) }
+        maker.finish(blocks)
+    }
+
+    /// Adds calls and stack objects, so that offsets may be out of an instruction's reach and the frame realigned.
+    pub fn add_frame(&mut self, samples: &'a Samples, random: &mut Random) {
+        for _ in 0..random.below(4) {
+            self.locals.push((*random.pick(&[1, 4, 24, 200, 3000, 9000, 70_000]), 1 << random.below(9)));
+        }
+        let Some(template) = &samples.call else { return };
+        for _ in 0..random.below(3) {
+            let block = random.below(self.blocks.len());
+            let call = Use { template, sources: Vec::new(), number: 0 };
+            self.blocks[block].statements.push(Statement::Compute(None, call));
+            self.has_calls = true;
+        }
     }
 
     /// For each block, whether each variable is live at its start.
@@ -113,6 +123,9 @@ impl<'a> Program<'a> {
             for (index, block) in self.blocks.iter().enumerate().rev() {
                 let is_live_out = |var: Var| block.end.successors().iter().any(|&to| live_ins[to][var]);
                 let mut live: Vec<_> = (0..self.variables.len()).map(is_live_out).collect();
+                if let End::Branch { result: Some(var), .. } = block.end {
+                    live[var] = false;
+                }
                 if let End::Branch { condition: used, .. } | End::Exit(used) = &block.end {
                     used.sources.iter().for_each(|&var| live[var] = true);
                 }
@@ -134,16 +147,46 @@ impl<'a> Program<'a> {
     }
 }
 
-impl<'a> Maker<'a, '_> {
-    fn block(&mut self, earlier: &[Block<'a>], count: usize) -> Block<'a> {
-        let (index, samples) = (earlier.len(), self.samples);
+impl<'a, 'r, 'b> Maker<'a, 'r, 'b> {
+    pub fn new(samples: &'a Samples, random: &'r mut Random<'b>) -> Self {
+        let mut variables = Vec::new();
+        for class in &samples.classes {
+            for (index, register) in class.registers.iter().skip(SCRATCH).enumerate() {
+                let is_argument = index < class.arguments;
+                let is_spilled = class.spill.is_some() && random.one_in(3);
+                let is_partial = class.parts.is_some() && index > 0 && random.one_in(2);
+                variables.push(Variable { class, register, is_argument, is_spilled, is_partial });
+            }
+        }
+        Self { samples, variables, random }
+    }
+
+    pub fn finish(self, mut blocks: Vec<Block<'a>>) -> Program<'a> {
+        let unset = (0..self.variables.len()).filter(|&var| !self.variables[var].is_argument);
+        blocks[0].statements.splice(..0, unset.map(|var| Statement::Constant(var, var)));
+        Program {
+            variables: self.variables,
+            blocks: without_unreachable(blocks),
+            locals: Vec::new(),
+            has_calls: false,
+        }
+    }
+
+    /// Fewer than `bound` of them, and some debug instructions.
+    pub fn statements(&mut self, bound: usize) -> Vec<Statement<'a>> {
         let mut statements = Vec::new();
-        for _ in 0..self.random.below(8) {
+        for _ in 0..self.random.below(bound) {
             let Some(statement) = self.statement() else { continue };
             let described = statement.accesses().0.filter(|_| self.random.one_in(4));
             statements.push(statement);
             statements.extend(described.map(Statement::Describe));
         }
+        statements
+    }
+
+    fn block(&mut self, earlier: &[Block<'a>], count: usize) -> Block<'a> {
+        let (index, samples) = (earlier.len(), self.samples);
+        let mut statements = self.statements(8);
         let later = (index + 1 + self.random.below(3)).min(count - 1);
         let end = match (self.random.below(10), earlier.last()) {
             _ if index == count - 1 => End::Exit(self.fill(&samples.exit)),
@@ -161,7 +204,9 @@ impl<'a> Maker<'a, '_> {
                 ways.rotate_left(self.random.below(2));
                 match ways {
                     [taken, other] if taken == other => End::Jump(taken),
-                    [taken, other] => End::Branch { condition: self.fill(template), taken, other },
+                    [taken, other] => {
+                        End::Branch { result: None, condition: self.fill(template), taken, other }
+                    }
                 }
             }
         };
@@ -209,12 +254,12 @@ impl<'a> Maker<'a, '_> {
         })
     }
 
-    fn fill(&mut self, template: &'a Template) -> Use<'a> {
+    pub fn fill(&mut self, template: &'a Template) -> Use<'a> {
         let sources = template.reads.iter().map(|class| self.variable(class)).collect();
         Use { template, sources, number: self.random.below(16) }
     }
 
-    fn variable(&mut self, class: &str) -> Var {
+    pub fn variable(&mut self, class: &str) -> Var {
         let fitting: Vec<_> =
             (0..self.variables.len()).filter(|&var| self.variables[var].class.name == class).collect();
         fitting[self.random.below(fitting.len())]
@@ -263,18 +308,5 @@ impl End<'_> {
             Self::Branch { taken, other, .. } => vec![taken, other],
             Self::Exit(_) => Vec::new(),
         }
-    }
-}
-
-impl Random {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((mixed ^ mixed >> 31) % bound as u64) as usize
-    }
-
-    fn one_in(&mut self, odds: usize) -> bool {
-        self.below(odds) == 0
     }
 }

@@ -23,6 +23,31 @@ pub struct Samples {
     pub jump: String,
     /// It reads one variable.
     pub exit: Template,
+    /// With its frame set-up. It changes no register of a class.
+    pub call: Option<Template>,
+    #[serde(default)]
+    pub regions: Vec<Region>,
+}
+
+/// A construct of structured control flow, such as an `if` that only some threads enter.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Region {
+    /// The classes of its own variables. Its templates name them by number.
+    pub variables: Vec<String>,
+    /// Each but the first starts a block, and each goes on to the next.
+    pub steps: Vec<Step>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Step {
+    pub first: Vec<Template>,
+    /// May any code stand between `first` and `last`?
+    pub nests: bool,
+    pub last: Vec<Template>,
+    /// With the number of the step to which it may go.
+    pub branch: Option<(Template, usize)>,
 }
 
 #[derive(Deserialize)]

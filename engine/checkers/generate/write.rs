@@ -40,7 +40,7 @@ pub fn function(
         _ = writeln!(text, "  - {{ id: {id}, class: {class} }}");
     }
     let spilled: Vec<_> = (0..program.variables.len()).filter(|&var| writer.slot(var).is_some()).collect();
-    text += if spilled.is_empty() { "stack: []\n" } else { "stack:\n" };
+    text += if spilled.is_empty() && program.locals.is_empty() { "stack: []\n" } else { "stack:\n" };
     for (id, &var) in spilled.iter().enumerate() {
         let class = program.variables[var].class;
         let desc = target.class_desc(target.class(&class.name).expect("a class of the target"));
@@ -48,6 +48,12 @@ pub fn function(
         let layout =
             format!("size: {}, alignment: {}, stack-id: {stack_id}", desc.spill_size, desc.spill_align);
         _ = writeln!(text, "  - {{ id: {id}, type: spill-slot, {layout} }}");
+    }
+    for (id, (size, alignment)) in (spilled.len()..).zip(&program.locals) {
+        _ = writeln!(text, "  - {{ id: {id}, size: {size}, alignment: {alignment} }}");
+    }
+    if program.has_calls {
+        text += "frameInfo:\n  adjustsStack: true\n  hasCalls: true\n";
     }
     samples.header.iter().for_each(|line| _ = writeln!(text, "{line}"));
     format!("{text}body: |\n{body}...\n")
@@ -121,10 +127,11 @@ impl<'a> Writer<'a> {
         block.statements.iter().for_each(|statement| self.statement(statement));
         let jump_to = match &block.end {
             End::Jump(to) => *to,
-            End::Branch { condition, taken, other } => {
-                let class = condition.template.writes.as_ref().map(|name| self.samples.class(name));
-                let result = class.map(|class| self.scratch(class, 0)).unwrap_or_default();
+            End::Branch { result, condition, taken, other } => {
+                let class = condition.template.writes.as_ref().filter(|_| result.is_none());
+                let scratch = class.map(|name| self.scratch(self.samples.class(name), 0));
                 let sources = self.sources(condition);
+                let result = result.map(|var| self.destination(var)).or(scratch).unwrap_or_default();
                 self.expand(condition, &result, &sources);
                 let branch = self.lines.pop().expect("a condition ends in its branch");
                 self.lines.push(branch.replace("{block}", &format!("%bb.{taken}")));

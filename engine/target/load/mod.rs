@@ -21,8 +21,7 @@ use std::rc::Rc;
 pub use opcodes::KINDS;
 pub use release::release;
 use schema::File;
-pub use sources::Reader;
-use sources::Source;
+pub use sources::{Reader, Source};
 
 use super::{LoadError, Tables, TargetInfo};
 
