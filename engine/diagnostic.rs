@@ -116,16 +116,22 @@ impl Diagnostic {
         // A name that lacks only its folder, or what follows a dash, is as near as any.
         let is_short_for =
             |name: &str| name.rsplit('/').next() == Some(wrong) || name.split('-').next() == Some(wrong);
-        let nearest = candidates
+        let mut near: Vec<_> = candidates
             .into_iter()
             .filter(|name| name.len().abs_diff(wrong.len()) <= reach || is_short_for(name))
-            .map(|name| {
-                (
-                    if is_short_for(name) { 0 } else { strsim::osa_distance(&lower, &name.to_lowercase()) },
-                    name,
-                )
-            })
-            .min();
+            .map(|name| (if is_short_for(name) { 0 } else { least_distance(&lower, name) }, name))
+            .collect();
+        near.sort_unstable();
+        // A distance takes quadratic time, and AMDGPU has thousands of registers with very long names.
+        let mut nearest = None;
+        for (least, name) in near.into_iter().take(50_000_000 / (wrong.len() + 1).pow(2)) {
+            if least > nearest.map_or(reach, |(distance, _)| distance) {
+                break;
+            }
+            let distance =
+                if is_short_for(name) { 0 } else { strsim::osa_distance(&lower, &name.to_lowercase()) };
+            nearest = nearest.into_iter().chain([(distance, name)]).min();
+        }
         match nearest {
             Some((distance, name)) if distance <= reach => self.help(format!("did you mean `{name}`?")),
             _ => self,
@@ -220,4 +226,13 @@ impl Source {
         let stride = offset / Self::STRIDE;
         self.lines_before + line_ends[stride] + count(&bytes[stride * Self::STRIDE..offset]) + 1
     }
+}
+
+/// A quick bound on the edit distance: each ASCII character that one name has more often needs an edit.
+fn least_distance(lower: &str, name: &str) -> usize {
+    let mut surplus = [0_i32; 128];
+    lower.bytes().filter(u8::is_ascii).for_each(|byte| surplus[usize::from(byte)] += 1);
+    name.bytes().filter(u8::is_ascii).for_each(|byte| surplus[usize::from(byte.to_ascii_lowercase())] -= 1);
+    let total = |sign: i32| surplus.iter().map(|count| (count * sign).max(0) as usize).sum::<usize>();
+    total(1).max(total(-1))
 }

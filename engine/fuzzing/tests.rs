@@ -82,3 +82,16 @@ fn generated_code_reaches_every_pass_on_every_target() {
         }
     }
 }
+
+/// Comparing it with every name of its length took most of a minute without optimisation.
+#[test]
+fn a_misspelt_tuple_gets_the_nearest_name() {
+    let name = (0..32).map(|at| format!("agpr{at}")).collect::<Vec<_>>().join("_");
+    let text = format!(
+        "# TARGET: gfx908\nname: f\nbody: |\n  bb.0:\n    KILL ${}\n",
+        name.replace("agpr9", "agper9")
+    );
+    let (module, target) = open(text.as_bytes()).unwrap();
+    let error = functions(&module, &target).unwrap_err().to_string();
+    assert!(error.contains(&format!("did you mean `${name}`?")), "{error}");
+}

@@ -195,6 +195,10 @@ impl Source {
             [0xef, 0xbb, 0xbf, ..] => drop(content.drain(..3)),
             _ => {}
         }
+        // RON ends a comment only at a line feed, and old Macs write none.
+        if !content.contains(&b'\n') {
+            content.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        }
         String::from_utf8(content).map_err(|error| {
             let at = error.utf8_error().valid_up_to();
             let text = String::from_utf8_lossy(error.as_bytes()).into_owned();

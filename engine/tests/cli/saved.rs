@@ -50,7 +50,8 @@ const FILES: [&str; 3] = ["cible-é.ron", "règles.rules", "part.rules"];
 fn line_ends_marks_and_tabs_change_nothing() {
     let clean = apply("in.mir", |text| text.into()).expect(0, &[]).stdout;
     assert!(clean.contains("%0:word = ADD $r0, $r0"), "{clean}");
-    let ways: [fn(&str) -> String; 6] = [
+    let ways: [fn(&str) -> String; 7] = [
+        |text| text.replace('\n', "\r"),
         |text| text.replace('\n', "\r\n"),
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")),
         |text| text.replace("  ", "\t"),
