@@ -1,5 +1,5 @@
 //! What must hold for any bytes. Each property panics if it does not, and otherwise tells whether the input got past
-//! the first refusal. The targets in `engine/fuzz` call them without end, and the tests for a few fixed seeds.
+//! the first refusal. The targets in `engine/.fuzz` call them without end, and the tests for a few fixed seeds.
 
 mod mutate;
 mod passes;
