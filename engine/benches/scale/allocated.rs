@@ -90,17 +90,21 @@ fn rare_arms_in_loops(out: &mut Writer, size: usize) {
     end_x86(out, 4 * size + 1);
 }
 
-/// Both ways of a branch have the same long code and debug values, either at their `start` or at their end.
+/// Both ways of a branch have the same long code, either at their `start` or, with debug values, at their end.
 fn twins(out: &mut Writer, size: usize, start: bool) {
     out.debug_module();
     out.begin("f", "$edi, $rsi, $ecx");
     branch(out, 0, 2);
     for block in [1, 2] {
         emit!(out, "bb.{block}:");
-        (0..usize::from(!start)).for_each(|_| store(out, block));
+        if !start {
+            store(out, block);
+        }
         for n in 0..size {
             emit!(out, "$ecx = LEA64_32r $rsi, 1, $noreg, {n}, $noreg, implicit $ecx");
-            out.debug_value("$ecx");
+            if !start {
+                out.debug_value("$ecx");
+            }
         }
         emit!(out, "MOV32mr $rsi, 1, $noreg, {}, $noreg, $ecx\nJMP_1 %bb.3", if start { block } else { 0 });
     }

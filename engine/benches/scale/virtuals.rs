@@ -16,10 +16,12 @@ pub fn shapes() -> Vec<Shape> {
     vec![
         Shape::new("many-phis", &X86, FROM_SSA, |out, size| many_phis(out, size, 0)).with_readers(),
         Shape::new("rotating-phis", &X86, FROM_SSA, |out, size| many_phis(out, size, 1)),
+        Shape::new("crowded-loops", &X86, FROM_SSA, crowded_loops).with_readers(),
         Shape::new("landing-pad", &X86, FROM_SSA, landing_pad),
         Shape::new("one-source", &X86, &FROM_SSA[1..], one_source).with_readers(),
         Shape::new("debug-run", &X86, FROM_SSA, debug_run).with_readers(),
         Shape::new("debug-references", &X86, &FROM_SSA[1..], debug_references),
+        Shape::new("debug-moves", &X86, &FROM_SSA[1..2], debug_moves),
         Shape::new("commutable", &X86, COALESCE, commutable),
         Shape::new("copies-back", &X86, COALESCE, copies_back),
         Shape::new("equal-copies", &X86, COALESCE, |out, size| live_copies(out, size, false)),
@@ -71,6 +73,25 @@ fn many_phis(out: &mut Writer, size: usize, shift: usize) {
     }
     out.lines("JCC_1 %bb.1, 5, implicit $eflags\nbb.2:");
     (0..size).for_each(|n| store(out, &format!("c{n}"), n));
+    end_x86(out);
+}
+
+/// Each loop of a deep nest has a counter, which is live in all those inside it. So liveness itself is quadratic.
+fn crowded_loops(out: &mut Writer, size: usize) {
+    begin_x86(out);
+    for n in 1..=size {
+        emit!(out, "bb.{n}:\n%i{n}:gr32 = PHI %x, %bb.{}, %j{n}, %bb.{}", n - 1, 2 * size + 1 - n);
+    }
+    for n in (1..=size).rev() {
+        emit!(
+            out,
+            "bb.{}:
+             %j{n}:gr32 = DEC32r %i{n}, implicit-def $eflags
+             JCC_1 %bb.{n}, 5, implicit $eflags",
+            2 * size + 1 - n
+        );
+    }
+    emit!(out, "bb.{}:", 2 * size + 1);
     end_x86(out);
 }
 
@@ -138,6 +159,20 @@ fn debug_references(out: &mut Writer, size: usize) {
     end_x86(out);
 }
 
+/// Each tied instruction sinks below the other reader of its source, and past a debug value.
+fn debug_moves(out: &mut Writer, size: usize) {
+    out.debug_module();
+    begin_x86(out);
+    for n in 0..size {
+        load(out, &format!("a{n}"), n);
+        emit!(out, "%b{n}:gr32 = NOT32r %a{n}");
+        out.debug_value(&format!("%b{n}"));
+        store(out, &format!("a{n}"), n);
+        store(out, &format!("b{n}"), n);
+    }
+    end_x86(out);
+}
+
 /// Each copy into the sum goes only if the instruction before it is commuted.
 fn commutable(out: &mut Writer, size: usize) {
     begin_x86(out);
@@ -198,10 +233,12 @@ fn reserved_copies(out: &mut Writer, size: usize) {
 }
 
 fn dead_copies(out: &mut Writer, size: usize) {
+    out.debug_module();
     begin_x86(out);
     out.lines("%a0:gr32 = COPY %x\n%b0:gr32 = IMPLICIT_DEF");
     for n in 1..=size {
         emit!(out, "%a{n}:gr32 = COPY %a{0}\n%b{n}:gr32 = COPY %b{0}\n%c{n}:gr32 = COPY %x", n - 1);
+        out.debug_value(&format!("%c{n}"));
     }
     store(out, &format!("b{size}"), 0);
     end_x86(out);
