@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use clap::Args;
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use super::input::{Options, read_source};
 use super::output::report;
@@ -86,8 +87,9 @@ fn faults(path: &Path, target: Option<&Arc<Target>>) -> Vec<Diagnostic> {
             .push(Diagnostic::note("the file suits some targets only: say which, as in `pass NAME for x86`"));
     }
     // What one target leaves unused, another may need.
-    let is_everywhere =
-        |lint: &&Diagnostic| lints.iter().all(|all| all.iter().any(|it| it.location() == lint.location()));
+    let places: Vec<FxHashSet<_>> =
+        lints.iter().map(|all| all.iter().map(Diagnostic::location).collect()).collect();
+    let is_everywhere = |lint: &&Diagnostic| places.iter().all(|all| all.contains(&lint.location()));
     errors.extend(lints.first().into_iter().flatten().filter(is_everywhere).cloned());
     errors
 }

@@ -1,11 +1,11 @@
 //! Keeps variable locations right when the instruction that computed a value goes or moves.
 
-use std::iter::successors;
+use std::iter::{repeat, successors};
 
 use super::operands::{overlaps, reads, writes};
 use super::registers::highest_number;
-use crate::analysis::Analysed;
-use crate::mir::{Cursor, Function, InstrId, Operand, Reg, RegFlags, Substitution};
+use crate::analysis::{Analysed, Point};
+use crate::mir::{Cursor, Function, Instr, InstrId, Operand, Reg, RegFlags, Substitution};
 use crate::target::{Opcode, SubReg, Target};
 
 /// Makes a debug operand say that the variable has no location.
@@ -31,13 +31,8 @@ pub fn forget_results(analysed: &mut Analysed, old: InstrId, replacement: &[Inst
         {
             continue;
         }
-        let mut following = successors(function.next(old), |&id| function.next(id));
-        let mut naming = Vec::new();
-        let next_mention = following.find(|&id| {
-            naming.extend(debug_operands(function, id, reg, &target));
-            let instr = function.instr(id);
-            !instr.is_debug() && (reads(instr, reg, &target) || writes(instr, reg, &target))
-        });
+        let (naming, next_mention) = until_next_mention(analysed, old, reg);
+        let function = analysed.function();
         let is_needed = match (next_mention, reg, function.block_of(old)) {
             _ if naming.is_empty() => continue,
             (Some(id), ..) => reads(function.instr(id), reg, &target),
@@ -51,12 +46,50 @@ pub fn forget_results(analysed: &mut Analysed, old: InstrId, replacement: &[Inst
     }
 }
 
+/// The debug operands that name a register after `old`, up to the next code in the block that mentions it,
+/// and that code. Most are near, and the rest are found from the register's own operands.
+fn until_next_mention(
+    analysed: &mut Analysed,
+    old: InstrId,
+    reg: Reg,
+) -> (Vec<(InstrId, usize)>, Option<InstrId>) {
+    const NEAR: usize = 64;
+    let (function, target) = (analysed.function(), analysed.target().clone());
+    let mentions =
+        |instr: &Instr| !instr.is_debug() && (reads(instr, reg, &target) || writes(instr, reg, &target));
+    let (mut naming, mut far) = (Vec::new(), None);
+    for (distance, id) in successors(function.next(old), |&id| function.next(id)).enumerate() {
+        far = reg.as_virtual().filter(|_| distance >= NEAR && !function.instr(id).is_bundled());
+        if far.is_some() {
+            break;
+        } else if mentions(function.instr(id)) {
+            return (naming, Some(id));
+        }
+        naming.extend(debug_operands(function, id, reg, &target));
+    }
+    let Some(reg) = far else { return (naming, None) };
+    let start = analysed.point(old);
+    let (mut end, mut next_mention) = (Point::end(start.block()), None);
+    for (id, _) in analysed.occurrences(reg).to_vec() {
+        let point = analysed.point(id);
+        if start < point && point < end && mentions(analysed.function().instr(id)) {
+            (end, next_mention) = (point, Some(id));
+        }
+    }
+    let mut naming = analysed.debug_occurrences(reg);
+    naming.retain(|&(id, _)| start < analysed.point(id) && analysed.point(id) <= end);
+    (naming.into_iter().map(|(id, index)| (id, index as usize)).collect(), next_mention)
+}
+
 /// An instruction is about to move. The debug instructions that it passes in a block would see its results
 /// too early or too late.
 pub fn forget_passed(analysed: &mut Analysed, moved: InstrId, to: Cursor) {
     let (target, function) = (analysed.target().clone(), analysed.function());
     let from = |first: Option<InstrId>| successors(first, |&id| function.next(id));
-    let passed: Vec<_> = if from(to.before).any(|id| id == moved) {
+    // Going down from both places at once, the upper meets the lower.
+    let mut steps = from(to.before).zip(from(Some(moved)).map(Some).chain(repeat(None)));
+    let meeting = steps.find(|&(above, below)| above == moved || below == to.before);
+    let passed: Vec<_> = if meeting.is_some_and(|(above, _)| above == moved) {
         from(to.before).take_while(|&id| id != moved).collect()
     } else if function.block_of(moved) == Some(to.block) {
         from(function.next(moved)).take_while(|&id| Some(id) != to.before).collect()

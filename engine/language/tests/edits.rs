@@ -82,6 +82,18 @@ fn a_replacement_keeps_the_location_and_the_number() {
 }
 
 #[test]
+fn an_erased_definition_takes_its_locations_along_however_far_they_are() {
+    let rules = "rule r { match i: `_ = MOV32ri 1` do erase(i) }\npass p { each r }";
+    let [first, second, third] = [1, 2, 3].map(|n| format!("DBG_VALUE %0, $noreg, !{n}, !DIExpression()"));
+    let padding = "NOOP\n".repeat(100);
+    let mir = format!(
+        "bb.0:\n%0:gr32 = MOV32ri 0\n{first}\n%0 = MOV32ri 1\n{padding}{second}\n%0 = MOV32ri 2\n{third}\nRET64 implicit %0"
+    );
+    check(rules, &mir, &[&first, "NOOP"]);
+    check(rules, &mir, &[&second.replace("%0", "$noreg"), "%0:gr32 = MOV32ri 2", &third]);
+}
+
+#[test]
 fn a_debug_rule_edits_debug_instructions() {
     let rules = "debug rule r { match d: `DBG_VALUE $ecx, ?rest...` do replace(d, `DBG_VALUE 1, ?rest...`) }\npass p { each r }";
     check(rules, WITH_DEBUG, &["dead $ecx = MOV32ri 1", "DBG_VALUE 1, $noreg, !1, !DIExpression()"]);
