@@ -1,7 +1,7 @@
 //! Where results and messages go. A file is replaced whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -10,7 +10,8 @@ use super::temporary::Temporary;
 use crate::diagnostic::Diagnostic;
 use crate::spool::Spool;
 
-const BYTES_PER_WRITE: usize = 64 << 10;
+/// A file is written in whole blocks of this size, which Linux takes in much faster than other pieces.
+const BLOCK: usize = 64 << 10;
 
 #[derive(Args)]
 pub struct Output {
@@ -27,9 +28,15 @@ pub struct Draft<'a> {
 }
 
 enum Place {
-    Beside(BufWriter<File>, Replacement),
+    Beside(Blocks, Replacement),
     /// What cannot be replaced is written at the end.
     Held(Spool),
+}
+
+struct Blocks {
+    file: File,
+    /// Less than a block.
+    rest: Vec<u8>,
 }
 
 /// A temporary file, and the one that it will replace.
@@ -80,7 +87,7 @@ impl Output {
     pub fn draft(&self) -> Result<Draft<'_>, Diagnostic> {
         let place = match self.temporary()? {
             Some((file, replacement)) => {
-                Place::Beside(BufWriter::with_capacity(BYTES_PER_WRITE, file), replacement)
+                Place::Beside(Blocks { file, rest: Vec::with_capacity(BLOCK) }, replacement)
             }
             None => Place::Held(Spool::default()),
         };
@@ -108,7 +115,7 @@ impl Output {
 impl Draft<'_> {
     pub fn write(&mut self, text: &str) -> Result<(), Diagnostic> {
         let written = match &mut self.place {
-            Place::Beside(file, _) => file.write_all(text.as_bytes()),
+            Place::Beside(file, _) => file.write(text.as_bytes()),
             Place::Held(spool) => spool.push(text.as_bytes()),
         };
         written.map_err(|error| cannot_write(self.path, &error))
@@ -122,11 +129,7 @@ impl Draft<'_> {
     /// Leaves it to the caller to replace a file, but writes to a device or a pipe now. A reader that has gone away is no error.
     pub fn close(self) -> Result<Option<Replacement>, Diagnostic> {
         let closed = match (self.place, self.path) {
-            (Place::Beside(file, replacement), _) => file
-                .into_inner()
-                .map_err(|error| error.into_error())
-                .and_then(close)
-                .map(|()| Some(replacement)),
+            (Place::Beside(file, replacement), _) => file.close().map(|()| Some(replacement)),
             (Place::Held(spool), Some(path)) => File::options()
                 .append(true)
                 .open(path)
@@ -138,6 +141,31 @@ impl Draft<'_> {
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(None),
             closed => closed.map_err(|error| cannot_write(self.path, &error)),
         }
+    }
+}
+
+impl Blocks {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        let (first, later) = bytes.split_at(bytes.len().min(BLOCK - self.rest.len()));
+        self.rest.extend_from_slice(first);
+        if self.rest.len() == BLOCK {
+            let (blocks, rest) = later.as_chunks::<BLOCK>();
+            self.file.write_all(&self.rest)?;
+            self.file.write_all(blocks.as_flattened())?;
+            rest.clone_into(&mut self.rest);
+        }
+        Ok(())
+    }
+
+    /// A file system on a network may tell of a full disk only as the file is closed.
+    fn close(mut self) -> io::Result<()> {
+        self.file.write_all(&self.rest)?;
+        #[cfg(unix)]
+        // SAFETY: the descriptor is open, and nothing else owns it.
+        if unsafe { libc::close(std::os::fd::IntoRawFd::into_raw_fd(self.file)) } != 0 {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(())
     }
 }
 
@@ -175,18 +203,6 @@ pub fn report(diagnostic: &Diagnostic) {
 fn cannot_write(path: Option<&Path>, error: &io::Error) -> Diagnostic {
     let name = path.map_or("standard output".into(), Path::to_string_lossy);
     Diagnostic::error(format!("cannot write {name}: {error}"))
-}
-
-/// A file system on a network may tell of a full disk only now.
-fn close(file: File) -> io::Result<()> {
-    #[cfg(unix)]
-    // SAFETY: the descriptor is open, and nothing else owns it.
-    if unsafe { libc::close(std::os::fd::IntoRawFd::into_raw_fd(file)) } != 0 {
-        return Err(io::Error::last_os_error());
-    }
-    #[cfg(not(unix))]
-    drop(file);
-    Ok(())
 }
 
 /// A new file beside the one that `path` leads to, unless that is a device or a pipe.

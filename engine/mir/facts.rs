@@ -47,6 +47,9 @@ impl Function {
 
     /// Each name once, in the order of the code.
     pub fn unknown_opcodes(&self) -> Vec<UnknownOpcode> {
+        if !self.written.has_unknown {
+            return Vec::new();
+        }
         let mut seen = FxHashSet::default();
         let unknown = self.every_instr().filter(|instr| instr.opcode == Opcode::UNKNOWN);
         unknown

@@ -68,6 +68,8 @@ pub struct Written {
     /// Did the entries of `registers:` have these keys even where they were empty?
     pub lists_preferred: bool,
     pub lists_flags: bool,
+    /// An opcode was read that the target lacks.
+    pub has_unknown: bool,
     /// The older forms of opcodes that were read.
     pub forms: Vec<OlderOpcode>,
     /// The operands of generic opcodes that were given a type though an earlier one had the same.

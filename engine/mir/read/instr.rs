@@ -239,6 +239,7 @@ impl<'a> Parser<'a> {
                     .insert(index.min(instr.operands.len()), Operand::new(OperandValue::Imm(value)));
             }
         }
+        self.function.written.has_unknown |= instr.opcode == Opcode::UNKNOWN;
         if is_unknown || form.is_some() {
             instr.spelling = Some(self.function.texts.intern(name));
         }

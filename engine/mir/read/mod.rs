@@ -107,6 +107,7 @@ struct Parser<'a> {
     named: IndexMap<&'a str, register::Named, FxBuildHasher>,
     /// The mentions of blocks that were not yet defined.
     forward: Vec<(BlockId, Range<usize>)>,
+    tails: quick::Tails<'a>,
     table_ids: OnceCell<FxHashSet<u32>>,
     constant_ids: OnceCell<FxHashSet<u32>>,
 }
@@ -126,6 +127,7 @@ impl<'a> Parser<'a> {
             numbered: Vec::new(),
             named: IndexMap::default(),
             forward: Vec::new(),
+            tails: quick::Tails::default(),
             table_ids: OnceCell::new(),
             constant_ids: OnceCell::new(),
         }

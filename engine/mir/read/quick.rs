@@ -1,12 +1,23 @@
 //! Short cuts through the commonest operands, as `llc` spells them. They never fail: what they do not know for
 //! sure, they leave untouched for the full reader.
 
+use std::ops::Range;
+
 use super::Parser;
 use crate::mir::{Instr, Operand, OperandValue, Reg, RegFlags, VReg};
 use crate::target::{Opcode, PhysReg, SubReg};
 
 /// How far a short cut looks ahead. Within so many bytes it needs no check for the end of the text.
 const SIGHT: usize = 128;
+
+const TAILS: usize = 32;
+
+/// The implicit operands that some opcodes had last, as text and as read.
+#[derive(Default)]
+pub(super) struct Tails<'a> {
+    latest: Vec<(&'a str, Range<usize>)>,
+    operands: Vec<Operand>,
+}
 
 /// A place in the bytes that are in sight.
 #[derive(Clone, Copy)]
@@ -47,9 +58,15 @@ impl<'a> Parser<'a> {
     /// Takes operands, and says whether it took the last one. If not, it stops before a whole operand.
     #[inline(always)]
     pub(super) fn quick_operands(&mut self, instr: &mut Instr) -> bool {
-        while let Some(mut sight) = Sight::new(self.text.as_bytes(), self.at)
-            && let Some(operand) = self.quick_operand(&mut sight)
-        {
+        let mut tail = None;
+        while let Some(mut sight) = Sight::new(self.text.as_bytes(), self.at) {
+            if sight.peek() == b'i' && tail.is_none() {
+                if self.repeat_tail(instr) {
+                    return true;
+                }
+                tail = Some((self.at, instr.operands.len()));
+            }
+            let Some(operand) = self.quick_operand(&mut sight) else { break };
             let mut rest = sight;
             let goes_on =
                 rest.eat(b", ") && matches!(rest.peek(), b'!' | b'$'..=b'-' | b'0'..=b'9' | b'@'..=b'z');
@@ -59,11 +76,39 @@ impl<'a> Parser<'a> {
             instr.operands.push(operand);
             if !goes_on {
                 self.at += sight.at;
+                tail.into_iter().for_each(|(start, first)| self.keep_tail(instr, start, first));
                 return true;
             }
             self.at += rest.at;
         }
         false
+    }
+
+    /// Takes the implicit operands if they are those that this opcode had last time.
+    #[inline(always)]
+    fn repeat_tail(&mut self, instr: &mut Instr) -> bool {
+        let Some((text, operands)) = self.tails.latest.get(instr.opcode.index() % TAILS) else {
+            return false;
+        };
+        let rest = self.text.as_bytes()[self.at..].strip_prefix(text.as_bytes());
+        let repeats = !text.is_empty() && matches!(rest, Some([b'\n', ..] | [b' ', b':', b':', ..]));
+        if repeats {
+            instr.operands.extend_from_slice(&self.tails.operands[operands.clone()]);
+            self.at += text.len();
+        }
+        repeats
+    }
+
+    /// Notes the operands from `first` on, whose text starts at `start`.
+    fn keep_tail(&mut self, instr: &Instr, start: usize, first: usize) {
+        let Tails { latest, operands } = &mut self.tails;
+        if latest.is_empty() {
+            latest.resize(TAILS, Default::default());
+            operands.reserve(TAILS);
+        }
+        let count = operands.len();
+        operands.extend_from_slice(&instr.operands[first..]);
+        latest[instr.opcode.index() % TAILS] = (&self.text[start..self.at], count..operands.len());
     }
 
     #[inline(always)]

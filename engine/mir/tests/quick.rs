@@ -20,7 +20,7 @@ fn a_line_means_the_same_near_the_end_of_the_body_as_far_from_it() {
     for line in BODY.lines().skip(1) {
         for at in 4..line.len() {
             for other in ["", " ", ",", ":", ".", "(", "0", "x", "-", "é", ";", "\r"] {
-                let body = format!("  bb.0:\n{}{other}{}\n", &line[..at], &line[at + 1..]);
+                let body = format!("  bb.0:\n{line}\n{}{other}{}\n", &line[..at], &line[at + 1..]);
                 assert_eq!(read(&body, 0), read(&body, 200), "{body}");
             }
         }

@@ -73,12 +73,15 @@ fn output_goes_through_links_and_keeps_permissions() {
     let (output, folder) = print(GOOD, &["in.mir", "-o", "/dev/stdout"]);
     assert_eq!(output.stdout, GOOD.as_bytes());
     let file = folder.path().join("out.mir");
-    fs::write(&file, "earlier").unwrap();
-    fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
     symlink("out.mir", folder.path().join("link")).unwrap();
-    assert!(command(folder.path(), &["in.mir", "-o", "link"]).output().unwrap().status.success());
-    assert_eq!(fs::read_to_string(&file).unwrap(), GOOD);
-    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+    for earlier in ["earlier", ""] {
+        fs::write(&file, earlier).unwrap();
+        fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+        assert!(command(folder.path(), &["in.mir", "-o", "link"]).output().unwrap().status.success());
+        assert_eq!(fs::read_to_string(&file).unwrap(), GOOD);
+        assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
+    }
 }
 
 #[test]
@@ -97,6 +100,7 @@ fn a_large_file_is_the_same_on_any_number_of_threads() {
     let function = GOOD.replace("    RET64\n", &"    $eax = MOV32ri 1\n".repeat(10_000));
     let text: String = (0..42).map(|index| function.replace(" f\n", &format!(" f{index}\n"))).collect();
     for jobs in ["-j1", "-j3"] {
-        assert!(print(&text, &["in.mir", jobs]).0.stdout == text.as_bytes());
+        let (_, folder) = print(&text, &["in.mir", jobs, "-o", "out.mir"]);
+        assert!(fs::read(folder.path().join("out.mir")).unwrap() == text.as_bytes());
     }
 }
