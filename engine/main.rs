@@ -1,10 +1,32 @@
 //! The `ruleng` command.
+//!
+//! With the GNU C library it does without Rust's own start-up, which reads `/proc/self/maps` only to be able to
+//! name a stack overflow, and takes a twentieth of a short run.
+#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
 mod allocator;
 
 #[global_allocator]
 static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
+#[cfg(not(all(target_os = "linux", target_env = "gnu", not(test))))]
 fn main() -> std::process::ExitCode {
-    ruleng::main()
+    ruleng::main().into()
+}
+
+#[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
+#[unsafe(no_mangle)]
+extern "C" fn main() -> ! {
+    const PANICKED: u8 = 101;
+    // SAFETY: these are the steps of Rust's start-up that matter, and no other code has run yet.
+    unsafe {
+        // A closed pipe must be an error of the write, and no file may take the place of a closed standard stream.
+        libc::signal(libc::SIGPIPE, libc::SIG_IGN);
+        for stream in 0..3 {
+            if libc::fcntl(stream, libc::F_GETFD) < 0 {
+                libc::open(c"/dev/null".as_ptr(), libc::O_RDWR);
+            }
+        }
+    }
+    std::process::exit(std::panic::catch_unwind(ruleng::main).unwrap_or(PANICKED).into())
 }

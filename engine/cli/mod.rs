@@ -16,8 +16,6 @@ mod temporary;
 mod test;
 mod verify;
 
-use std::process::ExitCode;
-
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
@@ -84,7 +82,8 @@ pub enum Status {
 /// How a subcommand ends. An `Err` is reported, and means [`Status::BadInput`].
 pub type Outcome = Result<Status, Diagnostic>;
 
-pub fn main() -> ExitCode {
+/// Returns the exit status.
+pub fn main() -> u8 {
     temporary::catch_signals();
     let usual = parse_alone("apply").map(Command::Apply).or_else(|| parse_alone("print").map(Command::Print));
     let outcome = match usual.unwrap_or_else(|| Arguments::parse().command) {
@@ -104,7 +103,7 @@ pub fn main() -> ExitCode {
         output::report(&error);
         Status::BadInput
     });
-    ExitCode::from(status as u8)
+    status as u8
 }
 
 /// Reads the command line if it is a correct call of this subcommand that changes no limit. That spares the time to

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use anstream::{AutoStream, ColorChoice};
 use clap::Args;
 
 use super::temporary::Temporary;
@@ -179,7 +180,7 @@ impl Replacement {
 
 impl Messages {
     pub fn add(&mut self, diagnostics: &[Diagnostic]) -> Result<(), Diagnostic> {
-        diagnostics.iter().try_for_each(|diagnostic| self.add_text(&(diagnostic.styled() + "\n")))
+        diagnostics.iter().try_for_each(|diagnostic| self.add_text(&rendered(diagnostic)))
     }
 
     pub fn add_text(&mut self, text: &str) -> Result<(), Diagnostic> {
@@ -189,7 +190,7 @@ impl Messages {
 
     pub fn report(self) {
         if !self.0.is_empty() {
-            _ = self.0.pour(&mut anstream::AutoStream::auto(io::stderr().lock()));
+            _ = self.0.pour(&mut anstream::stderr());
         }
     }
 }
@@ -197,7 +198,15 @@ impl Messages {
 /// Writes a message to standard error, in colour if that is a terminal.
 pub fn report(diagnostic: &Diagnostic) {
     // There is nowhere left to report a failure to report.
-    _ = writeln!(anstream::stderr(), "{}", diagnostic.styled());
+    _ = anstream::stderr().write_all(rendered(diagnostic).as_bytes());
+}
+
+/// Colours that had to be stripped again would make each word a write of its own.
+fn rendered(diagnostic: &Diagnostic) -> String {
+    match AutoStream::choice(&io::stderr()) {
+        ColorChoice::Never => format!("{diagnostic}\n"),
+        _ => diagnostic.styled() + "\n",
+    }
 }
 
 fn cannot_write(path: Option<&Path>, error: &io::Error) -> Diagnostic {

@@ -32,8 +32,8 @@ impl Fault {
     }
 
     pub fn in_source(self, source: &Source) -> Diagnostic {
-        let hint =
-            oddity(&source.text, self.span.start).filter(|_| self.diagnostic.severity() == Severity::Error);
+        let is_error = self.diagnostic.severity() == Severity::Error;
+        let hint = is_error.then(|| oddity(&source.text, self.span.start)).flatten();
         hint.into_iter().fold(self.diagnostic.at(source, self.span), Diagnostic::help)
     }
 }

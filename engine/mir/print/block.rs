@@ -38,9 +38,14 @@ impl Printer<'_> {
             self.out.extend([".", texts.get(name)]);
         }
         for (index, &attribute) in block.attributes.iter().enumerate() {
-            self.out.extend([if index == 0 { " (" } else { ", " }, texts.get(attribute)]);
+            if index == 0 {
+                self.push(" (")
+            } else {
+                self.push(", ")
+            }
+            self.push(texts.get(attribute));
         }
-        self.push(if block.attributes.is_empty() { ":\n" } else { "):\n" });
+        if block.attributes.is_empty() { self.push(":\n") } else { self.push("):\n") }
     }
 
     /// An empty list is written where a reader would otherwise infer successors.
@@ -54,7 +59,10 @@ impl Printer<'_> {
         let as_read = function.written.weights.get(&block).filter(|weights| normalise(weights).eq(shares()));
         self.push("    successors:");
         for (index, edge) in edges.iter().enumerate() {
-            self.push(if index == 0 { " %bb." } else { ", %bb." });
+            if index > 0 {
+                self.push(",");
+            }
+            self.push(" %bb.");
             self.number(edge.to.0);
             self.push("(");
             self.hexadecimal(

@@ -48,6 +48,10 @@ impl Printer<'_> {
                     self.class(reg);
                 }
             }
+            OperandValue::Block(block) => {
+                self.push("%bb.");
+                self.number(block.0);
+            }
             _ => return false,
         }
         true
@@ -176,11 +180,17 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn class(&mut self, reg: VReg) {
+        match self.function.vreg(reg).class {
+            Some(class) if self.is_plain => self.push(self.target.class_name(class)),
+            _ => self.any_class(reg),
+        }
+    }
+
+    fn any_class(&mut self, reg: VReg) {
         let info = self.function.vreg(reg);
         self.push(match (info.class, info.bank) {
-            (Some(class), _) if self.is_plain => self.target.class_name(class),
             (Some(class), _) => match self.function.written.class_names.get(&reg) {
                 Some(&(as_read, name)) if as_read == class => self.function.texts.get(name),
                 _ => self.dialect.class(class, self.target),

@@ -14,6 +14,7 @@ use crate::mir::yaml::{self, Node, Value};
 use crate::mir::{BlockId, InstrId, JumpTable, Property, Slot, StackObject, Substitution, VReg, VRegInfo};
 use crate::target::OpcodeFlags;
 
+const UNKNOWN_KEYS_SHOWN: usize = 20;
 /// The keys whose content is not held as a property.
 const FIELDS: [&str; 8] = [
     "name",
@@ -46,6 +47,7 @@ impl Parser<'_> {
                 }
                 "jumpTable" => self.jump_tables(node)?,
                 _ if later_keys.any(|&later| later == key) || KEYS.contains(&key) => {}
+                _ if warnings.len() == UNKNOWN_KEYS_SHOWN => {}
                 _ => {
                     let diagnostic = Diagnostic::warning(format!("unknown key `{key}`")).suggest(key, KEYS);
                     warnings.push(Fault { diagnostic, span: entry.key_span() });

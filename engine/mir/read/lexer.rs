@@ -84,6 +84,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Skips to the next thing to read, and says whether there is one.
+    #[inline(always)]
     pub(super) fn skip_lines(&mut self) -> bool {
         // The next instruction, where `llc` puts it.
         if let Some([b'\n', b' ', b' ', b' ', b' ', b'$'..=b'%' | b'A'..=b'z']) =
@@ -92,6 +93,10 @@ impl<'a> Parser<'a> {
             self.at += "\n    ".len();
             return true;
         }
+        self.skip_any_lines()
+    }
+
+    fn skip_any_lines(&mut self) -> bool {
         loop {
             self.skip_blanks();
             match self.peek() {
