@@ -52,10 +52,7 @@ fn files_as_people_save_them_read_like_clean_ones() {
         CLEAN.replace("{ reg: '$edi', virtual-reg: '%0' }", "reg: $edi\n    virtual-reg: '%0'"),
         CLEAN.replace(" [ '$rbx', '$rbp' ]", "\n  - $rbx\n  - $rbp").replace(" {}", ""),
         CLEAN.replace("\n    RET", "\n  \tRET").replace("body:             |", "body: |-"),
-        CLEAN
-            .replace("Target: false", "Target: FALSE")
-            .replace("Info: {}", "Info: null")
-            .replace("     []", " ~"),
+        CLEAN.replace("Info: {}", "Info: null").replace("     []", " ~"),
         CLEAN.replace("id: 0", "id: !!int '0'").replace("name:            f", "name: !!str |-\n  f"),
         CLEAN.replace("'%bb.0'", ">-\n        %bb.0"),
         CLEAN.split("body:").next().unwrap().to_owned()

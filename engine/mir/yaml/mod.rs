@@ -108,18 +108,13 @@ impl<'a> Node<'a> {
 }
 
 impl Entry<'_> {
-    /// Turns the ways in which other programs write truth values and empty collections into `llc`'s.
+    /// Other programs write an empty collection as `null`, but a function may have that name.
     #[inline]
-    fn respell(&mut self) {
-        let Value::Scalar(text) = &self.node.value else { return };
-        let key = &*self.key;
-        self.node.value = match &**text {
-            "True" | "TRUE" | "False" | "FALSE" | "~" | "null" if NAME_KEYS.contains(&key) => return,
-            "True" | "TRUE" => Value::Scalar("true".into()),
-            "False" | "FALSE" => Value::Scalar("false".into()),
-            "~" | "null" => Value::Null,
-            _ => return,
-        };
+    fn resolve_null(&mut self) {
+        let is_null = matches!(&self.node.value, Value::Scalar(text) if matches!(&**text, "~" | "null"));
+        if is_null && !NAME_KEYS.contains(&&*self.key) {
+            self.node.value = Value::Null;
+        }
     }
 
     pub fn key_span(&self) -> Range<usize> {

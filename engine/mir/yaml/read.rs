@@ -345,7 +345,7 @@ impl<'a> Entries<'a> {
             return Err(Fault::new(format!("the key `{}` is given twice", entry.key), entry.key_span()));
         }
         self.marks |= mark;
-        entry.respell();
+        entry.resolve_null();
         self.all.push(entry);
         Ok(())
     }
