@@ -8,25 +8,26 @@ use std::hash::Hash;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use similar::algorithms::{Capture, Compact, DiffHook, Replace, myers};
+use similar::algorithms::{Capture, DiffHook, Replace};
 use similar::udiff::UnifiedHunkHeader;
-use similar::{DiffOp, group_diff_ops};
+use similar::{Algorithm, DiffOp, capture_diff, group_diff_ops};
 
 /// Myers's algorithm gets this many lines at most.
 const SHORT: usize = 1000;
 /// How often a part is searched for lines of its own to cut at. After that it is cut in the middle.
 const SEARCHES: u32 = 4;
 
-pub fn operations<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<DiffOp> {
-    let mut hook = Compact::new(Replace::new(Capture::new()), old, new);
+pub fn operations<T: Hash + Ord>(old: &[T], new: &[T]) -> Vec<DiffOp> {
+    let mut joined = Replace::new(Capture::new());
     let mut parts = Vec::new();
     cut([old, new], [0..old.len(), 0..new.len()], SEARCHES, &mut parts);
     for [in_old, in_new] in parts {
-        let Ok(()) =
-            myers::diff(&mut similar::algorithms::NoFinishHook::new(&mut hook), old, in_old, new, in_new);
+        for operation in capture_diff(Algorithm::Myers, old, in_old, new, in_new) {
+            let Ok(()) = operation.apply_to_hook(&mut joined);
+        }
     }
-    let Ok(()) = hook.finish();
-    hook.into_inner().into_inner().into_ops()
+    let Ok(()) = joined.finish();
+    joined.into_inner().into_ops()
 }
 
 /// Each run of changes with its header, and its lines marked ` `, `-` or `+`.
@@ -45,6 +46,9 @@ pub fn hunks(old: &str, new: &str, context: usize) -> Vec<(String, String)> {
 type Part = [Range<usize>; 2];
 
 fn cut<T: Hash + Eq>(lists: [&[T]; 2], part: Part, searches: u32, parts: &mut Vec<Part>) {
+    if part[0].len() + part[1].len() <= SHORT {
+        return parts.push(part);
+    }
     let [mut old, mut new] = part;
     let alike = old.clone().zip(new.clone()).take_while(|&(a, b)| lists[0][a] == lists[1][b]).count();
     parts.push([old.start..old.start + alike, new.start..new.start + alike]);

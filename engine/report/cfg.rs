@@ -45,7 +45,8 @@ pub fn draw(page: &mut String, code: &mut Analysed) -> fmt::Result {
         let (x, y) = places[block.index()].unwrap_or_default();
         let name = Escaped(function.block(block).name.map_or("", |name| function.texts.get(name)));
         let (length, frequency) = (function.code(block).count(), frequencies.of(block));
-        write!(page, "<g><title>{name} {length} instructions, frequency {frequency:.2}</title>")?;
+        let frequency = if frequency < 1e9 { format!("{frequency:.2}") } else { format!("{frequency:.2e}") };
+        write!(page, "<g><title>{name} {length} instructions, frequency {frequency}</title>")?;
         write!(
             page,
             "<rect class=\"block\" x=\"{x}\" y=\"{y}\" width=\"{}\" height=\"{}\" rx=\"4\"/>",
