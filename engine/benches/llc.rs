@@ -42,16 +42,23 @@ struct Cost {
     memory: f64,
 }
 
+impl Cost {
+    fn add(&mut self, other: Self) {
+        (self.seconds, self.memory) = (self.seconds + other.seconds, self.memory.max(other.memory));
+    }
+}
+
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("llc-bench");
     fs::create_dir_all(&root).unwrap();
     std::env::set_current_dir(&root).unwrap();
-    fs::write("idle.rules", "language 1\npass idle { }").unwrap();
     println!(
-        "| Pass | Program | ruleng, s | llc, s | Times faster | Pass alone, ms | In llc, ms | Memory, MiB | llc, MiB |"
+        "| Pass | Program | ruleng, ms | llc, ms | Times faster | Rules, ms | llc's line, ms | Times slower \
+         | Flags, ms | llc's analyses, ms | Memory, MiB | llc, MiB |
+|---|---|{}",
+        "--:|".repeat(10)
     );
-    println!("|---|---|--:|--:|--:|--:|--:|--:|--:|");
     let tiny =
         vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("snapshots/sgpr-spill/physical-lanes.mir"); 50];
     compare(PASSES[6], "50 runs on one tiny file", &tiny, &["-mcpu=gfx908"]);
@@ -90,24 +97,26 @@ fn compare(
         if ours == "phi-elimination" { "livevars,machine-loops," } else { "" }
     );
     let llc_arguments = [cpu, &[&run_pass]].concat();
-    let own = if ours == "print" {
-        cost(ruleng, &["print"], inputs)
-    } else {
-        cost(ruleng, &["apply", ours], inputs)
-    };
-    let llc = cost("llc-22", &llc_arguments, inputs);
+    let own_arguments: &[_] = if ours == "print" { &["print"] } else { &["apply", ours] };
+    // The two take turns, so that whatever else the machine does slows both.
+    let (mut own, mut llc) = (Cost::default(), Cost::default());
+    for input in inputs {
+        own.add(cost(ruleng, own_arguments, input));
+        llc.add(cost("llc-22", &llc_arguments, input));
+    }
     let alone = if title.is_empty() {
-        " | ".to_owned()
+        " | | | | ".to_owned()
     } else {
-        let own = own.seconds - cost(ruleng, &["apply", "idle.rules"], inputs).seconds;
-        let llc: f64 = inputs.iter().map(|input| time_in_llc(&llc_arguments, input, title)).sum();
-        format!("{:.0} | {:.0}", own.max(0.0) * 1e3, llc * 1e3)
+        let sum = |times: &dyn Fn(&Path) -> [f64; 2]| {
+            inputs.iter().map(|input| times(input)).fold([0.0; 2], |sum, it| [sum[0] + it[0], sum[1] + it[1]])
+        };
+        let [rules, flags] = sum(&|input| times_in_ruleng(ours, input));
+        let [line, analyses] = sum(&|input| times_in_llc(&llc_arguments, input, title));
+        format!("{rules:.1} | {line:.1} | {:.1} | {flags:.1} | {analyses:.1}", rules / line)
     };
-    let (times, ratio) = (format!("{:.3} | {:.3}", own.seconds, llc.seconds), llc.seconds / own.seconds);
-    println!(
-        "| {ours} | {program} | {times} | {ratio:.1} | {alone} | {:.0} | {:.0} |",
-        own.memory, llc.memory
-    );
+    let times =
+        format!("{:.0} | {:.0} | {:.1}", own.seconds * 1e3, llc.seconds * 1e3, llc.seconds / own.seconds);
+    println!("| {ours} | {program} | {times} | {alone} | {:.0} | {:.0} |", own.memory, llc.memory);
 }
 
 /// The IR of each file of a program.
@@ -140,27 +149,34 @@ fn made(path: &Path, command: &mut Command) -> PathBuf {
     path.to_owned()
 }
 
-fn cost(program: &str, arguments: &[&str], inputs: &[PathBuf]) -> Cost {
-    inputs.iter().fold(Cost::default(), |total, input| {
-        let mut command = Command::new(program);
-        command.args(arguments).arg(input).args(["-o", "out.mir"]).stderr(Stdio::null());
-        let usage = wait4::Wait4::wait4(command.spawn().unwrap()).unwrap();
-        assert!(usage.status.success(), "{command:?}");
-        let (seconds, memory) =
-            ((usage.rusage.utime + usage.rusage.stime).as_secs_f64(), usage.rusage.maxrss as f64);
-        Cost { seconds: total.seconds + seconds, memory: total.memory.max(memory / f64::from(1 << 20)) }
-    })
+fn cost(program: &str, arguments: &[&str], input: &Path) -> Cost {
+    let mut command = Command::new(program);
+    command.args(arguments).arg(input).args(["-o", "out.mir"]).stderr(Stdio::null());
+    let usage = wait4::Wait4::wait4(command.spawn().unwrap()).unwrap();
+    assert!(usage.status.success(), "{command:?}");
+    let seconds = (usage.rusage.utime + usage.rusage.stime).as_secs_f64();
+    Cost { seconds, memory: usage.rusage.maxrss as f64 / f64::from(1 << 20) }
 }
 
-/// The wall time on the pass's own line of `-time-passes`, without the analyses that it needs.
-fn time_in_llc(arguments: &[&str], input: &Path, title: &str) -> f64 {
-    let output = Command::new("llc-22")
-        .args(arguments)
-        .arg(input)
-        .args(["-time-passes", "-o", "out.mir"])
-        .output()
-        .unwrap();
-    let report = String::from_utf8_lossy(&output.stderr).to_lowercase();
-    let lines = report.lines().filter(|line| line.contains(&title.to_lowercase()));
-    lines.filter_map(|line| line.rsplit_once('(')?.0.split_whitespace().last()?.parse::<f64>().ok()).sum()
+fn report(program: &str, arguments: &[&str], input: &Path) -> String {
+    let output = Command::new(program).args(arguments).arg(input).args(["-o", "out.mir"]).output().unwrap();
+    String::from_utf8_lossy(&output.stderr).to_lowercase()
+}
+
+/// The milliseconds of the rules, and of the flags.
+fn times_in_ruleng(pass: &str, input: &Path) -> [f64; 2] {
+    let report = report(env!("CARGO_BIN_EXE_ruleng"), &["apply", pass, "-j1", "--time-passes"], input);
+    let mut numbers = report.lines().last().unwrap().split_whitespace();
+    [(); 2].map(|()| numbers.next().unwrap().parse().unwrap())
+}
+
+/// The wall milliseconds on the pass's own line of `-time-passes`, and on those of the analyses that it needs.
+fn times_in_llc(arguments: &[&str], input: &Path, title: &str) -> [f64; 2] {
+    let report = report("llc-22", &[arguments, &["-time-passes"]].concat(), input);
+    let sum = |titles: &[&str]| -> f64 {
+        let lines = report.lines().filter(|line| titles.iter().any(|title| line.contains(title)));
+        let seconds = |line: &str| line.rsplit_once('(')?.0.split_whitespace().last()?.parse::<f64>().ok();
+        lines.filter_map(seconds).sum::<f64>() * 1e3
+    };
+    [sum(&[&title.to_lowercase()]), sum(&["analysis", "construction", "numbering"])]
 }

@@ -171,7 +171,7 @@ impl Pipeline {
                 let mut run = runners[number].run(&mut code, &source)?;
                 messages.append(&mut run.messages);
                 messages.extend(checks.after(pass, before.as_ref(), &mut code, run.firings)?);
-                stats.add(number, &run.rules);
+                stats.add(number, &run.rules, run.times);
                 trace.extend(Step::all(run.trace, pass, &code.function().name, &source));
             }
         }

@@ -15,7 +15,7 @@ mod types;
 mod value;
 
 pub use check::check;
-pub use eval::{Change, Failure, RuleStats, Run, RunOptions, Runner, point_at};
+pub use eval::{Change, Failure, RuleStats, Run, RunOptions, Runner, Times, point_at};
 pub use files::{RuleFile, shipped_rules};
 pub use lint::lint;
 pub use program::{Program, Routine};

@@ -65,6 +65,9 @@ pub struct Apply {
     /// Report how often each rule fired, and its time
     #[arg(long, help_heading = "Understanding a pass")]
     stats: bool,
+    /// Report the time of each pass
+    #[arg(long, help_heading = "Understanding a pass")]
+    time_passes: bool,
     /// Also write a page with the code before and after, the firings, the CFG and the live ranges
     #[arg(long, value_name = "FILE.html", help_heading = "Understanding a pass")]
     report: Option<PathBuf>,
@@ -158,6 +161,9 @@ impl Apply {
         trace.report();
         messages.report();
         self.explain.iter().for_each(|rule| report(&stats.summary(&pipeline.passes, rule)));
+        if self.time_passes {
+            _ = io::stderr().write_all(stats.time_table(&pipeline.passes).as_bytes());
+        }
         if self.stats {
             _ = io::stderr().write_all(stats.table(&pipeline.passes).as_bytes());
         }

@@ -63,6 +63,15 @@ pub struct Run {
     pub rules: Vec<RuleStats>,
     /// False if the pass was stopped while its code named something that it had removed.
     pub is_whole: bool,
+    pub times: Times,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Times {
+    /// Compiling and running the rules, with the analyses that they ask for.
+    pub rules: Duration,
+    /// What the engine does after every pass: above all, deriving `killed` and `dead` flags.
+    pub flags: Duration,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -119,7 +128,7 @@ impl<'p> Runner<'p> {
     /// `source` is what the function was read from. After a failure the function is of no further use.
     pub fn run(&mut self, code: &mut Analysed, source: &Source) -> Result<Run, Failure> {
         let Self { program, compiled, registers, options } = self;
-        let target = Arc::clone(code.target());
+        let (target, started) = (Arc::clone(code.target()), Instant::now());
         let mut machine = Machine::new(program, &target, code, source, options, compiled.units.len());
         let mut at = compiled.unit(compiled.units.len() - 1, registers).entry;
         let failure = loop {
@@ -142,7 +151,9 @@ impl<'p> Runner<'p> {
         }
         let (mut run, is_stopped) = (machine.run, machine.is_stopped);
         run.messages.extend(machine.misses.into_iter().map(|(_, note)| note));
-        match rewrite::finish(code) {
+        let (rules, finished) = (started.elapsed(), rewrite::finish(code));
+        run.times = Times { rules, flags: started.elapsed() - rules };
+        match finished {
             Err(fault) if !is_stopped => {
                 let message =
                     format!("after {}, in `{}`: {}", program.name, code.function().name, fault.message);
