@@ -37,11 +37,14 @@ limits! {
     RULE_BYTES: "max-rule-bytes", 1 << 20, 1 << 30, "Bytes in a rule file";
     RULE_NESTING: "max-rule-nesting", 100, 1000, "Brackets within brackets in a rule file";
     EXPRESSION_PARTS: "max-expression-parts", 500, 5000, "Operands and operators in an expression and in those around it";
+    EXPRESSIONS: "max-expressions", 2_000_000, 1 << 31, "Expressions in a pass, with an arm counted once for each of its alternatives";
+    TYPE_PARTS: "max-type-parts", 1000, 10_000, "Types within the type of one expression";
     IMPORTS: "max-imports", 1000, 100_000, "Files that one pass imports";
 
     // Running passes.
     CALL_DEPTH: "max-call-depth", 10_000, 10_000_000, "Calls within calls in a pass";
     ROUNDS: "max-rounds", 1000, 1 << 40, "Rounds of a `repeat` that states no number";
+    SECONDS: "max-seconds", 300, 1 << 32, "Seconds of one pass on one function";
     ITEMS: "max-items", 1 << 26, 1 << 31, "Items in a list, or bytes in a text, that a pass makes";
 
     // Target files.

@@ -173,6 +173,11 @@ impl Type {
         test(&self.kind) || self.parts.iter().any(|part| part.mentions(test))
     }
 
+    /// How many types it is made of.
+    pub fn size(&self) -> usize {
+        1 + self.parts.iter().map(Self::size).sum::<usize>()
+    }
+
     pub fn is_number(&self) -> bool {
         matches!(self.kind, Kind::Int | Kind::Float)
     }

@@ -1,8 +1,9 @@
 //! The function's YAML, its stack objects and the facts of its IR.
 
-use super::super::value::{Object, OperandOf, Value, list};
+use super::super::value::{Object, OperandOf, Value, guard, list};
 use super::{Machine, fault};
 use crate::diagnostic::Diagnostic;
+use crate::limits::YAML_NESTING;
 use crate::mir::{OperandValue, Property, Slot, StackObject};
 
 builtins! {
@@ -34,7 +35,7 @@ builtins! {
     };
     /// Stores a value at a path: a list as a list, a map as a map, anything else as MIR spells it.
     Edit "set_property(path: text, value: T)" |m, path: &str, value: &Value| {
-        let value = property(m, value);
+        let value = property(m, value, 0)?;
         m.function_mut().set_property(path, value);
     };
 
@@ -60,12 +61,12 @@ builtins! {
     /// The stack object that a text such as `%stack.2` names.
     Read "to_slot(spelt: text) -> slot?" |m, spelt: &str| Slot::parse(spelt).filter(|slot| m.function().stack.contains_key(slot));
     /// Makes a stack object with these fields.
-    Edit "new_slot(fields: [text: T]) -> slot" |m, fields: &Value| new_slot(m, false, fields);
+    Edit "new_slot(fields: [text: T]) -> slot" |m, fields: &Value| new_slot(m, false, fields)?;
     /// Makes a fixed stack object with these fields.
-    Edit "new_fixed_slot(fields: [text: T]) -> slot" |m, fields: &Value| new_slot(m, true, fields);
+    Edit "new_fixed_slot(fields: [text: T]) -> slot" |m, fields: &Value| new_slot(m, true, fields)?;
     /// Sets one of a stack object's fields.
     Edit "set_property(s: slot, key: text, value: T)" |m, s: Slot, key: &str, value: &Value| {
-        let value = property(m, value);
+        let value = property(m, value, 0)?;
         m.function_mut().slot_mut(s).map_or_else(removed, Ok)?.fields.set(key, value);
     };
     /// Removes a stack object. When the pass ends, no code may name it, and debug operands that do become `$noreg`.
@@ -76,21 +77,24 @@ fn removed<T>() -> Result<T, Diagnostic> {
     fault("this stack object has been removed")
 }
 
-fn new_slot(machine: &mut Machine, fixed: bool, fields: &Value) -> Slot {
-    let fields = property(machine, fields);
-    machine.function_mut().add_slot(fixed, StackObject { fields })
+fn new_slot(machine: &mut Machine, fixed: bool, fields: &Value) -> Result<Slot, Diagnostic> {
+    let fields = property(machine, fields, 0)?;
+    Ok(machine.function_mut().add_slot(fixed, StackObject { fields }))
 }
 
-fn property(machine: &Machine, value: &Value) -> Property {
-    match value.object() {
+fn property(machine: &Machine, value: &Value, depth: usize) -> Result<Property, Diagnostic> {
+    if depth > YAML_NESTING.get() {
+        return Err(Diagnostic::error(format!("YAML may nest at most {} deep", YAML_NESTING.get()))
+            .past(&YAML_NESTING));
+    }
+    let inner = |value| guard::visit(Ok(Property::List(Vec::new())), || property(machine, value, depth + 1));
+    Ok(match value.object() {
         _ if value.is_none() => Property::Scalar(String::new()),
-        Some(Object::List(items)) => {
-            Property::List(items.iter().map(|item| property(machine, item)).collect())
-        }
+        Some(Object::List(items)) => Property::List(items.iter().map(inner).collect::<Result<_, _>>()?),
         Some(Object::Map(map)) => {
-            let entries = map.entries().iter();
-            Property::Map(entries.map(|(key, value)| (machine.show(key), property(machine, value))).collect())
+            let entries = map.entries().iter().map(|(key, value)| Ok((machine.show(key), inner(value)?)));
+            Property::Map(entries.collect::<Result<_, Diagnostic>>()?)
         }
         _ => Property::Scalar(machine.show(value)),
-    }
+    })
 }

@@ -6,6 +6,7 @@ use super::super::types::{Kind, Type};
 use super::super::value::{self, Value};
 use super::{Checked, Checker, Typed};
 use crate::diagnostic::Diagnostic;
+use crate::limits::{EXPRESSIONS, TYPE_PARTS};
 use crate::target::SubReg;
 
 pub fn constant(value: impl Into<Value>, ty: impl Into<Type>) -> Typed {
@@ -42,12 +43,20 @@ impl Checker<'_> {
         if typed.1.kind == Kind::Nothing {
             return Err(self.error(expr.span, "a value is needed here, and this gives none"));
         }
+        if typed.1.size() > TYPE_PARTS.get() {
+            let message = format!("a type may have at most {} parts", TYPE_PARTS.get());
+            return Err(self.error(expr.span, message).past(&TYPE_PARTS));
+        }
         Ok(typed)
     }
 
     pub(super) fn any_expr(&mut self, expr: &ast::Expr) -> Checked<Typed> {
         let span = expr.span;
-        self.scope.size += 1;
+        (self.scope.size, self.size) = (self.scope.size + 1, self.size + 1);
+        if self.size > EXPRESSIONS.get() {
+            let message = format!("a pass may have at most {} expressions", EXPRESSIONS.get());
+            return Err(self.error(span, message).past(&EXPRESSIONS));
+        }
         Ok(match &expr.kind {
             ExprKind::Int(number) => constant(*number, Kind::Int),
             ExprKind::Float(number) => constant(*number, Kind::Float),

@@ -22,6 +22,7 @@ use super::program::{Body, Clause, Expr, Global, OpcodePattern, Program, Routine
 use super::syntax::ast::{self, GlobalKind, RoutineKind, Span};
 use super::types::{Kind, Type};
 use crate::diagnostic::Diagnostic;
+use crate::limits::EXPRESSIONS;
 use crate::target::Target;
 use declare::Declarations;
 use scope::{Reads, Scope};
@@ -42,6 +43,7 @@ pub fn check(
         declared: Declarations::default(),
         builtins: FxHashMap::default(),
         scope: Scope::default(),
+        size: 0,
         roots: Vec::new(),
         choices: Vec::new(),
         errors: Vec::new(),
@@ -65,6 +67,8 @@ struct Checker<'a> {
     builtins: FxHashMap<&'static str, Rc<[call::Candidate]>>,
     /// The definition that is being checked.
     scope: Scope,
+    /// Counts the expressions that have been checked.
+    size: usize,
     roots: Vec<usize>,
     choices: Vec<Vec<(usize, Span)>>,
     errors: Vec<Diagnostic>,
@@ -238,7 +242,15 @@ impl Checker<'_> {
 
     /// Notes an error and goes on.
     fn recover<T>(&mut self, checked: Checked<T>) -> Option<T> {
-        checked.map_err(|error| self.errors.push(error)).ok()
+        // Past the limit on expressions, every one is refused alike.
+        let is_news = |error: &Diagnostic| {
+            self.size <= EXPRESSIONS.get()
+                || self.errors.last().is_none_or(|last| last.message() != error.message())
+        };
+        let (value, error) =
+            checked.map_or_else(|error| (None, Some(error).filter(is_news)), |value| (Some(value), None));
+        self.errors.extend(error);
+        value
     }
 
     fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {

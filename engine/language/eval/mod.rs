@@ -16,9 +16,10 @@ use rustc_hash::FxHashMap;
 
 use super::compile::{Compiled, Probes};
 use super::program::Program;
-use super::value::{List, OperandOf, Value};
+use super::value::{List, OperandOf, Value, guard};
 use crate::analysis::Analysed;
 use crate::diagnostic::{Diagnostic, Source};
+use crate::limits::SECONDS;
 use crate::mir::{BlockId, Function, InstrId};
 use crate::rewrite;
 use crate::target::Target;
@@ -29,6 +30,9 @@ use execute::Pause;
 pub use observe::Change;
 pub use operator::{bounded, within_limit};
 pub use template::operand_from;
+
+/// How many steps pass between two looks at the clock.
+const STEPS_PER_LOOK: u64 = 256;
 
 #[derive(Clone, Debug)]
 pub struct RunOptions {
@@ -129,17 +133,24 @@ impl<'p> Runner<'p> {
     pub fn run(&mut self, code: &mut Analysed, source: &Source) -> Result<Run, Failure> {
         let Self { program, compiled, registers, options } = self;
         let (target, started) = (Arc::clone(code.target()), Instant::now());
+        guard::start_clock(started);
         let mut machine = Machine::new(program, &target, code, source, options, compiled.units.len());
         let mut at = compiled.unit(compiled.units.len() - 1, registers).entry;
         let failure = loop {
             let pause;
             (at, pause) = machine.execute(compiled, registers, at);
+            // What was computed after the time ran out is not to be trusted, a failure included.
+            let pause = if guard::is_late() { Pause::Failed(machine.out_of_time()) } else { pause };
             match pause {
                 Pause::Halted => break None,
                 Pause::Needs(unit) => _ = compiled.unit(unit, registers),
                 Pause::Failed(error) => {
                     let names_input = error.location().is_some();
-                    let error = program.point(error, compiled.spans[at as usize], "");
+                    let error = program.point(
+                        error,
+                        compiled.spans.get(at as usize).copied().unwrap_or_default(),
+                        "",
+                    );
                     let subject = machine.subject(compiled, registers);
                     break Some(if names_input { error } else { machine.point_at(error, &subject) });
                 }
@@ -267,14 +278,27 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     fn step(&mut self) -> Result<(), Diagnostic> {
-        self.steps_left = self.steps_left.checked_sub(1).ok_or_else(|| self.out_of_steps())?;
+        if self.steps_left.is_multiple_of(STEPS_PER_LOOK) {
+            self.check_limits()?;
+        }
+        self.steps_left -= 1;
         Ok(())
     }
 
     #[cold]
-    fn out_of_steps(&self) -> Diagnostic {
-        let message = format!("{} took more than {} steps", self.program.name, self.options.steps);
-        Diagnostic::error(message).help("if it is not in an endless loop, raise `--max-steps`")
+    fn check_limits(&self) -> Result<(), Diagnostic> {
+        if self.steps_left == 0 {
+            let message = format!("{} took more than {} steps", self.program.name, self.options.steps);
+            return Err(
+                Diagnostic::error(message).help("if it is not in an endless loop, raise `--max-steps`")
+            );
+        }
+        if guard::is_late() { Err(self.out_of_time()) } else { Ok(()) }
+    }
+
+    fn out_of_time(&self) -> Diagnostic {
+        Diagnostic::error(format!("{} took more than {} seconds", self.program.name, SECONDS.get()))
+            .past(&SECONDS)
     }
 }
 

@@ -1,19 +1,33 @@
 //! Values as text, spelt as MIR spells them.
 
-use super::super::value::{Object, Tag, Value, Variant, mistyped};
+use std::fmt::Write;
+
+use super::super::value::{Object, Tag, Value, Variant, guard, mistyped};
 use super::Machine;
 use crate::analysis::Point;
+use crate::limits::ITEMS;
 use crate::mir::{self, BlockId, Operand, OperandValue};
 use crate::rewrite::Place;
 use crate::target::SubReg;
 
 impl Machine<'_> {
+    /// It gives up on a text that grows past the limit on items.
     pub fn show(&self, value: &Value) -> String {
+        let mut text = String::new();
+        self.write(value, &mut text);
+        text
+    }
+
+    fn write(&self, value: &Value, out: &mut String) {
+        match value {
+            _ if out.len() > ITEMS.get() => {}
+            Value::Plain(tag, bits) => out.push_str(&self.show_plain(value, *tag, *bits)),
+            Value::Shared(object) => guard::visit((), || self.write_object(object, out)),
+        }
+    }
+
+    fn show_plain(&self, value: &Value, tag: Tag, bits: u64) -> String {
         let (function, target) = (self.function(), self.target);
-        let (tag, bits) = match value {
-            Value::Plain(tag, bits) => (tag, bits),
-            Value::Shared(object) => return self.show_object(object),
-        };
         match tag {
             Tag::None => "none".to_owned(),
             Tag::False => "false".to_owned(),
@@ -42,29 +56,38 @@ impl Machine<'_> {
         }
     }
 
-    fn show_object(&self, object: &Object) -> String {
-        let bracketed = |items: Vec<String>| format!("[{}]", items.join(", "));
+    fn write_object(&self, object: &Object, out: &mut String) {
         match object {
-            Object::Text(text) => text.clone(),
-            Object::Operand(operand) => self.show_operand(operand),
+            Object::Text(text) => out.push_str(text),
+            Object::Operand(operand) => out.push_str(&self.show_operand(operand)),
             Object::Draft(draft) => {
                 let operands: Vec<_> = draft.operands.iter().map(|it| self.show_operand(it)).collect();
-                format!("{} {}", self.target.opcode_name(draft.opcode), operands.join(", "))
+                _ = write!(out, "{} {}", self.target.opcode_name(draft.opcode), operands.join(", "));
             }
-            Object::List(items) => bracketed(items.iter().map(|item| self.show(item)).collect()),
-            Object::Map(map) => {
-                bracketed(Vec::from_iter(map.entries().iter().map(|(key, value)| match value.is_none() {
-                    true => self.show(key),
-                    false => format!("{}: {}", self.show(key), self.show(value)),
-                })))
-            }
-            Object::Queue(queue) => format!("a queue of {}", queue.size()),
-            Object::Partition(partition) => format!("a partition of {}", partition.size()),
-            Object::Spans(spans) => bracketed(spans.all().map(|span| self.show(&span.into())).collect()),
+            Object::List(items) => bracketed(items, out, |item, out| self.write(item, out)),
+            Object::Map(map) => bracketed(map.entries(), out, |(key, value), out| {
+                self.write(key, out);
+                if !value.is_none() {
+                    out.push_str(": ");
+                    self.write(value, out);
+                }
+            }),
+            Object::Queue(queue) => _ = write!(out, "a queue of {}", queue.size()),
+            Object::Partition(partition) => _ = write!(out, "a partition of {}", partition.size()),
+            Object::Spans(spans) => bracketed(spans.all(), out, |span, out| self.write(&span.into(), out)),
         }
     }
 
     fn show_operand(&self, operand: &Operand) -> String {
         mir::operand_text(self.function(), self.target, operand)
     }
+}
+
+fn bracketed<T>(items: impl IntoIterator<Item = T>, out: &mut String, write: impl Fn(T, &mut String)) {
+    out.push('[');
+    for (index, item) in items.into_iter().enumerate() {
+        out.push_str(if index > 0 { ", " } else { "" });
+        write(item, out);
+    }
+    out.push(']');
 }

@@ -1,5 +1,6 @@
 //! Tests of the language through whole rule files, on X86-64.
 
+mod compiled;
 mod edits;
 mod errors;
 mod facts;

@@ -4,7 +4,7 @@ use super::{LOOP, apply};
 
 /// Runs statements, and compares the text of the expression after them.
 #[track_caller]
-fn check(definitions: &str, statements: &str, expression: &str, expected: &str) {
+pub fn check(definitions: &str, statements: &str, expression: &str, expected: &str) {
     let rules =
         format!("{definitions}\npass t {{\n{statements}\nlet it = {expression}\nwarn(none, \"{{it}}\")\n}}");
     let (_, run) = apply(&rules, LOOP).unwrap_or_else(|error| panic!("{error}"));

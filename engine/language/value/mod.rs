@@ -2,6 +2,7 @@
 
 mod containers;
 mod convert;
+pub mod guard;
 mod map;
 mod spans;
 
@@ -200,14 +201,34 @@ pub fn list<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value {
     value
 }
 
+#[cfg(test)]
+thread_local! {
+    /// How many objects have been copied in order to be changed.
+    pub static COPIED: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 #[cold]
 fn unshare(object: &mut Arc<Object>) {
+    #[cfg(test)]
+    COPIED.set(COPIED.get() + 1);
     Arc::make_mut(object);
 }
 
 #[cold]
 pub fn mistyped() -> ! {
     unreachable!("the checker let a value through where another type was needed")
+}
+
+/// Whatever nests without bound does so through lists, since records and tuples are lists.
+impl Drop for Object {
+    #[inline]
+    fn drop(&mut self) {
+        if let Self::List(items) = self
+            && items.iter().any(|item| item.object().is_some())
+        {
+            guard::with_stack(|| items.clear());
+        }
+    }
 }
 
 impl Default for Value {
@@ -242,7 +263,7 @@ impl PartialEq for Value {
 
 #[inline(never)]
 fn same_objects(one: &Object, other: &Object) -> bool {
-    one == other
+    guard::visit(false, || one == other)
 }
 
 impl Eq for Value {}
@@ -275,7 +296,7 @@ impl Ord for Value {
 #[inline(never)]
 fn compare_objects(one: &Object, other: &Object) -> Ordering {
     match (one, other) {
-        (Object::List(one), Object::List(other)) => one.cmp(other),
+        (Object::List(one), Object::List(other)) => guard::visit(Ordering::Equal, || one.cmp(other)),
         (Object::Text(one), Object::Text(other)) => one.cmp(other),
         _ => Ordering::Equal,
     }
@@ -296,8 +317,10 @@ impl Hash for Value {
 fn hash_object(object: &Object) -> u64 {
     let hasher = FxBuildHasher;
     match object {
-        Object::List(items) => hasher.hash_one(items),
-        Object::Map(map) => map.keys().fold(0, |sum, key| hasher.hash_one(key).wrapping_add(sum)),
+        Object::List(items) => guard::visit(0, || hasher.hash_one(items)),
+        Object::Map(map) => {
+            guard::visit(0, || map.keys().fold(0, |sum, key| hasher.hash_one(key).wrapping_add(sum)))
+        }
         Object::Text(text) => hasher.hash_one(text),
         Object::Operand(operand) => hasher.hash_one(operand),
         Object::Draft(instr) => hasher.hash_one((instr.opcode, &instr.operands)),

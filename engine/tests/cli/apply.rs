@@ -130,6 +130,7 @@ fn a_run_can_be_watched() {
     folder.run("apply p.rules in.mir --explain remove_unused").expect(0, &misses);
     let stats = folder.run("apply p.rules in.mir --stats").expect(0, &["remove_unused", "p.rules:2"]);
     assert_eq!(stats.stderr.lines().nth(1).and_then(|line| line.split_whitespace().next()), Some("1"));
+    folder.run("apply p.rules in.mir --time-passes").expect(0, &["rules, ms", "  tidy\n"]);
     let diff = folder.run("apply p.rules in.mir --diff").expect(0, &[]).stdout;
     assert!(
         diff.starts_with("--- in.mir\n+++ in.mir\n@@") && diff.contains("\n-    %0:gr32 = COPY $edi\n"),

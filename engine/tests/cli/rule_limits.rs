@@ -1,0 +1,51 @@
+//! A rule file that asks for too much is refused, and the message names the flag.
+
+use crate::folder::Folder;
+
+const MIR: &str = "name: f\nbody: |\n  bb.0:\n    RET64\n";
+
+fn run(rules: &str, flags: &str) -> crate::folder::Ran {
+    let rules = format!("language 1\n{rules}\n");
+    Folder::with(&[("p.rules", &rules), ("in.mir", MIR)])
+        .run(&format!("apply p.rules in.mir --target x86-64 {flags}"))
+}
+
+#[test]
+fn each_limit_names_its_flag_and_yields_to_it() {
+    let rules = "import \"lib/stages.rules\"\nstate n: int\nrule count { where n < 9 do n += 1 }\n\
+        fn down(n: int) -> int = if n > 0 { down(n - 1) } else { (((1 + 2 + 3))) }\n\
+        pass p { repeat { count() }\nlet pair = ((0..20, down(9)), 1) }";
+    for (flag, low, status) in [
+        ("max-rule-bytes", 99, 2),
+        ("max-rule-nesting", 3, 2),
+        ("max-expression-parts", 4, 2),
+        ("max-expressions", 9, 2),
+        ("max-type-parts", 3, 2),
+        ("max-imports", 0, 2),
+        ("max-steps", 9, 1),
+        ("max-call-depth", 5, 1),
+        ("max-rounds", 5, 1),
+        ("max-items", 19, 1),
+        ("max-seconds", 0, 1),
+    ] {
+        run(rules, &format!("--{flag} {low}")).expect(status, &[&format!("--{flag}"), ".rules:"]);
+        run(rules, &format!("--{flag} 1000")).expect(0, &[]);
+    }
+}
+
+#[test]
+fn what_doubles_with_each_level_is_stopped() {
+    let nested =
+        |open: &str, inner: &str, close: &str| format!("{}{inner}{}", open.repeat(30), close.repeat(30));
+    run(&format!("pass p {{ let a = 1\n{} }}", "let a = (a, a)\n".repeat(60)), "")
+        .expect(2, &["--max-type-parts"]);
+    let cases = format!("fn f() -> int = {}\npass p {{ }}", nested("case 1 { 1, 2, 3 => ", "1", " }"));
+    run(&cases, "--max-expressions 20000").expect(2, &["--max-expressions"]);
+    run(&format!("pass p {{ let c = {} }}", nested("`?(", "COPY", ")`")), "")
+        .expect(2, &["expected an opcode"]);
+    run(&format!("pass p {{ {} }}", nested("f(if true { ", ";", " })")), "").expect(2, &["p.rules:2"]);
+    let shared = "record Fork { ways: [Fork] }\npass p { var a = Fork(ways: [])\nfor _ in 0..99 { a = Fork(ways: [a, a]) }";
+    run(&format!("{shared}\nlet all = set([a]) == set([a]) and a <= a and a == a }}"), "--max-seconds 1")
+        .expect(1, &["--max-seconds"]);
+    run(&format!("{shared}\nlet spelt = \"{{a}}\" }}"), "--max-items 9999").expect(1, &["--max-items"]);
+}
