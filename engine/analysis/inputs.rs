@@ -15,6 +15,8 @@ use crate::target::Target;
 
 pub struct Inputs {
     pub db: Database,
+    /// See [`Spare`].
+    load: usize,
     graph: Input<Graph>,
     frame: Input<Frame>,
     exits: Vec<Input<Exit>>,
@@ -27,13 +29,31 @@ pub struct Inputs {
     exit_version: u64,
 }
 
+/// A database that no function is using. Making one costs as much as a pass on a small function, so the next
+/// function adds inputs of its own to it, and never sees the old ones.
+pub struct Spare {
+    db: Database,
+    /// How many blocks and registers the functions had whose inputs it still holds.
+    load: usize,
+}
+
+/// A database that holds more than this is dropped.
+const MAX_LOAD: usize = 1000;
+
+impl Spare {
+    pub fn new(target: Arc<Target>) -> Self {
+        Self { db: Database::new(target), load: 0 }
+    }
+}
+
 /// An input, and the version at which it was last compared with the function.
 type Input<T> = Option<(T, u64)>;
 
 impl Inputs {
-    pub fn new(target: Arc<Target>) -> Self {
+    pub fn new(Spare { db, load }: Spare) -> Self {
         Self {
-            db: Database::new(target),
+            db,
+            load,
             graph: None,
             frame: None,
             exits: Vec::new(),
@@ -43,6 +63,11 @@ impl Inputs {
             frame_version: 0,
             exit_version: 0,
         }
+    }
+
+    pub fn into_spare(self, function: &Function) -> Option<Spare> {
+        let load = self.load + 1 + function.block_limit() + self.registers.iter().flatten().count();
+        (load <= MAX_LOAD).then_some(Spare { db: self.db, load })
     }
 
     pub fn update(&mut self, function: &Function, changes: &[Change]) {

@@ -38,6 +38,7 @@ pub use demand::Demand;
 pub use dominators::Dominators;
 pub use frequencies::Frequencies;
 use inputs::Inputs;
+pub use inputs::Spare;
 pub use interval::{Interval, Range, Segment, Value};
 use latest::{ANY_GRAPH, Answer, Latest, renewed};
 pub use listing::{Bundle, Listing, Mention, by_member};
@@ -67,6 +68,7 @@ pub struct Analysed {
     walks: Walks,
     masks: Masks,
     inputs: Option<Box<Inputs>>,
+    spare: Option<Spare>,
     latest: Latest,
 }
 
@@ -85,8 +87,18 @@ impl Analysed {
             walks: Walks::default(),
             masks: Masks::default(),
             inputs: None,
+            spare: None,
             latest: Latest::default(),
         }
+    }
+
+    /// Uses the database that another function of the same target has left.
+    pub fn with_spare(self, spare: Option<Spare>) -> Self {
+        Self { spare, ..self }
+    }
+
+    pub fn into_spare(self) -> Option<Spare> {
+        self.inputs.map_or(self.spare, |inputs| inputs.into_spare(&self.function))
     }
 
     pub fn function(&self) -> &Function {
@@ -152,7 +164,9 @@ impl Analysed {
     #[inline]
     fn inputs_and_answers(&mut self) -> (&mut Inputs, &Function, &Target, &mut Latest) {
         self.catch_up();
-        let inputs = self.inputs.get_or_insert_with(|| Box::new(Inputs::new(self.target.clone())));
+        let inputs = self.inputs.get_or_insert_with(|| {
+            Box::new(Inputs::new(self.spare.take().unwrap_or_else(|| Spare::new(self.target.clone()))))
+        });
         (inputs, &self.function, &self.target, &mut self.latest)
     }
 }

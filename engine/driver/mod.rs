@@ -9,7 +9,7 @@ mod trace;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::analysis::Analysed;
+use crate::analysis::{Analysed, Spare};
 use crate::checkers::equiv::Checker;
 use crate::diagnostic::Diagnostic;
 use crate::language::{self, Failure, Program, RuleFile, RunOptions, Runner};
@@ -62,6 +62,13 @@ impl Applied {
         self.stats.absorb(later.stats);
         self.trace.extend(later.trace);
     }
+}
+
+/// What the work on one function leaves for the next.
+struct Tools<'p> {
+    /// One for each pass, with what it has compiled.
+    runners: Vec<Runner<'p>>,
+    database: Option<Spare>,
 }
 
 impl Pipeline {
@@ -135,16 +142,17 @@ impl Pipeline {
             .then(|| Checker::new(&self.target))
             .transpose()
             .map_err(Failure::of_input)?;
-        // A runner keeps what it has compiled, so each is used again.
         let idle = Mutex::new(Vec::new());
         let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let new_runners =
-            || self.passes.iter().map(|pass| Runner::new(pass, self.options.run.clone())).collect();
+        let new_tools = || Tools {
+            runners: self.passes.iter().map(|pass| Runner::new(pass, self.options.run.clone())).collect(),
+            database: None,
+        };
         let work = |index| {
-            let spare = idle().pop();
-            let mut runners: Vec<_> = spare.unwrap_or_else(new_runners);
-            let applied = self.apply_to(&mut runners, module, index, checker.as_ref());
-            idle().push(runners);
+            let used = idle().pop();
+            let mut tools = used.unwrap_or_else(new_tools);
+            let applied = self.apply_to(&mut tools, module, index, checker.as_ref());
+            idle().push(tools);
             applied.inspect(|_| progress())
         };
         for_each_function(module, 0..module.function_count(), jobs, work, |applied| {
@@ -154,7 +162,7 @@ impl Pipeline {
 
     fn apply_to(
         &self,
-        runners: &mut [Runner],
+        tools: &mut Tools,
         module: &Module,
         index: usize,
         checker: Option<&Checker>,
@@ -163,12 +171,12 @@ impl Pipeline {
         let function = self.read(module, index, &mut messages).map_err(Failure::of_input)?;
         let is_wanted = self.options.functions.is_empty() || self.options.functions.contains(&function.name);
         let source = function.source.clone();
-        let mut code = Analysed::new(function, self.target.clone());
+        let mut code = Analysed::new(function, self.target.clone()).with_spare(tools.database.take());
         if is_wanted && code.function().entry().is_some() {
             let checks = Checks::start(self, checker, &mut code, &mut messages);
             for (number, pass) in self.passes.iter().enumerate() {
                 let before = checks.need_original().then(|| code.function().clone());
-                let mut run = runners[number].run(&mut code, &source)?;
+                let mut run = tools.runners[number].run(&mut code, &source)?;
                 messages.append(&mut run.messages);
                 messages.extend(checks.after(pass, before.as_ref(), &mut code, run.firings)?);
                 stats.add(number, &run.rules, run.times);
@@ -177,6 +185,7 @@ impl Pipeline {
         }
         let mut mir = String::new();
         module.print_function(code.function(), &self.target, &mut mir);
+        tools.database = code.into_spare();
         Ok(Applied { functions: vec![mir], messages, stats, trace })
     }
 

@@ -179,11 +179,12 @@ impl Walk<'_> {
         if self.reserved.touches(self.target, reg) && self.reserved.covers(self.target, reg) {
             return;
         }
-        for part in with_parts(self.target, reg) {
-            if !std::mem::replace(&mut self.is_live[part.index()], true) {
-                self.live.push(part);
+        let (is_live, live) = (&mut self.is_live[..], &mut self.live);
+        with_parts(self.target, reg).for_each(|part| {
+            if !std::mem::replace(&mut is_live[part.index()], true) {
+                live.push(part);
             }
-        }
+        });
     }
 
     fn name(&self, reg: PhysReg) -> String {

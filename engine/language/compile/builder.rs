@@ -101,8 +101,8 @@ impl<'b, 'p> Builder<'b, 'p> {
             cells: vec![Cell { home: Home::Fixed(DISCARD), role: Role::Kept, is_bulky: false }],
             depth: 0,
             here: 0,
-            ops: Vec::new(),
-            spans: Vec::new(),
+            ops: Vec::with_capacity(64),
+            spans: Vec::with_capacity(64),
             labels: vec![Leads::Nowhere],
             registers,
         }
@@ -173,9 +173,7 @@ impl<'b, 'p> Builder<'b, 'p> {
         self.labels[self.here as usize] = Leads::Op(self.ops.len() as Label);
         self.here = self.label();
         let next = if action.has_successor() { self.here } else { NOWHERE };
-        let Dest { out, fails_on, otherwise } = dest;
-        self.ops
-            .push(Op { action, site: Site { inputs: inputs.into(), out, next, otherwise, fails_on, owned } });
+        self.ops.push(Op { action, site: Site::new(inputs, dest, next, owned) });
         self.spans.push(span);
     }
 
@@ -231,6 +229,7 @@ impl<'b, 'p> Builder<'b, 'p> {
         let first = ops.len() as Label;
         for Op { site, .. } in &mut self.ops {
             site.inputs.iter_mut().chain([&mut site.out]).for_each(|it| *it = homes[*it as usize]);
+            site.leading.iter_mut().zip(&site.inputs).for_each(|(leading, input)| *leading = *input);
             (site.next, site.otherwise) =
                 (site.next.saturating_add(first), site.otherwise.saturating_add(first));
         }

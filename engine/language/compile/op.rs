@@ -7,6 +7,7 @@ use super::super::facts::Deferred;
 use super::super::program::{Demand, InstrDraft, OpcodeTest, OperandDraft, Path, Pattern, Query};
 use super::super::syntax::ast::Operator;
 use super::super::value::{Tag, Value};
+use super::builder::Dest;
 
 /// An index into the machine's values. It has nothing to do with the registers of a target.
 pub type Register = u32;
@@ -26,6 +27,8 @@ pub struct Op<'p> {
 /// Where an operation finds its inputs, and where its result and control go.
 pub struct Site {
     pub inputs: Box<[Register]>,
+    /// The first two of those, which most operations then read without following a pointer.
+    pub leading: [Register; 2],
     pub out: Register,
     pub next: Label,
     /// A result with the tag `fails_on` is not written, and leads here.
@@ -40,7 +43,7 @@ pub struct Site {
 pub enum Action<'p> {
     Native(Native),
     Copy,
-    /// Lets go of a value, so that a collection which it shares can again be changed in place.
+    /// Lets go of values, so that a collection which one shares can again be changed in place.
     Release,
     Field(u32),
     /// A collection and a key.
@@ -144,14 +147,28 @@ impl Action<'_> {
 }
 
 impl Site {
+    pub fn new(
+        inputs: &[Register],
+        Dest { out, fails_on, otherwise }: Dest,
+        next: Label,
+        owned: u32,
+    ) -> Self {
+        Self { inputs: inputs.into(), leading: [DISCARD; 2], out, next, otherwise, fails_on, owned }
+    }
+
+    #[inline(always)]
+    fn register(&self, input: usize) -> usize {
+        *self.leading.get(input).unwrap_or_else(|| &self.inputs[input]) as usize
+    }
+
     #[inline(always)]
     pub fn input<'v>(&self, registers: &'v [Value], input: usize) -> &'v Value {
-        &registers[self.inputs[input] as usize]
+        &registers[self.register(input)]
     }
 
     #[inline(always)]
     pub fn input_mut<'v>(&self, registers: &'v mut [Value], input: usize) -> &'v mut Value {
-        &mut registers[self.inputs[input] as usize]
+        &mut registers[self.register(input)]
     }
 
     #[inline(always)]

@@ -5,15 +5,14 @@
 
 use smallvec::SmallVec;
 
-use super::super::value::Tag;
-use super::builder::{Cell, Home};
+use super::builder::{Cell, Dest, Home};
 use super::{Action, DISCARD, Label, NOWHERE, Op, Register, Site};
 
 /// An operation, and whether this is its way out on failure.
 type Edge = (Label, bool);
 
 /// Gives the new entry.
-pub fn add_releases(ops: &mut Vec<Op>, cells: &[Cell], parameters: &[Register], mut entry: Label) -> Label {
+pub fn add_releases(ops: &mut Vec<Op>, cells: &[Cell], parameters: &[Register], entry: Label) -> Label {
     let is_tracked = |register: &Register| {
         let cell = cells[*register as usize];
         cell.is_bulky && matches!(cell.home, Home::Frame(_))
@@ -63,31 +62,24 @@ pub fn add_releases(ops: &mut Vec<Op>, cells: &[Cell], parameters: &[Register], 
         unused.extend((parameters.contains(&register) && !is_needed(entry)).then_some(register));
     }
 
-    for (register, (at, fails)) in ends {
-        let added = ops.len() as Label;
+    ends.sort_unstable_by_key(|&(register, edge)| (edge, register));
+    for ends in ends.chunk_by(|one, other| one.1 == other.1) {
+        let ((at, fails), added) = (ends[0].1, ops.len() as Label);
         let site = &mut ops[at as usize].site;
         let next = std::mem::replace(if fails { &mut site.otherwise } else { &mut site.next }, added);
-        ops.push(release(register, next));
+        ops.push(release(&ends.iter().map(|end| end.0).collect::<SmallVec<[_; 4]>>(), next));
     }
-    for register in unused {
-        ops.push(release(register, entry));
-        entry = ops.len() as Label - 1;
+    if unused.is_empty() {
+        return entry;
     }
-    entry
+    ops.push(release(&unused, entry));
+    ops.len() as Label - 1
 }
 
 fn exits(site: &Site) -> impl Iterator<Item = Edge> {
     [(site.next, false), (site.otherwise, true)].into_iter().filter(|exit| exit.0 != NOWHERE)
 }
 
-fn release<'p>(register: Register, next: Label) -> Op<'p> {
-    let site = Site {
-        inputs: [register].into(),
-        out: DISCARD,
-        next,
-        otherwise: NOWHERE,
-        fails_on: Tag::Unused,
-        owned: 0,
-    };
-    Op { action: Action::Release, site }
+fn release<'p>(registers: &[Register], next: Label) -> Op<'p> {
+    Op { action: Action::Release, site: Site::new(registers, Dest::DROP, next, 0) }
 }

@@ -46,7 +46,7 @@ impl Machine<'_> {
                     site.finish(registers, value)
                 }
                 Action::Release => {
-                    *site.input_mut(registers, 0) = Value::NONE;
+                    site.inputs.iter().for_each(|&register| registers[register as usize] = Value::NONE);
                     site.next
                 }
                 Action::Field(index) => {
