@@ -19,7 +19,7 @@ mod spool;
 mod target;
 
 #[doc(hidden)]
-pub use cli::main;
+pub use cli::{exit_status, main};
 pub use diagnostic::{Diagnostic, Severity};
 pub use facade::{Output, Passes};
 

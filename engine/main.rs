@@ -11,7 +11,7 @@ static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu", not(test))))]
 fn main() -> std::process::ExitCode {
-    ruleng::main().into()
+    ruleng::main()
 }
 
 #[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
@@ -28,5 +28,5 @@ extern "C" fn main() -> ! {
             }
         }
     }
-    std::process::exit(std::panic::catch_unwind(ruleng::main).unwrap_or(PANICKED).into())
+    std::process::exit(std::panic::catch_unwind(ruleng::exit_status).unwrap_or(PANICKED).into())
 }

@@ -35,10 +35,10 @@ impl Analysed {
         }
         for reg in self.function.vregs() {
             compare!(occurrences(reg), debug_occurrences(reg));
-            let mut interval = Interval::clone(&self.interval(reg));
+            let mut interval = Interval::clone(self.interval(reg));
             let lanes = interval.lanes.iter_mut().map(|lanes| &mut lanes.1);
             lanes.chain([&mut interval.main]).for_each(|range| translate(range, &translated));
-            same("interval", reg, &interval, &fresh.interval(reg))?;
+            same("interval", reg, &interval, fresh.interval(reg))?;
         }
         Ok(())
     }

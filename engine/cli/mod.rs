@@ -16,6 +16,8 @@ mod temporary;
 mod test;
 mod verify;
 
+use std::process::ExitCode;
+
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
@@ -83,7 +85,12 @@ pub enum Status {
 pub type Outcome = Result<Status, Diagnostic>;
 
 /// Returns the exit status.
-pub fn main() -> u8 {
+pub fn main() -> ExitCode {
+    exit_status().into()
+}
+
+/// Runs the command line.
+pub fn exit_status() -> u8 {
     temporary::catch_signals();
     let usual = parse_alone("apply").map(Command::Apply).or_else(|| parse_alone("print").map(Command::Print));
     let outcome = match usual.unwrap_or_else(|| Arguments::parse().command) {
