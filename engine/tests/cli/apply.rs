@@ -195,7 +195,9 @@ fn watch_runs_again_when_an_imported_file_changes() {
     for next in ["misspelt", "\"three\"", ""] {
         headlines.extend(lines.next());
         lines.find(|line| line.contains("waiting for a change"));
-        folder.write("part.rules", &part(next));
+        // A rename, since on a busy machine the watcher could see the file while it is empty.
+        folder.write("saved", &part(next));
+        std::fs::rename(folder.path().join("saved"), folder.path().join("part.rules")).unwrap();
     }
     child.kill().and_then(|()| child.wait()).unwrap();
     assert_eq!(headlines, ["warning: p: one", "error: there is no variable `misspelt`", "warning: p: three"]);

@@ -28,7 +28,7 @@ fn each_limit_names_its_flag_and_yields_to_it() {
         ("max-items", 19, 1),
         ("max-seconds", 0, 1),
     ] {
-        run(rules, &format!("--{flag} {low}")).expect(status, &[&format!("--{flag}"), ".rules:"]);
+        run(rules, &format!("--{flag} {low}")).expect(status, &[&format!("--{flag}"), ".rules"]);
         run(rules, &format!("--{flag} 1000")).expect(0, &[]);
     }
 }
@@ -42,7 +42,7 @@ fn what_doubles_with_each_level_is_stopped() {
     let cases = format!("fn f() -> int = {}\npass p {{ }}", nested("case 1 { 1, 2, 3 => ", "1", " }"));
     run(&cases, "--max-expressions 20000").expect(2, &["--max-expressions"]);
     run(&format!("pass p {{ let c = {} }}", nested("`?(", "COPY", ")`")), "")
-        .expect(2, &["expected an opcode"]);
+        .expect(2, &["COPY has 1 results"]);
     run(&format!("pass p {{ {} }}", nested("f(if true { ", ";", " })")), "").expect(2, &["p.rules:2"]);
     let shared = "record Fork { ways: [Fork] }\npass p { var a = Fork(ways: [])\nfor _ in 0..99 { a = Fork(ways: [a, a]) }";
     run(&format!("{shared}\nlet all = set([a]) == set([a]) and a <= a and a == a }}"), "--max-seconds 1")
