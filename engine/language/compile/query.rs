@@ -49,7 +49,7 @@ impl<'p> Builder<'_, 'p> {
         let width = query.slots.len().max(1);
         row.extend_from_slice(&self.scope.variables[query.slots.clone()]);
         row.extend(query.slots.is_empty().then(|| self.literal(())));
-        self.add(Action::Append, rows, &row);
+        self.add(Action::Append, rows, &row, query.span);
         self.jump(retry);
 
         self.place(all_found);
@@ -85,7 +85,7 @@ impl<'p> Builder<'_, 'p> {
         let result = self.empty(start);
         let retry = self.visit(query, done);
         let entry = self.operands(std::iter::once(item).chain(value));
-        self.add(add, result, &entry);
+        self.add(add, result, &entry, query.span);
         self.jump(retry);
         self.place(done);
         self.copy(result, dest);
@@ -178,8 +178,8 @@ impl<'p> Builder<'_, 'p> {
         collection
     }
 
-    fn add(&mut self, action: Action<'p>, collection: Register, values: &[Register]) {
+    fn add(&mut self, action: Action<'p>, collection: Register, values: &[Register], span: Span) {
         self.may_share(collection, values);
-        self.emit(action, &[&[collection], values].concat(), Dest::DROP, Span::default());
+        self.emit(action, &[&[collection], values].concat(), Dest::DROP, span);
     }
 }

@@ -34,9 +34,12 @@ impl<'p> Builder<'_, 'p> {
             }
             self.emit(Action::Match(pattern), &inputs, Dest::test(no), Span::default());
             for (found, wanted, is_operand) in comparisons {
+                // The variables inside it may have the same slots as captures that follow it.
+                let variables = self.scope.variables.clone();
                 let (action, wanted) =
                     (if is_operand { Action::SameOperand } else { Action::Equal }, self.operand(wanted));
                 self.emit(action, &[found, wanted], Dest::test(no), Span::default());
+                self.scope.variables = variables;
             }
         }
     }

@@ -33,6 +33,12 @@ fn an_inlined_function_keeps_its_own_variables_and_returns() {
 }
 
 #[test]
+fn a_query_in_a_pattern_leaves_later_captures_alone() {
+    let pattern = "`?(first(r for r in [$eax])!) = COPY ?source`";
+    check("", "", &format!("[source for i in instructions(), i is {pattern}]"), "[%1]");
+}
+
+#[test]
 fn a_recursive_call_keeps_the_variables_and_generators_of_its_caller() {
     let rules = "fn orders(xs: [int]) -> [[int]] = if is_empty(xs) { [[]] } else {\n\
         [[x] + rest for x in xs, rest in others(xs, x)] }\n\
