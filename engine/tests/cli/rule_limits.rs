@@ -45,7 +45,7 @@ fn what_doubles_with_each_level_is_stopped() {
         .expect(2, &["COPY has 1 results"]);
     run(&format!("pass p {{ {} }}", nested("f(if true { ", ";", " })")), "").expect(2, &["p.rules:2"]);
     let shared = "record Fork { ways: [Fork] }\npass p { var a = Fork(ways: [])\nfor _ in 0..99 { a = Fork(ways: [a, a]) }";
-    run(&format!("{shared}\nlet all = set([a]) == set([a]) and a <= a and a == a }}"), "--max-seconds 1")
+    run(&format!("{shared}\nlet alike = set([a]) == set([a]) and a <= a and a == a }}"), "--max-seconds 1")
         .expect(1, &["--max-seconds"]);
     run(&format!("{shared}\nlet spelt = \"{{a}}\" }}"), "--max-items 9999").expect(1, &["--max-items"]);
 }
