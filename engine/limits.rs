@@ -36,7 +36,7 @@ limits! {
     // Rule files.
     RULE_BYTES: "max-rule-bytes", 1 << 20, 1 << 30, "Bytes in a rule file";
     RULE_NESTING: "max-rule-nesting", 100, 1000, "Brackets within brackets in a rule file";
-    EXPRESSION_PARTS: "max-expression-parts", 500, 5000, "Operands and operators in an expression and in those around it";
+    EXPRESSION_PARTS: "max-expression-parts", 500, 2000, "Operands and operators in an expression and in those around it";
     EXPRESSIONS: "max-expressions", 2_000_000, 1 << 31, "Expressions in a pass, with an arm counted once for each of its alternatives";
     TYPE_PARTS: "max-type-parts", 1000, 10_000, "Types within the type of one expression";
     IMPORTS: "max-imports", 1000, 100_000, "Files that one pass imports";

@@ -112,7 +112,8 @@ impl RuleFile {
         let twin = SHIPPED.iter().find(|file| file.1 == text && !file.2.is_empty());
         let syntax = match twin {
             Some(file) => syntax::decode(file.2, number),
-            None => syntax::parse(text, number).map_err(|fault| diagnostic(fault, &source))?,
+            None => super::with_stack_for_trees(|| syntax::parse(text, number))
+                .map_err(|fault| diagnostic(fault, &source))?,
         };
         Ok(Self { syntax, source, is_as_shipped: twin.is_some(), origin })
     }

@@ -14,8 +14,16 @@ mod tests;
 mod types;
 mod value;
 
+use crate::limits::{EXPRESSION_PARTS, RULE_NESTING};
 pub use check::check;
 pub use eval::{Change, Failure, RuleStats, Run, RunOptions, Runner, Times, point_at};
 pub use files::{RuleFile, shipped_rules};
 pub use lint::lint;
 pub use program::{Program, Routine};
+
+/// Runs what recurses over a syntax tree, with stack for the deepest that the limits allow.
+fn with_stack_for_trees<T>(work: impl FnOnce() -> T) -> T {
+    const BYTES_PER_LEVEL: usize = if cfg!(debug_assertions) { 48 << 10 } else { 12 << 10 };
+    let bytes = BYTES_PER_LEVEL * (RULE_NESTING.get() + EXPRESSION_PARTS.get()).max(100);
+    stacker::maybe_grow(bytes, bytes, work)
+}

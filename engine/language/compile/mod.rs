@@ -59,11 +59,12 @@ impl<'p> Compiled<'p> {
         self.units[number].get_or_insert_with(|| {
             let program = self.program;
             let mut builder = Builder::new(program, &self.probes, registers);
-            let parameters = match number.checked_sub(program.routines.len()) {
-                None => builder.routine(number),
-                Some(global) if global < program.globals.len() => builder.constant_unit(global),
-                Some(_) => builder.pass(),
-            };
+            let parameters =
+                super::with_stack_for_trees(|| match number.checked_sub(program.routines.len()) {
+                    None => builder.routine(number),
+                    Some(global) if global < program.globals.len() => builder.constant_unit(global),
+                    Some(_) => builder.pass(),
+                });
             let unit = builder.finish(parameters, &mut self.ops, &mut self.spans);
             Unit { is_debug: program.routines.get(number).is_some_and(|routine| routine.debug), ..unit }
         })

@@ -67,6 +67,7 @@ impl Machine<'_> {
                     number if number >= site.input(registers, 1).int() => site.otherwise,
                     number => or_stop!(self.advance(registers, site, 0, number.into())),
                 },
+                Action::Step => or_stop!(self.step().map(|()| site.next)),
                 Action::HasOpcode(test) => {
                     let is_among = test.admits(site.input(registers, 0).get());
                     site.finish(registers, is_among.into())
@@ -120,7 +121,6 @@ impl Machine<'_> {
             Action::Extract(path) => path::extract(path, registers, site)?,
             Action::Current => input(0).map().entries()[input(1).int() as usize - 1].1.clone(),
             Action::Sort(query, width) => sort(query, site.take(registers, 0).list(), width as usize),
-            Action::Step => self.step()?.into(),
 
             Action::Following => self.function().next_code(input(0).get()).into(),
             Action::SameOperand => {

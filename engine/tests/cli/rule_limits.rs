@@ -34,6 +34,13 @@ fn each_limit_names_its_flag_and_yields_to_it() {
 }
 
 #[test]
+fn the_highest_limits_stay_within_the_stack() {
+    let (ifs, nots, ends) = ("if true { ".repeat(990), "not ".repeat(1000), "}".repeat(990));
+    let rules = format!("pass p {{ var a = true\n{ifs}a = {nots}a{ends}\nwarn(none, \"{{a}}\") }}");
+    run(&rules, "--max-rule-nesting 1000 --max-expression-parts 2000").expect(0, &["p: true"]);
+}
+
+#[test]
 fn what_doubles_with_each_level_is_stopped() {
     let nested =
         |open: &str, inner: &str, close: &str| format!("{}{inner}{}", open.repeat(30), close.repeat(30));
