@@ -151,7 +151,7 @@ impl Inputs {
         let frame = self.frame(function, target);
         let returns = returns(function, target, block);
         let db = &mut self.db;
-        self.exits.resize(self.exits.len().max(function.block_limit()), None);
+        self.exits.resize(function.block_limit(), None);
         let exit = match self.exits[block.index()] {
             Some((exit, version)) => {
                 if version != self.exit_version

@@ -93,8 +93,8 @@ impl RuleFile {
                     let message = format!("{name} is larger than the limit of {} bytes", RULE_BYTES.get());
                     return Err(Diagnostic::error(message).past(&RULE_BYTES));
                 }
-                let text = crate::mir::decode(&name, &bytes)?.to_owned();
-                Self::new(name, &text, origin, number)
+                let text = crate::mir::decode(&name, &bytes)?;
+                Self::new(name, text, origin, number)
             }
             Origin::Shipped(path) => {
                 let text = SHIPPED.iter().find(|file| file.0 == *path).map_or("", |file| file.1);

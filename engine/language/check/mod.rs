@@ -254,15 +254,16 @@ impl Checker<'_> {
 
     /// Notes an error and goes on.
     fn recover<T>(&mut self, checked: Checked<T>) -> Option<T> {
-        // Past the limit on expressions, every one is refused alike.
-        let is_news = |error: &Diagnostic| {
-            self.size <= EXPRESSIONS.get()
-                || self.errors.last().is_none_or(|last| last.message() != error.message())
+        let error = match checked {
+            Ok(value) => return Some(value),
+            Err(error) => error,
         };
-        let (value, error) =
-            checked.map_or_else(|error| (None, Some(error).filter(is_news)), |value| (Some(value), None));
-        self.errors.extend(error);
-        value
+        // Past the limit on expressions, every one is refused alike.
+        let is_repeated = self.errors.last().is_some_and(|last| last.message() == error.message());
+        if !is_repeated || self.size <= EXPRESSIONS.get() {
+            self.errors.push(error);
+        }
+        None
     }
 
     fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
