@@ -4,14 +4,14 @@ use smallvec::SmallVec;
 
 use super::occurrences::Occurrence;
 use super::point::{Point, Positions};
-use crate::mir::{Function, Instr, InstrId, OperandValue, RegFlags, VReg};
+use crate::mir::{Function, Instr, InstrId, OperandValue, RegFlags, RegOperand, VReg};
 use crate::target::{LaneMask, SubReg, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Accesses {
     pub whole: LaneMask,
     /// By point, and at one point reads first. Uses that read nothing are left out.
-    pub list: SmallVec<[Access; 3]>,
+    pub list: SmallVec<[Access; 4]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,12 +41,13 @@ impl Accesses {
         reg: VReg,
         occurrences: &[Occurrence],
     ) -> Self {
-        let access = |&(id, index): &Occurrence| {
+        let mut list = SmallVec::<[Access; 4]>::with_capacity(occurrences.len());
+        for &(id, index) in occurrences {
             let (instr, index) = (function.instr(id), index as usize);
-            let operand = instr.operands[index].as_reg()?;
+            let Some(operand) = instr.operands[index].as_reg() else { continue };
             let part = (operand.sub != SubReg::NONE).then(|| target.subreg_lanes(operand.sub));
             let kind = match (operand.is_def(), operand.reads()) {
-                (false, false) => return None,
+                (false, false) => continue,
                 (false, true) => Kind::Read,
                 (true, true) => Kind::Update,
                 (true, false) if operand.is_undef() && part.is_some() => Kind::Reset,
@@ -54,13 +55,22 @@ impl Accesses {
             };
             let point = match phi_source(instr, index) {
                 Some(source) => Point::end(source),
-                None if is_early(instr, index, target) => positions.point(id).early_clobber(),
+                None if is_early(instr, index, operand, target) => positions.point(id).early_clobber(),
                 None => positions.point(id).register(),
             };
-            Some(Access { point, instr: id, kind, part })
-        };
-        let mut list = SmallVec::<[Access; 3]>::with_capacity(occurrences.len());
-        occurrences.iter().filter_map(access).for_each(|access| list.push(access));
+            let access = Access { point, instr: id, kind, part };
+            // A tied use comes after its definition, but is read before it.
+            match list
+                .last_mut()
+                .filter(|last| (kind, last.point) == (Kind::Read, point) && last.kind != Kind::Read)
+            {
+                Some(last) => {
+                    let definition = std::mem::replace(last, access);
+                    list.push(definition);
+                }
+                None => list.push(access),
+            }
+        }
         let key = |access: &Access| (access.point, access.kind != Kind::Read);
         if !list.is_sorted_by_key(key) {
             list.sort_by_key(key);
@@ -75,6 +85,7 @@ fn class_lanes(function: &Function, target: &Target, reg: VReg) -> LaneMask {
 }
 
 /// If the operand is the input of a PHI, the block at whose end it is read.
+#[inline]
 pub fn phi_source(instr: &Instr, index: usize) -> Option<crate::mir::BlockId> {
     match instr.operands.get(index + 1).filter(|_| instr.opcode.is_phi() && index > 0)?.value {
         OperandValue::Block(source) => Some(source),
@@ -83,12 +94,23 @@ pub fn phi_source(instr: &Instr, index: usize) -> Option<crate::mir::BlockId> {
 }
 
 /// Is the operand an early clobber, or tied to one?
-fn is_early(instr: &Instr, index: usize, target: &Target) -> bool {
-    let index = instr.tied_def(index, target).unwrap_or(index);
-    let def = instr.operands.get(index).and_then(|operand| operand.as_reg()).filter(|reg| reg.is_def());
-    let by_opcode = || target.desc(instr.opcode).operands.get(index).is_some_and(|it| it.early_clobber);
-    def.is_some_and(|def| {
+#[inline]
+fn is_early(instr: &Instr, index: usize, operand: &RegOperand, target: &Target) -> bool {
+    let described = &target.desc(instr.opcode).operands;
+    let is_early_def = |def: &RegOperand, index: usize| {
         def.flags.contains(RegFlags::EARLY_CLOBBER)
-            || (!def.flags.contains(RegFlags::IMPLICIT) && by_opcode())
+            || !def.flags.contains(RegFlags::IMPLICIT)
+                && described.get(index).is_some_and(|it| it.early_clobber)
+    };
+    if operand.is_def() {
+        return is_early_def(operand, index);
+    }
+    let implied = || described.get(index)?.tied_to.filter(|_| !operand.flags.contains(RegFlags::IMPLICIT));
+    operand.tied_def.or_else(implied).map(usize::from).is_some_and(|tied| {
+        instr
+            .operands
+            .get(tied)
+            .and_then(|def| def.as_reg())
+            .is_some_and(|def| def.is_def() && is_early_def(def, tied))
     })
 }

@@ -2,7 +2,7 @@
 
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::DfsPostOrder;
+use petgraph::visit::{DfsPostOrder, EdgeFiltered, EdgeRef, Reversed};
 
 use crate::mir::{BlockId, Function, Probability};
 
@@ -17,15 +17,24 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// With the blocks below `size`, of which the first is the entry.
+    pub fn of_edges(size: usize, edges: Vec<(BlockId, BlockId)>) -> Self {
+        Self { entry: Some(BlockId(0)), blocks: (0..size as u32).map(BlockId).collect(), edges }
+    }
+
     /// The shape of a function, and the probability of each of its edges.
     pub fn of(function: &Function) -> (Self, Vec<Probability>) {
         let all = (0..function.block_limit() as u32).map(BlockId);
-        let blocks: Vec<_> = all.filter(|&block| function.has_block(block)).collect();
-        let leaving = |&from: &BlockId| {
-            let edges = function.block(from).successors.iter().filter(|edge| function.has_block(edge.to));
-            edges.map(move |edge| ((from, edge.to), edge.probability))
-        };
-        let (edges, probabilities) = blocks.iter().flat_map(leaving).unzip();
+        let mut blocks = Vec::with_capacity(all.len());
+        blocks.extend(all.filter(|&block| function.has_block(block)));
+        let (mut edges, mut probabilities) =
+            (Vec::with_capacity(2 * blocks.len()), Vec::with_capacity(2 * blocks.len()));
+        for &from in &blocks {
+            for edge in function.block(from).successors.iter().filter(|edge| function.has_block(edge.to)) {
+                edges.push((from, edge.to));
+                probabilities.push(edge.probability);
+            }
+        }
         (Self { entry: function.entry(), blocks, edges }, probabilities)
     }
 }
@@ -43,9 +52,10 @@ impl Cfg {
     pub(super) fn new(shape: Shape) -> Self {
         let limit = shape.blocks.last().map_or(0, |last| last.index() + 1);
         let graph = graph_of(limit, shape.edges.iter().copied());
-        let mut reverse_postorder = Vec::new();
+        let mut reverse_postorder = Vec::with_capacity(limit);
         if let Some(entry) = shape.entry {
             let mut search = DfsPostOrder::new(&graph, node(entry));
+            search.stack.reserve(limit);
             reverse_postorder.extend(std::iter::from_fn(|| search.next(&graph)).map(block));
             reverse_postorder.reverse();
         }
@@ -95,6 +105,29 @@ impl Cfg {
         self.graph.neighbors_directed(node(of), Outgoing).map(block)
     }
 
+    /// The edges that go back to a block from which the search came. Every reachable cycle has one.
+    pub(super) fn retreating_edges(&self) -> impl Iterator<Item = (BlockId, BlockId)> {
+        self.edges()
+            .iter()
+            .copied()
+            .filter(|&(from, to)| self.rank(from) >= self.rank(to) && self.is_reachable(from))
+    }
+
+    /// What [`Cfg::components`] gives if the chosen edges form no cycle.
+    pub(super) fn topological(
+        &self,
+        chosen: impl Fn(BlockId, BlockId) -> bool,
+    ) -> impl Iterator<Item = BlockId> {
+        let chosen =
+            EdgeFiltered::from_fn(&self.graph, |edge| chosen(block(edge.source()), block(edge.target())));
+        let (mut search, mut order) = (DfsPostOrder::empty(&self.graph), Vec::with_capacity(self.limit()));
+        for start in self.graph.node_indices() {
+            search.move_to(start);
+            order.extend(std::iter::from_fn(|| search.next(Reversed(&chosen))).map(block));
+        }
+        order.into_iter()
+    }
+
     /// The strongly connected components that the chosen edges form, in topological order.
     pub(super) fn components(&self, chosen: impl Fn(BlockId, BlockId) -> bool) -> Vec<Vec<BlockId>> {
         let edges = self.edges().iter().copied().filter(|&(from, to)| chosen(from, to));
@@ -110,11 +143,11 @@ impl PartialEq for Cfg {
 }
 
 fn graph_of(limit: usize, edges: impl Iterator<Item = (BlockId, BlockId)>) -> DiGraph<(), ()> {
-    let mut graph = DiGraph::with_capacity(limit, limit);
+    let mut graph = DiGraph::with_capacity(limit, edges.size_hint().1.unwrap_or(0));
     for _ in 0..limit {
         graph.add_node(());
     }
-    graph.extend_with_edges(edges.map(|(from, to)| (node(from), node(to))));
+    edges.for_each(|(from, to)| _ = graph.add_edge(node(from), node(to), ()));
     graph
 }
 

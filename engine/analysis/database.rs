@@ -7,7 +7,9 @@ use std::sync::Arc;
 
 use super::accesses::Accesses;
 use super::cfg::Shape;
+use super::ranges::Paths;
 use super::roles::Roles;
+use super::shortcuts::{Shortcuts, WORTHWHILE_BLOCKS};
 use super::{Cfg, Dominators, Frequencies, Interval, Loops, UnitSet, ranges};
 use crate::mir::{LiveIn, Probability};
 use crate::target::Target;
@@ -99,7 +101,7 @@ pub fn post_dominators(db: &dyn Db, graph: Graph) -> Arc<Dominators> {
 
 #[salsa::tracked]
 pub fn loops(db: &dyn Db, graph: Graph) -> Arc<Loops> {
-    Arc::new(Loops::new(cfg(db, graph), dominators(db, graph)))
+    Arc::new(Loops::new(cfg(db, graph), || &**dominators(db, graph)))
 }
 
 #[salsa::tracked]
@@ -107,11 +109,17 @@ pub fn frequencies(db: &dyn Db, graph: Graph) -> Arc<Frequencies> {
     Arc::new(Frequencies::new(cfg(db, graph), loops(db, graph), graph.probabilities(db)))
 }
 
+#[salsa::tracked]
+pub fn shortcuts(db: &dyn Db, graph: Graph) -> Arc<Shortcuts> {
+    Arc::new(Shortcuts::new(cfg(db, graph), dominators(db, graph)))
+}
+
 #[salsa::tracked(no_eq)]
 pub fn interval(db: &dyn Db, register: Register) -> Arc<Interval> {
-    Arc::new(
-        ranges::interval(register.accesses(db), Some(cfg(db, register.graph(db)))).expect("it has the CFG"),
-    )
+    let graph = register.graph(db);
+    let cfg = cfg(db, graph);
+    let shortcuts = (cfg.limit() >= WORTHWHILE_BLOCKS).then(|| &**shortcuts(db, graph));
+    Arc::new(ranges::interval(register.accesses(db), Some(Paths { cfg, shortcuts })).expect("it has the CFG"))
 }
 
 #[salsa::tracked]

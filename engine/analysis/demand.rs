@@ -5,8 +5,12 @@
 
 use std::collections::BinaryHeap;
 
+use super::shortcuts::{Shortcuts, WORTHWHILE_BLOCKS};
 use super::{Analysed, Listing, phi_source};
 use crate::mir::{BlockId, Function, VReg};
+
+/// With no more than this many, each batch may as well go through every block.
+const MANY_BATCHES: u32 = if cfg!(test) { 0 } else { 16 };
 
 #[derive(Default)]
 pub struct Demand {
@@ -71,6 +75,9 @@ impl Demand {
         summaries.sort_unstable_by_key(|summary| batch(summary.reg));
         phi_inputs.sort_unstable_by_key(|input| batch(input.0));
 
+        let is_large =
+            limit >= WORTHWHILE_BLOCKS && summaries.last().is_some_and(|last| batch(last.reg) > MANY_BATCHES);
+        let (shortcuts, mut obstacles) = (is_large.then(|| analysed.shortcuts().clone()), Vec::new());
         let mut flow = Flow { batch: 0, marks: vec![Marks::default(); limit], pending: BinaryHeap::new() };
         let (mut phi_inputs, mut wanted, mut at_entry) =
             (phi_inputs.into_iter().peekable(), Vec::new(), Vec::new());
@@ -83,11 +90,21 @@ impl Demand {
             while let Some((reg, source)) = phi_inputs.next_if(|input| batch(input.0) == flow.batch) {
                 flow.want_at_end(source, bit(reg));
             }
+            if shortcuts.is_some() {
+                obstacles.clear();
+                obstacles.extend(summaries.iter().map(|summary| summary.block));
+                obstacles.sort_unstable();
+            }
             while let Some(block) = flow.pending.pop() {
                 let marks = flow.of(block);
                 marks.is_pending = false;
                 let live_in = marks.live_in;
-                analysed.predecessors(block).iter().for_each(|&source| flow.want_at_end(source, live_in));
+                let is_free = |run| Shortcuts::misses(run, &obstacles, |&block| block);
+                let sources = match shortcuts.as_ref().and_then(|all| all.longest(block, is_free)) {
+                    Some(shortcut) => std::slice::from_ref(&shortcut.top),
+                    None => analysed.predecessors(block),
+                };
+                sources.iter().for_each(|&source| flow.want_at_end(source, live_in));
             }
             let entering = entry.map_or(0, |entry| flow.of(entry).live_in);
             for &Summary { reg, block, .. } in summaries {

@@ -1,12 +1,7 @@
 //! Dominator and post-dominator trees.
-//!
-//! They come from Lengauer and Tarjan's algorithm. petgraph's iterative one is quadratic on a long chain
-//! of blocks that all branch to one exit.
-
-use petgraph::Direction::{Incoming, Outgoing};
-use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::Cfg;
+use super::semidominators::Graph;
 use crate::mir::BlockId;
 
 /// A tree of blocks under a root that is no block. Unreachable blocks are not in the dominator tree.
@@ -19,7 +14,6 @@ pub struct Dominators {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Node {
     parent: u32,
-    /// A farther ancestor, so chosen that any ancestor is a logarithmic number of steps away.
     jump: u32,
     depth: u32,
     /// The subtree is numbered from `first`, and has `size` nodes.
@@ -49,9 +43,13 @@ impl Dominators {
     }
 
     fn new(root: u32, edges: impl Iterator<Item = (u32, u32)>) -> Self {
-        let parents = immediate_dominators(root, edges);
+        let mut graph = Graph::default();
+        graph.reset(root as usize + 1, edges.size_hint().0);
+        edges.for_each(|(from, to)| graph.add_edge(from, to));
+        graph.search(root);
+        let parents = graph.dominators();
         let mut sizes = vec![1; root as usize + 1];
-        for &(child, parent) in parents.iter().rev() {
+        for (child, parent) in parents.clone().rev() {
             sizes[parent as usize] += sizes[child as usize];
         }
         let top = Node { parent: root, jump: root, depth: 0, first: 0, size: sizes[root as usize] };
@@ -74,6 +72,12 @@ impl Dominators {
         self.node(parent).map(|_| parent)
     }
 
+    /// A dominator so chosen that any other is a logarithmic number of these and immediate ones away.
+    pub(super) fn jump(&self, block: BlockId) -> Option<BlockId> {
+        let jump = BlockId(self.node(block)?.jump);
+        self.node(jump).map(|_| jump)
+    }
+
     /// Every block dominates itself.
     pub fn dominates(&self, a: BlockId, b: BlockId) -> bool {
         let contains = |(a, b): (Node, Node)| (a.first..a.first + a.size).contains(&b.first);
@@ -93,91 +97,5 @@ impl Dominators {
 
     fn node(&self, block: BlockId) -> Option<Node> {
         *self.nodes.get(block.index())?
-    }
-}
-
-/// Each node that the root reaches, with its immediate dominator, which is listed before it.
-/// The root has the highest number.
-pub(super) fn immediate_dominators(root: u32, edges: impl Iterator<Item = (u32, u32)>) -> Vec<(u32, u32)> {
-    const NONE: usize = usize::MAX;
-    let mut graph = DiGraph::<(), ()>::with_capacity(root as usize + 1, edges.size_hint().0);
-    for _ in 0..=root {
-        graph.add_node(());
-    }
-    graph.extend_with_edges(edges);
-
-    // From here on, nodes go by their numbers in preorder.
-    let mut numbers = vec![NONE; graph.node_count()];
-    let (mut preorder, mut parents) = (Vec::with_capacity(numbers.len()), Vec::with_capacity(numbers.len()));
-    let mut stack = Vec::with_capacity(graph.edge_count() + 1);
-    stack.push((NodeIndex::new(root as usize), 0));
-    while let Some((node, parent)) = stack.pop() {
-        if numbers[node.index()] == NONE {
-            numbers[node.index()] = preorder.len();
-            stack.extend(graph.neighbors_directed(node, Outgoing).map(|next| (next, preorder.len())));
-            preorder.push(node);
-            parents.push(parent);
-        }
-    }
-
-    let count = preorder.len();
-    let mut forest = Forest {
-        ancestors: parents.clone(),
-        least: (0..count).collect(),
-        semis: (0..count).collect(),
-        path: Vec::new(),
-    };
-    let mut dominators = vec![0; count];
-    let (mut first_waiting, mut next_waiting) = (vec![NONE; count], vec![NONE; count]);
-    for node in (0..count).rev() {
-        let mut waiting = first_waiting[node];
-        while waiting != NONE {
-            let least = forest.least_on_path(waiting, node);
-            dominators[waiting] = if forest.semis[least] < node { least } else { node };
-            waiting = next_waiting[waiting];
-        }
-        for source in graph.neighbors_directed(preorder[node], Incoming) {
-            if numbers[source.index()] != NONE {
-                let least = forest.least_on_path(numbers[source.index()], node);
-                forest.semis[node] = forest.semis[node].min(forest.semis[least]);
-            }
-        }
-        next_waiting[node] = std::mem::replace(&mut first_waiting[forest.semis[node]], node);
-    }
-    for node in 1..count {
-        if dominators[node] != forest.semis[node] {
-            dominators[node] = dominators[dominators[node]];
-        }
-    }
-    (1..count)
-        .map(|node| (preorder[node].index() as u32, preorder[dominators[node]].index() as u32))
-        .collect()
-}
-
-/// The part of the search tree that is done, with compressed paths.
-struct Forest {
-    ancestors: Vec<usize>,
-    least: Vec<usize>,
-    /// Semidominators.
-    semis: Vec<usize>,
-    path: Vec<usize>,
-}
-
-impl Forest {
-    /// Of `node` and its ancestors with numbers above `bound`, the one with the least semidominator.
-    fn least_on_path(&mut self, node: usize, bound: usize) -> usize {
-        let mut top = node;
-        while self.ancestors[top] > bound {
-            self.path.push(top);
-            top = self.ancestors[top];
-        }
-        while let Some(below) = self.path.pop() {
-            if self.semis[self.least[top]] < self.semis[self.least[below]] {
-                self.least[below] = self.least[top];
-            }
-            self.ancestors[below] = self.ancestors[top];
-            top = below;
-        }
-        self.least[node]
     }
 }

@@ -4,6 +4,8 @@
 //! exits and back edges, which gives the number of rounds. The loop around it then sees one node with
 //! those exits. Only irreducible cycles are approximated.
 
+use smallvec::SmallVec;
+
 use super::{Cfg, Loops};
 use crate::mir::{BlockId, Probability};
 
@@ -24,15 +26,17 @@ impl Frequencies {
     }
 
     pub(super) fn new(cfg: &Cfg, loops: &Loops, probabilities: &[Probability]) -> Self {
+        let components = loops.components(cfg);
         let mut flow = Flow {
             loops,
+            components: &components,
             shares: shares(cfg, probabilities),
             waiting: vec![0.0; cfg.limit()],
             visits: vec![0.0; cfg.limit()],
             exits: Vec::new(),
         };
         let mut order = cfg.reverse_postorder().to_vec();
-        order.sort_by_key(|&block| loops.component(block));
+        order.sort_by_key(|&block| components[block.index()]);
         let (mut outside, mut inside) = (Vec::new(), vec![Vec::new(); cfg.limit()]);
         for block in order {
             loops.around(block).map_or(&mut outside, |header| &mut inside[header.index()]).push(block);
@@ -55,10 +59,13 @@ impl Frequencies {
     }
 }
 
+type Shares = SmallVec<[(BlockId, f64); 2]>;
+
 struct Flow<'a> {
     loops: &'a Loops,
+    components: &'a [u32],
     /// Where flow goes from each block, or from the whole loop that it heads once that is solved.
-    shares: Vec<Vec<(BlockId, f64)>>,
+    shares: Vec<Shares>,
     waiting: Vec<f64>,
     /// How often each block is entered in one round of the loop around it.
     visits: Vec<f64>,
@@ -78,14 +85,14 @@ impl Flow<'_> {
             |same: &[(BlockId, f64)]| (same[0].0, rounds * same.iter().map(|exit| exit.1).sum::<f64>());
         self.shares[header.index()] = exits.chunk_by(|a, b| a.0 == b.0).map(merged).collect();
         for block in inside {
-            self.shares[block.index()] = Vec::new();
+            self.shares[block.index()] = Shares::new();
         }
         rounds
     }
 
     fn spread(&mut self, header: Option<BlockId>, blocks: &[BlockId]) {
-        let loops = self.loops;
-        for component in blocks.chunk_by(|&a, &b| loops.component(a) == loops.component(b)) {
+        let components = self.components;
+        for component in blocks.chunk_by(|a, b| components[a.index()] == components[b.index()]) {
             let mut factor = 1.0;
             if component.len() > 1 {
                 let mut left = [0.0; 2];
@@ -122,8 +129,8 @@ impl Flow<'_> {
 }
 
 /// No edge is quite impossible, as in LLVM.
-fn shares(cfg: &Cfg, probabilities: &[Probability]) -> Vec<Vec<(BlockId, f64)>> {
-    let mut shares = vec![Vec::new(); cfg.limit()];
+fn shares(cfg: &Cfg, probabilities: &[Probability]) -> Vec<Shares> {
+    let mut shares: Vec<_> = std::iter::repeat_with(Shares::new).take(cfg.limit()).collect();
     for (&(from, to), probability) in cfg.edges().iter().zip(probabilities) {
         shares[from.index()].push((to, f64::from(probability.0.max(1))));
     }

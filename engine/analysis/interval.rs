@@ -20,10 +20,11 @@ pub struct Interval {
 /// The points that lie on a path from a definition to a read of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Range {
-    /// In ascending order. None crosses the end of a block.
-    pub segments: SmallVec<[Segment; 1]>,
+    /// In ascending order. One that reaches the end of a block goes on into the block with the next number, if that is
+    /// entered with the same value.
+    pub segments: SmallVec<[Segment; 2]>,
     /// The definitions in ascending order, then the joins.
-    pub values: SmallVec<[Value; 1]>,
+    pub values: SmallVec<[Value; 2]>,
 }
 
 /// From `start` up to, but without, `end`.
@@ -55,11 +56,35 @@ impl Interval {
     }
 }
 
+impl Segment {
+    /// Its pieces. Each goes from some block to the end of the one that `last` names for it, at most.
+    pub fn cut(self, last: impl Fn(BlockId) -> BlockId) -> impl Iterator<Item = Self> {
+        let piece =
+            move |first: BlockId| (first <= self.end.block()).then(|| self.within(first, last(first)));
+        std::iter::successors(piece(self.start.block()), move |it| piece(BlockId(it.end.block().0 + 1)))
+    }
+
+    fn within(self, first: BlockId, last: BlockId) -> Self {
+        Self { start: self.start.max(Point::start(first)), end: self.end.min(Point::end(last)), ..self }
+    }
+}
+
 impl Range {
     /// At an instruction's own point, this is the value that it reads.
     pub fn value_at(&self, point: Point) -> Option<u32> {
         let segment = self.segments.get(self.segments.partition_point(|segment| segment.end <= point))?;
-        (segment.start <= point).then_some(segment.value)
+        (segment.start <= point && point < Point::end(point.block())).then_some(segment.value)
+    }
+
+    /// The segments, cut at the ends of blocks.
+    pub fn by_block(&self) -> impl Iterator<Item = Segment> {
+        self.segments.iter().flat_map(|segment| segment.cut(|block| block))
+    }
+
+    /// The last segment to start at or before a point, as far as it is in the point's block.
+    pub fn latest_in_block(&self, point: Point) -> Option<Segment> {
+        let latest = self.segments[..self.segments.partition_point(|it| it.start <= point)].last()?;
+        (latest.end.block() >= point.block()).then(|| latest.within(point.block(), point.block()))
     }
 
     /// The value that is live at the end of a block, for a successor or one of its PHIs.

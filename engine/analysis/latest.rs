@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Cfg, Dominators, Frequencies, Interval, Loops, UnitSet};
+use super::{Cfg, Dominators, Frequencies, Interval, Loops, Shortcuts, UnitSet};
 
 /// An answer, and the version of its input at which it was given.
 pub type Answer<T> = Option<(Arc<T>, u64)>;
@@ -17,6 +17,7 @@ pub struct Latest {
     pub post_dominators: Answer<Dominators>,
     pub loops: Answer<Loops>,
     pub frequencies: Answer<Frequencies>,
+    pub shortcuts: Answer<Shortcuts>,
     pub reserved: Answer<UnitSet>,
     /// By register.
     pub intervals: Vec<Answer<Interval>>,

@@ -3,15 +3,13 @@
 use super::{Cfg, Dominators};
 use crate::mir::BlockId;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Loops {
     nodes: Vec<Node>,
     headers: Vec<BlockId>,
     /// The blocks of every loop, so arranged that each loop is one stretch.
     members: Vec<BlockId>,
     irreducible: Vec<Vec<BlockId>>,
-    /// For each block, the place in topological order of its component of the graph without back edges.
-    components: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,24 +25,21 @@ struct Node {
 }
 
 impl Loops {
-    pub(super) fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
-        let mut loops = Self {
-            nodes: nest(cfg, dominators),
-            headers: Vec::new(),
-            members: Vec::new(),
-            irreducible: Vec::new(),
-            components: vec![0; cfg.limit()],
-        };
-        let is_forward = |from, to| cfg.is_reachable(from) && !dominators.dominates(to, from);
-        for (place, mut blocks) in (0..).zip(cfg.components(is_forward)) {
-            for block in &blocks {
-                loops.components[block.index()] = place;
-                loops.nodes[block.index()].in_irreducible = blocks.len() > 1;
-            }
-            if blocks.len() > 1 {
-                blocks.sort_unstable_by_key(|&block| cfg.rank(block));
-                loops.irreducible.push(blocks);
-            }
+    pub(super) fn new<'d>(cfg: &Cfg, dominators: impl FnOnce() -> &'d Dominators) -> Self {
+        let mut loops = Self::default();
+        if cfg.retreating_edges().next().is_none() {
+            return loops;
+        }
+        let dominators = dominators();
+        loops.nodes = nest(cfg, dominators);
+        if !cfg.retreating_edges().all(|(from, to)| dominators.dominates(to, from)) {
+            let is_forward = |from, to| cfg.is_reachable(from) && !dominators.dominates(to, from);
+            loops.irreducible =
+                cfg.components(is_forward).into_iter().filter(|blocks| blocks.len() > 1).collect();
+        }
+        for blocks in &mut loops.irreducible {
+            blocks.sort_unstable_by_key(|&block| cfg.rank(block));
+            blocks.iter().for_each(|block| loops.nodes[block.index()].in_irreducible = true);
         }
         loops.arrange(cfg);
         loops
@@ -90,8 +85,18 @@ impl Loops {
         &self.irreducible
     }
 
-    pub(super) fn component(&self, block: BlockId) -> u32 {
-        self.components[block.index()]
+    /// For each block, the place in topological order of its component of the graph without back edges.
+    pub(super) fn components(&self, cfg: &Cfg) -> Vec<u32> {
+        let is_forward = |from, to| cfg.is_reachable(from) && !self.contains(to, from);
+        let mut places = vec![0; cfg.limit()];
+        if self.irreducible.is_empty() {
+            cfg.topological(is_forward).zip(0..).for_each(|(block, place)| places[block.index()] = place);
+        } else {
+            for (blocks, place) in cfg.components(is_forward).into_iter().zip(0..) {
+                blocks.into_iter().for_each(|block| places[block.index()] = place);
+            }
+        }
+        places
     }
 
     /// The loop in which a block, or the whole loop that it heads, is one step.

@@ -24,6 +24,8 @@ mod point;
 mod predecessors;
 mod ranges;
 mod roles;
+mod semidominators;
+mod shortcuts;
 #[cfg(test)]
 pub mod tests;
 mod units;
@@ -49,6 +51,7 @@ use physical::{Step, Walks};
 use point::Positions;
 pub use point::{Point, bundle, bundle_head};
 use predecessors::Predecessors;
+pub use shortcuts::{Shortcuts, WORTHWHILE_BLOCKS};
 pub use units::{Masks, UnitSet, is_mask, physical_operands};
 
 use crate::mir::{BlockId, Function, InstrId, LiveIn, VReg};
@@ -199,6 +202,10 @@ impl Analysed {
         self.of_graph(database::frequencies, |latest| &mut latest.frequencies)
     }
 
+    fn shortcuts(&mut self) -> &Arc<Shortcuts> {
+        self.of_graph(database::shortcuts, |latest| &mut latest.shortcuts)
+    }
+
     #[inline]
     fn of_graph<T>(
         &mut self,
@@ -231,13 +238,18 @@ impl Analysed {
 
     /// The operands of the code that name a register, in the order in which the function lists them.
     pub fn occurrences(&mut self, reg: VReg) -> &[Occurrence] {
+        self.occurrences_in(reg).0
+    }
+
+    /// The same, with the function to look them up in.
+    pub fn occurrences_in(&mut self, reg: VReg) -> (&[Occurrence], &Function) {
         self.catch_up();
         let function = &self.function;
         let positions = self.positions.get_or_insert_with(|| Positions::new(function));
         let index = self
             .occurrences
             .get_or_insert_with(|| Occurrences::new(function, false, Some(positions.layout_version)));
-        index.in_program_order(function, positions, reg)
+        (index.in_program_order(function, positions, reg), function)
     }
 
     /// The operands of debug instructions that name a register, by instruction id.

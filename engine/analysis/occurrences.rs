@@ -18,7 +18,7 @@ pub struct Occurrences {
 
 #[derive(Default)]
 struct List {
-    candidates: SmallVec<[Occurrence; 3]>,
+    candidates: SmallVec<[Occurrence; 4]>,
     /// The version of the layout for which the candidates are exact and in order.
     exact_for: Option<u64>,
     /// The length when it was last rid of wrong candidates.
@@ -32,13 +32,13 @@ impl Occurrences {
     pub fn new(function: &Function, of_debug: bool, layout_version: Option<u64>) -> Self {
         let mut lists = Vec::new();
         lists.resize_with(function.vregs().len(), || List { exact_for: layout_version, ..List::default() });
-        for id in function.blocks().flat_map(|block| function.all_instrs(block)) {
-            for (reg, operand) in named(function, id, of_debug) {
-                let list = &mut lists[reg.index()];
-                list.candidates.push((id, operand));
-                list.pruned_length += 1;
+        for block in function.blocks() {
+            for id in function.all_instrs(block) {
+                named(function, id, of_debug)
+                    .for_each(|(reg, index)| lists[reg.index()].candidates.push((id, index)));
             }
         }
+        lists.iter_mut().for_each(|list| list.pruned_length = list.candidates.len());
         Self { of_debug, lists }
     }
 
@@ -49,12 +49,13 @@ impl Occurrences {
             match *change {
                 Change::Placed(id) | Change::Edited(id) => {
                     for (reg, operand) in named(function, id, self.of_debug) {
-                        let list = &mut self.lists[reg.index()];
-                        list.candidates.push((id, operand));
-                        (list.exact_for, list.reported) = (None, false);
-                        if list.candidates.len() > 2 * list.pruned_length + 8 {
-                            list.prune(function, reg, self.of_debug, |id| id);
-                        }
+                        self.lists[reg.index()].add(function, reg, self.of_debug, (id, operand));
+                    }
+                }
+                Change::Renamed(id, index) if !self.of_debug => {
+                    let operand = function.instr(id).operands.get(index as usize).and_then(|it| it.as_reg());
+                    if let Some(reg) = operand.and_then(|operand| operand.reg.as_virtual()) {
+                        self.lists[reg.index()].add(function, reg, false, (id, index));
                     }
                 }
                 Change::Named(reg) | Change::Register(reg) => {
@@ -92,6 +93,15 @@ impl Occurrences {
 }
 
 impl List {
+    #[inline]
+    fn add(&mut self, function: &Function, reg: VReg, of_debug: bool, candidate: Occurrence) {
+        self.candidates.push(candidate);
+        (self.exact_for, self.reported) = (None, false);
+        if self.candidates.len() > 2 * self.pruned_length + 64 {
+            self.prune(function, reg, of_debug, |id| id);
+        }
+    }
+
     fn prune<K: Ord>(&mut self, function: &Function, reg: VReg, of_debug: bool, key: impl Fn(InstrId) -> K) {
         self.candidates.retain(|&mut (id, index)| {
             let instr = function.instr(id);

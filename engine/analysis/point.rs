@@ -35,6 +35,11 @@ impl Point {
         BlockId((self.0 >> 40) as u32)
     }
 
+    /// Is there no point between this end and that start? Blocks with consecutive numbers adjoin, wherever they are laid out.
+    pub fn adjoins(self, start: Self) -> bool {
+        self == start || self == Self::end(self.block()) && start.0 == self.0 + 4
+    }
+
     /// The first phase of the same slot.
     pub fn base(self) -> Self {
         Self(self.0 & !3)
@@ -84,9 +89,10 @@ impl Positions {
     pub fn new(function: &Function) -> Self {
         let mut positions = Self::default();
         positions.grow(function);
-        for block in function.blocks() {
-            positions.label_block(function, block);
-            let gap = order::GAP.min(LIMIT / (function.instr_limit() as u64 + 1));
+        let gap = |count: usize| order::GAP.min(LIMIT / (count as u64 + 1));
+        let (block_gap, gap) = (gap(function.block_limit()), gap(function.instr_limit()));
+        for (block, place) in function.blocks().zip(1..) {
+            positions.blocks[block.index()] = place * block_gap;
             let mut last = None;
             for (id, place) in function.code(block).zip(1..) {
                 positions.slots[id.index()] = place * gap;

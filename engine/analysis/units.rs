@@ -3,18 +3,17 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
 
 use crate::mir::{Function, InstrId, LiveIn, OperandValue, RegOperand, TextKind};
 use crate::target::{LaneMask, PhysReg, Target, Unit};
 
-/// A bit for each unit. Sets are made for single instructions, and those of most targets need no allocation.
+/// A bit for each unit.
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub struct UnitSet(SmallVec<[u64; 6]>);
+pub struct UnitSet(Box<[u64]>);
 
 impl Clone for UnitSet {
     fn clone(&self) -> Self {
-        Self(SmallVec::from_slice(&self.0))
+        Self(self.0.clone())
     }
 
     /// Both must be of one target.
@@ -25,7 +24,7 @@ impl Clone for UnitSet {
 
 impl UnitSet {
     pub fn new(target: &Target) -> Self {
-        Self(smallvec![0; target.unit_count().div_ceil(64)])
+        Self(vec![0; target.unit_count().div_ceil(64)].into())
     }
 
     pub fn of(target: &Target, registers: impl IntoIterator<Item = PhysReg>) -> Self {
@@ -35,15 +34,21 @@ impl UnitSet {
     }
 
     /// Is any part of the register in the set?
-    #[inline]
+    #[inline(always)]
     pub fn touches(&self, target: &Target, register: PhysReg) -> bool {
-        target.units(register).iter().any(|&unit| self.contains(unit))
+        match target.unit_bits(register) {
+            Some((word, bits)) => self.0[word] & bits != 0,
+            None => self.count_among(target.units(register)) > 0,
+        }
     }
 
     /// Is all of the register in the set?
-    #[inline]
+    #[inline(always)]
     pub fn covers(&self, target: &Target, register: PhysReg) -> bool {
-        target.units(register).iter().all(|&unit| self.contains(unit))
+        match target.unit_bits(register) {
+            Some((word, bits)) => self.0[word] & bits == bits,
+            None => self.count_among(target.units(register)) == target.units(register).len(),
+        }
     }
 
     #[inline]
@@ -51,21 +56,35 @@ impl UnitSet {
         self.0[unit.index() / 64] >> (unit.0 % 64) & 1 != 0
     }
 
-    #[inline]
-    fn insert(&mut self, unit: Unit) {
-        self.0[unit.index() / 64] |= 1 << (unit.0 % 64);
+    #[cold]
+    fn count_among(&self, units: &[Unit]) -> usize {
+        units.iter().filter(|&&unit| self.contains(unit)).count()
     }
 
-    #[inline]
+    #[cold]
+    fn set_each(&mut self, units: &[Unit], is_in: bool) {
+        for unit in units {
+            let (word, bit) = (&mut self.0[unit.index() / 64], unit.0 % 64);
+            *word = *word & !(1 << bit) | u64::from(is_in) << bit;
+        }
+    }
+
+    #[inline(always)]
     pub fn add(&mut self, target: &Target, register: PhysReg) {
-        target.units(register).iter().for_each(|&unit| self.insert(unit));
+        match target.unit_bits(register) {
+            Some((word, bits)) => self.0[word] |= bits,
+            None => self.set_each(target.units(register), true),
+        }
     }
 
     pub fn add_live_in(&mut self, target: &Target, live_in: LiveIn) {
+        if live_in.lanes == LaneMask::ALL {
+            return self.add(target, live_in.reg);
+        }
         let units = target.units(live_in.reg).iter().zip(target.unit_lanes(live_in.reg));
         for (unit, lanes) in units {
-            if live_in.lanes == LaneMask::ALL || lanes.is_empty() || lanes.overlaps(live_in.lanes) {
-                self.insert(*unit);
+            if lanes.is_empty() || lanes.overlaps(live_in.lanes) {
+                self.set_each(&[*unit], true);
             }
         }
     }
@@ -76,9 +95,12 @@ impl UnitSet {
         self.0.last_mut().into_iter().for_each(|word| *word >>= spare);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, target: &Target, register: PhysReg) {
-        target.units(register).iter().for_each(|unit| self.0[unit.index() / 64] &= !(1 << (unit.0 % 64)));
+        match target.unit_bits(register) {
+            Some((word, bits)) => self.0[word] &= !bits,
+            None => self.set_each(target.units(register), false),
+        }
     }
 
     pub fn add_all(&mut self, other: &Self) {

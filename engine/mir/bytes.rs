@@ -54,6 +54,7 @@ pub fn find_pair(bytes: &[u8], test: impl Fn(u8, u8) -> bool) -> Option<usize> {
 }
 
 /// The same as [`str::from_utf8`], but several times faster for ASCII.
+#[inline]
 pub fn as_text(bytes: &[u8]) -> Result<&str, Utf8Error> {
     // SAFETY: ASCII is UTF-8.
     if bytes.is_ascii() { Ok(unsafe { str::from_utf8_unchecked(bytes) }) } else { str::from_utf8(bytes) }

@@ -9,11 +9,11 @@ use std::sync::Arc;
 
 use super::written::Written;
 use super::{
-    Block, BlockId, Edge, Instr, InstrId, IrFacts, JumpTable, LiveIn, Property, RegFlags, Slot, StackObject,
-    Text, Texts, VReg,
+    Block, BlockId, Edge, Instr, InstrId, IrFacts, JumpTable, LiveIn, OperandValue, Property, Reg, RegFlags,
+    RegOperand, Slot, StackObject, Text, Texts, VReg,
 };
 use crate::diagnostic::Source;
-use crate::target::Class;
+use crate::target::{Class, Opcode};
 
 #[derive(Clone, Debug, Default)]
 pub struct Function {
@@ -42,6 +42,8 @@ pub struct Function {
     free: Vec<InstrId>,
     erased: Vec<InstrId>,
     may_have_debug: bool,
+    /// A bit for each opcode that it has had. Several share one.
+    opcodes_had: [u64; 16],
     journal: Option<Vec<Change>>,
     watched: Option<Vec<Change>>,
 }
@@ -85,6 +87,8 @@ pub enum Change {
     Removed(InstrId, BlockId),
     /// An instruction changed where it stands. The virtual registers that it named before come first, as `Named`.
     Edited(InstrId),
+    /// The operand of code with this index went from one virtual register to another, or to another part of it.
+    Renamed(InstrId, u32),
     /// An instruction, other than a debug instruction, that named this register was edited or erased.
     Named(VReg),
     Register(VReg),
@@ -133,6 +137,11 @@ impl Function {
         self.may_have_debug
     }
 
+    /// False only if no instruction has this opcode.
+    pub fn may_have(&self, opcode: Opcode) -> bool {
+        self.opcodes_had[opcode.index() / 64 % self.opcodes_had.len()] >> (opcode.0 % 64) & 1 != 0
+    }
+
     /// The block that holds an instruction; none once it is erased.
     pub fn block_of(&self, id: InstrId) -> Option<BlockId> {
         self.instrs[id.index()].block
@@ -169,8 +178,10 @@ impl Function {
         self.code_up_to(self.previous(id))
     }
 
+    #[inline(always)]
     pub fn insert(&mut self, at: Cursor, instr: Instr) -> InstrId {
         self.may_have_debug |= instr.is_debug();
+        self.note_opcode(instr.opcode);
         let node = InstrNode { instr, block: None, previous: None, next: None };
         let id = match self.free.pop() {
             Some(id) => {
@@ -203,7 +214,28 @@ impl Function {
     pub fn edit<T>(&mut self, id: InstrId, change: impl FnOnce(&mut Instr) -> T) -> T {
         self.note_registers(id);
         self.note(Change::Edited(id));
-        change(&mut self.instrs[id.index()].instr)
+        let result = change(&mut self.instrs[id.index()].instr);
+        self.note_opcode(self.instr(id).opcode);
+        result
+    }
+
+    /// Changes a register operand, and tells the journal as little as the change allows.
+    pub fn set_register(&mut self, id: InstrId, index: u32, new: RegOperand) {
+        const ROLE: RegFlags = RegFlags::DEF.union(RegFlags::IMPLICIT).union(RegFlags::EARLY_CLOBBER);
+        let instr = &mut self.instrs[id.index()].instr;
+        let is_debug = instr.is_debug();
+        let old = instr.operands.get_mut(index as usize).and_then(|operand| operand.as_reg_mut());
+        let Some(old) = old.filter(|old| **old != new) else { return };
+        match (old.reg, new.reg) {
+            (Reg::Virt(was), Reg::Virt(_))
+                if !is_debug && (old.flags & ROLE, old.tied_def) == (new.flags & ROLE, new.tied_def) =>
+            {
+                *old = new;
+                self.journal.iter_mut().for_each(|journal| journal.push(Change::Named(was)));
+                self.note(Change::Renamed(id, index));
+            }
+            _ => self.edit(id, |instr| instr.operands[index as usize].value = OperandValue::Reg(new)),
+        }
     }
 
     /// Sets an operand's `killed` and `dead`. No analysis reads those, so the journal need not know.
@@ -220,6 +252,11 @@ impl Function {
         self.free.append(&mut self.erased);
     }
 
+    fn note_opcode(&mut self, opcode: Opcode) {
+        self.opcodes_had[opcode.index() / 64 % self.opcodes_had.len()] |= 1 << (opcode.0 % 64);
+    }
+
+    #[inline(always)]
     fn link(&mut self, id: InstrId, at: Cursor) {
         let holder = &mut self.blocks[at.block.index()];
         let previous = match at.before {
@@ -442,6 +479,7 @@ impl Function {
         self.journal.as_ref().is_some_and(|journal| !journal.is_empty())
     }
 
+    #[inline]
     pub(super) fn note(&mut self, change: Change) {
         if let Some(watched) = &mut self.watched {
             watched.push(change.clone());

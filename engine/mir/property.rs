@@ -11,11 +11,13 @@ pub enum Property {
 impl Property {
     /// What a dotted path such as `frameInfo.stackSize` leads to. A number in it indexes a list.
     pub fn get(&self, path: &str) -> Option<&Self> {
-        path.split('.').try_fold(self, |node, key| match node {
-            Self::Map(entries) => entries.iter().find(|(name, _)| name == key).map(|(_, value)| value),
-            Self::List(items) => items.get(key.parse::<usize>().ok()?),
-            Self::Scalar(_) => None,
-        })
+        let end = path.bytes().position(|byte| byte == b'.').unwrap_or(path.len());
+        let found = match self {
+            Self::Map(entries) => &entries.iter().find(|(name, _)| *name == path[..end])?.1,
+            Self::List(items) => items.get(path[..end].parse::<usize>().ok()?)?,
+            Self::Scalar(_) => return None,
+        };
+        path.get(end + 1..).map_or(Some(found), |rest| found.get(rest))
     }
 
     /// Stores a value at a dotted path, and makes the maps on the way to it.

@@ -23,7 +23,7 @@ pub fn draw(page: &mut String, code: &mut Analysed) -> fmt::Result {
         let interval = code.interval(reg).clone();
         let parts = interval.parts().filter(|(_, range)| !range.segments.is_empty());
         columns.extend(parts.map(|(lanes, range)| {
-            (lane_name(code, reg, lanes, interval.lanes.is_empty()), range.segments.clone())
+            (lane_name(code, reg, lanes, interval.lanes.is_empty()), range.by_block().collect::<Vec<_>>())
         }));
     }
     if columns.is_empty() || columns.len() > MAX_COLUMNS {

@@ -86,6 +86,11 @@ impl Target {
         self.tables.classes.names.get(class.index())
     }
 
+    #[inline(always)]
+    pub fn write_class(&self, class: Class, out: &mut String) {
+        self.tables.classes.names.write(class.index(), out);
+    }
+
     /// Without those that the target's release of LLVM lacks.
     pub fn classes(&self) -> impl Iterator<Item = Class> + use<> {
         (0..self.class_count() as u16).map(Class)

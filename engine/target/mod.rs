@@ -33,6 +33,7 @@ pub use error::LoadError;
 pub use fact::{Fact, FactReader, FactToken};
 pub use ids::{Class, LaneMask, Opcode, PhysReg, RegMask, SubReg, Unit};
 pub use opcodes::{OpcodeDesc, OpcodeFlags, OpcodeSet, OperandDesc, OperandKind};
+pub use store::is_same;
 use store::{Lists, Names, stored};
 
 /// Everything that the engine knows about a machine.

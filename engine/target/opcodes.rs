@@ -131,6 +131,11 @@ impl Target {
         self.tables.opcodes.names.get(opcode.index())
     }
 
+    #[inline(always)]
+    pub fn write_opcode(&self, opcode: Opcode, out: &mut String) {
+        self.tables.opcodes.names.write(opcode.index(), out);
+    }
+
     /// Every opcode but [`Opcode::UNKNOWN`].
     pub fn opcodes(&self) -> impl Iterator<Item = Opcode> + use<> {
         (1..self.opcode_count() as u16).map(Opcode)

@@ -40,6 +40,8 @@ stored! {
         pub units: Lists<Unit>,
         /// For each register, parallel to `units`.
         pub unit_lanes: Lists<LaneMask>,
+        /// For each register, the one word of a bit set that holds its units, and their bits; else two zeros.
+        pub unit_bits: Column<[u64; 2]>,
         pub unit_roots: Column<PhysReg>,
         /// For each family, the links to its parts, ordered by index.
         pub parts: Lists<Link>,
@@ -66,6 +68,11 @@ impl Target {
         self.tables.registers.names.get(register.index())
     }
 
+    #[inline(always)]
+    pub fn write_register(&self, register: PhysReg, out: &mut String) {
+        self.tables.registers.names.write(register.index(), out);
+    }
+
     /// Every register but [`PhysReg::NONE`] and those that only an older LLVM had.
     pub fn registers(&self) -> impl Iterator<Item = PhysReg> + use<> {
         let retired = self.conventions.retired.clone();
@@ -81,6 +88,13 @@ impl Target {
     #[inline]
     pub fn units(&self, register: PhysReg) -> &[Unit] {
         self.tables.registers.units.get(register.index())
+    }
+
+    /// The word of a bit set that holds all of a register's units, if one does, and their bits in it.
+    #[inline(always)]
+    pub fn unit_bits(&self, register: PhysReg) -> Option<(usize, u64)> {
+        let [word, bits] = self.tables.registers.unit_bits[register.index()];
+        (bits != 0).then_some((word as usize, bits))
     }
 
     /// The lanes of the register that each of its [`units`](Self::units) holds.

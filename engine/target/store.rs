@@ -121,6 +121,23 @@ impl Names {
         unsafe { str::from_utf8_unchecked(self.names.get(index)) }
     }
 
+    /// Appends a name. It copies a fixed length and cuts that back, which takes no call and no branch on the length.
+    #[inline(always)]
+    pub fn write(&self, index: usize, out: &mut String) {
+        const COPIED: usize = 32;
+        let [start, end] = self.names.bounds[index].map(|bound| bound as usize);
+        match self.names.items[start..].first_chunk::<COPIED>().filter(|_| end - start <= COPIED) {
+            Some(copied) => {
+                // SAFETY: what stays is one whole name.
+                let bytes = unsafe { out.as_mut_vec() };
+                let length = bytes.len() + end - start;
+                bytes.extend_from_slice(copied);
+                bytes.truncate(length);
+            }
+            None => out.push_str(self.get(index)),
+        }
+    }
+
     /// The length of all names together.
     pub fn bytes(&self) -> usize {
         self.names.items.len()
@@ -130,7 +147,7 @@ impl Names {
         (0..self.len()).map(|index| self.get(index))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, name: &str) -> Option<u16> {
         if self.slots.is_empty() {
             return None;
@@ -162,19 +179,34 @@ impl Names {
     }
 
     /// The slot that holds `name`, or the free one where it belongs.
-    #[inline]
+    #[inline(always)]
     fn slot(&self, name: &[u8]) -> usize {
         let mask = self.slots.len() - 1;
         let mut slot = hash(name) & mask;
-        while self.slots[slot] != Self::FREE && self.names.get(self.slots[slot].into()) != name {
+        while self.slots[slot] != Self::FREE && !is_same(self.names.get(self.slots[slot].into()), name) {
             slot = (slot + 1) & mask;
         }
         slot
     }
 }
 
+/// Names are too short for a call of `memcmp` to pay.
+#[inline(always)]
+pub fn is_same(a: &[u8], b: &[u8]) -> bool {
+    fn ends<const N: usize>(name: &[u8]) -> Option<(&[u8; N], &[u8; N])> {
+        name.first_chunk().zip(name.last_chunk())
+    }
+    a.len() == b.len()
+        && match a.len() {
+            2..4 => ends::<2>(a) == ends(b),
+            4..8 => ends::<4>(a) == ends(b),
+            8..=16 => ends::<8>(a) == ends(b),
+            _ => a == b,
+        }
+}
+
 /// Tables are hashed by the build and searched by the program, so this must not depend on the platform.
-#[inline]
+#[inline(always)]
 fn hash(name: &[u8]) -> usize {
     let mix = |hash: u64, word: u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     // The last word overlaps the others, which spares a loop over single bytes.

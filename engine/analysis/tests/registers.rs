@@ -31,7 +31,7 @@ fn describe(analysed: &mut Analysed, range: &Range) -> String {
             None => format!("{}.{}", block.0, if point == Point::start(block) { "in" } else { "out" }),
         }
     };
-    range.segments.iter().map(|it| format!("[{},{}:{})", name(it.start), name(it.end), it.value)).collect()
+    range.by_block().map(|it| format!("[{},{}:{})", name(it.start), name(it.end), it.value)).collect()
 }
 
 #[test]

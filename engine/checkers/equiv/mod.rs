@@ -18,6 +18,7 @@ mod doubt;
 mod execute;
 mod facts;
 mod forms;
+mod leaps;
 mod product;
 mod prove;
 mod registers;
@@ -32,6 +33,7 @@ use crate::mir::{Function, InstrId};
 use crate::target::Target;
 use blame::Judge;
 use facts::Facts;
+use leaps::Leaps;
 use product::Product;
 use prove::Prover;
 use registers::Registers;
@@ -105,8 +107,18 @@ impl<'t> Checker<'t> {
     /// Also says whether the control flow could be paired.
     fn attempt(&self, sides: &Pair<Side>, values: &mut Values) -> (Verdict, bool) {
         let product = Product::new(sides, values);
-        let mut judge = Judge { sides, product: &product, prover: Prover::new(self, &product, values) };
-        (judge.verdict(), product.obstacle.is_none())
+        let is_paired = product.obstacle.is_none();
+        if let Some(leaps) = is_paired.then(|| Leaps::new(&product)).flatten() {
+            let prover = Prover::new(self, &product, Some(&leaps), values);
+            if (Judge { sides, product: &product, prover }).verdict() == Verdict::Same {
+                return (Verdict::Same, true);
+            }
+        }
+        // To say where a proof fails, it must go edge by edge.
+        (
+            Judge { sides, product: &product, prover: Prover::new(self, &product, None, values) }.verdict(),
+            is_paired,
+        )
     }
 }
 

@@ -7,8 +7,9 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::leaps::Leaps;
 use super::product::{ENTRY, Product};
-use super::values::{Bits, Input, Operation, TermId, Translated, Value, Values};
+use super::values::{Bits, Input, Operation, Term, TermId, Translated, Value, Values};
 use super::{Checker, Pair};
 use crate::mir::InstrId;
 
@@ -23,6 +24,7 @@ pub struct Prover<'a> {
     pub checker: &'a Checker<'a>,
     pub values: &'a mut Values,
     product: &'a Product,
+    leaps: Option<&'a Leaps>,
     goals: IndexMap<Goal, Progress, FxBuildHasher>,
     /// Premises that are yet to be looked at, each with the attempt that needs it.
     work: Vec<(Attempt, Goal)>,
@@ -83,11 +85,17 @@ pub struct Failure {
 }
 
 impl<'a> Prover<'a> {
-    pub fn new(checker: &'a Checker, product: &'a Product, values: &'a mut Values) -> Self {
+    pub fn new(
+        checker: &'a Checker,
+        product: &'a Product,
+        leaps: Option<&'a Leaps>,
+        values: &'a mut Values,
+    ) -> Self {
         Self {
             checker,
             values,
             product,
+            leaps,
             goals: IndexMap::default(),
             work: Vec::new(),
             links: Vec::new(),
@@ -208,6 +216,10 @@ impl<'a> Prover<'a> {
         if !goal.bits.iter().any(|bits| self.values.is_pending(bits.term)) {
             return Err(Mismatch::Source);
         }
+        if let Some(node) = self.leap(goal) {
+            out.push(Goal { node, ..goal });
+            return Ok(());
+        }
         for (side, bits) in goal.bits.iter().enumerate() {
             let carried = self.values.operation(bits.term).filter(|_| !self.values.is_closed(bits.term));
             if let Some(origin) = carried.and_then(|it| it.origin) {
@@ -237,6 +249,16 @@ impl<'a> Prover<'a> {
             self.split(edge.from as u32, &before, &after, out);
         }
         Ok(())
+    }
+
+    /// A distant node at which the same goal must hold, if each side is a plain place or means the same everywhere.
+    fn leap(&self, goal: Goal) -> Option<u32> {
+        let leaps = self.leaps?;
+        let [before, after] = goal.bits.map(|bits| match *self.values.term(bits.term) {
+            Term::Start(place) => Some(Some(place)),
+            _ => self.values.is_closed(bits.term).then_some(None),
+        });
+        leaps.back(goal.node, [before?, after?])
     }
 
     fn match_inputs(

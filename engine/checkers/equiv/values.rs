@@ -363,6 +363,10 @@ impl State {
         self.written.insert(place, other.written.get(&place).cloned().unwrap_or_default());
     }
 
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        self.written.keys().copied()
+    }
+
     /// Has `place` been written or restored?
     pub fn has(&self, place: Place) -> bool {
         self.written.contains_key(&place)

@@ -1,16 +1,77 @@
 //! Each instruction against the description of its opcode.
 
 use super::report::{Place, Report};
-use crate::mir::{Function, Instr, InstrId, OperandValue, Reg, RegFlags, RegOperand, VReg, reg_text};
+use crate::mir::{
+    Function, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand, VReg, reg_text,
+};
 use crate::target::{Class, Opcode, OpcodeDesc, OpcodeFlags, OperandKind, SubReg, Target};
 
 pub fn check(function: &Function, target: &Target, report: &mut Report) {
-    for id in function.blocks().flat_map(|block| function.code(block)) {
-        let instr = function.instr(id);
-        if instr.opcode != Opcode::UNKNOWN {
-            Check { function, target, id, instr, desc: target.desc(instr.opcode), report }.run();
+    for block in function.blocks() {
+        for id in function.code(block) {
+            let instr = function.instr(id);
+            let desc = target.desc(instr.opcode);
+            if instr.opcode != Opcode::UNKNOWN && !is_plainly_right(function, target, instr, desc) {
+                Check { function, target, id, instr, desc, report }.run();
+            }
         }
     }
+}
+
+/// A short cut for an instruction as `llc` makes it. It is true only where [`Check`] would find nothing.
+#[inline(always)]
+fn is_plainly_right(function: &Function, target: &Target, instr: &Instr, desc: &OpcodeDesc) -> bool {
+    const ROLE: RegFlags = RegFlags::DEF.union(RegFlags::IMPLICIT);
+    let Some((explicit, implicit)) = instr.operands.split_at_checked(desc.operands.len()) else {
+        return false;
+    };
+    let fits = |it: &RegOperand, role: RegFlags, wanted: Option<Class>| {
+        let wrong =
+            if role.contains(RegFlags::DEF) { RegFlags::KILLED | RegFlags::UNDEF } else { RegFlags::DEAD };
+        (it.flags & (ROLE | wrong), it.sub, it.tied_def) == (role, SubReg::NONE, None)
+            && match it.reg {
+                Reg::Phys(reg) => {
+                    it.reg == Reg::NONE || wanted.is_none_or(|class| target.class_contains(class, reg))
+                }
+                Reg::Virt(reg) => (function.vreg(reg).class)
+                    .is_some_and(|class| wanted.is_none_or(|wanted| target.is_subclass(class, wanted))),
+            }
+    };
+    for (index, (operand, described)) in explicit.iter().zip(&desc.operands).enumerate() {
+        let is_right = match operand.as_reg() {
+            Some(it) if index < desc.defs => fits(it, RegFlags::DEF, described.class),
+            Some(it) => {
+                let def = |tied: u8| explicit.get(usize::from(tied)).and_then(Operand::as_reg);
+                !matches!(described.kind, OperandKind::Immediate | OperandKind::PcRelative)
+                    && fits(it, RegFlags::empty(), described.class)
+                    && described
+                        .tied_to
+                        .and_then(def)
+                        .is_none_or(|def| def.reg == it.reg || it.reg.as_virtual().is_some())
+            }
+            None => {
+                index >= desc.defs && described.kind != OperandKind::Register && described.tied_to.is_none()
+            }
+        };
+        if !is_right {
+            return false;
+        }
+    }
+    let (defs, uses) = (&desc.implicit_defs[..], &desc.implicit_uses[..]);
+    let is_right = |(index, operand): (usize, &Operand)| {
+        let implied = match index.checked_sub(defs.len()) {
+            None => Some((defs[index], ROLE)),
+            Some(index) => uses.get(index).map(|&reg| (reg, RegFlags::IMPLICIT)),
+        };
+        match (operand.as_reg(), implied) {
+            (Some(it), Some((reg, role))) => it.reg == Reg::Phys(reg) && fits(it, role, None),
+            (Some(it), None) => fits(it, it.flags & ROLE | RegFlags::IMPLICIT, None),
+            (None, _) => implied.is_none(),
+        }
+    };
+    let has_indices =
+        matches!(instr.opcode, Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG | Opcode::SUBREG_TO_REG);
+    !has_indices && implicit.len() >= defs.len() + uses.len() && implicit.iter().enumerate().all(is_right)
 }
 
 struct Check<'a> {
@@ -23,6 +84,7 @@ struct Check<'a> {
 }
 
 impl Check<'_> {
+    #[inline(never)]
     fn run(&mut self) {
         let fits = self.count();
         for (index, operand) in self.instr.operands.iter().enumerate() {
@@ -52,7 +114,7 @@ impl Check<'_> {
     fn count(&mut self) -> bool {
         let (operands, expected) = (&self.instr.operands, self.desc.operands.len());
         let is_variadic = self.desc.flags.contains(OpcodeFlags::VARIADIC);
-        let is_extra = |operand: &crate::mir::Operand| match operand.value {
+        let is_extra = |operand: &Operand| match operand.value {
             OperandValue::Reg(reg) => !operand.is_implicit() && reg.reg != Reg::NONE,
             _ => false,
         };

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
 use crate::analysis::{self, Analysed, Point};
-use crate::mir::{Reg, instr_text, reg_text};
+use crate::mir::{BlockId, Reg, instr_text, reg_text};
 use crate::target::Opcode;
 
 #[derive(Serialize)]
@@ -68,7 +68,11 @@ struct Instruction {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Slot(u64);
 
-pub struct Slots(FxHashMap<Point, Slot>);
+pub struct Slots {
+    numbers: FxHashMap<Point, Slot>,
+    /// For each block, the last of those that follow it both in number and in the layout.
+    run_ends: Vec<BlockId>,
+}
 
 impl Slots {
     pub fn of(analysed: &mut Analysed) -> Self {
@@ -85,11 +89,18 @@ impl Slots {
             number += 16;
             slots.insert(Point::end(block), Slot(number));
         }
-        Self(slots)
+        let function = analysed.function();
+        let mut run_ends: Vec<_> = (0..function.block_limit() as u32).map(BlockId).collect();
+        for next in (1..run_ends.len()).rev() {
+            if function.next_block(run_ends[next - 1]) == Some(BlockId(next as u32)) {
+                run_ends[next - 1] = run_ends[next];
+            }
+        }
+        Self { numbers: slots, run_ends }
     }
 
     pub fn get(&self, point: Point) -> Slot {
-        Slot(self.0[&point.base()].0 + (point.0 - point.base().0))
+        Slot(self.numbers[&point.base()].0 + (point.0 - point.base().0))
     }
 
     /// Renumbers the values in the order of the layout, and joins the segments that meet between blocks.
@@ -98,12 +109,13 @@ impl Slots {
             range.values.iter().map(|it| (it.instr.is_none(), self.get(it.point))).collect();
         let unsorted = values.clone();
         values.sort_unstable();
-        let segment = |segment: &analysis::Segment| Segment {
+        let segment = |segment: analysis::Segment| Segment {
             start: self.get(segment.start),
             end: self.get(segment.end),
             value: values.partition_point(|&value| value < unsorted[segment.value as usize]),
         };
-        let mut segments: Vec<_> = range.segments.iter().map(segment).collect();
+        let pieces = range.segments.iter().flat_map(|it| it.cut(|block| self.run_ends[block.index()]));
+        let mut segments: Vec<_> = pieces.map(segment).collect();
         segments.sort_unstable_by_key(|segment| segment.start);
         segments.dedup_by(|next, segment| {
             let continues = (segment.end, segment.value) == (next.start, next.value);

@@ -56,7 +56,7 @@ impl Liveness {
 fn add_virtual(analysed: &mut Analysed, reg: VReg, slots: &Slots, blocks: &mut [Block]) {
     let interval = analysed.interval(reg).clone();
     let name = || reg_text(analysed.function(), analysed.target(), Reg::Virt(reg));
-    for segment in &interval.main.segments {
+    for segment in interval.main.by_block() {
         let id = segment.start.block();
         let block = &mut blocks[id.index()];
         let (enters, leaves) = (segment.start == Point::start(id), segment.end == Point::end(id));

@@ -1,5 +1,7 @@
 //! Blocks, their layout and the control-flow graph.
 
+use smallvec::SmallVec;
+
 use super::super::value::{Value, list};
 use super::argument::Standing;
 use crate::mir::{BlockId, Function, InstrId, OperandValue};
@@ -29,7 +31,7 @@ builtins! {
     Read "phis(b: block) -> [instr]" |m, b: BlockId| list(m.function().code(b).take_while(|&i| m.function().instr(i).opcode.is_phi()));
     /// The terminators that it ends with. A bundle that holds one counts whole.
     Read "terminators(b: block) -> [instr]" |m, b: BlockId| {
-        let (mut found, mut kept, mut ends): (Vec<InstrId>, _, _) = (Vec::new(), 0, false);
+        let (mut found, mut kept, mut ends) = (SmallVec::<[InstrId; 8]>::new(), 0, false);
         for id in m.function().code_backwards(b) {
             let instr = m.function().instr(id);
             found.push(id);

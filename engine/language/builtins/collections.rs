@@ -127,16 +127,26 @@ builtins! {
 }
 
 fn overlapping(a: &Spans, b: &Spans, count: usize) -> Value {
-    let (mut pairs, is_a_smaller) = (List::new(), a.size() <= b.size());
+    let mut pairs = List::new();
+    add_overlaps(&mut pairs, a, b, count);
+    pairs.into()
+}
+
+/// It stops when there are `count` pairs.
+#[inline]
+pub(super) fn add_overlaps(pairs: &mut List, a: &Spans, b: &Spans, count: usize) {
+    if a.hull().zip(b.hull()).is_none_or(|(a, b)| a.1 <= b.0 || b.1 <= a.0) {
+        return;
+    }
+    let is_a_smaller = a.size() <= b.size();
     let (small, large) = if is_a_smaller { (a, b) } else { (b, a) };
     for one in small.all() {
         for other in large.overlapping(&one.start, &one.end) {
             if pairs.len() == count {
-                return pairs.into();
+                return;
             }
             let (in_a, in_b) = if is_a_smaller { (one, other) } else { (other, one) };
             pairs.push((in_a.value.clone(), in_b.value.clone()).into());
         }
     }
-    pairs.into()
 }

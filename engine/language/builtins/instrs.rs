@@ -18,9 +18,10 @@ builtins! {
     "Instructions and operands"
 
     /// All the instructions, in layout order, the members of bundles included.
-    Read "instructions() -> [instr]" |m| list(code(m));
+    Read "instructions() -> [instr]" |m| m.instrs_with(|op| !op.is_debug());
     /// Those with this opcode.
-    Read "instructions(op: opcode) -> [instr]" |m, op: Opcode| list(code(m).filter(|&id| m.function().instr(id).opcode == op));
+    Read "instructions(op: opcode) -> [instr]" |m, op: Opcode|
+        if m.function().may_have(op) && !op.is_debug() { m.instrs_with(|it| it == op) } else { list::<()>([]) };
     /// Whether it has not been erased. An erased instruction can still be read.
     Read "exists(i: instr) -> bool" |m, i: InstrId| m.function().block_of(i).is_some();
     /// The block that holds it.
@@ -46,8 +47,11 @@ builtins! {
     /// Each definition that is tied to a use, with that use.
     Read "ties(i: instr) -> [(operand, operand)]" |m, i: InstrId| {
         let instr = m.function().instr(i);
+        let described = &m.target.desc(instr.opcode).operands;
+        let may_be_tied = |&index: &usize| described.get(index).is_some_and(|it| it.tied_to.is_some())
+            || instr.operands[index].as_reg().is_some_and(|it| it.tied_def.is_some());
         let tie = |index| Some((operand(m, i, instr.tied_def(index, m.target))?, OperandOf(i, index as u32)));
-        list((0..instr.operands.len()).filter_map(tie))
+        list((0..instr.operands.len()).filter(may_be_tied).filter_map(tie))
     };
     /// Its memory operands as text, each with its brackets.
     Read "memory(i: instr) -> [text]" |m, i: InstrId| list(m.function().instr(i).memory.iter().map(|&it| m.function().texts.get(it)));
@@ -173,11 +177,6 @@ pub fn instr_flag(keyword: &str) -> Result<InstrFlags, Diagnostic> {
     known.iter().find(|flag| flag.0 == keyword).map(|flag| flag.1).ok_or_else(|| {
         Diagnostic::error(format!("there is no flag `{keyword}`")).suggest(keyword, known.map(|flag| flag.0))
     })
-}
-
-fn code(machine: &Machine) -> impl Iterator<Item = InstrId> {
-    let function = machine.function();
-    function.blocks().flat_map(|block| function.code(block))
 }
 
 fn operands(machine: &Machine, id: InstrId, wanted: impl Fn(&Operand) -> bool) -> Value {

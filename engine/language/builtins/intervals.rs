@@ -2,13 +2,15 @@
 
 use petgraph::unionfind::UnionFind;
 
+use super::super::eval::within_limit;
 use super::super::value::{List, Map, Spans, Value, list};
 use super::argument::{Code, OperandRef};
+use super::collections::add_overlaps;
 use super::{Machine, fault};
 use crate::analysis::{Analysed, Interval, Point, Range, Segment};
 use crate::diagnostic::Diagnostic;
-use crate::mir::{BlockId, Reg, VReg};
-use crate::target::{LaneMask, Opcode};
+use crate::mir::{Reg, VReg};
+use crate::target::{LaneMask, Opcode, SubReg};
 
 builtins! {
     "Live intervals"
@@ -57,7 +59,7 @@ builtins! {
         };
         let mut segments = range.segments.iter().filter(is_defined).peekable();
         while let Some(&Segment { start, mut end, .. }) = segments.next() {
-            while let Some(next) = segments.next_if(|next| adjoins(end, next.start)) {
+            while let Some(next) = segments.next_if(|next| end.adjoins(next.start)) {
                 end = next.end;
             }
             spans.append(start, end, r);
@@ -67,6 +69,37 @@ builtins! {
     Read "write_spans(r: reg) -> [lanes: spans<point, instr>]" |m, r: VReg| by_group(m.code.interval(r), |range, spans| {
         range.values.iter().map_while(|it| Some((it.point, it.instr?))).for_each(|(at, id)| spans.append(at, at.dead(), id));
     });
+    /// The values of two ranges that overlap in their points and in their lanes, if each side is a part of one
+    /// register at the given index. It looks no further than the first `count`.
+    Pure "overlapping(a: [lanes: spans<K, A>], a_at: subreg, b: [lanes: spans<K, B>], b_at: subreg, count: int) -> [(A, B)]"
+        |m, a: &Map, a_at: SubReg, b: &Map, b_at: SubReg, count: usize| {
+        let (mut pairs, placed) = (List::new(), |at, group: &Value| m.target.compose_lanes(at, group.get()));
+        for (group, ours) in a.entries() {
+            let lanes = placed(a_at, group);
+            for (_, theirs) in b.entries().iter().filter(|(group, _)| lanes.overlaps(placed(b_at, group))) {
+                add_overlaps(&mut pairs, ours.spans(), theirs.spans(), count);
+            }
+        }
+        pairs
+    };
+    /// Paints each range of `other` in the same group of lanes.
+    Update "paint(groups: [lanes: spans<K, V>], other: [lanes: spans<K, V>])" |_, groups: &mut Map, other: &Map|
+        paint(groups, other, |_| true)?;
+    /// The same, without the ranges that have one of these values.
+    Update "paint(groups: [lanes: spans<K, V>], other: [lanes: spans<K, V>], except: set<V>)"
+        |_, groups: &mut Map, other: &Map, except: &Map| paint(groups, other, |value| except.get(value).is_none())?;
+}
+
+fn paint(groups: &mut Map, other: &Map, is_wanted: impl Fn(&Value) -> bool) -> Result<(), Diagnostic> {
+    for (group, spans) in other.entries() {
+        let mut wanted = spans.spans().all().filter(|span| is_wanted(&span.value)).peekable();
+        if wanted.peek().is_some() {
+            let own = groups.entry(group, || Spans::default().into()).spans_mut();
+            wanted.for_each(|span| own.paint(span.clone()));
+            within_limit(own.size())?;
+        }
+    }
+    Ok(())
 }
 
 fn range(interval: &Interval, group: Option<LaneMask>) -> Option<&Range> {
@@ -77,20 +110,19 @@ fn range(interval: &Interval, group: Option<LaneMask>) -> Option<&Range> {
 }
 
 fn segments(range: &Range) -> Value {
-    list(range.segments.iter().map(|it| (it.start, it.end, range.values[it.value as usize].point)))
-}
-
-/// Is there no point between the two? Blocks with consecutive numbers adjoin, wherever they are laid out.
-fn adjoins(end: Point, start: Point) -> bool {
-    end == start || end == Point::end(end.block()) && start == Point::start(BlockId(end.block().0 + 1))
+    list(range.by_block().map(|it| (it.start, it.end, range.values[it.value as usize].point)))
 }
 
 fn by_group(interval: &Interval, fill: impl Fn(&Range, &mut Spans)) -> Value {
-    let mut groups = Value::from(Map::default());
-    for (lanes, range) in interval.parts() {
-        fill(range, groups.map_mut().entry(&lanes.into(), || Spans::default().into()).spans_mut());
+    let filled = |range| {
+        let mut spans = Value::from(Spans::default());
+        fill(range, spans.spans_mut());
+        spans
+    };
+    match &interval.lanes[..] {
+        [] => Map::of(interval.whole.into(), filled(&interval.main)).into(),
+        parts => parts.iter().map(|(lanes, range)| ((*lanes).into(), filled(range))).collect::<Map>().into(),
     }
-    groups
 }
 
 /// An operand's virtual register, the lanes that it names, and the point of its instruction.
@@ -103,6 +135,9 @@ fn named_lanes(machine: &mut Machine, op: OperandRef) -> Result<(VReg, LaneMask,
 }
 
 fn connected_values(code: &mut Analysed, range: &Range) -> Value {
+    if let [only] = range.values[..] {
+        return list([list([only.point])]);
+    }
     let mut sets = UnionFind::new(range.values.len());
     for (value, index) in range.values.iter().zip(0_u32..) {
         let mut hang_on = |earlier: Option<u32>| earlier.map(|earlier| sets.union(index, earlier));

@@ -26,8 +26,8 @@ macro_rules! builtins {
 /// The function that runs a built-in. It reads the arguments where they lie, but takes out a variable that it changes.
 macro_rules! native {
     (Update |$machine:pat_param, $first:ident: $first_ty:ty $(, $name:ident: $ty:ty)*| $body:expr) => {
-        |machine, registers, site| {
-            let [variable, $($name),*] = *site.inputs else { unreachable!("the checker counts arguments") };
+        |machine, registers, op| machine.attempt(#[inline(always)] |machine| {
+            let (site, [variable, $($name,)* ..]) = (&op.site, op.site.leading);
             let mut changed = std::mem::take(&mut registers[variable as usize]);
             let $first: $first_ty = super::argument::Changed::open(&mut changed);
             $(let $name: $ty = super::argument::Argument::read(&registers[$name as usize], machine)?;)*
@@ -36,11 +36,11 @@ macro_rules! native {
             let result = super::Value::from(result);
             registers[variable as usize] = super::bounded(changed)?;
             Ok(site.finish(registers, result))
-        }
+        })
     };
     ($effect:ident |$machine:pat_param $(, $name:ident: $ty:ty)*| $body:expr) => {
-        |machine, registers, site| {
-            let [$($name),*] = *site.inputs else { unreachable!("the checker counts arguments") };
+        |machine, registers, op| machine.attempt(#[inline(always)] |machine| {
+            let (site, [$($name,)* ..]) = (&op.site, op.site.leading);
             $(let $name: $ty = super::argument::Argument::read(&registers[$name as usize], machine)?;)*
             if super::Effect::$effect.edits() {
                 machine.before_edit();
@@ -49,7 +49,7 @@ macro_rules! native {
             let result = $body;
             let result = super::Value::from(result);
             Ok(site.finish(registers, result))
-        }
+        })
     };
 }
 
@@ -72,8 +72,8 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::compile::Site;
-use super::eval::{Flow, Machine, bounded};
+use super::compile::{Label, Op};
+use super::eval::{Machine, bounded};
 use super::value::Value;
 use crate::diagnostic::Diagnostic;
 
@@ -91,7 +91,8 @@ pub const TABLES: [Table; 11] = [
     debug::TABLE,
 ];
 
-pub type Native = fn(&mut Machine<'_>, &mut [Value], &Site) -> Flow;
+/// Runs an operation, and gives the next. A label past all operations stops the machine.
+pub type Native = fn(&mut Machine<'_>, &mut [Value], &Op<'_>) -> Label;
 
 pub struct Table {
     #[cfg(test)]

@@ -106,9 +106,8 @@ builtins! {
 }
 
 fn occurrences(machine: &mut super::Machine, reg: VReg, defining: Option<bool>) -> Value {
-    let found: smallvec::SmallVec<[_; 8]> = machine.code.occurrences(reg).into();
-    let is_def =
-        |id, index: u32| machine.function().instr(id).operands[index as usize].as_reg().map(|it| it.is_def());
-    let wanted = found.into_iter().filter(|&(id, index)| defining.is_none() || is_def(id, index) == defining);
-    list(wanted.map(|(id, index)| OperandOf(id, index)))
+    let (found, function) = machine.code.occurrences_in(reg);
+    let is_def = |id, index: u32| function.instr(id).operands[index as usize].as_reg().map(|it| it.is_def());
+    let wanted = found.iter().filter(|&&(id, index)| defining.is_none() || is_def(id, index) == defining);
+    list(wanted.map(|&(id, index)| OperandOf(id, index)))
 }

@@ -3,6 +3,7 @@
 use super::super::program::Program;
 use super::super::syntax::ast::Span;
 use super::super::value::{Tag, Value};
+use super::unpack::Unpacking;
 use super::{Action, DISCARD, Label, NOWHERE, Op, Probes, Register, Site, Unit, release};
 
 pub struct Builder<'b, 'p> {
@@ -19,6 +20,7 @@ pub struct Builder<'b, 'p> {
     pub depth: u32,
     /// What the next operation will be known by.
     pub here: Label,
+    pub unpackings: Vec<Unpacking>,
     ops: Vec<Op<'p>>,
     spans: Vec<Span>,
     labels: Vec<Leads>,
@@ -42,6 +44,8 @@ pub struct Cell {
     pub role: Role,
     /// Whether its value may share a collection with a variable, and so must be let go of after its last use.
     pub is_bulky: bool,
+    /// An index into the unpackings.
+    pub unpacking: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,6 +53,8 @@ pub enum Home {
     /// A global or a literal.
     Fixed(Register),
     Frame(u32),
+    /// In the frame, and never used for anything else.
+    Own,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,6 +78,12 @@ enum Leads {
     Nowhere,
     Op(Label),
     Label(Label),
+}
+
+impl Cell {
+    pub fn new(home: Home, role: Role) -> Self {
+        Self { home, role, is_bulky: false, unpacking: None }
+    }
 }
 
 impl Dest {
@@ -98,7 +110,8 @@ impl<'b, 'p> Builder<'b, 'p> {
             scope: Scope::default(),
             open: Vec::new(),
             writes: 0,
-            cells: vec![Cell { home: Home::Fixed(DISCARD), role: Role::Kept, is_bulky: false }],
+            cells: vec![Cell::new(Home::Fixed(DISCARD), Role::Kept)],
+            unpackings: Vec::new(),
             depth: 0,
             here: 0,
             ops: Vec::with_capacity(64),
@@ -118,23 +131,23 @@ impl<'b, 'p> Builder<'b, 'p> {
 
     pub fn fresh(&mut self, role: Role) -> Register {
         self.depth += 1;
-        self.add_cell(Cell { home: Home::Frame(self.depth - 1), role, is_bulky: false })
+        self.add_cell(Cell::new(Home::Frame(self.depth - 1), role))
     }
 
     pub fn literal(&mut self, value: impl Into<Value>) -> Register {
         self.registers.push(value.into());
         let home = Home::Fixed(self.registers.len() as Register - 1);
-        self.add_cell(Cell { home, role: Role::Kept, is_bulky: false })
+        self.add_cell(Cell::new(home, Role::Kept))
     }
 
     pub fn global(&mut self, index: usize) -> Register {
         let global = &self.program.globals[index];
         let role = if global.is_state { Role::Mutable } else { Role::Kept };
         let is_bulky = global.is_state && global.is_bulky;
-        self.add_cell(Cell { home: Home::Fixed(1 + index as Register), role, is_bulky })
+        self.add_cell(Cell { is_bulky, ..Cell::new(Home::Fixed(1 + index as Register), role) })
     }
 
-    fn add_cell(&mut self, cell: Cell) -> Register {
+    pub fn add_cell(&mut self, cell: Cell) -> Register {
         self.cells.push(cell);
         self.cells.len() as Register - 1
     }
@@ -173,7 +186,7 @@ impl<'b, 'p> Builder<'b, 'p> {
         self.labels[self.here as usize] = Leads::Op(self.ops.len() as Label);
         self.here = self.label();
         let next = if action.has_successor() { self.here } else { NOWHERE };
-        self.ops.push(Op { action, site: Site::new(inputs, dest, next, owned) });
+        self.ops.push(Op::new(action, Site::new(inputs, dest, next, owned)));
         self.spans.push(span);
     }
 
@@ -206,12 +219,14 @@ impl<'b, 'p> Builder<'b, 'p> {
 
     /// Gives the labels and the registers their final numbers, and appends the operations.
     pub fn finish(mut self, parameters: Vec<Register>, ops: &mut Vec<Op<'p>>, spans: &mut Vec<Span>) -> Unit {
+        self.fill_gaps();
         let labels = &mut self.labels;
         for Op { site, .. } in &mut self.ops {
             (site.next, site.otherwise) = (resolve(labels, site.next), resolve(labels, site.otherwise));
         }
         let entry = release::add_releases(&mut self.ops, &self.cells, &parameters, resolve(labels, 0));
         self.spans.resize(self.ops.len(), Span::default());
+        return_directly(&mut self.ops);
 
         // A bulky value has a register to itself, so that letting go of it harms no other.
         let start = self.registers.len() as Register;
@@ -220,8 +235,8 @@ impl<'b, 'p> Builder<'b, 'p> {
         let mut end = start + depths.max().unwrap_or(0);
         let home = |cell: &Cell| match cell.home {
             Home::Fixed(register) => register,
-            Home::Frame(_) if cell.is_bulky => (end, end += 1).0,
-            Home::Frame(depth) => start + depth,
+            Home::Frame(depth) if !cell.is_bulky => start + depth,
+            Home::Frame(_) | Home::Own => (end, end += 1).0,
         };
         let homes: Vec<_> = self.cells.iter().map(home).collect();
         self.registers.resize(end as usize, Value::NONE);
@@ -236,7 +251,19 @@ impl<'b, 'p> Builder<'b, 'p> {
         ops.append(&mut self.ops);
         spans.append(&mut self.spans);
         let parameters = parameters.into_iter().map(|parameter| homes[parameter as usize]).collect();
-        Unit { entry: first + entry, parameters, frame: start as usize..end as usize, is_debug: false }
+        Unit { entry: first + entry, parameters, frame: [start, end] }
+    }
+}
+
+/// A copy that is only made in order to be returned becomes the return.
+fn return_directly(ops: &mut [Op]) {
+    for at in 0..ops.len() {
+        let Op { action: Action::Copy, site, .. } = &ops[at] else { continue };
+        if let Some(Op { action: Action::Return, site: last, .. }) = ops.get(site.next as usize)
+            && (last.inputs[0], last.owned, site.otherwise) == (site.out, 1, NOWHERE)
+        {
+            ops[at] = Op::new(Action::Return, Site::new(&site.inputs, Dest::DROP, NOWHERE, site.owned));
+        }
     }
 }
 

@@ -30,9 +30,10 @@ impl<'p> Builder<'_, 'p> {
                 self.apply(Action::Map, entries.iter().flat_map(|it| [&it.0, &it.1]), dest, nowhere, true)
             }
             Expr::Format(pieces) => self.apply(Action::Format, pieces, dest, nowhere, false),
-            Expr::Field(base, index, is_bulky) => {
-                self.apply(Action::Field(*index as u32), [&**base], dest, nowhere, *is_bulky)
-            }
+            Expr::Field(base, index, is_bulky) => match self.unpacked(expr) {
+                Some(field) => self.copy(field, dest),
+                None => self.apply(Action::Field(*index as u32), [&**base], dest, nowhere, *is_bulky),
+            },
             Expr::Index(operands, span, is_bulky) => {
                 let inputs = self.operands(operands.iter().rev());
                 self.derive(Action::Index, &[inputs[1], inputs[0]], dest, *span, *is_bulky);
@@ -88,7 +89,7 @@ impl<'p> Builder<'_, 'p> {
     pub fn operand(&mut self, expr: &'p Expr) -> Register {
         match expr {
             Expr::Value(value) => self.literal(value.clone()),
-            Expr::Local(slot) => self.scope.variables[*slot],
+            _ if let Some(register) = self.unpacked(expr) => register,
             Expr::State(index) => self.global(*index),
             Expr::Constant(index, span) => self.force(*index, *span),
             _ => {

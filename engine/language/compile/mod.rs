@@ -11,14 +11,13 @@ mod quote;
 mod release;
 mod routine;
 mod stmt;
-
-use std::ops::Range;
+mod unpack;
 
 use super::program::Program;
 use super::syntax::ast::Span;
 use super::value::Value;
 use builder::Builder;
-pub use op::{Action, DISCARD, Label, NOWHERE, Op, Register, Site};
+pub use op::{Action, Callee, DISCARD, Label, NOWHERE, Op, Register, Site, put};
 
 /// What has been compiled of a pass.
 pub struct Compiled<'p> {
@@ -42,8 +41,7 @@ pub struct Probes {
 pub struct Unit {
     pub entry: Label,
     pub parameters: Box<[Register]>,
-    pub frame: Range<usize>,
-    pub is_debug: bool,
+    pub frame: [Register; 2],
 }
 
 impl<'p> Compiled<'p> {
@@ -65,8 +63,19 @@ impl<'p> Compiled<'p> {
                     Some(global) if global < program.globals.len() => builder.constant_unit(global),
                     Some(_) => builder.pass(),
                 });
-            let unit = builder.finish(parameters, &mut self.ops, &mut self.spans);
-            Unit { is_debug: program.routines.get(number).is_some_and(|routine| routine.debug), ..unit }
+            builder.finish(parameters, &mut self.ops, &mut self.spans)
         })
+    }
+
+    /// Makes a call enter its unit.
+    pub fn link(&mut self, at: Label, registers: &mut Vec<Value>) {
+        let Action::Call(unit) = self.ops[at as usize].action else { return };
+        let is_debug = self.program.routines.get(unit as usize).is_some_and(|routine| routine.debug);
+        let &Unit { entry, ref parameters, frame } = self.unit(unit as usize, registers);
+        let parameters = parameters.clone();
+        let op = &mut self.ops[at as usize];
+        op.site.inputs = [&op.site.inputs[..], &parameters].concat().into();
+        op.action = Action::Enter(Callee { unit, entry, frame, is_debug });
+        op.run = super::eval::function_of(op.action);
     }
 }

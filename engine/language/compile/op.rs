@@ -1,12 +1,15 @@
 //! The operations that a pass is compiled to. Each reads registers, may write one, and names its successors.
 
-use std::mem::take;
+use std::mem::{replace, take};
+
+use triomphe::Arc;
 
 use super::super::builtins::Native;
+use super::super::eval::function_of;
 use super::super::facts::Deferred;
 use super::super::program::{Demand, InstrDraft, OpcodeTest, OperandDraft, Path, Pattern, Query};
 use super::super::syntax::ast::Operator;
-use super::super::value::{Tag, Value};
+use super::super::value::{Object, Tag, Value};
 use super::builder::Dest;
 
 /// An index into the machine's values. It has nothing to do with the registers of a target.
@@ -18,8 +21,12 @@ pub type Label = u32;
 pub const DISCARD: Register = 0;
 /// Past every operation.
 pub const NOWHERE: Label = Label::MAX;
+/// No built-in has more arguments.
+const LEADING: usize = 5;
 
 pub struct Op<'p> {
+    /// What the action comes to.
+    pub run: Native,
     pub action: Action<'p>,
     pub site: Site,
 }
@@ -27,8 +34,8 @@ pub struct Op<'p> {
 /// Where an operation finds its inputs, and where its result and control go.
 pub struct Site {
     pub inputs: Box<[Register]>,
-    /// The first two of those, which most operations then read without following a pointer.
-    pub leading: [Register; 2],
+    /// The first of those, which most operations then read without following a pointer.
+    pub leading: [Register; LEADING],
     pub out: Register,
     pub next: Label,
     /// A result with the tag `fails_on` is not written, and leads here.
@@ -46,6 +53,8 @@ pub enum Action<'p> {
     /// Lets go of values, so that a collection which one shares can again be changed in place.
     Release,
     Field(u32),
+    /// A record, and then a register to fill for each field whose bit is set.
+    Unpack(u32),
     /// A collection and a key.
     Index,
     Equal,
@@ -69,6 +78,8 @@ pub enum Action<'p> {
 
     /// A collection and a counter. Gives the item at the counter and advances it, or fails.
     Next,
+    /// The same, with a counter that starts here.
+    First,
     /// A map and a counter. Gives the value of the key that `Next` gave.
     Current,
     /// A counter and its end. Gives the counter and advances it, or fails.
@@ -94,6 +105,8 @@ pub enum Action<'p> {
 
     /// The arguments of the unit with this number.
     Call(u32),
+    /// What a call becomes once its unit is compiled: the arguments, and then the parameters that they go to.
+    Enter(Callee),
     Return,
     /// Gives the known result of a cached function for these arguments, or fails.
     Recall(u32),
@@ -129,6 +142,21 @@ pub enum Action<'p> {
     Halt,
 }
 
+#[derive(Clone, Copy)]
+pub struct Callee {
+    pub unit: u32,
+    pub entry: Label,
+    /// The first of its registers, and the one past the last.
+    pub frame: [Register; 2],
+    pub is_debug: bool,
+}
+
+impl<'p> Op<'p> {
+    pub fn new(action: Action<'p>, site: Site) -> Self {
+        Self { run: function_of(action), action, site }
+    }
+}
+
 impl Action<'_> {
     /// Whether it gets this input through [`Site::take`].
     pub fn takes(self, input: usize) -> bool {
@@ -153,7 +181,7 @@ impl Site {
         next: Label,
         owned: u32,
     ) -> Self {
-        Self { inputs: inputs.into(), leading: [DISCARD; 2], out, next, otherwise, fails_on, owned }
+        Self { inputs: inputs.into(), leading: [DISCARD; LEADING], out, next, otherwise, fails_on, owned }
     }
 
     #[inline(always)]
@@ -171,9 +199,18 @@ impl Site {
         &mut registers[self.register(input)]
     }
 
+    pub fn all<'v>(&self, registers: &'v [Value]) -> impl Iterator<Item = &'v Value> + Clone {
+        self.inputs.iter().map(|&register| &registers[register as usize])
+    }
+
     #[inline(always)]
     pub fn take(&self, registers: &mut [Value], input: usize) -> Value {
-        match self.input_mut(registers, input) {
+        self.take_from(self.input_mut(registers, input), input)
+    }
+
+    #[inline(always)]
+    pub fn take_from(&self, place: &mut Value, input: usize) -> Value {
+        match place {
             Value::Plain(tag, bits) => Value::Plain(*tag, *bits),
             shared if input < 32 && self.owned >> input & 1 != 0 => take(shared),
             shared => shared.clone(),
@@ -192,14 +229,23 @@ impl Site {
     /// The same for an operation that fails in another way than by its result.
     #[inline(always)]
     pub fn give(&self, registers: &mut [Value], result: Value) -> Label {
-        if self.out != DISCARD {
-            registers[self.out as usize] = result;
-        }
-        self.next
+        put(registers, self.out, result, self.next)
     }
 
     #[inline(always)]
     pub fn branch(&self, holds: bool) -> Label {
         if holds { self.next } else { self.otherwise }
     }
+}
+
+/// Writes a register and gives `next`. What must be dropped is dropped in a last call, so that the callers save nothing.
+#[inline(always)]
+pub fn put(registers: &mut [Value], out: Register, value: Value, next: Label) -> Label {
+    #[inline(never)]
+    fn dispose(object: Arc<Object>, next: Label) -> Label {
+        drop(object);
+        next
+    }
+    let old = if out == DISCARD { value } else { replace(&mut registers[out as usize], value) };
+    if let Value::Shared(object) = old { dispose(object, next) } else { next }
 }

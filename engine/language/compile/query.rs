@@ -24,7 +24,10 @@ impl<'p> Builder<'_, 'p> {
                     let (counter, number) = (self.fresh(Role::Kept), self.fresh(Role::Kept));
                     self.expr(&bounds[0], Dest::to(counter));
                     let end = self.kept(&bounds[1]);
-                    retry = self.turn(Action::Count, [counter, end], number, retry, *span);
+                    let again = self.label();
+                    self.place(again);
+                    self.emit(Action::Count, &[counter, end], Dest::present(number, retry), *span);
+                    retry = again;
                     self.bind(binder, number);
                 }
                 Clause::Draw { binder, from, entries, span } => {
@@ -62,6 +65,7 @@ impl<'p> Builder<'_, 'p> {
             self.may_share(own, &[was]);
             self.emit(Action::Next, &[sorted, counter], Dest::present(own, none), query.span);
             if query.slots.contains(&slot) {
+                self.settle(own);
                 self.scope.variables[slot] = own;
             }
         }
@@ -112,18 +116,14 @@ impl<'p> Builder<'_, 'p> {
         counter
     }
 
-    /// Starts a loop that fills `out`, and gives its label.
-    pub fn turn(
-        &mut self,
-        action: Action<'p>,
-        inputs: [Register; 2],
-        out: Register,
-        done: Label,
-        span: Span,
-    ) -> Label {
-        let again = self.label();
+    /// Starts a loop that fills `out` with each item of a collection, given with a counter. Gives the label of the next turn.
+    pub fn go_through(&mut self, inputs: [Register; 2], out: Register, done: Label, span: Span) -> Label {
+        let (again, body) = (self.label(), self.label());
+        self.emit(Action::First, &inputs, Dest::present(out, done), span);
+        self.jump(body);
         self.place(again);
-        self.emit(action, &inputs, Dest::present(out, done), span);
+        self.emit(Action::Next, &inputs, Dest::present(out, done), span);
+        self.place(body);
         again
     }
 
@@ -148,8 +148,8 @@ impl<'p> Builder<'_, 'p> {
     }
 
     fn draw(&mut self, binder: &Binder, from: Register, entries: bool, done: Label, span: Span) -> Label {
-        let (counter, item) = (self.counter(), self.fresh(Role::Temporary));
-        let again = self.turn(Action::Next, [from, counter], item, done, span);
+        let (counter, item) = (self.fresh(Role::Kept), self.fresh(Role::Temporary));
+        let again = self.go_through([from, counter], item, done, span);
         let parts = if let (Binder::Tuple(parts), true) = (binder, entries) { Some(parts) } else { None };
         if parts.map_or(binder, |parts| &parts[0]).is_bulky() {
             self.may_share(item, &[from]);

@@ -81,5 +81,5 @@ fn exits(site: &Site) -> impl Iterator<Item = Edge> {
 }
 
 fn release<'p>(registers: &[Register], next: Label) -> Op<'p> {
-    Op { action: Action::Release, site: Site::new(registers, Dest::DROP, next, 0) }
+    Op::new(Action::Release, Site::new(registers, Dest::DROP, next, 0))
 }

@@ -37,6 +37,7 @@ impl<'p> Builder<'_, 'p> {
             self.jump(end);
         }
         self.place(unknown);
+        parameters.iter().for_each(|&parameter| self.settle(parameter));
         self.body(&routine.body, &parameters, Dest::to(result));
         if routine.cached {
             self.emit(
@@ -94,7 +95,7 @@ impl<'p> Builder<'_, 'p> {
             // A function changes no variable of its caller's, so it can read them where they are.
             for &argument in arguments {
                 if self.cell(argument).role == Role::Temporary {
-                    self.cell(argument).role = Role::Kept;
+                    self.settle(argument);
                 }
             }
             self.open.push(index);
@@ -127,11 +128,11 @@ impl<'p> Builder<'_, 'p> {
             self.emit(Action::Candidates(rules), &[], Dest::to(instrs), span);
             instrs
         });
-        let (counter, item) = (self.counter(), self.fresh(Role::Kept));
+        let (counter, item) = (self.fresh(Role::Kept), self.fresh(Role::Kept));
         if rules.iter().any(|&rule| self.program.routines[rule].bulky_parameters[0]) {
             self.may_share(item, &[items]);
         }
-        let again = self.turn(Action::Next, [items, counter], item, end, span);
+        let again = self.go_through([items, counter], item, end, span);
         for &rule in rules {
             self.negated(again, |this, no| this.call(rule, &[item], Dest::test(no), span, false));
         }
@@ -178,6 +179,7 @@ impl<'p> Builder<'_, 'p> {
             this.emit(Action::Return, &[result], Dest::DROP, rule.span);
         };
         self.enter(&rule.body, parameters);
+        parameters.iter().for_each(|&parameter| self.settle(parameter));
         if self.probes.timed {
             self.emit(Action::StartClock, &[], Dest::DROP, rule.span);
         }

@@ -75,9 +75,25 @@ impl<'p> Builder<'_, 'p> {
                 self.copy(value, Dest::to(own));
                 self.scope.variables[variable.slot] = own;
             }
-            Binder::Slot(variable) => self.scope.variables[variable.slot] = self.keep(value),
+            Binder::Slot(variable) => {
+                let is_new = self.cell(value).role != Role::Kept;
+                let kept = self.keep(value);
+                if is_new {
+                    self.settle(kept);
+                }
+                self.scope.variables[variable.slot] = kept;
+            }
             Binder::Tuple(parts) => {
+                if self.cell(value).role == Role::Temporary {
+                    self.settle(value);
+                }
                 for (index, part) in (0..).zip(parts) {
+                    if let Some(field) =
+                        (!part.is_bulky()).then(|| self.field_of(value, index as usize)).flatten()
+                    {
+                        self.bind(part, field);
+                        continue;
+                    }
                     let out = self.fresh(Role::Temporary);
                     self.derive(
                         Action::Field(index),

@@ -2,83 +2,106 @@
 
 use std::mem::{replace, take};
 
-use super::super::compile::{Compiled, Label, NOWHERE, Site, Unit};
-use super::super::value::{List, Value, list};
+use super::super::compile::{Callee, DISCARD, Label, NOWHERE, Register, Site, put};
+use super::super::program::OpcodeTest;
+use super::super::value::{List, Tag, Value, list};
 use super::execute::Flow;
 use super::{Firing, Machine, operator};
 use crate::diagnostic::Diagnostic;
 use crate::limits::{CALL_DEPTH, ROUNDS};
 use crate::mir::{BlockId, InstrId};
+use crate::target::Opcode;
 
 /// A call that has not returned.
 pub struct Frame {
     unit: u32,
-    /// The operation that made it.
-    caller: Label,
+    /// Its first parameter, or [`DISCARD`].
+    first: Register,
+    /// These four are the caller's.
+    out: Register,
+    next: Label,
+    otherwise: Label,
+    fails_on: Tag,
     was_in_debug: bool,
-    /// If so, the registers of the earlier call are on `Machine::saved`.
-    was_running: bool,
+    /// If the unit was running already, the bounds of its registers, whose earlier values are on `Machine::saved`.
+    interrupted: Option<[Register; 2]>,
 }
 
 impl Machine<'_> {
-    #[inline]
-    pub(super) fn call(
-        &mut self,
-        number: u32,
-        unit: &Unit,
-        registers: &mut [Value],
-        site: &Site,
-        at: Label,
-    ) -> Flow {
+    #[inline(always)]
+    pub(super) fn call(&mut self, callee: &Callee, registers: &mut [Value], site: &Site) -> Flow {
         self.step()?;
         if self.frames.len() >= CALL_DEPTH.get() {
             return Err(too_deep());
         }
-        let was_running = replace(&mut self.running[number as usize], true);
+        let (arguments, parameters) = site.inputs.split_at(site.inputs.len() / 2);
+        let was_running = replace(&mut self.running[callee.unit as usize], true);
         if was_running {
-            self.call_again(unit, registers, site)?;
+            self.call_again(callee, registers, site)?;
         } else {
-            for (input, &parameter) in unit.parameters.iter().enumerate() {
-                registers[parameter as usize] = site.take(registers, input);
+            for (input, (&argument, &parameter)) in arguments.iter().zip(parameters).enumerate() {
+                registers[parameter as usize] = site.take_from(&mut registers[argument as usize], input);
             }
         }
-        self.frames.push(Frame { unit: number, caller: at, was_in_debug: self.in_debug, was_running });
-        self.in_debug |= unit.is_debug;
-        Ok(unit.entry)
+        let &Site { out, next, otherwise, fails_on, .. } = site;
+        self.frames.push(Frame {
+            unit: callee.unit,
+            first: parameters.first().copied().unwrap_or(DISCARD),
+            out,
+            next,
+            otherwise,
+            fails_on,
+            was_in_debug: self.in_debug,
+            interrupted: was_running.then_some(callee.frame),
+        });
+        self.in_debug |= callee.is_debug;
+        Ok(callee.entry)
     }
 
     #[inline(never)]
-    fn call_again(&mut self, unit: &Unit, registers: &mut [Value], site: &Site) -> Result<(), Diagnostic> {
-        let arguments: List = (0..site.inputs.len()).map(|input| site.take(registers, input)).collect();
-        self.saved.extend(registers[unit.frame.clone()].iter_mut().map(take));
-        unit.parameters
-            .iter()
-            .zip(arguments)
-            .for_each(|(&parameter, value)| registers[parameter as usize] = value);
+    fn call_again(
+        &mut self,
+        callee: &Callee,
+        registers: &mut [Value],
+        site: &Site,
+    ) -> Result<(), Diagnostic> {
+        let (count, [start, end]) = (site.inputs.len() / 2, callee.frame);
+        let arguments: List = (0..count).map(|input| site.take(registers, input)).collect();
+        self.saved.extend(registers[start as usize..end as usize].iter_mut().map(take));
+        for (&parameter, value) in site.inputs[count..].iter().zip(arguments) {
+            registers[parameter as usize] = value;
+        }
         operator::within_limit(self.saved.len())
     }
 
-    #[inline]
-    pub(super) fn leave(&mut self, code: &Compiled, registers: &mut [Value], site: &Site) -> Label {
-        let result = site.take(registers, 0);
+    #[inline(always)]
+    pub(super) fn leave(&mut self, registers: &mut [Value], site: &Site) -> Label {
         let frame = self.frames.pop().expect("the pass itself ends with a halt");
-        (self.in_debug, self.running[frame.unit as usize]) = (frame.was_in_debug, frame.was_running);
-        if frame.was_running
-            && let Some(unit) = &code.units[frame.unit as usize]
-        {
-            let kept = self.saved.len() - unit.frame.len();
-            registers[unit.frame.clone()].swap_with_slice(&mut self.saved[kept..]);
-            self.saved.truncate(kept);
+        let result = site.take(registers, 0);
+        (self.in_debug, self.running[frame.unit as usize]) =
+            (frame.was_in_debug, frame.interrupted.is_some());
+        if let Some([start, end]) = frame.interrupted {
+            self.restore(&mut registers[start as usize..end as usize]);
         }
-        code.ops[frame.caller as usize].site.finish(registers, result)
+        if result.is(frame.fails_on) {
+            frame.otherwise
+        } else {
+            put(registers, frame.out, result, frame.next)
+        }
+    }
+
+    #[inline(never)]
+    fn restore(&mut self, registers: &mut [Value]) {
+        let kept = self.saved.len() - registers.len();
+        registers.swap_with_slice(&mut self.saved[kept..]);
+        self.saved.truncate(kept);
     }
 
     /// The first argument of the innermost rule, which messages point at.
-    pub(super) fn subject(&self, code: &Compiled, registers: &[Value]) -> Value {
-        let is_rule = |unit: &usize| self.program.routines.get(*unit).is_some_and(|it| it.is_rule());
-        let rule = self.frames.iter().rev().map(|frame| frame.unit as usize).find(is_rule);
-        let parameter = rule.and_then(|rule| code.units[rule].as_ref()?.parameters.first());
-        parameter.map(|&register| registers[register as usize].clone()).into()
+    pub(super) fn subject(&self, registers: &[Value]) -> Value {
+        let is_rule =
+            |frame: &&Frame| self.program.routines.get(frame.unit as usize).is_some_and(|it| it.is_rule());
+        self.frames.iter().rev().find(is_rule).map(|frame| registers[frame.first as usize].clone()).into()
     }
 
     /// A rule never fires on what an earlier firing removed.
@@ -100,25 +123,38 @@ impl Machine<'_> {
         let (function, routines) = (self.function(), &self.program.routines);
         let debug = routines[rules[0]].debug;
         let tests: Option<Vec<_>> = rules.iter().map(|&rule| routines[rule].opcodes.as_ref()).collect();
-        list(function.blocks().flat_map(|block| function.all_instrs(block)).filter(|&id| {
-            let opcode = function.instr(id).opcode;
+        let may_match = |test: &&OpcodeTest| {
+            !test.sets.is_empty() || test.opcodes.iter().any(|&it| function.may_have(it))
+        };
+        if debug && !function.may_have_debug()
+            || tests.as_ref().is_some_and(|tests| !tests.iter().any(may_match))
+        {
+            return list::<()>([]);
+        }
+        self.instrs_with(|opcode| {
             opcode.is_debug() == debug
                 && tests.as_ref().is_none_or(|tests| tests.iter().any(|it| it.admits(opcode)))
-        }))
+        })
     }
 
-    pub(super) fn commit(
-        &mut self,
-        index: usize,
-        code: &Compiled,
-        registers: &[Value],
-        site: &Site,
-    ) -> Label {
+    /// In layout order.
+    #[inline]
+    pub fn instrs_with(&self, is_wanted: impl Fn(Opcode) -> bool) -> Value {
+        let (function, mut found) = (self.function(), Vec::new());
+        for block in function.blocks() {
+            for id in function.all_instrs(block).filter(|&id| is_wanted(function.instr(id).opcode)) {
+                found.push(id.into());
+            }
+        }
+        List::from_vec(found).into()
+    }
+
+    pub(super) fn commit(&mut self, index: usize, registers: &[Value], site: &Site) -> Label {
         let is_debug = self.program.routines[index].debug;
         if self.rule_depth == 0 {
             self.trace(None);
-            self.firing =
-                Some(Firing { rule: index, offset: self.offset_of(&self.subject(code, registers)) });
+            let subject = self.frames.last().map_or(DISCARD, |frame| frame.first);
+            self.firing = Some(Firing { rule: index, offset: self.offset_of(&registers[subject as usize]) });
             if !is_debug {
                 if self.options.firings == Some(self.run.firings) {
                     self.is_stopped = true;

@@ -1,200 +1,54 @@
-//! The loop that runs operations. The commonest are done in it, and the others in functions of their own.
+//! What each operation does. It has a small function of its own, so the loop that runs them is a few instructions.
 
 use std::cmp::Ordering;
 
-use super::super::compile::{Action, Compiled, Label, Op, Site};
+use super::super::builtins::Native;
+use super::super::compile::{Action, Label, NOWHERE, Op, Site};
 use super::super::facts::Converter;
 use super::super::program::Query;
-use super::super::value::{List, Map, Object, Tag, Value, list};
-use super::{Machine, operator, path};
+use super::super::syntax::ast::Operator;
+use super::super::value::{List, Map, Object, Tag, Value};
+use super::{Machine, operator, path, template};
 use crate::diagnostic::Diagnostic;
 
 /// Why the loop has stopped.
+#[derive(Default)]
 pub enum Pause {
+    #[default]
     Halted,
-    /// The operation at the label calls a unit that has not been compiled.
-    Needs(usize),
-    /// The operation at the label failed.
+    /// The operation is a call that has not been linked to its unit.
+    Unlinked,
     Failed(Diagnostic),
 }
 
-/// What an operation gives: the next one to run. A label past all operations halts.
+/// What an operation gives: the next one to run.
 pub type Flow = Result<Label, Diagnostic>;
 
 impl Machine<'_> {
+    /// Gives the operation that ran last.
     #[inline(never)]
-    pub(super) fn execute(
-        &mut self,
-        code: &Compiled,
-        registers: &mut [Value],
-        mut at: Label,
-    ) -> (Label, Pause) {
-        let ops = &code.ops[..];
-        while let Some(Op { action, site }) = ops.get(at as usize) {
-            macro_rules! or_stop {
-                ($flow:expr) => {
-                    match $flow {
-                        Ok(next) => next,
-                        Err(error) => return (at, Pause::Failed(error)),
-                    }
-                };
-            }
-            at = match *action {
-                Action::Native(native) => or_stop!(native(self, registers, site)),
-                Action::Copy => {
-                    let value = site.take(registers, 0);
-                    site.finish(registers, value)
-                }
-                Action::Release => {
-                    site.inputs.iter().for_each(|&register| registers[register as usize] = Value::NONE);
-                    site.next
-                }
-                Action::Field(index) => {
-                    let field = site.input(registers, 0).list()[index as usize].clone();
-                    site.finish(registers, field)
-                }
-                Action::Equal => {
-                    site.branch(operator::equal(site.input(registers, 0), site.input(registers, 1)))
-                }
-                Action::Next => {
-                    let index = site.input(registers, 1).int();
-                    match site.input(registers, 0).item(index as usize).cloned() {
-                        Some(item) => or_stop!(self.advance(registers, site, 1, item)),
-                        None => site.otherwise,
-                    }
-                }
-                Action::Count => match site.input(registers, 0).int() {
-                    number if number >= site.input(registers, 1).int() => site.otherwise,
-                    number => or_stop!(self.advance(registers, site, 0, number.into())),
-                },
-                Action::Step => or_stop!(self.step().map(|()| site.next)),
-                Action::HasOpcode(test) => {
-                    let is_among = test.admits(site.input(registers, 0).get());
-                    site.finish(registers, is_among.into())
-                }
-                Action::Index => or_stop!(index(registers, site)),
-                Action::Binary(operator) => or_stop!(operator::binary(operator, registers, site)),
-                Action::List => make_list(registers, site),
-                Action::Append => or_stop!(append(registers, site)),
-                Action::Assign(path, operator) => or_stop!(path::assign(path, operator, registers, site)),
-                Action::Match(pattern) => site.branch(self.matches(pattern, registers, site)),
-                Action::MayFire(rule) => site.branch(self.may_fire(rule, site.input(registers, 0))),
-                Action::Call(number) => match &code.units[number as usize] {
-                    Some(unit) => or_stop!(self.call(number, unit, registers, site, at)),
-                    None => return (at, Pause::Needs(number as usize)),
-                },
-                Action::Return => self.leave(code, registers, site),
-                _ => or_stop!(self.rare(code, at, registers)),
-            };
+    pub(super) fn execute(&mut self, ops: &[Op], registers: &mut [Value], at: Label) -> (Label, Pause) {
+        let mut op = &ops[at as usize];
+        while let Some(next) = ops.get((op.run)(self, registers, op) as usize) {
+            op = next;
         }
-        (at, Pause::Halted)
+        (ops.element_offset(op).unwrap_or_default() as Label, std::mem::take(&mut self.pause))
     }
 
-    #[inline(never)]
-    fn rare(&mut self, code: &Compiled, at: Label, registers: &mut [Value]) -> Flow {
-        let Op { action, site } = &code.ops[at as usize];
-        let input = |index| site.input(registers, index);
-        let inputs = || site.inputs.iter().map(|&register| &registers[register as usize]);
-        let result = match *action {
-            Action::Map => {
-                let pairs = (0..site.inputs.len()).step_by(2);
-                pairs
-                    .map(|at| (site.take(registers, at), site.take(registers, at + 1)))
-                    .collect::<Map>()
-                    .into()
-            }
-            Action::Format => {
-                operator::bounded(inputs().map(|piece| self.show(piece)).collect::<String>().into())?
-            }
-            Action::Insert => {
-                let (key, value) = (site.take(registers, 1), site.take(registers, 2));
-                let map = site.input_mut(registers, 0).map_mut();
-                map.insert(key, value);
-                operator::within_limit(map.size())?.into()
-            }
-            Action::Absorb => {
-                let found = input(1).clone();
-                let members = site.input_mut(registers, 0).map_mut();
-                members.extend(found.items().map(|item| (item.clone(), Value::NONE)));
-                operator::within_limit(members.size())?.into()
-            }
-            Action::Extract(path) => path::extract(path, registers, site)?,
-            Action::Current => input(0).map().entries()[input(1).int() as usize - 1].1.clone(),
-            Action::Sort(query, width) => sort(query, site.take(registers, 0).list(), width as usize),
-
-            Action::Following => self.function().next_code(input(0).get()).into(),
-            Action::SameOperand => {
-                let operands = self.operand(input(0)).ok().zip(self.operand(input(1)).ok());
-                operands.is_some_and(|(one, other)| crate::rewrite::same_operand(&one, &other)).into()
-            }
-            Action::StartDraft(draft) => super::template::start_draft(draft, input(0).get()),
-            Action::AddOperand(operand) => self.add_operand(operand, registers, site)?.into(),
-            Action::Flatten => super::template::flatten(inputs())?,
-
-            Action::Recall(routine) => {
-                return Ok(match self.cache.get(&(routine, inputs().cloned().collect::<List>())).cloned() {
-                    Some(known) => site.give(registers, known),
-                    None => site.otherwise,
-                });
-            }
-            Action::Remember(routine) => {
-                self.cache.insert((routine, inputs().skip(1).cloned().collect()), input(0).clone()).into()
-            }
-            Action::Load(index) => {
-                let known = self.program.globals[index as usize].value.get();
-                if let Some(value) = known.filter(|_| input(0).is_none()) {
-                    *site.input_mut(registers, 0) = value.clone();
-                }
-                known.is_some().into()
-            }
-            Action::Settle(index) => {
-                self.program.globals[index as usize].value.set(input(0).clone()).is_ok().into()
-            }
-
-            Action::Fact(fact) => {
-                let converter = Converter { target: self.target, schema: &self.program.schema };
-                match inputs().next() {
-                    Some(key) => key
-                        .try_get()
-                        .map_or_else(|| Ok(List::new().into()), |key| fact.select(key, converter))?,
-                    None => fact.whole(converter)?,
-                }
-            }
-
-            Action::Candidates(rules) => self.candidates(rules),
-            Action::Commit(rule) => return Ok(self.commit(rule as usize, code, registers, site)),
-            Action::Firings => (self.fired as i64).into(),
-
-            Action::Unsettled => return Err(self.unsettled(input(0).int() as u64)),
-            Action::Fail(message) => return Err(Diagnostic::error(*message)),
-            Action::Violated(demand) => {
-                let witness = inputs().nth(1).cloned().unwrap_or_else(|| self.subject(code, registers));
-                self.is_fault_of_input = demand.of_input;
-                let error = Diagnostic::error(format!("{}: {}", self.program.name, input(0).text()));
-                return Err(self.point_at(error, &witness));
-            }
-            _ => {
-                self.perform(code, *action, registers, site);
-                Value::NONE
-            }
-        };
-        Ok(site.finish(registers, result))
+    /// Runs the body of an operation.
+    #[inline(always)]
+    pub fn attempt(&mut self, body: impl FnOnce(&mut Self) -> Flow) -> Label {
+        match body(self) {
+            Ok(next) => next,
+            Err(error) => self.stop(Pause::Failed(error)),
+        }
     }
 
-    /// The operations that have no result and cannot fail.
-    fn perform(&mut self, code: &Compiled, action: Action, registers: &mut [Value], site: &Site) {
-        match action {
-            Action::FinishDraft => self.finish_draft(registers, site),
-            Action::Committed => self.committed(),
-            Action::StartClock => self.start_clock(),
-            Action::StopClock(rule) => self.stop_clock(rule as usize),
-            Action::Explain(rule, met) => {
-                let values = site.inputs.iter().map(|&register| &registers[register as usize]);
-                self.explain(rule as usize, met as usize, &self.subject(code, registers), values);
-            }
-            Action::Halt => {}
-            _ => unreachable!("the loop runs this"),
-        }
+    #[cold]
+    #[inline(never)]
+    fn stop(&mut self, pause: Pause) -> Label {
+        self.pause = pause;
+        NOWHERE
     }
 
     /// Ends one turn of a generator, whose counter is among the inputs.
@@ -208,7 +62,190 @@ impl Machine<'_> {
     }
 }
 
-#[inline(never)]
+/// A `match` on an action whose arms are functions. An arm gives the next operation, and may use `?`.
+macro_rules! functions {
+    ($action:expr, |$machine:ident, $registers:ident, $site:ident| $($pattern:pat => $body:expr,)*) => {{
+        #[allow(unused_variables, unreachable_code, clippy::diverging_sub_expression)]
+        let run: Native = match $action {
+            Action::Native(native) => native,
+            $($pattern => |machine, $registers, op| {
+                let ($pattern, $site) = (op.action, &op.site) else { mismatched() };
+                machine.attempt(#[inline(always)] |$machine| Ok($body))
+            },)*
+        };
+        run
+    }};
+}
+
+#[cold]
+fn mismatched() -> ! {
+    unreachable!("an operation has the function of its action")
+}
+
+pub fn function_of(action: Action) -> Native {
+    functions! { action, |machine, registers, site|
+        Action::Copy => {
+            let value = site.take(registers, 0);
+            site.finish(registers, value)
+        },
+        Action::Release => {
+            site.inputs.iter().for_each(|&register| registers[register as usize] = Value::NONE);
+            site.next
+        },
+        Action::Field(index) => {
+            let field = site.input(registers, 0).list()[index as usize].clone();
+            site.finish(registers, field)
+        },
+        Action::Unpack(fields) => unpack(fields, registers, site),
+        Action::Index => index(registers, site)?,
+        Action::Equal => site.branch(operator::equal(site.input(registers, 0), site.input(registers, 1))),
+        Action::Binary(Operator::In) => operator::test(registers, site, operator::contains),
+        Action::Binary(Operator::NotIn) => operator::test(registers, site, |a, b| !operator::contains(a, b)),
+        Action::Binary(Operator::Less) => operator::test(registers, site, |a, b| operator::compare(a, b).is_lt()),
+        Action::Binary(Operator::LessOrEqual) => operator::test(registers, site, |a, b| operator::compare(a, b).is_le()),
+        Action::Binary(Operator::Greater) => operator::test(registers, site, |a, b| operator::compare(a, b).is_gt()),
+        Action::Binary(Operator::GreaterOrEqual) => operator::test(registers, site, |a, b| operator::compare(a, b).is_ge()),
+        Action::Binary(operator) => {
+            let left = site.take(registers, 0);
+            let result = operator::combine(operator, left, site.input(registers, 1))?;
+            site.give(registers, result)
+        },
+        Action::HasOpcode(test) => {
+            let is_among = test.admits(site.input(registers, 0).get());
+            site.finish(registers, is_among.into())
+        },
+
+        Action::List => make_list(registers, site),
+        Action::Map => {
+            let pairs = (0..site.inputs.len()).step_by(2);
+            let map: Map = pairs.map(|at| (site.take(registers, at), site.take(registers, at + 1))).collect();
+            site.give(registers, map.into())
+        },
+        Action::Format => {
+            let mut text = String::with_capacity(64);
+            site.all(registers).for_each(|piece| machine.write(piece, &mut text));
+            site.give(registers, operator::bounded(text.into())?)
+        },
+        Action::Append => {
+            for input in 1..site.inputs.len() {
+                let item = site.take(registers, input);
+                let items = site.input_mut(registers, 0).list_mut();
+                items.push(item);
+                operator::within_limit(items.len())?;
+            }
+            site.next
+        },
+        Action::Insert => {
+            let (key, value) = (site.take(registers, 1), site.take(registers, 2));
+            let map = site.input_mut(registers, 0).map_mut();
+            map.insert(key, value);
+            operator::within_limit(map.size()).map(|()| site.next)?
+        },
+        Action::Absorb => {
+            let found = site.input(registers, 1).clone();
+            let members = site.input_mut(registers, 0).map_mut();
+            members.extend(found.items().map(|item| (item.clone(), Value::NONE)));
+            operator::within_limit(members.size()).map(|()| site.next)?
+        },
+        Action::Assign(path, operator) => path::assign(path, operator, registers, site)?,
+        Action::Extract(path) => {
+            let part = path::extract(path, registers, site)?;
+            site.finish(registers, part)
+        },
+
+        Action::First => match site.input(registers, 0).item(0).cloned() {
+            Some(item) => {
+                *site.input_mut(registers, 1) = 0_i64.into();
+                machine.advance(registers, site, 1, item)?
+            }
+            None => site.otherwise,
+        },
+        Action::Next => match site.input(registers, 0).item(site.input(registers, 1).int() as usize).cloned() {
+            Some(item) => machine.advance(registers, site, 1, item)?,
+            None => site.otherwise,
+        },
+        Action::Current => {
+            let value = site.input(registers, 0).map().entries()[site.input(registers, 1).int() as usize - 1].1.clone();
+            site.finish(registers, value)
+        },
+        Action::Count => match site.input(registers, 0).int() {
+            number if number >= site.input(registers, 1).int() => site.otherwise,
+            number => machine.advance(registers, site, 0, number.into())?,
+        },
+        Action::Sort(query, width) => {
+            let sorted = sort(query, site.take(registers, 0).list(), width as usize);
+            site.give(registers, sorted)
+        },
+        Action::Step => machine.step().map(|()| site.next)?,
+
+        Action::Match(pattern) => site.branch(machine.matches(pattern, registers, site)),
+        Action::Following => site.finish(registers, machine.function().next_code(site.input(registers, 0).get()).into()),
+        Action::SameOperand => {
+            let [one, other] = [0, 1].map(|input| machine.operand(site.input(registers, input)).ok());
+            site.branch(one.zip(other).is_some_and(|(one, other)| crate::rewrite::same_operand(&one, &other)))
+        },
+        Action::StartDraft(draft) => site.give(registers, template::start_draft(draft, site.input(registers, 0).get())),
+        Action::AddOperand(operand) => machine.add_operand(operand, registers, site).map(|()| site.next)?,
+        Action::FinishDraft => (machine.finish_draft(registers, site), site.next).1,
+        Action::Flatten => site.finish(registers, template::flatten(site.all(registers))?),
+
+        Action::Call(_) => machine.stop(Pause::Unlinked),
+        Action::Enter(ref callee) => machine.call(callee, registers, site)?,
+        Action::Return => machine.leave(registers, site),
+        Action::Recall(routine) => match machine.cache.get(routine, site.all(registers)).cloned() {
+            Some(known) => site.give(registers, known),
+            None => site.otherwise,
+        },
+        Action::Remember(routine) => {
+            machine.cache.insert(routine, site.all(registers).skip(1), site.input(registers, 0).clone());
+            site.next
+        },
+        Action::Load(index) => {
+            let known = machine.program.globals[index as usize].value.get();
+            if let Some(value) = known.filter(|_| site.input(registers, 0).is_none()) {
+                *site.input_mut(registers, 0) = value.clone();
+            }
+            site.branch(known.is_some())
+        },
+        Action::Settle(index) => {
+            _ = machine.program.globals[index as usize].value.set(site.input(registers, 0).clone());
+            site.next
+        },
+        Action::Fact(fact) => {
+            let converter = Converter { target: machine.target, schema: &machine.program.schema };
+            let value = match site.all(registers).next().map(Value::try_get) {
+                Some(Some(key)) => fact.select(key, converter)?,
+                Some(None) => List::new().into(),
+                None => fact.whole(converter)?,
+            };
+            site.finish(registers, value)
+        },
+
+        Action::Candidates(rules) => site.give(registers, machine.candidates(rules)),
+        Action::MayFire(rule) => site.branch(machine.may_fire(rule, site.input(registers, 0))),
+        Action::Commit(rule) => machine.commit(rule as usize, registers, site),
+        Action::Committed => (machine.committed(), site.next).1,
+        Action::Firings => site.give(registers, (machine.fired as i64).into()),
+        Action::StartClock => (machine.start_clock(), site.next).1,
+        Action::StopClock(rule) => (machine.stop_clock(rule as usize), site.next).1,
+        Action::Explain(rule, met) => {
+            machine.explain(rule as usize, met as usize, &machine.subject(registers), site.all(registers));
+            site.next
+        },
+
+        Action::Unsettled => return Err(machine.unsettled(site.input(registers, 0).int() as u64)),
+        Action::Fail(message) => return Err(Diagnostic::error(*message)),
+        Action::Violated(demand) => {
+            let witness = site.all(registers).nth(1).cloned().unwrap_or_else(|| machine.subject(registers));
+            machine.is_fault_of_input = demand.of_input;
+            let error = Diagnostic::error(format!("{}: {}", machine.program.name, site.input(registers, 0).text()));
+            return Err(machine.point_at(error, &witness));
+        },
+        Action::Halt => NOWHERE,
+    }
+}
+
+#[inline(always)]
 fn index(registers: &mut [Value], site: &Site) -> Flow {
     let (collection, key) = (site.input(registers, 0), site.input(registers, 1));
     let found = match collection.object() {
@@ -218,21 +255,28 @@ fn index(registers: &mut [Value], site: &Site) -> Flow {
     Ok(site.finish(registers, found))
 }
 
-#[inline(never)]
-fn make_list(registers: &mut [Value], site: &Site) -> Label {
-    let items = list((0..site.inputs.len()).map(|input| site.take(registers, input)));
-    site.give(registers, items)
+#[inline(always)]
+fn unpack(mut wanted: u32, registers: &mut [Value], site: &Site) -> Label {
+    let record = std::mem::take(site.input_mut(registers, 0));
+    let fields = record.list();
+    for &register in &site.inputs[1..] {
+        registers[register as usize] = fields[wanted.trailing_zeros() as usize].clone();
+        wanted &= wanted.wrapping_sub(1);
+    }
+    *site.input_mut(registers, 0) = record;
+    site.next
 }
 
-#[inline(never)]
-fn append(registers: &mut [Value], site: &Site) -> Flow {
-    for input in 1..site.inputs.len() {
-        let item = site.take(registers, input);
-        let items = site.input_mut(registers, 0).list_mut();
-        items.push(item);
-        operator::within_limit(items.len())?;
-    }
-    Ok(site.next)
+#[inline(always)]
+fn make_list(registers: &mut [Value], site: &Site) -> Label {
+    let count = site.inputs.len();
+    let items = if count <= List::new().inline_size() {
+        let mut item = |input| if input < count { site.take(registers, input) } else { Value::NONE };
+        List::from_buf_and_len([item(0), item(1), item(2), item(3)], count)
+    } else {
+        List::from_vec((0..count).map(|input| site.take(registers, input)).collect())
+    };
+    site.give(registers, items.into())
 }
 
 /// Rows whose keys are equal stay in the order in which they were found.
@@ -244,5 +288,7 @@ fn sort(query: &Query, rows: &[Value], width: usize) -> Value {
         let mut orders = pairs.map(|((_, descending), (a, b))| if *descending { b.cmp(a) } else { a.cmp(b) });
         orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     });
-    list(sorted.into_iter().flat_map(|row| &row[keys..]).cloned())
+    let mut values = Vec::with_capacity(sorted.len() * width);
+    sorted.into_iter().for_each(|row| values.extend_from_slice(&row[keys..]));
+    List::from_vec(values).into()
 }

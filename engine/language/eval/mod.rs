@@ -1,5 +1,6 @@
 //! The evaluator: runs a compiled pass on one function.
 
+mod cache;
 mod call;
 mod execute;
 mod observe;
@@ -12,11 +13,9 @@ mod template;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashMap;
-
 use super::compile::{Compiled, Probes};
 use super::program::Program;
-use super::value::{List, OperandOf, Value, guard};
+use super::value::{OperandOf, Value, guard};
 use crate::analysis::Analysed;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::limits::SECONDS;
@@ -24,9 +23,10 @@ use crate::mir::{BlockId, Function, InstrId};
 use crate::rewrite;
 use crate::target::Target;
 
+use cache::Cache;
 use call::Frame;
-pub use execute::Flow;
 use execute::Pause;
+pub use execute::function_of;
 pub use observe::Change;
 pub use operator::{bounded, within_limit};
 pub use template::operand_from;
@@ -138,12 +138,12 @@ impl<'p> Runner<'p> {
         let mut at = compiled.unit(compiled.units.len() - 1, registers).entry;
         let failure = loop {
             let pause;
-            (at, pause) = machine.execute(compiled, registers, at);
+            (at, pause) = machine.execute(&compiled.ops, registers, at);
             // What was computed after the time ran out is not to be trusted, a failure included.
             let pause = if guard::is_late() { Pause::Failed(machine.out_of_time()) } else { pause };
             match pause {
                 Pause::Halted => break None,
-                Pause::Needs(unit) => _ = compiled.unit(unit, registers),
+                Pause::Unlinked => compiled.link(at, registers),
                 Pause::Failed(error) => {
                     let names_input = error.location().is_some();
                     let error = program.point(
@@ -151,7 +151,7 @@ impl<'p> Runner<'p> {
                         compiled.spans.get(at as usize).copied().unwrap_or_default(),
                         "",
                     );
-                    let subject = machine.subject(compiled, registers);
+                    let subject = machine.subject(registers);
                     break Some(if names_input { error } else { machine.point_at(error, &subject) });
                 }
             }
@@ -191,8 +191,8 @@ pub struct Machine<'a> {
     running: Vec<bool>,
     /// The registers of the calls that a recursive call has interrupted.
     saved: Vec<Value>,
-    /// The results of cached functions since the last edit.
-    cache: FxHashMap<(u32, List), Value>,
+    cache: Cache,
+    pause: Pause,
     /// The function as the trace last showed it, and whether it has been edited since.
     traced: Option<crate::mir::Tracker>,
     edited: bool,
@@ -232,7 +232,8 @@ impl<'a> Machine<'a> {
             frames: Vec::new(),
             running: vec![false; units],
             saved: Vec::new(),
-            cache: FxHashMap::default(),
+            cache: Cache::default(),
+            pause: Pause::Halted,
             edited: false,
             clocks: Vec::new(),
             misses: Vec::new(),
@@ -256,9 +257,7 @@ impl<'a> Machine<'a> {
     /// Forgets what was computed from the function, which is about to change.
     pub fn before_edit(&mut self) {
         self.edited = true;
-        if !self.cache.is_empty() {
-            self.cache = FxHashMap::default();
-        }
+        self.cache.clear();
     }
 
     /// Adds the place in the input of an instruction or a block, or else of the function, to a message.

@@ -20,7 +20,15 @@ pub struct Change {
 
 impl Machine<'_> {
     /// Puts the edits since the last call down to a firing, or to the pass.
+    #[inline(always)]
     pub(super) fn trace(&mut self, firing: Option<Firing>) {
+        if self.traced.is_some() {
+            self.record_changes(firing);
+        }
+    }
+
+    #[cold]
+    fn record_changes(&mut self, firing: Option<Firing>) {
         let Some(tracker) = &mut self.traced else { return };
         let diff = match std::mem::take(&mut self.edited) {
             true => tracker.changes(self.code.function_mut(), self.target),

@@ -2,33 +2,24 @@
 
 use std::cmp::Ordering;
 
-use super::super::compile::Site;
+use super::super::compile::{Label, Site};
 use super::super::syntax::ast::Operator::{self, *};
 use super::super::value::{Object, Tag, Value, list};
-use super::execute::Flow;
 use crate::diagnostic::Diagnostic;
 use crate::limits::ITEMS;
 
-/// Applies an operator that needs both operands.
-#[inline(never)]
-pub fn binary(operator: Operator, registers: &mut [Value], site: &Site) -> Flow {
-    let (left, right) = (site.input(registers, 0), site.input(registers, 1));
-    let truth = match operator {
-        Less => compare(left, right).is_lt(),
-        LessOrEqual => compare(left, right).is_le(),
-        Greater => compare(left, right).is_gt(),
-        GreaterOrEqual => compare(left, right).is_ge(),
-        In | NotIn => match right.object() {
-            Some(Object::Map(map)) => map.get(left).is_some() == (operator == In),
-            _ => right.list().contains(left) == (operator == In),
-        },
-        _ => {
-            let left = site.take(registers, 0);
-            let result = combine(operator, left, site.input(registers, 1))?;
-            return Ok(site.give(registers, result));
-        }
-    };
-    Ok(site.finish(registers, truth.into()))
+#[inline(always)]
+pub fn test(registers: &mut [Value], site: &Site, holds: impl Fn(&Value, &Value) -> bool) -> Label {
+    let truth = holds(site.input(registers, 0), site.input(registers, 1));
+    site.finish(registers, truth.into())
+}
+
+#[inline(always)]
+pub fn contains(item: &Value, collection: &Value) -> bool {
+    match collection.object() {
+        Some(Object::Map(map)) => map.get(item).is_some(),
+        _ => collection.list().contains(item),
+    }
 }
 
 #[inline(always)]
@@ -41,14 +32,26 @@ fn is_mixed(left: &Value, right: &Value) -> bool {
     left.is(Tag::Float) && right.is(Tag::Int) || right.is(Tag::Float) && left.is(Tag::Int)
 }
 
-#[inline]
-fn compare(left: &Value, right: &Value) -> Ordering {
+#[inline(always)]
+pub fn compare(left: &Value, right: &Value) -> Ordering {
     if is_mixed(left, right) { left.number().total_cmp(&right.number()) } else { left.cmp(right) }
 }
 
 /// An operator that makes a value like its operands. The left one is changed in place if nothing shares it.
-#[inline]
-pub fn combine(operator: Operator, mut left: Value, right: &Value) -> Result<Value, Diagnostic> {
+#[inline(always)]
+pub fn combine(operator: Operator, left: Value, right: &Value) -> Result<Value, Diagnostic> {
+    match left.try_get::<i64>().zip(right.try_get()).and_then(|(left, right)| match operator {
+        Add => left.checked_add(right),
+        Subtract => left.checked_sub(right),
+        _ => None,
+    }) {
+        Some(result) => Ok(result.into()),
+        None => combine_any(operator, left, right),
+    }
+}
+
+#[inline(never)]
+fn combine_any(operator: Operator, mut left: Value, right: &Value) -> Result<Value, Diagnostic> {
     let more = match (&left, right) {
         (&Value::Plain(Tag::Int, _), &Value::Plain(Tag::Int, _)) if operator == Range => {
             within_limit(usize::try_from(right.int().saturating_sub(left.int())).unwrap_or(0))?;
@@ -84,6 +87,7 @@ pub fn combine(operator: Operator, mut left: Value, right: &Value) -> Result<Val
 }
 
 /// Refuses a text or a collection that has grown past the limit.
+#[inline(always)]
 pub fn bounded(value: Value) -> Result<Value, Diagnostic> {
     within_limit(match value.object() {
         Some(Object::Text(text)) => text.len(),

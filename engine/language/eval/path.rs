@@ -10,7 +10,7 @@ use super::execute::Flow;
 use super::operator;
 use crate::diagnostic::Diagnostic;
 
-#[inline(never)]
+#[inline(always)]
 pub fn assign(path: &Path, operator: Option<Operator>, registers: &mut [Value], site: &Site) -> Flow {
     let (value, mut variable) = (site.take(registers, 1), take(site.input_mut(registers, 0)));
     let place = reach(&mut variable, path, registers, &site.inputs[2..], operator.is_none())?;
@@ -38,7 +38,7 @@ pub fn position(list: &[Value], index: &Value) -> Result<usize, Diagnostic> {
 }
 
 /// Finds a part of a variable. If it is about to be overwritten, a missing last key needs no first value.
-#[inline]
+#[inline(always)]
 fn reach<'v>(
     mut place: &'v mut Value,
     path: &Path,

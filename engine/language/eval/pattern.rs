@@ -18,7 +18,7 @@ struct Matcher<'m> {
 }
 
 impl Machine<'_> {
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn matches(&self, pattern: &Pattern, registers: &mut [Value], site: &Site) -> bool {
         let Some(id) = site.input(registers, 0).try_get::<InstrId>() else { return false };
         let instr = self.function().instr(id);

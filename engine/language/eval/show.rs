@@ -18,9 +18,10 @@ impl Machine<'_> {
         text
     }
 
-    fn write(&self, value: &Value, out: &mut String) {
+    pub(super) fn write(&self, value: &Value, out: &mut String) {
         match value {
             _ if out.len() > ITEMS.get() => {}
+            Value::Plain(Tag::Int, _) => out.push_str(itoa::Buffer::new().format(value.int())),
             Value::Plain(tag, bits) => out.push_str(&self.show_plain(value, *tag, *bits)),
             Value::Shared(object) => guard::visit((), || self.write_object(object, out)),
         }

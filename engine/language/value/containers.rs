@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{List, Value};
+use super::{List, Map, Value};
 
 /// Gives its least item first.
 #[derive(Clone, Debug, Default)]
@@ -33,8 +33,12 @@ impl PartialEq for Queue {
 }
 
 /// Union-find. A value that it has not met is alone in its class.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Partition(IndexMap<Value, Member, FxBuildHasher>);
+#[derive(Clone, Debug, Default)]
+pub struct Partition {
+    met: Box<Map>,
+    /// In the order of `met`.
+    members: Vec<Member>,
+}
 
 /// The tree is balanced by size, so its root need not be the leader that the rules chose.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,46 +50,60 @@ struct Member {
 
 impl Partition {
     pub fn size(&self) -> usize {
-        self.0.len()
+        self.members.len()
     }
 
     /// Joins two classes under the leader of the first.
     pub fn unite(&mut self, kept: Value, other: Value) {
         let [kept, other] = [kept, other].map(|value| {
-            let fresh = self.0.len();
-            let entry = self.0.entry(value);
-            let index = entry.index();
-            entry.or_insert(Member { parent: fresh, size: 1, leader: fresh });
+            let index = self.met.place(&value).unwrap_or_else(|| {
+                let fresh = self.met.push(value, Value::NONE);
+                self.members.push(Member { parent: fresh, size: 1, leader: fresh });
+                fresh
+            });
             self.root(index)
         });
         if kept != other {
-            let (large, small) =
-                if self.0[kept].size >= self.0[other].size { (kept, other) } else { (other, kept) };
-            self.0[large].leader = self.0[kept].leader;
-            self.0[large].size += self.0[small].size;
-            self.0[small].parent = large;
+            let (large, small) = if self.members[kept].size >= self.members[other].size {
+                (kept, other)
+            } else {
+                (other, kept)
+            };
+            self.members[large].leader = self.members[kept].leader;
+            self.members[large].size += self.members[small].size;
+            self.members[small].parent = large;
         }
     }
 
     pub fn leader<'a>(&'a self, value: &'a Value) -> &'a Value {
-        let leader =
-            self.0.get_index_of(value).and_then(|index| self.0.get_index(self.0[self.root(index)].leader));
-        leader.map_or(value, |(leader, _)| leader)
+        self.met
+            .place(value)
+            .map_or(value, |index| &self.met.entries()[self.members[self.root(index)].leader].0)
     }
 
     /// The members of each class, by leader, in the order in which they were first met.
     pub fn classes(&self) -> IndexMap<&Value, List, FxBuildHasher> {
         let mut classes = IndexMap::<_, List, _>::default();
-        for value in self.0.keys() {
+        for value in self.met.keys() {
             classes.entry(self.leader(value)).or_default().push(value.clone());
         }
         classes
     }
 
     fn root(&self, mut index: usize) -> usize {
-        while self.0[index].parent != index {
-            index = self.0[index].parent;
+        while self.members[index].parent != index {
+            index = self.members[index].parent;
         }
         index
+    }
+}
+
+impl PartialEq for Partition {
+    fn eq(&self, other: &Self) -> bool {
+        let mut members = self.met.keys().zip(&self.members);
+        self.size() == other.size()
+            && members.all(|(key, member)| {
+                other.met.place(key).is_some_and(|place| other.members[place] == *member)
+            })
     }
 }

@@ -32,7 +32,7 @@ impl Map {
         self.entries.iter().map(|entry| &entry.0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, key: &Value) -> Option<&Value> {
         Some(&self.entries[self.place(key)?].1)
     }
@@ -46,6 +46,11 @@ impl Map {
     pub fn entry(&mut self, key: &Value, first: impl FnOnce() -> Value) -> &mut Value {
         let place = self.place(key).unwrap_or_else(|| self.push(key.clone(), first()));
         &mut self.entries[place].1
+    }
+
+    /// The map with this one entry.
+    pub fn of(key: Value, value: Value) -> Self {
+        Self { entries: [(key, value)].into(), places: HashTable::new() }
     }
 
     /// Says whether the key is new.
@@ -81,20 +86,44 @@ impl Map {
     }
 
     #[inline(always)]
-    fn place(&self, key: &Value) -> Option<usize> {
-        let entries = &self.entries[..];
-        if self.places.is_empty() {
-            return entries.iter().position(|entry| entry.0 == *key);
+    pub(super) fn place(&self, key: &Value) -> Option<usize> {
+        match *key {
+            Value::Plain(tag, bits) => {
+                self.find(key, |it| matches!(*it, Value::Plain(own, it) if it == bits && own == tag))
+            }
+            Value::Shared(_) => self.place_of_object(key),
         }
-        self.places.find(hash(key), |&place| entries[place as usize].0 == *key).map(|&place| place as usize)
     }
 
-    fn push(&mut self, key: Value, value: Value) -> usize {
+    #[inline(never)]
+    fn place_of_object(&self, key: &Value) -> Option<usize> {
+        self.find(key, |it| it == key)
+    }
+
+    #[inline(always)]
+    fn find(&self, key: &Value, is_key: impl Fn(&Value) -> bool) -> Option<usize> {
+        let entries = &self.entries[..];
+        if self.places.is_empty() {
+            return entries.iter().position(|entry| is_key(&entry.0));
+        }
+        self.places.find(hash(key), |&place| is_key(&entries[place as usize].0)).map(|&place| place as usize)
+    }
+
+    /// Adds a key that it lacks, and gives its place.
+    pub(super) fn push(&mut self, key: Value, value: Value) -> usize {
+        let place = self.entries.len();
+        if place == self.entries.capacity() {
+            self.entries.grow(place * if place < 1024 { 4 } else { 2 });
+        }
+        if !self.places.is_empty() && place < self.places.capacity() {
+            let entries = &self.entries;
+            self.places.insert_unique(hash(&key), place as u32, |&place| hash(&entries[place as usize].0));
+        }
         self.entries.push((key, value));
-        if self.entries.len() > FEW || !self.places.is_empty() {
+        if self.places.len() == place && place > 0 || place >= FEW && self.places.is_empty() {
             self.index();
         }
-        self.entries.len() - 1
+        place
     }
 
     /// Puts the entries that the table lacks into it.
@@ -112,7 +141,7 @@ impl Map {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn hash(key: &Value) -> u64 {
     FxBuildHasher.hash_one(key)
 }

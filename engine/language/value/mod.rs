@@ -194,11 +194,18 @@ impl Value {
 
 #[inline]
 pub fn list<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value {
-    let items = items.into_iter();
-    let mut value = Value::from(List::with_capacity(items.size_hint().0));
-    let list = value.list_mut();
-    items.for_each(|item| list.push(item.into()));
-    value
+    let mut items = items.into_iter().map(T::into).fuse();
+    let (mut first, mut count) = ([Value::NONE, Value::NONE, Value::NONE, Value::NONE], 0);
+    for (place, item) in first.iter_mut().zip(&mut items) {
+        std::mem::forget(std::mem::replace(place, item));
+        count += 1;
+    }
+    let Some(more) = items.next() else { return List::from_buf_and_len(first, count).into() };
+    let mut all = Vec::with_capacity((count + 1 + items.size_hint().0).max(16));
+    all.extend(first);
+    all.push(more);
+    items.for_each(|item| all.push(item));
+    List::from_vec(all).into()
 }
 
 #[cfg(test)]
@@ -263,7 +270,17 @@ impl PartialEq for Value {
 
 #[inline(never)]
 fn same_objects(one: &Object, other: &Object) -> bool {
-    guard::visit(false, || one == other)
+    match (one, other) {
+        (Object::List(one), Object::List(other)) if is_flat(one) => one == other,
+        (Object::Text(one), Object::Text(other)) => one == other,
+        _ => guard::visit(false, || one == other),
+    }
+}
+
+/// A walk through such a list needs no guard.
+#[inline(always)]
+fn is_flat(items: &[Value]) -> bool {
+    items.len() <= 8 && items.iter().all(|item| item.object().is_none())
 }
 
 impl Eq for Value {}
@@ -279,6 +296,7 @@ impl Ord for Value {
     #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
         match (self, other) {
+            (Self::Plain(Tag::Point, bits), Self::Plain(Tag::Point, other_bits)) => bits.cmp(other_bits),
             (Self::Plain(tag, bits), Self::Plain(other_tag, other_bits)) => match tag {
                 _ if tag != other_tag => tag.cmp(other_tag),
                 Tag::Int => (*bits as i64).cmp(&(*other_bits as i64)),
@@ -317,6 +335,7 @@ impl Hash for Value {
 fn hash_object(object: &Object) -> u64 {
     let hasher = FxBuildHasher;
     match object {
+        Object::List(items) if is_flat(items) => hasher.hash_one(items),
         Object::List(items) => guard::visit(0, || hasher.hash_one(items)),
         Object::Map(map) => {
             guard::visit(0, || map.keys().fold(0, |sum, key| hasher.hash_one(key).wrapping_add(sum)))

@@ -42,14 +42,20 @@ impl Spans {
         })
     }
 
+    /// From the start of the first range to the end of the last.
+    #[inline]
+    pub fn hull(&self) -> Option<(&Value, &Value)> {
+        Some((&self.runs.first()?.first()?.start, &self.runs.last()?.last()?.end))
+    }
+
     /// Adds a range that lies past all the others.
     #[inline]
     pub fn append(&mut self, start: impl Into<Value>, end: impl Into<Value>, value: impl Into<Value>) {
-        if self.runs.last().is_none_or(|run| run.len() >= RUN) {
-            self.runs.push(SmallVec::new());
+        let span = Span { start: start.into(), end: end.into(), value: value.into() };
+        match self.runs.last_mut().filter(|run| run.len() < RUN) {
+            Some(run) => roomy(run).push(span),
+            None => self.runs.push([span].into()),
         }
-        let last = self.runs.len() - 1;
-        self.runs[last].push(Span { start: start.into(), end: end.into(), value: value.into() });
         self.size += 1;
     }
 
@@ -89,13 +95,22 @@ impl Spans {
     }
 
     fn insert(&mut self, run: usize, index: usize, span: Span) {
-        self.runs[run].insert(index, span);
+        roomy(&mut self.runs[run]).insert(index, span);
         self.size += 1;
         if self.runs[run].len() > RUN {
             let upper = self.runs[run].drain(RUN / 2..).collect();
             self.runs.insert(run + 1, upper);
         }
     }
+}
+
+/// Most runs that outgrow their first range get several more.
+#[inline]
+fn roomy(run: &mut SmallVec<[Span; 1]>) -> &mut SmallVec<[Span; 1]> {
+    if run.len() == 1 {
+        run.reserve_exact(5);
+    }
+    run
 }
 
 impl PartialEq for Spans {

@@ -103,7 +103,7 @@ impl Printer<'_> {
             if in_bundle {
                 self.push("  ");
             }
-            self.instr(function.instr(id));
+            self.plain_instr(function.instr(id));
             let continues = function.next(id).is_some_and(|next| function.instr(next).is_bundled());
             match (in_bundle, continues) {
                 (false, true) => self.push(" {\n"),

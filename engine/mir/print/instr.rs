@@ -13,6 +13,41 @@ pub(super) fn assigned(instr: &Instr) -> usize {
 }
 
 impl<'a> Printer<'a> {
+    /// A short cut for an instruction of a plain function that has only an opcode, operands and memory operands.
+    #[inline(always)]
+    pub(super) fn plain_instr(&mut self, instr: &Instr) {
+        let is_plain = self.is_plain
+            && instr.flags.difference(InstrFlags::BUNDLED).is_empty()
+            && (instr.spelling, instr.location, instr.debug_number) == (None, None, None)
+            && instr.extras.is_none()
+            && !instr.is_debug()
+            && !matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR);
+        let (results, inputs) = instr.operands.split_at(assigned(instr));
+        if !is_plain || results.len() > 1 {
+            return self.instr(instr);
+        }
+        if let [result] = results {
+            if !self.plain_operand(result, true) {
+                self.operand(result, Role { is_assigned: true, ..Role::default() });
+            }
+            self.push(" = ");
+        }
+        self.target.write_opcode(instr.opcode, self.out);
+        if !inputs.is_empty() {
+            self.push(" ");
+            for operand in inputs {
+                if !self.plain_operand(operand, false) {
+                    self.operand(operand, Role::default());
+                }
+                self.push(", ");
+            }
+            self.out.truncate(self.out.len() - ", ".len());
+        }
+        if !instr.memory.is_empty() {
+            self.memory_operands(instr);
+        }
+    }
+
     pub(super) fn instr(&mut self, instr: &Instr) {
         let texts = &self.function.texts;
         let assigned = assigned(instr);
@@ -28,11 +63,11 @@ impl<'a> Printer<'a> {
         }
         let spelling = instr.spelling.map(|name| texts.get(name));
         let form = if self.is_plain { None } else { self.older_form(instr, spelling) };
-        self.push(match (form, spelling) {
-            (Some(form), _) => &form.name,
-            (None, Some(name)) if instr.opcode == Opcode::UNKNOWN => name,
-            (None, _) => self.target.opcode_name(instr.opcode),
-        });
+        match (form, spelling) {
+            (Some(form), _) => self.push(&form.name),
+            (None, Some(name)) if instr.opcode == Opcode::UNKNOWN => self.push(name),
+            (None, _) => self.target.write_opcode(instr.opcode, self.out),
+        }
 
         let end_of_opcode = self.out.len();
         let separate =

@@ -11,7 +11,7 @@ pub use ir::ir_module;
 pub use tracker::Tracker;
 
 use super::dialect::Dialect;
-use super::{Function, InstrId, Operand, Reg, push_number};
+use super::{Function, Instr, InstrId, Operand, Reg, RegFlags, RegOperand, push_number};
 use crate::target::Target;
 
 /// Appends a function's YAML document.
@@ -97,17 +97,26 @@ impl<'a> Printer<'a> {
             && function.written.class_names.is_empty()
             && function.vregs().map(|reg| function.vreg(reg)).all(|it| it.name.or(it.generic_type).is_none());
         self.usage = vec![Usage::empty(); function.vregs().len()];
-        for instr in function.every_instr() {
-            self.has_entries |= instr.extras.is_some();
-            let assigned = instr::assigned(instr);
-            for (index, operand) in instr.registers() {
-                if let Reg::Virt(reg) = operand.reg {
-                    self.usage[reg.index()] |= match operand.is_def() {
-                        true if index < assigned => Usage::MENTIONED | Usage::DEFINED | Usage::ASSIGNED,
-                        true => Usage::MENTIONED | Usage::DEFINED,
-                        false => Usage::MENTIONED,
-                    };
-                }
+        for block in function.blocks() {
+            function.all_instrs(block).for_each(|id| self.survey_instr(function.instr(id)));
+        }
+    }
+
+    #[inline(always)]
+    fn survey_instr(&mut self, instr: &Instr) {
+        self.has_entries |= instr.extras.is_some();
+        if self.usage.is_empty() {
+            return;
+        }
+        let mut is_assigned = true;
+        for operand in &instr.operands {
+            let operand = operand.as_reg();
+            is_assigned &= operand.is_some_and(|it| it.is_def() && !it.flags.contains(RegFlags::IMPLICIT));
+            if let Some(it @ &RegOperand { reg: Reg::Virt(reg), .. }) = operand {
+                let usage = &mut self.usage[reg.index()];
+                *usage |= Usage::MENTIONED;
+                *usage |= if it.is_def() { Usage::DEFINED } else { Usage::empty() };
+                *usage |= if is_assigned { Usage::ASSIGNED } else { Usage::empty() };
             }
         }
     }
@@ -122,11 +131,11 @@ impl<'a> Printer<'a> {
         push_number(self.out, number);
     }
 
+    #[inline(always)]
     fn hexadecimal(&mut self, number: u64, width: u32, digits: &[u8; 16]) {
         self.push("0x");
-        for place in (0..width).rev() {
-            self.out.push(char::from(digits[(number >> (4 * place)) as usize & 15] & 0x7f));
-        }
+        let all: [u8; 16] = std::array::from_fn(|place| digits[(number >> (60 - 4 * place)) as usize & 15]);
+        self.push(&super::as_text(&all).unwrap_or_default()[16 - width as usize..]);
     }
 }
 

@@ -30,7 +30,7 @@ impl Printer<'_> {
                     self.push("$noreg");
                 } else {
                     self.push("$");
-                    self.push(self.target.register_name(reg));
+                    self.target.write_register(reg, self.out);
                 }
             }
             OperandValue::Reg(operand @ RegOperand { reg: Reg::Virt(reg), tied_def: None, .. })
@@ -138,9 +138,18 @@ impl Printer<'_> {
             (false, true) if !role.is_assigned => self.push("def "),
             (false, _) => {}
         }
-        if (flags - RegFlags::IMPLICIT - RegFlags::DEF).is_empty() && !role.is_debug {
-            return;
+        match flags - RegFlags::IMPLICIT - RegFlags::DEF {
+            _ if role.is_debug => self.rare_flags(operand, role),
+            RegFlags::KILLED => self.push("killed "),
+            RegFlags::DEAD => self.push("dead "),
+            RegFlags::RENAMABLE if operand.reg.as_physical().is_some() => self.push("renamable "),
+            others if others.is_empty() => {}
+            _ => self.rare_flags(operand, role),
         }
+    }
+
+    fn rare_flags(&mut self, operand: RegOperand, role: Role) {
+        let flags = operand.flags;
         let mut keyword = |holds: bool, keyword: &str| {
             if holds {
                 self.out.push_str(keyword);
@@ -161,6 +170,10 @@ impl Printer<'_> {
     #[inline]
     pub(super) fn register_name(&mut self, reg: Reg) {
         match reg {
+            Reg::Phys(register) if self.is_plain && reg != Reg::NONE => {
+                self.push("$");
+                self.target.write_register(register, self.out);
+            }
             Reg::NONE if self.dialect.underscore => self.push("_"),
             Reg::Phys(register) => {
                 self.out.push(if self.dialect.percent { '%' } else { '$' });
@@ -183,7 +196,7 @@ impl Printer<'_> {
     #[inline(always)]
     pub(super) fn class(&mut self, reg: VReg) {
         match self.function.vreg(reg).class {
-            Some(class) if self.is_plain => self.push(self.target.class_name(class)),
+            Some(class) if self.is_plain => self.target.write_class(class, self.out),
             _ => self.any_class(reg),
         }
     }

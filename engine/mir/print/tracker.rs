@@ -79,7 +79,9 @@ fn edited_parts(function: &mut Function) -> IndexMap<Part, bool, FxBuildHasher> 
     let mut parts = IndexMap::default();
     for change in function.take_watched_changes() {
         let part = match change {
-            Change::Placed(id) | Change::Removed(id, _) | Change::Edited(id) => Part::Instr(id),
+            Change::Placed(id) | Change::Removed(id, _) | Change::Edited(id) | Change::Renamed(id, _) => {
+                Part::Instr(id)
+            }
             Change::Layout(id) | Change::Successors(id) | Change::LiveIns(id) | Change::Attributes(id) => {
                 Part::Head(id)
             }

@@ -98,6 +98,8 @@ impl Parser<'_> {
                     parser.weight().map(|weight| weights.push(weight))
                 })?;
             } else if self.eat("liveins") {
+                let room = (self.line_end() - self.at) / ", $r0".len();
+                self.function.live_ins_mut(block).reserve(room);
                 self.header_list(|parser| {
                     let reg = parser.physical_register()?;
                     let lanes =
@@ -109,7 +111,9 @@ impl Parser<'_> {
                 break;
             }
         }
-        self.set_successors(block, &successors, &weights);
+        if !successors.is_empty() {
+            self.set_successors(block, &successors, &weights);
+        }
         Ok(has_successors)
     }
 

@@ -5,12 +5,13 @@ use std::ops::Range;
 
 use super::Parser;
 use crate::mir::{Instr, Operand, OperandValue, Reg, RegFlags, VReg};
-use crate::target::{Opcode, PhysReg, SubReg};
+use crate::target::{Opcode, PhysReg, SubReg, is_same};
 
 /// How far a short cut looks ahead. Within so many bytes it needs no check for the end of the text.
 const SIGHT: usize = 128;
 
 const TAILS: usize = 32;
+const OPERANDS_AHEAD: usize = 4;
 
 /// The implicit operands that some opcodes had last, as text and as read.
 #[derive(Default)]
@@ -73,6 +74,9 @@ impl<'a> Parser<'a> {
             if !goes_on && sight.peek() != b'\n' && !{ sight }.eat(b" ::") {
                 break;
             }
+            if instr.operands.len() == instr.operands.capacity() {
+                make_room(instr, OPERANDS_AHEAD);
+            }
             instr.operands.push(operand);
             if !goes_on {
                 self.at += sight.at;
@@ -93,7 +97,10 @@ impl<'a> Parser<'a> {
         let rest = self.text.as_bytes()[self.at..].strip_prefix(text.as_bytes());
         let repeats = !text.is_empty() && matches!(rest, Some([b'\n', ..] | [b' ', b':', b':', ..]));
         if repeats {
-            instr.operands.extend_from_slice(&self.tails.operands[operands.clone()]);
+            if instr.operands.len() + operands.len() > instr.operands.capacity() {
+                make_room(instr, operands.len());
+            }
+            self.tails.operands[operands.clone()].iter().for_each(|&operand| instr.operands.push(operand));
             self.at += text.len();
         }
         repeats
@@ -116,6 +123,9 @@ impl<'a> Parser<'a> {
         if sight.peek().is_ascii_digit() {
             return Some(Operand::new(OperandValue::Imm(sight.number()?.into())));
         }
+        if sight.eat(b"-") {
+            return Some(Operand::new(OperandValue::Imm(-i64::from(sight.number()?))));
+        }
         let flags = sight.flags();
         self.quick_register(sight, flags)
     }
@@ -127,8 +137,8 @@ impl<'a> Parser<'a> {
             let reg = VReg(sight.number()?);
             self.numbered.get(reg.index()).filter(|mention| mention.is_declared)?;
             let sub = if sight.eat(b".") { self.target.subreg(self.word(sight)?)? } else { SubReg::NONE };
-            if sight.eat(b":") && self.word(sight)? != self.target.class_name(self.function.vreg(reg).class?)
-            {
+            let class = || self.function.vreg(reg).class.map(|class| self.target.class_name(class));
+            if sight.eat(b":") && !is_same(self.word(sight)?.as_bytes(), class()?.as_bytes()) {
                 return None;
             }
             return Some(Operand::register(Reg::Virt(reg), sub, flags));
@@ -136,10 +146,9 @@ impl<'a> Parser<'a> {
         if !sight.eat(b"$") || self.dialect.percent {
             return None;
         }
-        let reg = match self.word(sight)? {
-            "noreg" => PhysReg::NONE,
-            name => self.target.register(name)?,
-        };
+        // The caller looks at what follows.
+        let reg =
+            if sight.eat(b"noreg") { PhysReg::NONE } else { self.target.register(self.word(sight)?)? };
         Some(Operand::register(Reg::Phys(reg), SubReg::NONE, flags))
     }
 
@@ -224,6 +233,13 @@ impl<'a> Sight<'a> {
         }
         None
     }
+}
+
+/// The same as `reserve`, in a fraction of its time.
+fn make_room(instr: &mut Instr, more: usize) {
+    let mut operands = Vec::with_capacity(instr.operands.len() + more.max(instr.operands.len()));
+    instr.operands.iter().for_each(|&operand| operands.push(operand));
+    instr.operands = operands.into();
 }
 
 /// A word with this in every byte.

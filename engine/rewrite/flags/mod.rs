@@ -15,7 +15,7 @@ mod tests;
 
 use crate::analysis::{Analysed, Bundle, Demand, Listing, Masks, Mention, UnitSet, bundle, by_member};
 use crate::mir::{BlockId, Function, Reg, RegFlags};
-use crate::target::{Opcode, OpcodeFlags, Target};
+use crate::target::{Opcode, OpcodeFlags, SubReg, Target};
 
 pub fn derive_flags(analysed: &mut Analysed) {
     let target = analysed.target().clone();
@@ -53,7 +53,10 @@ pub fn derive_flags(analysed: &mut Analysed) {
             if bundle.flags.contains(OpcodeFlags::RETURN) {
                 walk.units.add_all(&at_return);
             }
-            walk.step(bundle, listing.mentions_of(bundle));
+            let mentions = listing.mentions_of(bundle);
+            if !bundle.is_single || bundle.has_phi || bundle.has_mask || !walk.plain_step(mentions) {
+                walk.step(bundle, mentions);
+            }
         }
     }
     for wrong in walk.wrong {
@@ -118,7 +121,55 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
+    /// A short cut for an instruction with no more than one virtual result, and no two physical registers that overlap
+    /// among its results or among its last reads. It says whether this is one.
+    #[inline(always)]
+    fn plain_step(&mut self, mentions: &[Mention]) -> bool {
+        let (mut result, mut seen) = (None, [0_u64; 2]);
+        for Mention { operand, .. } in mentions {
+            match operand.reg {
+                Reg::Virt(reg) if operand.is_def() && (operand.reads() || result.replace(reg).is_some()) => {
+                    return false;
+                }
+                Reg::Virt(_) => {}
+                Reg::Phys(reg) => {
+                    let seen = &mut seen[usize::from(operand.is_def())];
+                    match self.target.unit_bits(reg) {
+                        Some((_, bits)) if *seen & bits == 0 && operand.sub == SubReg::NONE => *seen |= bits,
+                        _ => return false,
+                    }
+                }
+            }
+        }
+        for def in mentions.iter().filter(|it| it.operand.is_def()) {
+            let reg = def.operand.reg;
+            if self.is_fixed(reg) {
+                self.settle(def, def.operand.flags & RegFlags::DEAD);
+            } else {
+                self.settle(def, if self.is_live_after(reg) { RegFlags::empty() } else { RegFlags::DEAD });
+            }
+            self.set_live(reg, false);
+        }
+        let mut is_tied = false;
+        for it in mentions.iter().filter(|it| !it.operand.is_def()) {
+            let (reg, reads) = (it.operand.reg, it.operand.reads());
+            let is_last = reads && !self.is_live_after(reg) && !self.is_fixed(reg);
+            let may_be_tied = reg.as_virtual().map_or(seen[1] != 0, |reg| result == Some(reg));
+            let is_killed = is_last && !(may_be_tied && self.is_tied_to_itself(it));
+            self.settle(it, if is_killed { RegFlags::KILLED } else { RegFlags::empty() });
+            match reg {
+                // A later read of it is still the first that can carry the flag.
+                Reg::Virt(_) if is_last && !is_killed => is_tied = true,
+                _ if reads => self.set_live(reg, true),
+                _ => {}
+            }
+        }
+        result.filter(|_| is_tied).into_iter().for_each(|reg| self.set_live(Reg::Virt(reg), true));
+        true
+    }
+
     /// A bundle reads all that it reads before it writes anything.
+    #[inline(never)]
     fn step(&mut self, it: &Bundle, mentions: &[Mention]) {
         let function = self.function;
         self.backwards(it, mentions, Self::mark_dead);
@@ -226,7 +277,7 @@ impl Walk<'_> {
         def.is_some_and(|def| def.reg == mention.operand.reg)
     }
 
-    #[inline]
+    #[inline(always)]
     fn settle(&mut self, mention: &Mention, derived: RegFlags) {
         let flags = (mention.operand.flags - RegFlags::KILLED - RegFlags::DEAD) | derived;
         if flags != mention.operand.flags {
@@ -236,23 +287,26 @@ impl Walk<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_fixed(&self, reg: Reg) -> bool {
         reg == Reg::NONE || reg.as_physical().is_some_and(|reg| self.fixed.touches(self.target, reg))
     }
 
-    #[inline]
-    fn is_live(&self, reg: Reg) -> bool {
+    #[inline(always)]
+    fn is_live_after(&self, reg: Reg) -> bool {
         match reg {
-            Reg::Virt(it) => self.virtuals[it.index()] == Some(self.block) || self.read_later.contains(&reg),
-            Reg::Phys(it) => {
-                let mut later = self.read_later.iter().filter_map(|later| later.as_physical());
-                self.units.touches(self.target, it) || later.any(|later| self.target.overlaps(later, it))
-            }
+            Reg::Virt(it) => self.virtuals[it.index()] == Some(self.block),
+            Reg::Phys(it) => self.units.touches(self.target, it),
         }
     }
 
     #[inline]
+    fn is_live(&self, reg: Reg) -> bool {
+        self.is_live_after(reg)
+            || self.read_later.iter().any(|&later| super::overlaps(later, reg, self.target))
+    }
+
+    #[inline(always)]
     fn set_live(&mut self, reg: Reg, is_live: bool) {
         match reg {
             Reg::Virt(reg) => self.virtuals[reg.index()] = is_live.then_some(self.block),

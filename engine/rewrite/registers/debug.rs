@@ -36,13 +36,11 @@ pub fn locations(analysed: &mut Analysed, reg: VReg, place: SubReg) -> Vec<Locat
             .parts()
             .filter(|(lanes, range)| lanes.overlaps(named) && range.value_at(point).is_none());
         let lapsed = lapsed.map(|(lanes, range)| {
-            let earlier = range.segments[..range.segments.partition_point(|it| it.start <= point)].last();
-            let origin =
-                match (earlier.filter(|it| it.start.block() == point.block()), range.values.as_slice()) {
-                    (Some(segment), _) => Origin::LiveUntil(segment.end),
-                    (None, [only]) => Origin::DefinedAt(only.point),
-                    (None, _) => Origin::Unknown,
-                };
+            let origin = match (range.latest_in_block(point), range.values.as_slice()) {
+                (Some(segment), _) => Origin::LiveUntil(segment.end),
+                (None, [only]) => Origin::DefinedAt(only.point),
+                (None, _) => Origin::Unknown,
+            };
             (placed_lanes(&target, place, lanes & named, interval.whole), origin)
         });
         locations.push(Location {
@@ -95,7 +93,8 @@ pub fn follow_split(analysed: &mut Analysed, reg: VReg, before: &Interval, heirs
         let mut starts = Vec::new();
         for &heir in heirs {
             for (_, range) in analysed.interval(heir).parts().filter(|part| part.0.overlaps(lanes)) {
-                starts.extend(range.segments.iter().map(|segment| (segment.start, heir)));
+                starts
+                    .extend(range.segments.iter().map(|segment| (segment.start, heir, segment.end.block())));
             }
         }
         starts.sort_unstable();
@@ -107,7 +106,7 @@ pub fn follow_split(analysed: &mut Analysed, reg: VReg, before: &Interval, heirs
         let (point, named) = (place_of(analysed, at), analysed.target().subreg_lanes(sub));
         let mut found = holders.iter().filter(|it| it.0.overlaps(named)).map(|(_, starts, only)| {
             let last = starts[..starts.partition_point(|start| start.0 <= point)].last();
-            last.filter(|start| start.0.block() == point.block()).map(|start| start.1).or(*only)
+            last.filter(|start| start.2 >= point.block()).map(|start| start.1).or(*only)
         });
         let heir = found.next().flatten().filter(|&heir| found.all(|other| other == Some(heir)));
         point_at(analysed.function_mut(), at, heir.map(|heir| (heir, sub)));

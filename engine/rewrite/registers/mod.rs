@@ -121,8 +121,8 @@ impl Plan {
         is_member: impl Fn(Reg) -> bool,
         erased: &FxHashSet<InstrId>,
     ) -> Result<Self, String> {
-        let target = analysed.target().clone();
-        let mut plan = Self { operands: Vec::with_capacity(3 * members.len()), ..Self::default() };
+        let (target, has_debug) = (analysed.target().clone(), analysed.function().may_have_debug());
+        let mut plan = Self { operands: Vec::with_capacity(4 * members.len()), ..Self::default() };
         for &(reg, place) in members {
             for at in SmallVec::<[_; 8]>::from_slice(analysed.occurrences(reg)) {
                 let Some(old) = operand_at(analysed.function(), at) else { continue };
@@ -134,20 +134,19 @@ impl Plan {
                 plan.operands.push((at, RegOperand { reg: Reg::Virt(merge.into), sub, flags, ..old }));
                 plan.has_parts |= sub != SubReg::NONE;
             }
-            plan.locations.extend(debug::locations(analysed, reg, place));
+            if has_debug {
+                plan.locations.extend(debug::locations(analysed, reg, place));
+            }
         }
 
-        let erased_defs = plan.operands.iter().filter(|(at, it)| it.is_def() && erased.contains(&at.0));
-        plan.numbered
-            .extend(erased_defs.clone().filter_map(|&(at, it)| debug::numbered(analysed, at, it.sub)));
-        let reads_member = |id| {
-            analysed
-                .function()
-                .instr(id)
-                .registers()
-                .any(|(_, it)| !it.is_def() && it.reads() && is_member(it.reg))
-        };
-        let sourceless: Vec<_> = erased_defs.map(|it| it.0).filter(|at| !reads_member(at.0)).collect();
+        let mut sourceless = Vec::new();
+        for &(at, def) in plan.operands.iter().filter(|(at, it)| it.is_def() && erased.contains(&at.0)) {
+            plan.numbered.extend(debug::numbered(analysed, at, def.sub));
+            let mut operands = analysed.function().instr(at.0).registers();
+            if !operands.any(|(_, it)| !it.is_def() && it.reads() && is_member(it.reg)) {
+                sourceless.push(at);
+            }
+        }
         if !plan.has_parts && sourceless.is_empty() {
             return Ok(plan);
         }
@@ -177,7 +176,5 @@ fn operand_at(function: &Function, (id, index): Occurrence) -> Option<RegOperand
 }
 
 fn set_operand(function: &mut Function, at: Occurrence, operand: RegOperand) {
-    if operand_at(function, at) != Some(operand) {
-        function.edit(at.0, |instr| instr.operands[at.1 as usize].as_reg_mut().map(|old| *old = operand));
-    }
+    function.set_register(at.0, at.1, operand);
 }

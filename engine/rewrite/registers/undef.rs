@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::{operand_at, set_operand};
 use crate::analysis::{Analysed, Interval, Occurrence, Point, Segment, phi_source};
@@ -56,7 +57,7 @@ fn carried(analysed: &mut Analysed, intervals: &[Placed], members: &[(VReg, SubR
     let mut carried = Vec::new();
     for ((interval, _), &(reg, _)) in intervals.iter().zip(members) {
         let mut updates = FxHashSet::default();
-        for at in analysed.occurrences(reg).to_vec() {
+        for at in SmallVec::<[_; 8]>::from_slice(analysed.occurrences(reg)) {
             if operand_at(analysed.function(), at).is_some_and(|it| it.is_def() && it.reads()) {
                 updates.insert(analysed.point(at.0));
             }

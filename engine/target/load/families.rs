@@ -177,6 +177,7 @@ fn assign_units(families: &[Family], tables: &mut RegisterTables, subregs: &SubR
     }
     let mut roots = vec![PhysReg::NONE; families.iter().filter_map(listed_end).max().unwrap_or(0)];
     tables.units.push(&[]);
+    tables.unit_bits.to_mut().push([0; 2]);
     tables.unit_lanes.push(&[]);
     for family in families {
         let parts = tables.links(family.first).iter().map(|link| tables.units.get(link.part.index()).len());
@@ -204,6 +205,12 @@ fn assign_units(families: &[Family], tables: &mut RegisterTables, subregs: &SubR
             units.dedup_by_key(|unit| unit.0);
             let (units, lanes): (Vec<_>, Vec<_>) = units.into_iter().unzip();
             tables.units.push(&units);
+            let word = units[0].0 / 64;
+            let bits = units.iter().map(|unit| (unit.0 / 64 == word).then(|| 1_u64 << (unit.0 % 64)));
+            tables
+                .unit_bits
+                .to_mut()
+                .push(bits.sum::<Option<u64>>().map_or([0; 2], |bits| [word.into(), bits]));
             if tables.unit_lanes.get(register.index() - 1) == lanes {
                 tables.unit_lanes.push_again(register.index() - 1);
             } else {

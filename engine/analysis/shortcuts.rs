@@ -1,0 +1,132 @@
+//! Ways up the dominator tree that pass many blocks at once, for searches that go backwards through the CFG.
+//!
+//! Every path to a block comes through each of its dominators. If nothing on the way from one of them touches a
+//! register, the register is live all along that way or not at all, and the search can go straight to the dominator.
+//! Without this, `n` registers that are live through `n` blocks would take quadratic time.
+
+use smallvec::SmallVec;
+
+use super::cfg::Shape;
+use super::{Cfg, Dominators};
+use crate::mir::BlockId;
+
+/// In a smaller graph, finding the shortcuts costs more than they save.
+pub const WORTHWHILE_BLOCKS: usize = if cfg!(test) { 6 } else { 400 };
+/// There is no shortcut past blocks whose numbers are more scattered than this, or that takes longer to find.
+const MAX_RUNS: usize = 8;
+const MAX_CLIMBS: usize = 100;
+
+/// The first and the last of some blocks with consecutive numbers.
+pub type Run = (BlockId, BlockId);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shortcut {
+    pub top: BlockId,
+    /// The blocks on the paths from the end of `top` to the start of the shortcut's block. All are reachable.
+    pub passed: SmallVec<[Run; 2]>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Shortcuts {
+    /// For each block, to its immediate dominator.
+    near: Vec<Option<Shortcut>>,
+    /// To [`Dominators::jump`]. The outer option says whether it has been worked out.
+    far: Vec<Option<Option<Shortcut>>>,
+}
+
+impl Shortcuts {
+    pub(super) fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
+        let mut shortcuts = Self { near: vec![None; cfg.limit()], far: vec![None; cfg.limit()] };
+        for block in inside_out(cfg, dominators) {
+            shortcuts.near[block.index()] = shortcuts.find_near(cfg, dominators, block);
+        }
+        cfg.reverse_postorder().iter().for_each(|&block| _ = shortcuts.find_far(dominators, block));
+        shortcuts
+    }
+
+    /// For any graph in which node 0 reaches all. They are in terms of a new numbering, for which it also gives the node
+    /// of each number and the number of each node.
+    pub fn of_graph(size: usize, mut edges: Vec<(BlockId, BlockId)>) -> (Self, Vec<BlockId>, Vec<BlockId>) {
+        let nodes = Cfg::new(Shape::of_edges(size, edges.clone())).reverse_postorder().to_vec();
+        let mut numbers = vec![BlockId(0); size];
+        nodes.iter().zip(0..).for_each(|(node, number)| numbers[node.index()] = BlockId(number));
+        edges.iter_mut().for_each(|edge| *edge = (numbers[edge.0.index()], numbers[edge.1.index()]));
+        let cfg = Cfg::new(Shape::of_edges(size, edges));
+        (Self::new(&cfg, &Dominators::forwards(&cfg)), nodes, numbers)
+    }
+
+    /// The longest shortcut from a block that passes only free runs.
+    pub fn longest(&self, block: BlockId, is_free: impl Fn(Run) -> bool) -> Option<&Shortcut> {
+        let far = self.far.get(block.index())?.iter().flatten();
+        far.chain(&self.near[block.index()]).find(|shortcut| shortcut.passed.iter().all(|&run| is_free(run)))
+    }
+
+    /// Whether a run has none of the obstacles, which are in ascending order.
+    pub fn misses<T>((first, last): Run, obstacles: &[T], place: impl Fn(&T) -> BlockId) -> bool {
+        obstacles.get(obstacles.partition_point(|it| place(it) < first)).is_none_or(|it| place(it) > last)
+    }
+
+    fn find_near(&mut self, cfg: &Cfg, dominators: &Dominators, block: BlockId) -> Option<Shortcut> {
+        let (top, mut passed) = (dominators.immediate(block)?, Vec::new());
+        for mut at in cfg.predecessors(block) {
+            let goal = if dominators.dominates(block, at) { block } else { top };
+            for climbs in 0.. {
+                passed.extend((at != top).then_some((at, at)));
+                if at == goal {
+                    break;
+                }
+                let stays_below = dominators.jump(at).is_some_and(|jump| dominators.dominates(goal, jump));
+                let far = stays_below.then(|| self.find_far(dominators, at)).flatten();
+                let step = far.as_ref().or(self.near[at.index()].as_ref()).filter(|_| climbs < MAX_CLIMBS)?;
+                passed.extend_from_slice(&step.passed);
+                at = step.top;
+            }
+        }
+        Shortcut::new(top, passed)
+    }
+
+    /// A jump is one step, or one step and two jumps of equal length. So the recursion is logarithmic.
+    fn find_far(&mut self, dominators: &Dominators, block: BlockId) -> Option<Shortcut> {
+        if let Some(known) = &self.far[block.index()] {
+            return known.clone();
+        }
+        let found = self.near[block.index()].clone().zip(dominators.jump(block)).and_then(|(near, jump)| {
+            let (mut top, mut passed) = (near.top, near.passed.into_vec());
+            while top != jump {
+                let next = self.find_far(dominators, top)?;
+                passed.extend(next.passed.into_iter().chain([(top, top)]));
+                top = next.top;
+            }
+            Shortcut::new(top, passed)
+        });
+        self.far[block.index()].insert(found).clone()
+    }
+}
+
+impl Shortcut {
+    fn new(top: BlockId, mut passed: Vec<Run>) -> Option<Self> {
+        passed.sort_unstable();
+        passed.dedup_by(|next, run| {
+            let continues = next.0.0 <= run.1.0 + 1;
+            run.1 = if continues { run.1.max(next.1) } else { run.1 };
+            continues
+        });
+        (passed.len() <= MAX_RUNS).then(|| Self { top, passed: SmallVec::from_slice(&passed) })
+    }
+}
+
+/// The dominator tree in postorder, with the children of a block in reverse postorder of the CFG. A block then comes
+/// after all that its shortcut passes, except on a cycle with several entries, where there is no shortcut.
+fn inside_out(cfg: &Cfg, dominators: &Dominators) -> Vec<BlockId> {
+    let mut children = vec![SmallVec::<[BlockId; 4]>::new(); cfg.limit()];
+    for &block in cfg.reverse_postorder() {
+        dominators.immediate(block).into_iter().for_each(|parent| children[parent.index()].push(block));
+    }
+    let (mut order, mut pending) = (Vec::with_capacity(cfg.limit()), Vec::from_iter(cfg.entry()));
+    while let Some(block) = pending.pop() {
+        order.push(block);
+        pending.extend_from_slice(&children[block.index()]);
+    }
+    order.reverse();
+    order
+}

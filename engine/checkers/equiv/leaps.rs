@@ -1,0 +1,51 @@
+//! Carries a goal back over many nodes at once, where no edge between them writes the places that it is about.
+//! Without this, `n` values that are held through `n` nodes would need a goal each at each node.
+
+use rustc_hash::FxHashMap;
+
+use super::Pair;
+use super::product::{ENTRY, Product};
+use super::values::Place;
+use crate::analysis::{Shortcuts, WORTHWHILE_BLOCKS};
+use crate::mir::BlockId;
+
+/// To the shortcuts, the product's nodes are blocks, numbered in reverse postorder.
+pub struct Leaps {
+    shortcuts: Shortcuts,
+    nodes: Vec<BlockId>,
+    numbers: Vec<BlockId>,
+    /// For each side and place, where the edges that write it lead, in ascending order.
+    written: Pair<FxHashMap<Place, Vec<BlockId>>>,
+}
+
+impl Leaps {
+    /// None for a product that is too small to gain by them.
+    pub fn new(product: &Product) -> Option<Self> {
+        if product.nodes.len() < WORTHWHILE_BLOCKS {
+            return None;
+        }
+        let edges = product.edges.iter().map(|edge| (BlockId(edge.from as u32), BlockId(edge.to as u32)));
+        let (shortcuts, nodes, numbers) = Shortcuts::of_graph(product.nodes.len(), edges.collect());
+        let written = [0, 1].map(|side| {
+            let mut written = FxHashMap::<_, Vec<_>>::default();
+            for edge in &product.edges {
+                edge.states[side]
+                    .places()
+                    .for_each(|place| written.entry(place).or_default().push(numbers[edge.to]));
+            }
+            written.values_mut().for_each(|ends| ends.sort_unstable());
+            written
+        });
+        Some(Self { shortcuts, nodes, numbers, written })
+    }
+
+    /// An earlier node, on every path to this one, since which neither side has written its place.
+    pub fn back(&self, node: u32, places: Pair<Option<Place>>) -> Option<u32> {
+        let ends = [0, 1].map(|side| places[side].and_then(|place| self.written[side].get(&place)));
+        let is_free = |run| ends.iter().flatten().all(|ends| Shortcuts::misses(run, ends, |&end| end));
+        let number = self.numbers[node as usize];
+        let shortcut = self.shortcuts.longest(number, is_free).filter(|_| is_free((number, number)))?;
+        // The edge from the entry reads places in a way of its own.
+        Some(self.nodes[shortcut.top.index()].0).filter(|&top| top != ENTRY as u32)
+    }
+}
