@@ -116,9 +116,9 @@ fn undisturbed<T>(change: impl FnOnce(&mut Leftovers) -> T) -> T {
 #[cfg(unix)]
 pub fn catch_signals() {
     extern "C" fn go_on(_: i32) {}
-    let handlers: [(_, extern "C" fn(i32)); _] =
-        [(libc::SIGINT, end_by), (libc::SIGTERM, end_by), (libc::SIGHUP, end_by), (libc::SIGXFSZ, go_on)];
-    for (signal, handler) in handlers {
+    let ending = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGABRT];
+    let handlers = ending.map(|signal| (signal, end_by as extern "C" fn(i32)));
+    for (signal, handler) in handlers.into_iter().chain([(libc::SIGXFSZ, go_on as extern "C" fn(i32))]) {
         // SAFETY: the handlers neither allocate nor wait for a lock.
         unsafe {
             if libc::signal(signal, handler as libc::sighandler_t) == libc::SIG_IGN {

@@ -148,7 +148,7 @@ impl Converter<'_> {
 
     /// Fields that the record does not declare are for the fact's other readers.
     fn record(&self, number: usize, ty: &Type, entries: usize, reader: &mut FactReader) -> Converted<Value> {
-        const UNSET: Value = Value::Plain(Tag::Unused, 0);
+        const UNSET: Value = Value::plain(Tag::Unused, 0);
         let fields = &self.schema.records[number];
         let mut record = list(fields.iter().map(|_| UNSET));
         let values = &mut record.list_mut()[..];

@@ -85,7 +85,7 @@ impl RuleFile {
         match &origin {
             Origin::Disk(path) => {
                 let name = path.display().to_string();
-                let mut bytes = Vec::new();
+                let mut bytes = Vec::with_capacity(16 << 10);
                 std::fs::File::open(path)
                     .and_then(|file| file.take(RULE_BYTES.get() as u64 + 4).read_to_end(&mut bytes))
                     .map_err(|error| Diagnostic::error(format!("cannot read {name}: {error}")))?;

@@ -5,7 +5,7 @@
 use super::program::{
     Capture, Clause, Expr, OpcodePattern, OperandPattern, Pattern, Program, Routine, Shape,
 };
-use super::value::{Tag, Value};
+use super::value::Tag;
 use crate::diagnostic::Diagnostic;
 
 /// Only the file that was asked for is judged, since a library serves other passes too.
@@ -54,11 +54,11 @@ fn used(program: &Program) -> Vec<bool> {
 }
 
 fn is_false(clause: &Clause) -> bool {
-    matches!(
-        clause,
-        Clause::Test(Expr::Value(Value::Plain(Tag::False, _)))
-            | Clause::Some(_, Expr::Value(Value::Plain(Tag::None, _)))
-    )
+    match clause {
+        Clause::Test(Expr::Value(value)) => value.is(Tag::False),
+        Clause::Some(_, Expr::Value(value)) => value.is_none(),
+        _ => false,
+    }
 }
 
 /// Whether the first rule's pattern alone shows that it fires on all that the second does.

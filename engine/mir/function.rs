@@ -142,6 +142,11 @@ impl Function {
         self.opcodes_had[opcode.index() / 64 % self.opcodes_had.len()] >> (opcode.0 % 64) & 1 != 0
     }
 
+    /// False if it has never had a stack object.
+    pub fn may_name_slots(&self) -> bool {
+        !self.stack.is_empty() || !self.removed_slots.is_empty()
+    }
+
     /// The block that holds an instruction; none once it is erased.
     pub fn block_of(&self, id: InstrId) -> Option<BlockId> {
         self.instrs[id.index()].block

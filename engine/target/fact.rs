@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Target;
-use super::store::{Lists, Names, stored};
+use super::store::{Lists, Names, hash, stored};
 
 /// A value in a target's `facts`. Its reader decides what type it must have.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,8 +64,8 @@ stored! {
     pub struct FactTables {
         pub names: Names,
         pub values: Lists<u8>,
-        /// For a fact that is a list, where each entry starts among its bytes.
-        pub starts: Lists<u32>,
+        /// For a list of records, the hash of each field that is a text, and the byte at which its record starts. Sorted.
+        pub indexes: Lists<[u32; 2]>,
         pub files: Lists<u8>,
     }
 }
@@ -82,16 +82,15 @@ impl Target {
         Some(FactReader(facts.values.get(facts.names.find(name)?.into())))
     }
 
-    /// At least those entries of a list that hold this text, in order. It searches their encoding.
+    /// At least those records of a list in which a field is this text, in order.
     pub fn fact_entries_with(&self, name: &str, text: &str) -> Vec<FactReader<'_>> {
         let facts = &self.tables.facts;
         let Some(number) = facts.names.find(name).map(usize::from) else { return Vec::new() };
-        let (bytes, starts) = (facts.values.get(number), facts.starts.get(number));
-        let needle = Fact::Text(text.to_owned()).encoded();
-        let start_of = |at: usize| starts[..starts.partition_point(|&start| start as usize <= at)].last();
-        let mut found: Vec<_> = memchr::memmem::find_iter(bytes, &needle).filter_map(start_of).collect();
-        found.dedup();
-        found.into_iter().map(|&start| FactReader(&bytes[start as usize..])).collect()
+        let (bytes, index, wanted) =
+            (facts.values.get(number), facts.indexes.get(number), hash(text.as_bytes()) as u32);
+        let found =
+            index[index.partition_point(|it| it[0] < wanted)..].iter().take_while(|it| it[0] == wanted);
+        found.map(|it| FactReader(&bytes[it[1] as usize..])).collect()
     }
 
     pub fn fact_names(&self) -> impl Iterator<Item = &str> {
@@ -111,12 +110,18 @@ impl Fact {
         postcard::to_allocvec(self).expect("facts are plain data")
     }
 
-    /// Where each entry of a list starts in its encoding.
-    pub(super) fn starts(&self) -> Vec<u32> {
-        let lengths: Vec<_> =
-            self.as_list().unwrap_or_default().iter().map(|it| it.encoded().len() as u32).collect();
-        let first = self.encoded().len() as u32 - lengths.iter().sum::<u32>();
-        lengths.iter().scan(first, |next, length| Some(std::mem::replace(next, *next + length))).collect()
+    /// Its entry in [`FactTables::indexes`].
+    pub(super) fn index(&self) -> Vec<[u32; 2]> {
+        let (mut start, mut index) = (self.encoded().len(), Vec::new());
+        for entry in self.as_list().unwrap_or_default().iter().rev() {
+            start -= entry.encoded().len();
+            let Fact::Map(fields) = entry else { continue };
+            let texts = fields.iter().filter_map(|(_, value)| value.as_text());
+            index.extend(texts.map(|text| [hash(text.as_bytes()) as u32, start as u32]));
+        }
+        index.sort_unstable();
+        index.dedup();
+        index
     }
 
     /// A field of a record.

@@ -207,7 +207,7 @@ pub fn is_same(a: &[u8], b: &[u8]) -> bool {
 
 /// Tables are hashed by the build and searched by the program, so this must not depend on the platform.
 #[inline(always)]
-fn hash(name: &[u8]) -> usize {
+pub(super) fn hash(name: &[u8]) -> usize {
     let mix = |hash: u64, word: u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     // The last word overlaps the others, which spares a loop over single bytes.
     let last = match (name.last_chunk(), name.first_chunk().zip(name.last_chunk()), name) {

@@ -5,6 +5,7 @@ mod definitions;
 mod incremental;
 pub mod random;
 mod registers;
+mod shortcuts;
 
 use super::Analysed;
 use crate::mir::{BlockId, InstrId, testing};

@@ -6,7 +6,7 @@ use super::analysed;
 use crate::analysis::Analysed;
 use crate::mir::{
     Block, BlockId, Cursor, Edge, Function, Instr, InstrFlags, InstrId, LiveIn, Operand, OperandValue,
-    Probability, Property, Reg, RegFlags, VReg,
+    Probability, Property, Reg, RegFlags, RegOperand, VReg,
 };
 use crate::target::{LaneMask, Opcode, SubReg, Target};
 
@@ -63,7 +63,7 @@ impl Random {
         let (block, other) = (self.pick(&blocks), self.pick(&blocks));
         let (cursor, id) = (self.cursor(function, other), self.cursor(function, block).before);
         let code = id.filter(|&id| !function.instr(id).is_debug());
-        match (self.below(20), id, code) {
+        match (self.below(21), id, code) {
             (0 | 1, Some(id), _) => function.erase(id),
             (2 | 3, Some(id), _) => function.move_instr(id, cursor),
             (4 | 5, _, Some(id)) => {
@@ -105,6 +105,12 @@ impl Random {
                 function.insert(cursor, Instr::new(Opcode::DBG_VALUE, [operand]));
             }
             (16, ..) => analysed.recycle(),
+            (17, Some(id), _) => {
+                let last = function.instr(id).registers().last().map(|(index, old)| (index as u32, *old));
+                let reg = Reg::Virt(self.vreg(function));
+                last.into_iter()
+                    .for_each(|(index, old)| function.set_register(id, index, RegOperand { reg, ..old }));
+            }
             _ => {
                 let instr = self.instr(function, &target);
                 function.insert(cursor, instr);

@@ -11,8 +11,10 @@ pub fn check(function: &Function, target: &Target, report: &mut Report) {
         for id in function.code(block) {
             let instr = function.instr(id);
             let desc = target.desc(instr.opcode);
-            if instr.opcode != Opcode::UNKNOWN && !is_plainly_right(function, target, instr, desc) {
+            let (is_right, faults) = (is_plainly_right(function, target, instr, desc), report.count());
+            if instr.opcode != Opcode::UNKNOWN && (!is_right || cfg!(debug_assertions)) {
                 Check { function, target, id, instr, desc, report }.run();
+                debug_assert!(!is_right || report.count() == faults, "the short cut misses a fault");
             }
         }
     }

@@ -33,6 +33,10 @@ impl From<&Mention> for Place {
 }
 
 impl Report {
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn error(&mut self, place: Place, message: impl Into<String>) -> &mut Fault {
         self.add(true, place, message)
     }

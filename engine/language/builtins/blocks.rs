@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::super::value::{Value, list};
+use super::super::value::{Map, Value, list};
 use super::argument::Standing;
 use crate::mir::{BlockId, Function, InstrId, OperandValue};
 use crate::rewrite::Place;
@@ -49,13 +49,19 @@ builtins! {
     Read "attribute(b: block, name: text) -> text?" |m, b: BlockId, name: &str| m.function().attribute(b, name);
     /// The blocks that instructions other than terminators name.
     Read "named_blocks() -> set<block>" |m| {
-        let function = m.function();
-        let code = function.blocks().flat_map(|block| function.code(block)).map(|id| function.instr(id));
-        let others = code.filter(|instr| !m.target.desc(instr.opcode).flags.contains(OpcodeFlags::TERMINATOR));
-        Value::set(others.flat_map(|instr| &instr.operands).filter_map(|operand| match operand.value {
-            OperandValue::Block(block) => Some(Value::from(block)),
-            _ => None,
-        }))
+        let (function, mut named) = (m.function(), Map::default());
+        for block in function.blocks() {
+            for instr in function.code(block).map(|id| function.instr(id)) {
+                for operand in &instr.operands {
+                    if let OperandValue::Block(block) = operand.value
+                        && !m.target.desc(instr.opcode).flags.contains(OpcodeFlags::TERMINATOR)
+                    {
+                        named.insert(block.into(), Value::NONE);
+                    }
+                }
+            }
+        }
+        named
     };
     /// The block that a text such as `%bb.2` names.
     Read "to_block(spelt: text) -> block?" |m, spelt: &str| {

@@ -1,7 +1,7 @@
 //! Lists, sets, maps, queues, partitions and spans.
 
 use super::super::eval::within_limit;
-use super::super::value::{List, Map, Partition, Queue, Span, Spans, Value, list};
+use super::super::value::{List, Map, Partition, Queue, Span, Spans, Value, list, push};
 use crate::diagnostic::Diagnostic;
 use crate::target::LaneMask;
 
@@ -76,7 +76,7 @@ builtins! {
     /// The values, in the order of their keys.
     Pure "values(map: [K: V]) -> [V]" |_, map: &Map| list(map.entries().iter().map(|entry| entry.1.clone()));
     /// Adds an item at the end.
-    Update "push(items: [T], item: T)" |_, items: &mut List, item: Value| items.push(item);
+    Update "push(items: [T], item: T)" |_, items: &mut List, item: Value| push(items, item);
     /// Takes the last item off.
     Update "pop(items: [T]) -> T?" |_, items: &mut List| items.pop();
     /// Adds a member, and says whether it is new.

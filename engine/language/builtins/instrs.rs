@@ -12,16 +12,18 @@ use crate::analysis::is_mask;
 use crate::diagnostic::Diagnostic;
 use crate::mir::{Instr, InstrFlags, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand};
 use crate::rewrite::{self, Essence};
-use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg};
+use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg, Target};
 
 builtins! {
     "Instructions and operands"
 
     /// All the instructions, in layout order, the members of bundles included.
-    Read "instructions() -> [instr]" |m| m.instrs_with(|op| !op.is_debug());
+    Read "instructions() -> [instr]" |m| m.instrs_where(|instr| !instr.is_debug());
     /// Those with this opcode.
     Read "instructions(op: opcode) -> [instr]" |m, op: Opcode|
-        if m.function().may_have(op) && !op.is_debug() { m.instrs_with(|it| it == op) } else { list::<()>([]) };
+        if m.function().may_have(op) && !op.is_debug() { m.instrs_where(|it| it.opcode == op) } else { Value::empty_list() };
+    /// Those that have an operand tied to another.
+    Read "tied_instructions() -> [instr]" |m| m.instrs_where(|instr| !instr.is_debug() && ties(instr, m.target).next().is_some());
     /// Whether it has not been erased. An erased instruction can still be read.
     Read "exists(i: instr) -> bool" |m, i: InstrId| m.function().block_of(i).is_some();
     /// The block that holds it.
@@ -45,14 +47,8 @@ builtins! {
     Read "uses(i: instr) -> [operand]" |m, i: InstrId|
         operands(m, i, |it| it.as_reg().is_some_and(|it| !it.is_def() && it.reg != Reg::NONE));
     /// Each definition that is tied to a use, with that use.
-    Read "ties(i: instr) -> [(operand, operand)]" |m, i: InstrId| {
-        let instr = m.function().instr(i);
-        let described = &m.target.desc(instr.opcode).operands;
-        let may_be_tied = |&index: &usize| described.get(index).is_some_and(|it| it.tied_to.is_some())
-            || instr.operands[index].as_reg().is_some_and(|it| it.tied_def.is_some());
-        let tie = |index| Some((operand(m, i, instr.tied_def(index, m.target))?, OperandOf(i, index as u32)));
-        list((0..instr.operands.len()).filter(may_be_tied).filter_map(tie))
-    };
+    Read "ties(i: instr) -> [(operand, operand)]" |m, i: InstrId|
+        list(ties(m.function().instr(i), m.target).map(|(def, used)| (OperandOf(i, def), OperandOf(i, used))));
     /// Its memory operands as text, each with its brackets.
     Read "memory(i: instr) -> [text]" |m, i: InstrId| list(m.function().instr(i).memory.iter().map(|&it| m.function().texts.get(it)));
     /// The keywords before its opcode, such as `frame-setup`.
@@ -176,6 +172,17 @@ pub fn instr_flag(keyword: &str) -> Result<InstrFlags, Diagnostic> {
     let known = InstrFlags::KEYWORDS;
     known.iter().find(|flag| flag.0 == keyword).map(|flag| flag.1).ok_or_else(|| {
         Diagnostic::error(format!("there is no flag `{keyword}`")).suggest(keyword, known.map(|flag| flag.0))
+    })
+}
+
+/// The index of each definition that a use is tied to, and that of the use.
+#[inline]
+fn ties<'a>(instr: &'a Instr, target: &'a Target) -> impl Iterator<Item = (u32, u32)> + 'a {
+    let described = &target.desc(instr.opcode).operands;
+    instr.registers().filter_map(move |(index, used)| {
+        let implied = || described.get(index)?.tied_to.filter(|_| !used.flags.contains(RegFlags::IMPLICIT));
+        let def = used.tied_def.or_else(implied)?;
+        (!used.is_def() && usize::from(def) < instr.operands.len()).then_some((def.into(), index as u32))
     })
 }
 

@@ -24,7 +24,7 @@ builtins! {
     /// The segments of the first group that has one of these lanes. Here and below, `none` is the register as one
     /// thing, which every definition gives a new value.
     Read "segments(r: reg, group: lanes?) -> [(point, point, point)]" |m, r: VReg, group: Option<LaneMask>|
-        range(m.code.interval(r), group).map_or(list::<()>([]), segments);
+        range(m.code.interval(r), group).map_or(Value::empty_list(), segments);
     /// Where the value that such a group holds at a point was defined, if it is live there.
     Read "value_at(r: reg, group: lanes?, p: point) -> point?" |m, r: VReg, group: Option<LaneMask>, p: Point|
         range(m.code.interval(r), group).and_then(|range| Some(range.values[range.value_at(p)? as usize].point));
@@ -34,7 +34,7 @@ builtins! {
     /// The values of such a group, in the sets that hang together. A value hangs on those that flow into it where
     /// paths join, and on the one that is live up to its definition.
     Read "connected_values(r: reg, group: lanes?) -> [[point]]" |m, r: VReg, group: Option<LaneMask>|
-        range(&m.code.interval(r).clone(), group).map_or(list::<()>([]), |range| connected_values(m.code, range));
+        range(&m.code.interval(r).clone(), group).map_or(Value::empty_list(), |range| connected_values(m.code, range));
     /// The distinct instructions that defined the live lanes that a use names, with `none` where paths join.
     Read "definitions_read(use: operand) -> [instr?]" |m, op: OperandRef| {
         let (reg, named, point) = named_lanes(m, op)?;

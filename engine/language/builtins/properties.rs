@@ -1,6 +1,6 @@
 //! The function's YAML, its stack objects and the facts of its IR.
 
-use super::super::value::{Object, OperandOf, Value, guard, list};
+use super::super::value::{List, Object, OperandOf, Value, guard, list};
 use super::{Machine, fault};
 use crate::diagnostic::Diagnostic;
 use crate::limits::YAML_NESTING;
@@ -31,7 +31,7 @@ builtins! {
     Read "property_paths(path: text) -> [text]" |m, path: &str| match m.function().property(path) {
         Some(Property::List(items)) => list((0..items.len()).map(|index| format!("{path}.{index}"))),
         Some(Property::Map(entries)) => list(entries.iter().map(|(key, _)| format!("{path}.{key}"))),
-        _ => list::<()>([]),
+        _ => Value::empty_list(),
     };
     /// Stores a value at a path: a list as a list, a map as a map, anything else as MIR spells it.
     Edit "set_property(path: text, value: T)" |m, path: &str, value: &Value| {
@@ -43,13 +43,17 @@ builtins! {
     Read "slots() -> [slot]" |m| list(m.function().stack.keys().copied());
     /// Every operand that names a stack object, with that object, in layout order.
     Read "slot_operands() -> [(slot, operand)]" |m| {
-        let function = m.function();
-        let code = function.blocks().flat_map(|block| function.code(block));
-        let operands = code.flat_map(|id| function.instr(id).operands.iter().zip(0..).map(move |(it, index)| (it.value, id, index)));
-        list(operands.filter_map(|(value, id, index)| match value {
-            OperandValue::Slot(slot) => Some((slot, OperandOf(id, index))),
-            _ => None,
-        }))
+        let (function, mut found) = (m.function(), List::new());
+        for block in function.blocks().take_while(|_| function.may_name_slots()) {
+            for id in function.code(block) {
+                for (operand, index) in function.instr(id).operands.iter().zip(0..) {
+                    if let OperandValue::Slot(slot) = operand.value {
+                        found.push((slot, OperandOf(id, index)).into());
+                    }
+                }
+            }
+        }
+        found
     };
     /// Whether it has not been removed.
     Read "exists(s: slot) -> bool" |m, s: Slot| m.function().stack.contains_key(&s);

@@ -2,7 +2,7 @@
 
 use super::super::value::{OperandOf, Value, list};
 use super::argument::OperandRef;
-use crate::mir::{Reg, VReg};
+use crate::mir::{Reg, RegOperand, VReg};
 use crate::target::{Class, LaneMask, PhysReg, SubReg};
 
 builtins! {
@@ -81,15 +81,9 @@ builtins! {
         Reg::Phys(r) => m.target.minimal_class(r),
     };
     /// The virtual registers that the code names, by number.
-    Read "registers() -> [reg]" |m| {
-        let function = m.function();
-        let mut named = vec![false; function.vregs().len()];
-        let code = function.blocks().flat_map(|block| function.code(block));
-        for (_, operand) in code.flat_map(|id| function.instr(id).registers()) {
-            operand.reg.as_virtual().into_iter().for_each(|reg| named[reg.index()] = true);
-        }
-        list(function.vregs().filter(|reg| named[reg.index()]))
-    };
+    Read "registers() -> [reg]" |m| registers(m, |_| true);
+    /// Those of which some instruction defines only a part.
+    Read "partly_defined_registers() -> [reg]" |m| registers(m, |operand| operand.is_def() && operand.sub != SubReg::NONE);
     /// The operands that name a virtual register.
     Read "occurrences(r: reg) -> [operand]" |m, r: VReg| occurrences(m, r, None);
     /// Those of them that define it.
@@ -103,6 +97,19 @@ builtins! {
     };
     /// The target's flags on a virtual register, such as `WWM_REG`.
     Read "flags(r: reg) -> [text]" |m, r: VReg| list(m.function().vreg(r).flags.iter().map(|&flag| m.function().texts.get(flag)));
+}
+
+fn registers(machine: &super::Machine, counts: impl Fn(&RegOperand) -> bool) -> Value {
+    let function = machine.function();
+    let mut named = vec![false; function.vregs().len()];
+    for block in function.blocks().take_while(|_| function.vregs().len() > 0) {
+        for id in function.code(block) {
+            for (_, operand) in function.instr(id).registers().filter(|(_, operand)| counts(operand)) {
+                operand.reg.as_virtual().into_iter().for_each(|reg| named[reg.index()] = true);
+            }
+        }
+    }
+    list(function.vregs().filter(|reg| named[reg.index()]))
 }
 
 fn occurrences(machine: &mut super::Machine, reg: VReg, defining: Option<bool>) -> Value {

@@ -76,6 +76,6 @@ impl<'p> Compiled<'p> {
         let op = &mut self.ops[at as usize];
         op.site.inputs = [&op.site.inputs[..], &parameters].concat().into();
         op.action = Action::Enter(Callee { unit, entry, frame, is_debug });
-        op.run = super::eval::function_of(op.action);
+        op.run = super::eval::function_of(op.action, op.site.inputs.len());
     }
 }

@@ -1,15 +1,13 @@
 //! The operations that a pass is compiled to. Each reads registers, may write one, and names its successors.
 
-use std::mem::{replace, take};
-
-use triomphe::Arc;
+use std::mem::{forget, replace, take};
 
 use super::super::builtins::Native;
 use super::super::eval::function_of;
 use super::super::facts::Deferred;
 use super::super::program::{Demand, InstrDraft, OpcodeTest, OperandDraft, Path, Pattern, Query};
 use super::super::syntax::ast::Operator;
-use super::super::value::{Object, Tag, Value};
+use super::super::value::{Tag, Value};
 use super::builder::Dest;
 
 /// An index into the machine's values. It has nothing to do with the registers of a target.
@@ -52,6 +50,8 @@ pub enum Action<'p> {
     Copy,
     /// Lets go of values, so that a collection which one shares can again be changed in place.
     Release,
+    /// The same for the one register that is its output.
+    Clear,
     Field(u32),
     /// A record, and then a register to fill for each field whose bit is set.
     Unpack(u32),
@@ -153,7 +153,7 @@ pub struct Callee {
 
 impl<'p> Op<'p> {
     pub fn new(action: Action<'p>, site: Site) -> Self {
-        Self { run: function_of(action), action, site }
+        Self { run: function_of(action, site.inputs.len()), action, site }
     }
 }
 
@@ -210,10 +210,10 @@ impl Site {
 
     #[inline(always)]
     pub fn take_from(&self, place: &mut Value, input: usize) -> Value {
-        match place {
-            Value::Plain(tag, bits) => Value::Plain(*tag, *bits),
-            shared if input < 32 && self.owned >> input & 1 != 0 => take(shared),
-            shared => shared.clone(),
+        if place.is(Tag::Shared) && input < 32 && self.owned >> input & 1 != 0 {
+            take(place)
+        } else {
+            place.clone()
         }
     }
 
@@ -221,6 +221,8 @@ impl Site {
     #[inline(always)]
     pub fn finish(&self, registers: &mut [Value], result: Value) -> Label {
         if result.is(self.fails_on) {
+            // Such a value holds no object.
+            forget(result);
             return self.otherwise;
         }
         self.give(registers, result)
@@ -238,14 +240,8 @@ impl Site {
     }
 }
 
-/// Writes a register and gives `next`. What must be dropped is dropped in a last call, so that the callers save nothing.
+/// Writes a register and gives `next`.
 #[inline(always)]
 pub fn put(registers: &mut [Value], out: Register, value: Value, next: Label) -> Label {
-    #[inline(never)]
-    fn dispose(object: Arc<Object>, next: Label) -> Label {
-        drop(object);
-        next
-    }
-    let old = if out == DISCARD { value } else { replace(&mut registers[out as usize], value) };
-    if let Value::Shared(object) = old { dispose(object, next) } else { next }
+    if out == DISCARD { value } else { replace(&mut registers[out as usize], value) }.drop_then(next)
 }

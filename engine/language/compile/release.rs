@@ -81,5 +81,8 @@ fn exits(site: &Site) -> impl Iterator<Item = Edge> {
 }
 
 fn release<'p>(registers: &[Register], next: Label) -> Op<'p> {
-    Op::new(Action::Release, Site::new(registers, Dest::DROP, next, 0))
+    match *registers {
+        [only] => Op::new(Action::Clear, Site::new(&[], Dest::to(only), next, 0)),
+        _ => Op::new(Action::Release, Site::new(registers, Dest::DROP, next, 0)),
+    }
 }

@@ -4,13 +4,12 @@ use std::mem::{replace, take};
 
 use super::super::compile::{Callee, DISCARD, Label, NOWHERE, Register, Site, put};
 use super::super::program::OpcodeTest;
-use super::super::value::{List, Tag, Value, list};
+use super::super::value::{List, Tag, Value};
 use super::execute::Flow;
 use super::{Firing, Machine, operator};
 use crate::diagnostic::Diagnostic;
 use crate::limits::{CALL_DEPTH, ROUNDS};
-use crate::mir::{BlockId, InstrId};
-use crate::target::Opcode;
+use crate::mir::{BlockId, Instr, InstrId};
 
 /// A call that has not returned.
 pub struct Frame {
@@ -30,7 +29,6 @@ pub struct Frame {
 impl Machine<'_> {
     #[inline(always)]
     pub(super) fn call(&mut self, callee: &Callee, registers: &mut [Value], site: &Site) -> Flow {
-        self.step()?;
         if self.frames.len() >= CALL_DEPTH.get() {
             return Err(too_deep());
         }
@@ -129,9 +127,9 @@ impl Machine<'_> {
         if debug && !function.may_have_debug()
             || tests.as_ref().is_some_and(|tests| !tests.iter().any(may_match))
         {
-            return list::<()>([]);
+            return Value::empty_list();
         }
-        self.instrs_with(|opcode| {
+        self.instrs_where(|&Instr { opcode, .. }| {
             opcode.is_debug() == debug
                 && tests.as_ref().is_none_or(|tests| tests.iter().any(|it| it.admits(opcode)))
         })
@@ -139,10 +137,10 @@ impl Machine<'_> {
 
     /// In layout order.
     #[inline]
-    pub fn instrs_with(&self, is_wanted: impl Fn(Opcode) -> bool) -> Value {
+    pub fn instrs_where(&self, is_wanted: impl Fn(&Instr) -> bool) -> Value {
         let (function, mut found) = (self.function(), Vec::new());
         for block in function.blocks() {
-            for id in function.all_instrs(block).filter(|&id| is_wanted(function.instr(id).opcode)) {
+            for id in function.all_instrs(block).filter(|&id| is_wanted(function.instr(id))) {
                 found.push(id.into());
             }
         }

@@ -1,13 +1,14 @@
 //! What each operation does. It has a small function of its own, so the loop that runs them is a few instructions.
 
 use std::cmp::Ordering;
+use std::mem::{forget, replace, take};
 
 use super::super::builtins::Native;
 use super::super::compile::{Action, Label, NOWHERE, Op, Site};
 use super::super::facts::Converter;
-use super::super::program::Query;
+use super::super::program::{Query, Step};
 use super::super::syntax::ast::Operator;
-use super::super::value::{List, Map, Object, Tag, Value};
+use super::super::value::{List, Map, Object, Value, push};
 use super::{Machine, operator, path, template};
 use crate::diagnostic::Diagnostic;
 
@@ -18,6 +19,8 @@ pub enum Pause {
     Halted,
     /// The operation is a call that has not been linked to its unit.
     Unlinked,
+    /// The operation has not run, since the limits must be looked at first.
+    Spent,
     Failed(Diagnostic),
 }
 
@@ -32,7 +35,7 @@ impl Machine<'_> {
         while let Some(next) = ops.get((op.run)(self, registers, op) as usize) {
             op = next;
         }
-        (ops.element_offset(op).unwrap_or_default() as Label, std::mem::take(&mut self.pause))
+        (ops.element_offset(op).unwrap_or_default() as Label, take(&mut self.pause))
     }
 
     /// Runs the body of an operation.
@@ -40,35 +43,54 @@ impl Machine<'_> {
     pub fn attempt(&mut self, body: impl FnOnce(&mut Self) -> Flow) -> Label {
         match body(self) {
             Ok(next) => next,
-            Err(error) => self.stop(Pause::Failed(error)),
+            Err(error) => self.fail(error),
         }
     }
 
     #[cold]
     #[inline(never)]
+    fn fail(&mut self, error: Diagnostic) -> Label {
+        self.stop(Pause::Failed(error))
+    }
+
+    #[inline(always)]
     fn stop(&mut self, pause: Pause) -> Label {
-        self.pause = pause;
+        // While the machine runs, the old one is `Halted`.
+        forget(replace(&mut self.pause, pause));
         NOWHERE
     }
 
-    /// Ends one turn of a generator, whose counter is among the inputs.
+    /// Runs what counts as a step.
     #[inline(always)]
-    fn advance(&mut self, registers: &mut [Value], site: &Site, counter: usize, item: Value) -> Flow {
-        self.step()?;
-        if let Value::Plain(Tag::Int, count) = site.input_mut(registers, counter) {
-            *count = count.wrapping_add(1);
+    fn step(&mut self, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let Some(fuel) = self.fuel.checked_sub(1) else { return Ok(self.stop(Pause::Spent)) };
+        self.fuel = fuel;
+        body(self)
+    }
+
+    /// One turn of a generator over a collection, whose counter is its second input.
+    #[inline(always)]
+    fn turn(&mut self, registers: &mut [Value], site: &Site, index: usize) -> Flow {
+        if site.input(registers, 0).item(index).is_none() {
+            return Ok(site.otherwise);
         }
-        Ok(site.give(registers, item))
+        self.step(
+            #[inline(always)]
+            |_| {
+                let item = site.input(registers, 0).item(index).cloned().unwrap_or_default();
+                Ok(advance(registers, site, 1, index as i64, item))
+            },
+        )
     }
 }
 
 /// A `match` on an action whose arms are functions. An arm gives the next operation, and may use `?`.
 macro_rules! functions {
-    ($action:expr, |$machine:ident, $registers:ident, $site:ident| $($pattern:pat => $body:expr,)*) => {{
+    ($action:expr, |$machine:ident, $registers:ident, $site:ident| $($pattern:pat $(if $guard:expr)? => $body:expr,)*) => {{
         #[allow(unused_variables, unreachable_code, clippy::diverging_sub_expression)]
         let run: Native = match $action {
             Action::Native(native) => native,
-            $($pattern => |machine, $registers, op| {
+            $($pattern $(if $guard)? => |machine, $registers, op| {
                 let ($pattern, $site) = (op.action, &op.site) else { mismatched() };
                 machine.attempt(#[inline(always)] |$machine| Ok($body))
             },)*
@@ -82,7 +104,7 @@ fn mismatched() -> ! {
     unreachable!("an operation has the function of its action")
 }
 
-pub fn function_of(action: Action) -> Native {
+pub fn function_of(action: Action, inputs: usize) -> Native {
     functions! { action, |machine, registers, site|
         Action::Copy => {
             let value = site.take(registers, 0);
@@ -92,6 +114,7 @@ pub fn function_of(action: Action) -> Native {
             site.inputs.iter().for_each(|&register| registers[register as usize] = Value::NONE);
             site.next
         },
+        Action::Clear => site.give(registers, Value::NONE),
         Action::Field(index) => {
             let field = site.input(registers, 0).list()[index as usize].clone();
             site.finish(registers, field)
@@ -115,6 +138,7 @@ pub fn function_of(action: Action) -> Native {
             site.finish(registers, is_among.into())
         },
 
+        Action::List if inputs == 0 => site.give(registers, Value::empty_list()),
         Action::List => make_list(registers, site),
         Action::Map => {
             let pairs = (0..site.inputs.len()).step_by(2);
@@ -130,7 +154,7 @@ pub fn function_of(action: Action) -> Native {
             for input in 1..site.inputs.len() {
                 let item = site.take(registers, input);
                 let items = site.input_mut(registers, 0).list_mut();
-                items.push(item);
+                push(items, item);
                 operator::within_limit(items.len())?;
             }
             site.next
@@ -147,36 +171,39 @@ pub fn function_of(action: Action) -> Native {
             members.extend(found.items().map(|item| (item.clone(), Value::NONE)));
             operator::within_limit(members.size()).map(|()| site.next)?
         },
+        Action::Assign(path, None) if matches!(path.steps[..], [Step::Field(_)]) => {
+            let value = site.take(registers, 1);
+            replace(path::only_field(path, site.input_mut(registers, 0)), value).drop_then(site.next)
+        },
+        Action::Extract(path) if matches!(path.steps[..], [Step::Field(_)]) => {
+            let part = take(path::only_field(path, site.input_mut(registers, 0)));
+            site.finish(registers, part)
+        },
         Action::Assign(path, operator) => path::assign(path, operator, registers, site)?,
         Action::Extract(path) => {
             let part = path::extract(path, registers, site)?;
             site.finish(registers, part)
         },
 
-        Action::First => match site.input(registers, 0).item(0).cloned() {
-            Some(item) => {
-                *site.input_mut(registers, 1) = 0_i64.into();
-                machine.advance(registers, site, 1, item)?
-            }
-            None => site.otherwise,
+        Action::First => {
+            // The register may hold what it was last used for.
+            let old = replace(site.input_mut(registers, 1), 0_i64.into());
+            old.drop_then(machine.turn(registers, site, 0)?)
         },
-        Action::Next => match site.input(registers, 0).item(site.input(registers, 1).int() as usize).cloned() {
-            Some(item) => machine.advance(registers, site, 1, item)?,
-            None => site.otherwise,
-        },
+        Action::Next => machine.turn(registers, site, site.input(registers, 1).int() as usize)?,
         Action::Current => {
             let value = site.input(registers, 0).map().entries()[site.input(registers, 1).int() as usize - 1].1.clone();
             site.finish(registers, value)
         },
         Action::Count => match site.input(registers, 0).int() {
             number if number >= site.input(registers, 1).int() => site.otherwise,
-            number => machine.advance(registers, site, 0, number.into())?,
+            number => machine.step(|_| Ok(advance(registers, site, 0, number, number.into())))?,
         },
         Action::Sort(query, width) => {
             let sorted = sort(query, site.take(registers, 0).list(), width as usize);
             site.give(registers, sorted)
         },
-        Action::Step => machine.step().map(|()| site.next)?,
+        Action::Step => machine.step(|_| Ok(site.next))?,
 
         Action::Match(pattern) => site.branch(machine.matches(pattern, registers, site)),
         Action::Following => site.finish(registers, machine.function().next_code(site.input(registers, 0).get()).into()),
@@ -190,7 +217,7 @@ pub fn function_of(action: Action) -> Native {
         Action::Flatten => site.finish(registers, template::flatten(site.all(registers))?),
 
         Action::Call(_) => machine.stop(Pause::Unlinked),
-        Action::Enter(ref callee) => machine.call(callee, registers, site)?,
+        Action::Enter(ref callee) => machine.step(#[inline(always)] |machine| machine.call(callee, registers, site))?,
         Action::Return => machine.leave(registers, site),
         Action::Recall(routine) => match machine.cache.get(routine, site.all(registers)).cloned() {
             Some(known) => site.give(registers, known),
@@ -245,6 +272,13 @@ pub fn function_of(action: Action) -> Native {
     }
 }
 
+/// Gives the item of a generator, and moves its counter past `count`.
+#[inline(always)]
+fn advance(registers: &mut [Value], site: &Site, counter: usize, count: i64, item: Value) -> Label {
+    forget(replace(site.input_mut(registers, counter), count.wrapping_add(1).into()));
+    site.give(registers, item)
+}
+
 #[inline(always)]
 fn index(registers: &mut [Value], site: &Site) -> Flow {
     let (collection, key) = (site.input(registers, 0), site.input(registers, 1));
@@ -257,7 +291,7 @@ fn index(registers: &mut [Value], site: &Site) -> Flow {
 
 #[inline(always)]
 fn unpack(mut wanted: u32, registers: &mut [Value], site: &Site) -> Label {
-    let record = std::mem::take(site.input_mut(registers, 0));
+    let record = take(site.input_mut(registers, 0));
     let fields = record.list();
     for &register in &site.inputs[1..] {
         registers[register as usize] = fields[wanted.trailing_zeros() as usize].clone();
@@ -276,7 +310,7 @@ fn make_list(registers: &mut [Value], site: &Site) -> Label {
     } else {
         List::from_vec((0..count).map(|input| site.take(registers, input)).collect())
     };
-    site.give(registers, items.into())
+    site.give(registers, Object::List(items).into())
 }
 
 /// Rows whose keys are equal stay in the order in which they were found.

@@ -140,9 +140,14 @@ impl<'p> Runner<'p> {
             let pause;
             (at, pause) = machine.execute(&compiled.ops, registers, at);
             // What was computed after the time ran out is not to be trusted, a failure included.
-            let pause = if guard::is_late() { Pause::Failed(machine.out_of_time()) } else { pause };
+            let pause = match pause {
+                _ if guard::is_late() => Pause::Failed(machine.out_of_time()),
+                Pause::Spent => machine.refuel().map_or_else(Pause::Failed, |()| Pause::Spent),
+                other => other,
+            };
             match pause {
                 Pause::Halted => break None,
+                Pause::Spent => {}
                 Pause::Unlinked => compiled.link(at, registers),
                 Pause::Failed(error) => {
                     let names_input = error.location().is_some();
@@ -185,6 +190,8 @@ pub struct Machine<'a> {
     pub in_debug: bool,
     source: &'a Source,
     options: &'a RunOptions,
+    /// The steps that are left before the next look at the limits, and after it.
+    fuel: u64,
     steps_left: u64,
     frames: Vec<Frame>,
     /// For each unit, whether a call of it has not returned.
@@ -228,6 +235,7 @@ impl<'a> Machine<'a> {
             in_debug: false,
             source,
             options,
+            fuel: 0,
             steps_left: options.steps,
             frames: Vec::new(),
             running: vec![false; units],
@@ -275,24 +283,17 @@ impl<'a> Machine<'a> {
         }
     }
 
-    #[inline(always)]
-    fn step(&mut self) -> Result<(), Diagnostic> {
-        if self.steps_left.is_multiple_of(STEPS_PER_LOOK) {
-            self.check_limits()?;
-        }
-        self.steps_left -= 1;
-        Ok(())
-    }
-
-    #[cold]
-    fn check_limits(&self) -> Result<(), Diagnostic> {
+    /// Allows some more steps.
+    fn refuel(&mut self) -> Result<(), Diagnostic> {
         if self.steps_left == 0 {
             let message = format!("{} took more than {} steps", self.program.name, self.options.steps);
             return Err(
                 Diagnostic::error(message).help("if it is not in an endless loop, raise `--max-steps`")
             );
         }
-        if guard::is_late() { Err(self.out_of_time()) } else { Ok(()) }
+        self.fuel = self.steps_left.min(STEPS_PER_LOOK);
+        self.steps_left -= self.fuel;
+        Ok(())
     }
 
     fn out_of_time(&self) -> Diagnostic {

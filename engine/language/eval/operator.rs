@@ -7,6 +7,7 @@ use super::super::syntax::ast::Operator::{self, *};
 use super::super::value::{Object, Tag, Value, list};
 use crate::diagnostic::Diagnostic;
 use crate::limits::ITEMS;
+use crate::target::LaneMask;
 
 #[inline(always)]
 pub fn test(registers: &mut [Value], site: &Site, holds: impl Fn(&Value, &Value) -> bool) -> Label {
@@ -52,28 +53,20 @@ pub fn combine(operator: Operator, left: Value, right: &Value) -> Result<Value, 
 
 #[inline(never)]
 fn combine_any(operator: Operator, mut left: Value, right: &Value) -> Result<Value, Diagnostic> {
-    let more = match (&left, right) {
-        (&Value::Plain(Tag::Int, _), &Value::Plain(Tag::Int, _)) if operator == Range => {
-            within_limit(usize::try_from(right.int().saturating_sub(left.int())).unwrap_or(0))?;
-            return Ok(list(left.int()..right.int()));
-        }
-        (&Value::Plain(Tag::Int, _), &Value::Plain(Tag::Int, _)) => {
-            return integers(operator, left.int(), right.int()).map_err(Diagnostic::error);
-        }
-        (&Value::Plain(Tag::Lanes, left), &Value::Plain(_, right)) => {
-            let lanes = match operator {
-                BitOr => left | right,
-                BitAnd => left & right,
-                BitXor => left ^ right,
-                _ => left & !right,
-            };
-            return Ok(Value::Plain(Tag::Lanes, lanes));
-        }
-        (_, Value::Plain(..)) => {
-            return floats(operator, left.number(), right.number()).map_err(Diagnostic::error);
-        }
-        (_, Value::Shared(more)) => &**more,
+    let Some(more) = right.object() else {
+        return match (left.tag(), right.tag()) {
+            (Tag::Int, Tag::Int) if operator == Range => {
+                within_limit(usize::try_from(right.int().saturating_sub(left.int())).unwrap_or(0))?;
+                Ok(list(left.int()..right.int()))
+            }
+            (Tag::Int, Tag::Int) => integers(operator, left.int(), right.int()).map_err(Diagnostic::error),
+            (Tag::Lanes, _) => Ok(lanes(operator, left.get(), right.get()).into()),
+            _ => floats(operator, left.number(), right.number()).map_err(Diagnostic::error),
+        };
     };
+    if right.is(Tag::Static) && operator == Add {
+        return Ok(left);
+    }
     match (left.object_mut(), more) {
         (Object::Text(text), Object::Text(more)) => text.push_str(more),
         (Object::List(items), Object::List(more)) => items.extend(more.iter().cloned()),
@@ -105,6 +98,15 @@ pub fn within_limit(items: usize) -> Result<(), Diagnostic> {
         Diagnostic::error(format!("this would have more than {} items", ITEMS.get())).past(&ITEMS)
     }
     if items > ITEMS.get() { Err(too_many()) } else { Ok(()) }
+}
+
+fn lanes(operator: Operator, LaneMask(left): LaneMask, LaneMask(right): LaneMask) -> LaneMask {
+    LaneMask(match operator {
+        BitOr => left | right,
+        BitAnd => left & right,
+        BitXor => left ^ right,
+        _ => left & !right,
+    })
 }
 
 fn integers(operator: Operator, left: i64, right: i64) -> Result<Value, &'static str> {

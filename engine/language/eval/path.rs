@@ -29,6 +29,13 @@ pub fn extract(path: &Path, registers: &mut [Value], site: &Site) -> Result<Valu
     Ok(part)
 }
 
+/// The field that a path of one step leads to.
+#[inline(always)]
+pub fn only_field<'v>(path: &Path, record: &'v mut Value) -> &'v mut Value {
+    let [Step::Field(field)] = path.steps[..] else { mistyped() };
+    &mut record.list_mut()[field]
+}
+
 #[inline]
 pub fn position(list: &[Value], index: &Value) -> Result<usize, Diagnostic> {
     let found = usize::try_from(index.int()).ok().filter(|&index| index < list.len());

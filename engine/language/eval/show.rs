@@ -19,23 +19,23 @@ impl Machine<'_> {
     }
 
     pub(super) fn write(&self, value: &Value, out: &mut String) {
-        match value {
+        match value.object() {
             _ if out.len() > ITEMS.get() => {}
-            Value::Plain(Tag::Int, _) => out.push_str(itoa::Buffer::new().format(value.int())),
-            Value::Plain(tag, bits) => out.push_str(&self.show_plain(value, *tag, *bits)),
-            Value::Shared(object) => guard::visit((), || self.write_object(object, out)),
+            None if value.is(Tag::Int) => out.push_str(itoa::Buffer::new().format(value.int())),
+            None => out.push_str(&self.show_plain(value)),
+            Some(object) => guard::visit((), || self.write_object(object, out)),
         }
     }
 
-    fn show_plain(&self, value: &Value, tag: Tag, bits: u64) -> String {
+    fn show_plain(&self, value: &Value) -> String {
         let (function, target) = (self.function(), self.target);
-        match tag {
+        match value.tag() {
             Tag::None => "none".to_owned(),
             Tag::False => "false".to_owned(),
             Tag::True => "true".to_owned(),
             Tag::Int => value.int().to_string(),
             Tag::Float => format!("{:?}", value.number()),
-            Tag::Lanes => format!("{bits:#x}"),
+            Tag::Lanes => format!("{:#x}", value.bits()),
             Tag::Opcode => target.opcode_name(value.get()).to_owned(),
             Tag::Class => target.class_name(value.get()).to_owned(),
             Tag::Reg => mir::reg_text(function, target, value.get()),
@@ -53,7 +53,7 @@ impl Machine<'_> {
             },
             Tag::Variant => self.program.schema.variants[value.get::<Variant>().0 as usize].clone(),
             Tag::OperandOf => self.operand(value).map_or(String::new(), |it| self.show_operand(&it)),
-            Tag::Unused => mistyped(),
+            Tag::Unused | Tag::Static | Tag::Shared => mistyped(),
         }
     }
 

@@ -94,16 +94,16 @@ impl Machine<'_> {
 
 /// An operand, or a register, a number, a block, a slot, a sub-register index or a text as one.
 pub fn operand_from(machine: &mut Machine, value: &Value) -> Result<Operand, Diagnostic> {
-    Ok(Operand::new(match (value, value.object()) {
-        (Value::Plain(Tag::Reg, _), _) => {
+    Ok(Operand::new(match (value.tag(), value.object()) {
+        (Tag::Reg, _) => {
             return Ok(Operand::register(value.get(), SubReg::NONE, RegFlags::empty()));
         }
-        (Value::Plain(Tag::Int, _), _) => OperandValue::Imm(value.get()),
-        (Value::Plain(Tag::Block, _), _) => OperandValue::Block(value.get()),
-        (Value::Plain(Tag::Slot, _), _) => OperandValue::Slot(value.get()),
-        (Value::Plain(Tag::SubReg, _), _) if value.get::<SubReg>() == SubReg::NONE => OperandValue::Imm(0),
-        (Value::Plain(Tag::SubReg, _), _) => OperandValue::SubReg(value.get()),
-        (Value::Plain(Tag::OperandOf, _), _) | (_, Some(Object::Operand(_))) => {
+        (Tag::Int, _) => OperandValue::Imm(value.get()),
+        (Tag::Block, _) => OperandValue::Block(value.get()),
+        (Tag::Slot, _) => OperandValue::Slot(value.get()),
+        (Tag::SubReg, _) if value.get::<SubReg>() == SubReg::NONE => OperandValue::Imm(0),
+        (Tag::SubReg, _) => OperandValue::SubReg(value.get()),
+        (Tag::OperandOf, _) | (_, Some(Object::Operand(_))) => {
             return machine.operand(value);
         }
         (_, Some(Object::Text(text))) => {

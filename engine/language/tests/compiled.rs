@@ -76,3 +76,25 @@ fn a_value_may_nest_deeper_than_the_stack() {
         "[true, true, false, 2]",
     );
 }
+
+#[test]
+fn a_field_is_that_of_the_record_that_the_name_has_now() {
+    let rules = "record Inner { n: int, m: int }\nrecord Outer { inner: Inner, maybe: Inner?, items: [int] }\n\
+        fn outer(n: int) -> Outer =\n\
+          Outer(inner: Inner(n, m: 2 * n), maybe: if n > 1 { Inner(n, m: 0) } else { none }, items: [n])\n\
+        fn total(it: Inner) -> int = it.n + it.m\n\
+        fn down(it: Inner) -> int = if it.n == 0 { 0 } else { down(Inner(n: it.n - 1, m: it.m + 1)) * 10 + it.m }";
+    let each = "[(if some it = o.maybe { it.n } else { total(o.inner) }, o.inner.m, o.items) for o in [outer(1), outer(2)]]";
+    check(rules, "", each, "[[3, 2, [1]], [2, 4, [2]]]");
+    check(rules, "", "[o.inner.m for n in 0..3, let o = outer(n) by o.inner.n descending]", "[4, 2, 0]");
+    let changed = "var v = outer(1)\nlet old = v\nlet first = total(v.inner)\nv.inner.n = 5";
+    check(rules, changed, "(first, total(v.inner), total(old.inner), v.inner.n)", "[3, 7, 3, 5]");
+    check(rules, "", "down(Inner(n: 3, m: 1))", "321");
+}
+
+#[test]
+fn every_empty_list_is_the_same_value() {
+    let lists = "var emptied = [1]\npop(emptied)\nvar grown: [int] = []\npush(grown, 1)";
+    let facts = "(emptied == [], len(set([emptied, [], skip(grown, 1)])), emptied < grown, [] + grown, [n for n in 0..0])";
+    check("", lists, facts, "[true, 1, true, [1], []]");
+}

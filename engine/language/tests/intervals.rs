@@ -60,3 +60,33 @@ fn the_result_of_an_implicit_def_takes_no_span() {
         "[start for (start, _, _) in list(values(live_spans(c))[0])] == [write_point(instr(defs(c)[1]))]",
     );
 }
+
+const TUPLES: &str = "
+bb.0:
+  undef %0.sub_8bit:gr32_abcd = MOV8ri 1
+  %1:gr8 = MOV8ri 2
+  %2:gr32 = NOT32r undef %2
+  RET64 implicit %0.sub_8bit, implicit %1, implicit %2
+";
+
+#[test]
+fn spans_overlap_only_in_the_lanes_that_they_are_placed_at() {
+    let found =
+        |at, count| format!("overlapping(write_spans(b), %subreg.{at}, live_spans(a), whole, {count})");
+    check(TUPLES, &format!("{} == [(instr(defs(b)[0]), a)]", found("sub_8bit", 9)));
+    check(TUPLES, &format!("is_empty({} + {})", found("sub_8bit_hi", 9), found("sub_8bit", 0)));
+}
+
+#[test]
+fn groups_of_lanes_are_painted_without_the_excepted_values() {
+    let rules = "pass p {\nlet rs = registers()\nvar all = live_spans(rs[0])\nvar some_of_them = all\n\
+        for r in rs { paint(all, live_spans(r))\npaint(some_of_them, live_spans(r), set([rs[1]])) }\n\
+        let holders = [set(r for (_, spans) in it, (_, _, r) in list(spans)) for it in [all, some_of_them]]\n\
+        require holders == [set(rs), set([rs[0], rs[2]])] else \"{holders}\"\n}";
+    apply(rules, TUPLES).unwrap_or_else(|error| panic!("{error}"));
+}
+
+#[test]
+fn ties_and_partial_definitions_are_found_in_one_go() {
+    check(TUPLES, "tied_instructions() == [instr(defs(c)[0])] and partly_defined_registers() == [a]");
+}

@@ -1,7 +1,5 @@
 //! Between values and the engine's own types.
 
-use triomphe::Arc;
-
 use super::{List, Map, Object, Partition, Queue, Spans, Tag, Value, list};
 use crate::analysis::Point;
 use crate::mir::{BlockId, Instr, InstrId, Operand, Reg, Slot, VReg};
@@ -36,7 +34,7 @@ macro_rules! plain {
         impl From<$ty> for Value {
             #[inline(always)]
             fn from($thing: $ty) -> Self {
-                Self::Plain(Tag::$tag, $to)
+                Self::plain(Tag::$tag, $to)
             }
         }
     )*};
@@ -91,17 +89,17 @@ macro_rules! conversions {
 
 conversions! {
     (): |()| Self::NONE;
-    bool: |truth| Self::Plain(if truth { Tag::True } else { Tag::False }, 0);
+    bool: |truth| Self::plain(if truth { Tag::True } else { Tag::False }, 0);
     u32: |number| i64::from(number).into();
     usize: |number| (number as i64).into();
     VReg: |reg| Reg::Virt(reg).into();
     PhysReg: |reg| Reg::Phys(reg).into();
     &str: |text| text.to_owned().into();
-    Object: |object| Self::Shared(Arc::new(object));
+    Object: |object| Self::shared(object);
     Operand: |operand| Object::Operand(operand).into();
     Instr: |instr| Object::Draft(Box::new(instr)).into();
     String: |text| Object::Text(text).into();
-    List: |items| Object::List(items).into();
+    List: |items| if items.is_empty() { Self::empty_list() } else { Object::List(items).into() };
     Map: |map| Object::Map(map).into();
     Queue: |queue| Object::Queue(queue).into();
     Partition: |partition| Object::Partition(partition).into();

@@ -87,11 +87,10 @@ impl Map {
 
     #[inline(always)]
     pub(super) fn place(&self, key: &Value) -> Option<usize> {
-        match *key {
-            Value::Plain(tag, bits) => {
-                self.find(key, |it| matches!(*it, Value::Plain(own, it) if it == bits && own == tag))
-            }
-            Value::Shared(_) => self.place_of_object(key),
+        let (tag, bits) = (key.tag(), key.bits());
+        match key.object() {
+            None => self.find(key, |it| it.bits() == bits && it.tag() == tag),
+            Some(_) => self.place_of_object(key),
         }
     }
 

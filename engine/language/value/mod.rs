@@ -1,5 +1,6 @@
 //! The values that rules compute with. A collection is shared until it is changed, so each is a plain value.
 
+mod cell;
 mod containers;
 mod convert;
 pub mod guard;
@@ -7,14 +8,15 @@ mod map;
 mod spans;
 
 use std::cmp::Ordering;
+use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
-use triomphe::Arc;
 
 use super::types::{Kind, Type};
 use crate::mir::{Instr, Operand};
+pub use cell::Value;
 pub use containers::{Partition, Queue};
 pub use convert::{OperandOf, Plain, Variant};
 pub use map::Map;
@@ -22,14 +24,7 @@ pub use spans::{Span, Spans};
 
 pub type List = SmallVec<[Value; 4]>;
 
-/// Two words. With only two forms, copying, dropping or comparing one takes a single test.
-#[derive(Debug)]
-pub enum Value {
-    Plain(Tag, u64),
-    Shared(Arc<Object>),
-}
-
-/// What the bits of a plain value mean. Values of different tags sort in this order.
+/// What the word of a value means. Values of different tags sort in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u64)]
 pub enum Tag {
@@ -52,6 +47,9 @@ pub enum Tag {
     OperandOf,
     /// No value has this tag.
     Unused,
+    /// An object that is never freed: the empty list.
+    Static,
+    Shared,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -72,7 +70,7 @@ pub enum Object {
 /// Reads or changes an object that the checker has shown to be of one kind.
 macro_rules! accessors {
     ($($variant:ident: $read:ident -> $shared:ty $(, $change:ident -> $unique:ty)?;)*) => {$(
-        #[inline]
+        #[inline(always)]
         pub fn $read(&self) -> &$shared {
             match self.object() {
                 Some(Object::$variant(inner)) => inner,
@@ -80,7 +78,7 @@ macro_rules! accessors {
             }
         }
 
-        $(#[inline]
+        $(#[inline(always)]
         pub fn $change(&mut self) -> &mut $unique {
             match self.object_mut() {
                 Object::$variant(inner) => inner,
@@ -91,8 +89,6 @@ macro_rules! accessors {
 }
 
 impl Value {
-    pub const NONE: Self = Self::Plain(Tag::None, 0);
-
     accessors! {
         List: list -> [Value], list_mut -> List;
         Map: map -> Map, map_mut -> Map;
@@ -105,7 +101,7 @@ impl Value {
 
     #[inline]
     pub fn is(&self, tag: Tag) -> bool {
-        matches!(self, Self::Plain(own, _) if *own == tag)
+        self.tag() == tag
     }
 
     #[inline]
@@ -116,10 +112,8 @@ impl Value {
     /// The content of a value that the checker has shown to be a `T`.
     #[inline]
     pub fn get<T: Plain>(&self) -> T {
-        match *self {
-            Self::Plain(_, bits) => T::from_bits(bits),
-            Self::Shared(_) => mistyped(),
-        }
+        debug_assert!(self.is(T::TAG), "the checker let {self:?} through as a {:?}", T::TAG);
+        T::from_bits(self.bits())
     }
 
     /// Its content, if it is a `T`.
@@ -138,26 +132,8 @@ impl Value {
         self.try_get().unwrap_or_else(|| self.int() as f64)
     }
 
-    #[inline]
-    pub fn object(&self) -> Option<&Object> {
-        if let Self::Shared(object) = self { Some(object) } else { None }
-    }
-
-    #[inline(always)]
-    pub fn object_mut(&mut self) -> &mut Object {
-        match self {
-            Self::Shared(object) => {
-                if !object.is_unique() {
-                    unshare(object);
-                }
-                Arc::get_mut(object).unwrap_or_else(|| unreachable!("nothing shares a new copy"))
-            }
-            Self::Plain(..) => mistyped(),
-        }
-    }
-
     /// An item of a list, a member of a set or a key of a map, by its place in the order.
-    #[inline]
+    #[inline(always)]
     pub fn item(&self, index: usize) -> Option<&Self> {
         match self.object() {
             Some(Object::List(items)) => items.get(index),
@@ -178,9 +154,9 @@ impl Value {
         Some(match ty.kind {
             Kind::Optional => Self::NONE,
             Kind::Bool => false.into(),
-            Kind::Int => Self::Plain(Tag::Int, 0),
+            Kind::Int => Self::plain(Tag::Int, 0),
             Kind::Float => 0.0.into(),
-            Kind::Lanes => Self::Plain(Tag::Lanes, 0),
+            Kind::Lanes => Self::plain(Tag::Lanes, 0),
             Kind::Text => "".into(),
             Kind::List => List::new().into(),
             Kind::Map | Kind::Set => Map::default().into(),
@@ -194,18 +170,31 @@ impl Value {
 
 #[inline]
 pub fn list<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value {
-    let mut items = items.into_iter().map(T::into).fuse();
-    let (mut first, mut count) = ([Value::NONE, Value::NONE, Value::NONE, Value::NONE], 0);
-    for (place, item) in first.iter_mut().zip(&mut items) {
-        std::mem::forget(std::mem::replace(place, item));
-        count += 1;
+    let mut items = items.into_iter();
+    let Some(first) = items.next() else { return Value::empty_list() };
+    let mut value = Value::shared(Object::List(List::from_buf_and_len(
+        [first.into(), Value::NONE, Value::NONE, Value::NONE],
+        1,
+    )));
+    let (list, more) = (value.list_mut(), items.size_hint().0);
+    if more >= list.inline_size() {
+        list.reserve_exact(more);
     }
-    let Some(more) = items.next() else { return List::from_buf_and_len(first, count).into() };
-    let mut all = Vec::with_capacity((count + 1 + items.size_hint().0).max(16));
-    all.extend(first);
-    all.push(more);
-    items.for_each(|item| all.push(item));
-    List::from_vec(all).into()
+    items.for_each(|item| push(list, item.into()));
+    value
+}
+
+/// Most lists that outgrow their object go on growing.
+#[inline(always)]
+pub fn push(list: &mut List, item: Value) {
+    #[inline(never)]
+    fn grow(list: &mut List) {
+        list.grow(list.len() * if list.len() < 256 { 4 } else { 2 });
+    }
+    if list.len() == list.capacity() {
+        grow(list);
+    }
+    list.push(item);
 }
 
 #[cfg(test)]
@@ -215,25 +204,15 @@ thread_local! {
 }
 
 #[cold]
-fn unshare(object: &mut Arc<Object>) {
-    #[cfg(test)]
-    COPIED.set(COPIED.get() + 1);
-    Arc::make_mut(object);
-}
-
-#[cold]
 pub fn mistyped() -> ! {
     unreachable!("the checker let a value through where another type was needed")
 }
 
-/// Whatever nests without bound does so through lists, since records and tuples are lists.
-impl Drop for Object {
-    #[inline]
-    fn drop(&mut self) {
-        if let Self::List(items) = self
-            && items.iter().any(|item| item.object().is_some())
-        {
-            guard::with_stack(|| items.clear());
+impl fmt::Debug for Value {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.object() {
+            Some(object) => object.fmt(out),
+            None => write!(out, "{:?}({})", self.tag(), self.bits()),
         }
     }
 }
@@ -245,25 +224,12 @@ impl Default for Value {
     }
 }
 
-impl Clone for Value {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        match self {
-            Self::Plain(tag, bits) => Self::Plain(*tag, *bits),
-            Self::Shared(object) => Self::Shared(object.clone()),
-        }
-    }
-}
-
 impl PartialEq for Value {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Plain(tag, bits), Self::Plain(other_tag, other_bits)) => {
-                bits == other_bits && tag == other_tag
-            }
-            (Self::Shared(one), Self::Shared(other)) => same_objects(one, other),
-            _ => false,
+        match self.object() {
+            None => self.bits() == other.bits() && self.tag() == other.tag(),
+            Some(one) => other.object().is_some_and(|other| same_objects(one, other)),
         }
     }
 }
@@ -295,23 +261,25 @@ impl PartialOrd for Value {
 impl Ord for Value {
     #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
-        match (self, other) {
-            (Self::Plain(Tag::Point, bits), Self::Plain(Tag::Point, other_bits)) => bits.cmp(other_bits),
-            (Self::Plain(tag, bits), Self::Plain(other_tag, other_bits)) => match tag {
-                _ if tag != other_tag => tag.cmp(other_tag),
-                Tag::Int => (*bits as i64).cmp(&(*other_bits as i64)),
-                Tag::Float => f64::from_bits(*bits).total_cmp(&f64::from_bits(*other_bits)),
-                _ => bits.cmp(other_bits),
-            },
-            (Self::Shared(one), Self::Shared(other)) => compare_objects(one, other),
-            (Self::Plain(..), Self::Shared(_)) => Ordering::Less,
-            (Self::Shared(_), Self::Plain(..)) => Ordering::Greater,
+        match (self.tag(), other.tag()) {
+            (Tag::Point, Tag::Point) => self.bits().cmp(&other.bits()),
+            (Tag::Int, Tag::Int) => self.int().cmp(&other.int()),
+            _ => compare(self, other),
         }
     }
 }
 
-/// Sorting treats objects that have no order as ties.
 #[inline(never)]
+fn compare(one: &Value, other: &Value) -> Ordering {
+    match (one.tag(), one.object().zip(other.object())) {
+        (_, Some((one, other))) => compare_objects(one, other),
+        (tag, _) if tag != other.tag() => tag.cmp(&other.tag()),
+        (Tag::Float, _) => one.number().total_cmp(&other.number()),
+        _ => one.bits().cmp(&other.bits()),
+    }
+}
+
+/// Sorting treats objects that have no order as ties.
 fn compare_objects(one: &Object, other: &Object) -> Ordering {
     match (one, other) {
         (Object::List(one), Object::List(other)) => guard::visit(Ordering::Equal, || one.cmp(other)),
@@ -323,10 +291,7 @@ fn compare_objects(one: &Object, other: &Object) -> Ordering {
 impl Hash for Value {
     #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(match self {
-            Self::Plain(tag, bits) => bits.wrapping_add(*tag as u64),
-            Self::Shared(object) => hash_object(object),
-        });
+        state.write_u64(self.object().map_or(self.bits().wrapping_add(self.tag() as u64), hash_object));
     }
 }
 

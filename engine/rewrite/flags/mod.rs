@@ -18,6 +18,10 @@ use crate::mir::{BlockId, Function, Reg, RegFlags};
 use crate::target::{Opcode, OpcodeFlags, SubReg, Target};
 
 pub fn derive_flags(analysed: &mut Analysed) {
+    derive(analysed, |bundle| bundle.is_single && !bundle.has_phi && !bundle.has_mask);
+}
+
+fn derive(analysed: &mut Analysed, may_be_plain: impl Fn(&Bundle) -> bool) {
     let target = analysed.target().clone();
     let listing = Listing::of(analysed.function(), &target);
     let (demand, fixed) = (Demand::of(analysed, &listing), fixed_units(analysed, &listing));
@@ -54,7 +58,7 @@ pub fn derive_flags(analysed: &mut Analysed) {
                 walk.units.add_all(&at_return);
             }
             let mentions = listing.mentions_of(bundle);
-            if !bundle.is_single || bundle.has_phi || bundle.has_mask || !walk.plain_step(mentions) {
+            if !may_be_plain(bundle) || !walk.plain_step(mentions) {
                 walk.step(bundle, mentions);
             }
         }

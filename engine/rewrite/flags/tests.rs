@@ -1,5 +1,7 @@
-use super::derive_flags;
+use super::{derive, derive_flags};
+use crate::analysis::Analysed;
 use crate::analysis::tests::analysed;
+use crate::analysis::tests::random::Random;
 use crate::mir::testing::body;
 
 /// The flags of `expected` must come out whether the input has none or has them everywhere.
@@ -100,4 +102,21 @@ fn a_bundle_and_its_last_reader_both_carry_the_flag() {
 #[test]
 fn without_tracked_liveness_a_physical_register_may_leave_any_block() {
     check("x86-64", "name: f\nbody: |\n  bb.0:\n    dead $eax = COPY $edi\n    $eax = COPY $esi\n");
+}
+
+#[test]
+fn the_short_cut_gives_the_flags_of_the_full_step() {
+    for seed in 0..300 {
+        let mut random = Random(seed);
+        let quick = &mut random.function(false);
+        (0..60).for_each(|_| random.edit(quick));
+        let full = &mut Analysed::new(quick.function().clone(), quick.target().clone());
+        derive_flags(quick);
+        derive(full, |_| false);
+        assert_eq!(
+            body(quick.function(), quick.target()),
+            body(full.function(), full.target()),
+            "seed {seed}"
+        );
+    }
 }

@@ -42,11 +42,11 @@ pub fn build(sources: &[Rc<Source>], earlier: &FactTables) -> Result<FactTables>
     for (number, value) in values.into_iter().enumerate() {
         if let Some((value, source)) = value {
             tables.values.push_encoded(&value);
-            tables.starts.push(&value.starts());
+            tables.indexes.push(&value.index());
             tables.files.push(source.path.to_string_lossy().as_bytes());
         } else {
             tables.values.push(earlier.values.get(number));
-            tables.starts.push(earlier.starts.get(number));
+            tables.indexes.push(earlier.indexes.get(number));
             tables.files.push(earlier.files.get(number));
         }
     }

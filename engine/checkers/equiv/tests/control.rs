@@ -225,3 +225,22 @@ fn a_loop_with_no_way_out_may_be_out_of_step() {
     let verdict = compare(X86, before, &after);
     assert!(!matches!(verdict, Verdict::Differs(_)), "{verdict:?}");
 }
+
+#[test]
+fn a_value_is_carried_past_many_loops_only_if_none_writes_it() {
+    const DEPTH: usize = 40;
+    let mut nest = "bb.0:\nliveins: $edi\n%x:gr32 = COPY $edi\n".to_owned();
+    (1..=DEPTH).for_each(|n| nest += &format!("%c{n}:gr32 = MOV32ri {n}\nbb.{n}:\n"));
+    for n in (1..=DEPTH).rev() {
+        let count = format!("%c{n} = DEC32r %c{n}, implicit-def $eflags");
+        nest += &format!("bb.{}:\n{count}\nJCC_1 %bb.{n}, 5, implicit $eflags\n", 2 * DEPTH + 1 - n);
+    }
+    nest += "bb.99:\n$eax = COPY %x\nRET 0, $eax";
+    let renamed = nest.replace("%x", "%y");
+    for n in 2..=DEPTH {
+        let (header, count) = (format!("bb.{n}:\n"), format!("%c{n} = DEC32r"));
+        let faults =
+            [(&*header, format!("{header}%y = COPY %c1\n")), (&*count, format!("%c1 = COPY %y\n{count}"))];
+        check(X86, &nest, &renamed, &faults.each_ref().map(|(old, new)| (*old, new.as_str())));
+    }
+}
