@@ -79,9 +79,9 @@ fn spans_overlap_only_in_the_lanes_that_they_are_placed_at() {
 
 #[test]
 fn groups_of_lanes_are_painted_without_the_excepted_values() {
-    let rules = "pass p {\nlet rs = registers()\nvar all = live_spans(rs[0])\nvar some_of_them = all\n\
-        for r in rs { paint(all, live_spans(r))\npaint(some_of_them, live_spans(r), set([rs[1]])) }\n\
-        let holders = [set(r for (_, spans) in it, (_, _, r) in list(spans)) for it in [all, some_of_them]]\n\
+    let rules = "pass p {\nlet rs = registers()\nvar every = live_spans(rs[0])\nvar some_of_them = every\n\
+        for r in rs { paint(every, live_spans(r))\npaint(some_of_them, live_spans(r), set([rs[1]])) }\n\
+        let holders = [set(r for (_, spans) in it, (_, _, r) in list(spans)) for it in [every, some_of_them]]\n\
         require holders == [set(rs), set([rs[0], rs[2]])] else \"{holders}\"\n}";
     apply(rules, TUPLES).unwrap_or_else(|error| panic!("{error}"));
 }
