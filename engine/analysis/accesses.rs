@@ -80,7 +80,8 @@ impl Accesses {
 }
 
 /// All the lanes that a virtual register has.
-fn class_lanes(function: &Function, target: &Target, reg: VReg) -> LaneMask {
+#[inline]
+pub fn class_lanes(function: &Function, target: &Target, reg: VReg) -> LaneMask {
     function.vreg(reg).class.map_or(LaneMask::ALL, |class| target.class_desc(class).lanes)
 }
 
@@ -94,8 +95,8 @@ pub fn phi_source(instr: &Instr, index: usize) -> Option<crate::mir::BlockId> {
 }
 
 /// Is the operand an early clobber, or tied to one?
-#[inline]
-fn is_early(instr: &Instr, index: usize, operand: &RegOperand, target: &Target) -> bool {
+#[inline(always)]
+pub fn is_early(instr: &Instr, index: usize, operand: &RegOperand, target: &Target) -> bool {
     let described = &target.desc(instr.opcode).operands;
     let is_early_def = |def: &RegOperand, index: usize| {
         def.flags.contains(RegFlags::EARLY_CLOBBER)

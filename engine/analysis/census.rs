@@ -1,18 +1,20 @@
 //! Counts how often the code names each physical register and register mask.
 
+use std::ops::Range;
+
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use smallvec::SmallVec;
 
 use super::UnitSet;
 use super::units::{Masks, is_mask};
-use crate::mir::{Change, Function, InstrId, OperandValue};
+use crate::mir::{Change, Function, Instr, InstrId, OperandValue};
 use crate::target::{PhysReg, Target};
 
 #[derive(Default)]
 pub struct Census {
-    /// What each instruction was last counted for.
-    counted: Vec<SmallVec<[Mention; 4]>>,
+    /// What instructions were last counted for, and each one's part of that. The rest of a part is [`NOTHING`].
+    counted: Vec<Mention>,
+    parts: Vec<Range<u32>>,
     /// By mention: one more than its count, or zero if it is not in `seen`.
     counts: Vec<u32>,
     /// Each mention that has ever been counted.
@@ -28,6 +30,7 @@ type Mention = u32;
 const USE: Mention = 0;
 const DEFINITION: Mention = 1;
 const MASK: Mention = 2;
+const NOTHING: Mention = Mention::MAX;
 
 /// The units that operands name, that definitions name, and that some register mask does not preserve.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,8 +42,11 @@ pub struct Totals {
 
 impl Census {
     pub fn new(function: &Function) -> Self {
-        let mut census = Self::default();
-        function.blocks().flat_map(|block| function.code(block)).for_each(|id| census.recount(function, id));
+        let mut census = Self { parts: vec![0..0; function.instr_limit()], ..Self::default() };
+        census.counted.reserve(2 * function.instr_limit());
+        for block in function.blocks() {
+            function.code(block).for_each(|id| census.parts[id.index()] = census.count(function.instr(id)));
+        }
         census
     }
 
@@ -73,15 +79,38 @@ impl Census {
     }
 
     fn recount(&mut self, function: &Function, id: InstrId) {
-        self.counted.resize_with(function.instr_limit(), SmallVec::new);
-        let instr = function.instr(id);
-        let is_counted = function.block_of(id).is_some() && !instr.is_debug();
-        let mut new = SmallVec::new();
-        for operand in instr.operands.iter().filter(|_| is_counted) {
+        self.parts.resize(function.instr_limit(), 0..0);
+        let (instr, end) = (function.instr(id), self.counted.len() as u32);
+        let new =
+            if function.block_of(id).is_some() && !instr.is_debug() { self.count(instr) } else { end..end };
+        let old = self.parts[id.index()].clone();
+        for mention in &mut self.counted[old.start as usize..old.end as usize] {
+            if let Some(count) = self.counts.get_mut(std::mem::replace(mention, NOTHING) as usize) {
+                *count -= 1;
+                self.reported &= *count > 1;
+            }
+        }
+        // Going back into the old part keeps the memory flat, however often an instruction is edited.
+        if new.len() <= old.len() {
+            self.counted.copy_within(end as usize.., old.start as usize);
+            self.counted.truncate(end as usize);
+        } else {
+            self.parts[id.index()] = new;
+        }
+    }
+
+    /// Counts an instruction's mentions, and lists them at the end.
+    #[inline(always)]
+    fn count(&mut self, instr: &Instr) -> Range<u32> {
+        let start = self.counted.len() as u32;
+        for operand in &instr.operands {
             let mention = match operand.value {
-                OperandValue::Reg(it) if let Some(register) = it.reg.as_physical() => {
-                    3 * Mention::from(register.0) + if it.is_def() { DEFINITION } else { USE }
-                }
+                OperandValue::Reg(it) => match it.reg.as_physical() {
+                    Some(register) => {
+                        3 * Mention::from(register.0) + if it.is_def() { DEFINITION } else { USE }
+                    }
+                    None => continue,
+                },
                 mask if is_mask(mask) => 3 * self.masks.insert_full(mask).0 as Mention + MASK,
                 _ => continue,
             };
@@ -89,14 +118,13 @@ impl Census {
                 self.counts.resize(mention as usize + 1, 0);
             }
             let count = &mut self.counts[mention as usize];
-            self.seen.extend((*count == 0).then_some(mention));
-            self.reported &= *count > 1;
-            *count = (*count).max(1) + 1;
-            new.push(mention);
+            if *count <= 1 {
+                self.seen.extend((*count == 0).then_some(mention));
+                (*count, self.reported) = (1, false);
+            }
+            *count += 1;
+            self.counted.push(mention);
         }
-        for mention in std::mem::replace(&mut self.counted[id.index()], new) {
-            self.counts[mention as usize] -= 1;
-            self.reported &= self.counts[mention as usize] > 1;
-        }
+        start..self.counted.len() as u32
     }
 }

@@ -6,8 +6,8 @@
 use std::collections::BinaryHeap;
 
 use super::shortcuts::{Shortcuts, WORTHWHILE_BLOCKS};
-use super::{Analysed, Listing, phi_source};
-use crate::mir::{BlockId, Function, VReg};
+use super::{Analysed, Listing, Mention, phi_source};
+use crate::mir::{BlockId, Function, Reg, VReg};
 
 /// With no more than this many, each batch may as well go through every block.
 const MANY_BATCHES: u32 = if cfg!(test) { 0 } else { 16 };
@@ -64,6 +64,9 @@ impl Demand {
         let function = analysed.function();
         let (limit, entry) = (function.block_limit(), function.entry());
         let (mut summaries, mut phi_inputs) = summarise(function, listing);
+        if phi_inputs.is_empty() && !summaries.iter().any(|summary| summary.reads_first) {
+            return Self::default();
+        }
         // Only the registers that may cross a block's bounds get a number.
         let mut numbers = vec![0_u32; function.vregs().len()];
         let read_first = summaries.iter().filter(|summary| summary.reads_first).map(|summary| summary.reg);
@@ -158,32 +161,33 @@ impl Flow {
 fn summarise(function: &Function, listing: &Listing) -> (Vec<Summary>, Vec<(VReg, BlockId)>) {
     let (mut summaries, mut phi_inputs) =
         (Vec::<Summary>::with_capacity(listing.mentions.len() / 2), Vec::new());
-    let mut places = vec![u32::MAX; function.vregs().len()];
+    // For each register, its latest summary, and the first bundle of that block to write it.
+    let mut places = vec![(u32::MAX, u32::MAX); function.vregs().len()];
     for (block, bundles) in listing.blocks() {
         let first = summaries.len();
-        for bundle in bundles.iter().rev() {
-            let mentions = listing.mentions_of(bundle);
-            for mention in mentions {
-                let Some(reg) = mention.operand.reg.as_virtual() else { continue };
-                let place = &mut places[reg.index()];
+        for (number, bundle) in (0..).zip(bundles).filter(|(_, bundle)| bundle.has_virtuals) {
+            for mention @ Mention { operand, .. } in listing.mentions_of(bundle) {
+                let Reg::Virt(reg) = operand.reg else { continue };
+                let (place, written_by) = &mut places[reg.index()];
                 if !(first..summaries.len()).contains(&(*place as usize)) {
-                    *place = summaries.len() as u32;
+                    (*place, *written_by) = (summaries.len() as u32, u32::MAX);
                     summaries.push(Summary { reg, block, reads_first: false, overwrites: false });
                 }
-                if mention.operand.is_def() {
-                    summaries[*place as usize] = Summary { reg, block, reads_first: false, overwrites: true };
+                // A bundle reads all that it reads before it writes anything.
+                if *written_by < number && !bundle.has_phi {
+                    continue;
                 }
-            }
-            for mention in mentions.iter().filter(|mention| mention.operand.reads()) {
-                let Some(reg) = mention.operand.reg.as_virtual() else { continue };
-                match bundle
-                    .has_phi
-                    .then(|| phi_source(function.instr(mention.instr), mention.index()))
-                    .flatten()
-                {
-                    Some(source) if function.has_block(source) => phi_inputs.push((reg, source)),
-                    Some(_) => {}
-                    None => summaries[places[reg.index()] as usize].reads_first = true,
+                let summary = &mut summaries[*place as usize];
+                if operand.is_def() {
+                    (summary.overwrites, *written_by) = (true, number.min(*written_by));
+                }
+                let source = || phi_source(function.instr(mention.instr), mention.index());
+                match (operand.reads(), bundle.has_phi.then(source).flatten()) {
+                    (true, Some(source)) => {
+                        phi_inputs.extend(function.has_block(source).then_some((reg, source)))
+                    }
+                    (true, None) => summary.reads_first |= *written_by >= number,
+                    (false, _) => {}
                 }
             }
         }

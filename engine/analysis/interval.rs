@@ -6,7 +6,7 @@ use super::Point;
 use crate::mir::{BlockId, InstrId};
 use crate::target::LaneMask;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Interval {
     /// The register as one thing. A partial definition without `undef` reads it and starts a new value.
     pub main: Range,
@@ -44,7 +44,11 @@ pub struct Value {
 }
 
 impl Interval {
+    #[inline]
     pub fn lanes_at(&self, point: Point) -> LaneMask {
+        if self.lanes.is_empty() {
+            return self.main.value_at(point).map_or(LaneMask::NONE, |_| self.whole);
+        }
         let live = self.parts().filter(|(_, range)| range.value_at(point).is_some());
         live.fold(LaneMask::NONE, |all, (lanes, _)| all | lanes)
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::is_mask;
-use crate::mir::{BlockId, Function, InstrId, Reg, RegFlags, RegOperand};
+use crate::mir::{BlockId, Function, InstrId, OperandValue, Reg, RegFlags, RegOperand};
 use crate::target::{OpcodeFlags, Target};
 
 pub struct Listing {
@@ -31,52 +31,45 @@ pub struct Bundle {
     pub has_phi: bool,
     pub has_mask: bool,
     pub has_physicals: bool,
+    pub has_virtuals: bool,
 }
 
 impl Listing {
     pub fn of(function: &Function, target: &Target) -> Self {
-        let mut mentions = Vec::with_capacity(3 * function.instr_limit());
+        let mut mentions = Vec::with_capacity(4 * function.instr_limit() + 16);
         let mut bundles = Vec::<Bundle>::with_capacity(function.instr_limit());
         let (mut blocks, mut has_virtuals) = (Vec::with_capacity(function.block_limit()), false);
         for block in function.blocks() {
             let first = bundles.len();
             for id in function.code(block) {
                 let (instr, start) = (function.instr(id), mentions.len() as u32);
-                let (mut has_mask, mut has_physicals) = (false, false);
+                let (mut has_mask, mut physicals) = (false, 0);
                 for (index, operand) in (0..).zip(&instr.operands) {
-                    match operand.as_reg() {
-                        Some(it)
-                            if it.reg == Reg::NONE
-                                && !it.flags.intersects(RegFlags::KILLED | RegFlags::DEAD) => {}
-                        Some(&operand) => {
-                            let is_virtual = operand.reg.as_virtual().is_some();
-                            (has_virtuals, has_physicals) =
-                                (has_virtuals | is_virtual, has_physicals | !is_virtual);
-                            mentions.push(Mention { instr: id, index, operand });
-                        }
-                        None => has_mask |= is_mask(operand.value),
+                    let OperandValue::Reg(operand) = operand.value else {
+                        has_mask |= is_mask(operand.value);
+                        continue;
+                    };
+                    if operand.reg != Reg::NONE || operand.flags.intersects(RegFlags::KILLED | RegFlags::DEAD)
+                    {
+                        physicals += u32::from(operand.reg.as_virtual().is_none());
+                        mentions.push(Mention { instr: id, index, operand });
                     }
                 }
-                let (end, flags, has_phi) =
-                    (mentions.len() as u32, target.desc(instr.opcode).flags, instr.opcode.is_phi());
-                match bundles[first..].last_mut().filter(|_| instr.is_bundled()) {
-                    Some(it) => {
-                        (it.mentions.end, it.flags, it.is_single) = (end, it.flags | flags, false);
-                        (it.has_phi, it.has_mask) = (it.has_phi | has_phi, it.has_mask | has_mask);
-                        it.has_physicals |= has_physicals;
-                    }
-                    None => {
-                        let mentions = start..end;
-                        bundles.push(Bundle {
-                            head: id,
-                            mentions,
-                            flags,
-                            is_single: true,
-                            has_phi,
-                            has_mask,
-                            has_physicals,
-                        });
-                    }
+                let end = mentions.len() as u32;
+                let own = Bundle {
+                    head: id,
+                    mentions: start..end,
+                    flags: target.desc(instr.opcode).flags,
+                    is_single: true,
+                    has_phi: instr.opcode.is_phi(),
+                    has_mask,
+                    has_physicals: physicals > 0,
+                    has_virtuals: physicals < end - start,
+                };
+                has_virtuals |= own.has_virtuals;
+                match bundles.len() {
+                    count if instr.is_bundled() && count > first => bundles[count - 1].absorb(own),
+                    _ => bundles.push(own),
                 }
             }
             blocks.push((block, first..bundles.len()));
@@ -92,6 +85,18 @@ impl Listing {
     #[inline]
     pub fn mentions_of(&self, bundle: &Bundle) -> &[Mention] {
         &self.mentions[bundle.mentions.start as usize..bundle.mentions.end as usize]
+    }
+}
+
+impl Bundle {
+    #[cold]
+    fn absorb(&mut self, next: Self) {
+        (self.mentions.end, self.is_single) = (next.mentions.end, false);
+        self.flags |= next.flags;
+        self.has_phi |= next.has_phi;
+        self.has_mask |= next.has_mask;
+        self.has_physicals |= next.has_physicals;
+        self.has_virtuals |= next.has_virtuals;
     }
 }
 

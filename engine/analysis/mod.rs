@@ -16,6 +16,7 @@ mod inputs;
 mod interval;
 mod latest;
 mod listing;
+mod local;
 mod loops;
 mod occurrences;
 mod order;
@@ -264,8 +265,14 @@ impl Analysed {
     }
 
     /// A PHI's input is read at the end of the block that it comes from.
-    #[inline]
+    #[inline(always)]
     pub fn interval(&mut self, reg: VReg) -> &Arc<Interval> {
+        self.interval_in(reg).0
+    }
+
+    /// The same, with the function that its instructions are in.
+    #[inline(always)]
+    pub fn interval_in(&mut self, reg: VReg) -> (&Arc<Interval>, &Function) {
         self.catch_up();
         let graph_version = self.inputs.as_ref().map(|inputs| inputs.graph_version);
         let has_news = self.occurrences.as_mut().is_none_or(|index| index.take_news(reg));
@@ -275,7 +282,7 @@ impl Analysed {
         {
             self.renew_interval(reg);
         }
-        &self.latest.intervals[reg.index()].as_ref().expect("it has been computed").0
+        (&self.latest.intervals[reg.index()].as_ref().expect("it has been computed").0, &self.function)
     }
 
     /// An interval whose values stay in their blocks depends on no query, and costs less than an input would.
@@ -287,17 +294,24 @@ impl Analysed {
             .occurrences
             .get_or_insert_with(|| Occurrences::new(function, false, Some(positions.layout_version)));
         index.take_news(reg);
-        let accesses =
-            Accesses::new(function, target, positions, reg, index.in_program_order(function, positions, reg));
-        let answer = ranges::interval(&accesses, None)
-            .map(|local| (Arc::new(local), ANY_GRAPH))
-            .unwrap_or_else(|| {
-                let (inputs, function, _) = self.inputs();
-                let graph = inputs.graph(function);
-                let register = inputs.set_register(reg, accesses, graph);
-                (database::interval(&inputs.db, register).clone(), inputs.graph_version)
-            });
-        self.latest.intervals.resize(self.function.vregs().len(), None);
+        let occurrences = index.in_program_order(function, positions, reg);
+        let mut answer = (Arc::<Interval>::default(), ANY_GRAPH);
+        let interval = Arc::get_mut(&mut answer.0).expect("it is new");
+        if !local::fill(interval, (function, target, positions), reg, occurrences) {
+            let accesses = Accesses::new(function, target, positions, reg, occurrences);
+            match ranges::interval(&accesses, None) {
+                Some(local) => *interval = local,
+                None => {
+                    let (inputs, function, _) = self.inputs();
+                    let graph = inputs.graph(function);
+                    let register = inputs.set_register(reg, accesses, graph);
+                    answer = (database::interval(&inputs.db, register).clone(), inputs.graph_version);
+                }
+            }
+        }
+        if self.latest.intervals.len() <= reg.index() {
+            self.latest.intervals.resize(self.function.vregs().len(), None);
+        }
         self.latest.intervals[reg.index()] = Some(answer);
     }
 

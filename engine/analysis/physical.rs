@@ -71,6 +71,9 @@ impl Walks {
     }
 
     pub fn update(&mut self, function: &Function, changes: &[Change]) {
+        if self.blocks.is_empty() {
+            return;
+        }
         for change in changes {
             let (id, block) = match *change {
                 Change::Removed(id, block) => (id, Some(block)),

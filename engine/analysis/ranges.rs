@@ -25,8 +25,13 @@ pub struct Paths<'a> {
     pub shortcuts: Option<&'a Shortcuts>,
 }
 
-/// `None` if a value crosses the start of a block and there are no `paths`.
+/// Without `paths` it gives `None` if a value may cross the start of a block.
 pub fn interval(accesses: &Accesses, paths: Option<Paths>) -> Option<Interval> {
+    let enters =
+        |pair: &[Access]| pair[0].point.block() != pair[1].point.block() && pair[1].kind == Kind::Read;
+    if paths.is_none() && accesses.list.windows(2).any(enters) {
+        return None;
+    }
     BUILDER.with_borrow_mut(|builder| build(accesses, paths, builder))
 }
 

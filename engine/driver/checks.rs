@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Pipeline;
 use crate::analysis::Analysed;
 use crate::checkers::equiv::{Checker, Reason, Verdict};
-use crate::checkers::verify;
+use crate::checkers::first_error;
 use crate::diagnostic::{Diagnostic, Severity, Source};
 use crate::language::{Failure, Program, Run, RunOptions, Runner, point_at};
 use crate::mir::{Function, InstrId, function_text, instr_text};
@@ -27,7 +27,7 @@ impl<'a> Checks<'a> {
         messages: &mut Vec<Diagnostic>,
     ) -> Self {
         let source = code.function().source.clone();
-        let fault = first_fault(code, &source);
+        let fault = first_error(code, &source);
         let checks = Self { pipeline, source, checker, input_is_valid: fault.is_none() };
         messages.extend(fault.map(|fault| {
             fault
@@ -62,7 +62,7 @@ impl<'a> Checks<'a> {
 
     fn verify(&self, pass: &Program, code: &mut Analysed) -> Result<(), Failure> {
         if self.input_is_valid
-            && let Some(fault) = first_fault(code, &self.source)
+            && let Some(fault) = first_error(code, &self.source)
         {
             return Err(Failure::of_pass(fault.recast(Severity::Error, &format!("after {}", pass.name))));
         }
@@ -182,10 +182,6 @@ impl<'a> Checks<'a> {
         let run = Runner::new(pass, options).run(&mut code, &self.source)?;
         Ok((code.into_function(), run))
     }
-}
-
-fn first_fault(code: &mut Analysed, source: &Source) -> Option<Diagnostic> {
-    verify(code, source).into_iter().find(|fault| fault.severity() == Severity::Error)
 }
 
 fn without_debug(mut function: Function) -> Function {

@@ -27,6 +27,8 @@ pub struct Program {
     pub strategy: Option<Body>,
     /// The routines that the strategy and the globals call.
     pub roots: Vec<usize>,
+    /// Those that the globals call.
+    pub initialisers: Vec<usize>,
     /// The rules of each `each`, with the places at which it names them.
     pub choices: Vec<Vec<(usize, Span)>>,
 }

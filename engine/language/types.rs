@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Type {
     pub kind: Kind,
     pub parts: Vec<Type>,
@@ -73,6 +73,17 @@ pub const NAMED: [(&str, Kind, usize); 20] = [
 
 /// What the variables of a generic signature stand for in one call.
 pub type Bindings = Vec<(char, Type)>;
+
+/// Most types have no parts, and copying those takes no call.
+impl Clone for Type {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        Self {
+            kind: self.kind.clone(),
+            parts: if self.parts.is_empty() { Vec::new() } else { self.parts.clone() },
+        }
+    }
+}
 
 impl From<Kind> for Type {
     fn from(kind: Kind) -> Self {
@@ -160,6 +171,7 @@ impl Type {
                 .iter()
                 .find(|(bound, _)| *bound == letter)
                 .map_or(Kind::Never.into(), |(_, ty)| ty.clone()),
+            _ if self.parts.is_empty() => self.clone(),
             Kind::Optional => self.parts[0].substitute(bindings).optional(),
             _ => Self::of(
                 self.kind.clone(),

@@ -147,6 +147,11 @@ impl Function {
         !self.stack.is_empty() || !self.removed_slots.is_empty()
     }
 
+    /// False if no block and no stack object has been removed, and none was skipped in the numbering.
+    pub fn has_removed_anything(&self) -> bool {
+        !self.removed_slots.is_empty() || self.blocks.iter().any(|node| !node.placed)
+    }
+
     /// The block that holds an instruction; none once it is erased.
     pub fn block_of(&self, id: InstrId) -> Option<BlockId> {
         self.instrs[id.index()].block

@@ -1,5 +1,7 @@
 //! A piece of a function's YAML.
 
+use crate::target::is_same;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Property {
     /// A scalar's value, without the quotes that it may need in the file.
@@ -13,7 +15,9 @@ impl Property {
     pub fn get(&self, path: &str) -> Option<&Self> {
         let end = path.bytes().position(|byte| byte == b'.').unwrap_or(path.len());
         let found = match self {
-            Self::Map(entries) => &entries.iter().find(|(name, _)| *name == path[..end])?.1,
+            Self::Map(entries) => {
+                &entries.iter().find(|(name, _)| is_same(name.as_bytes(), &path.as_bytes()[..end]))?.1
+            }
             Self::List(items) => items.get(path[..end].parse::<usize>().ok()?)?,
             Self::Scalar(_) => return None,
         };

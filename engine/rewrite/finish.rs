@@ -3,7 +3,7 @@
 use super::derive_flags;
 use super::locations::forget;
 use crate::analysis::Analysed;
-use crate::mir::{Function, InstrId, OperandValue, Property, Reg};
+use crate::mir::{Function, Instr, InstrId, OperandValue, Property, Reg};
 
 /// A reference to something that the pass removed.
 pub struct Dangling {
@@ -14,6 +14,23 @@ pub struct Dangling {
 
 pub fn finish(analysed: &mut Analysed) -> Result<(), Dangling> {
     let function = analysed.function_mut();
+    if function.may_have_debug() || function.has_removed_anything() {
+        check_names(function)?;
+    }
+    let is_claimed = function.property("noVRegs").is_some_and(|claim| claim.as_str() != Some("false"));
+    let code = || function.blocks().flat_map(|block| function.code(block)).map(|id| function.instr(id));
+    if is_claimed
+        && function.vregs().len() > 0
+        && code().flat_map(Instr::registers).any(|(_, it)| it.reg.as_virtual().is_some())
+    {
+        function.set_property("noVRegs", Property::Scalar("false".to_owned()));
+    }
+    derive_flags(analysed);
+    Ok(())
+}
+
+/// Also makes debug instructions forget what has gone.
+fn check_names(function: &mut Function) -> Result<(), Dangling> {
     let (mut named, mut debug) = (vec![false; function.vregs().len()], Vec::new());
     for id in function.blocks().flat_map(|block| function.all_instrs(block)) {
         let instr = function.instr(id);
@@ -50,10 +67,6 @@ pub fn finish(analysed: &mut Analysed) -> Result<(), Dangling> {
         return Err(dangling(function, None, format!("jump table {} names a removed block", table.id)));
     }
     debug.into_iter().for_each(|id| forget_what_has_gone(function, id, &named));
-    if named.contains(&true) && function.property("noVRegs").is_some() {
-        function.set_property("noVRegs", Property::Scalar("false".to_owned()));
-    }
-    derive_flags(analysed);
     Ok(())
 }
 

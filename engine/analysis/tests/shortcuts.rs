@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::super::accesses::Accesses;
 use super::super::point::Positions;
 use super::super::ranges::{self, Paths};
-use super::super::{Analysed, Demand, Listing};
+use super::super::{Analysed, Demand, Interval, Listing, local};
 use super::analysed;
 use super::random::Random;
 use crate::mir::BlockId;
@@ -102,4 +102,39 @@ fn the_counter_of_each_loop_in_a_nest_has_a_few_segments() {
         let range = &code.interval(reg).main;
         assert_eq!((range.segments.len(), range.by_block().count()), (3, 3 * (DEPTH - reg.index()) + 1));
     }
+}
+
+#[test]
+fn the_short_cut_within_a_block_gives_the_same_interval() {
+    let mut taken = 0;
+    for seed in 0..1000 {
+        let (mut random, mut text) = (Random(seed), "bb.0:\n".to_owned());
+        for _ in 0..6 {
+            let [a, b] = [(); 2].map(|()| random.below(3));
+            let (def, read) =
+                (random.pick(&["", "", "", "", "early-clobber "]), random.pick(&["", "", "undef "]));
+            match random.below(8) {
+                0..3 => writeln!(text, "%{a}:gr32 = MOV32ri 1"),
+                3 => writeln!(text, "{def}%{a}:gr32 = NOT32r {read}%{b}:gr32"),
+                4 => writeln!(
+                    text,
+                    "%{a}:gr32 = KILL {{\nNOOP implicit internal %{a}, implicit-def %{b}:gr32\n}}"
+                ),
+                _ => writeln!(text, "NOOP implicit {read}%{a}:gr32, implicit-def %{b}:gr32"),
+            }
+            .unwrap();
+        }
+        let code = &mut analysed("x86-64", &text);
+        let positions = Positions::new(code.function());
+        for reg in code.function().vregs() {
+            let (occurrences, mut quick) = (code.occurrences(reg).to_vec(), Interval::default());
+            let (function, target) = (code.function(), code.target());
+            if local::fill(&mut quick, (function, target, &positions), reg, &occurrences) {
+                let accesses = Accesses::new(function, target, &positions, reg, &occurrences);
+                assert_eq!(Some(quick), ranges::interval(&accesses, None), "{text}");
+                taken += 1;
+            }
+        }
+    }
+    assert!(taken > 500, "it was taken only {taken} times");
 }

@@ -17,18 +17,26 @@ mod tests;
 mod virtuals;
 
 use crate::analysis::{Analysed, Listing};
-use crate::diagnostic::{Diagnostic, Source};
+use crate::diagnostic::{Diagnostic, Severity, Source};
 use report::Report;
 
 /// The faults of a function, in the order of its code. `source` is the text that it was read from.
 pub fn verify(analysed: &mut Analysed, source: &Source) -> Vec<Diagnostic> {
+    faults(analysed, source, true)
+}
+
+pub fn first_error(analysed: &mut Analysed, source: &Source) -> Option<Diagnostic> {
+    faults(analysed, source, false).into_iter().find(|fault| fault.severity() == Severity::Error)
+}
+
+fn faults(analysed: &mut Analysed, source: &Source, wants_warnings: bool) -> Vec<Diagnostic> {
     let report = &mut Report::default();
     operands::check(analysed.function(), analysed.target(), report);
     let listing = &Listing::of(analysed.function(), analysed.target());
     ssa::check(analysed, listing, report);
     blocks::check(analysed.function(), analysed.target(), listing, report);
     if analysed.function().holds("tracksRegLiveness") {
-        virtuals::check(analysed, listing, report);
+        virtuals::check(analysed, listing, wants_warnings, report);
         physicals::check(analysed, listing, report);
     }
     report.diagnostics(analysed, source)

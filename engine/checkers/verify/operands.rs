@@ -23,29 +23,16 @@ pub fn check(function: &Function, target: &Target, report: &mut Report) {
 /// A short cut for an instruction as `llc` makes it. It is true only where [`Check`] would find nothing.
 #[inline(always)]
 fn is_plainly_right(function: &Function, target: &Target, instr: &Instr, desc: &OpcodeDesc) -> bool {
-    const ROLE: RegFlags = RegFlags::DEF.union(RegFlags::IMPLICIT);
     let Some((explicit, implicit)) = instr.operands.split_at_checked(desc.operands.len()) else {
         return false;
     };
-    let fits = |it: &RegOperand, role: RegFlags, wanted: Option<Class>| {
-        let wrong =
-            if role.contains(RegFlags::DEF) { RegFlags::KILLED | RegFlags::UNDEF } else { RegFlags::DEAD };
-        (it.flags & (ROLE | wrong), it.sub, it.tied_def) == (role, SubReg::NONE, None)
-            && match it.reg {
-                Reg::Phys(reg) => {
-                    it.reg == Reg::NONE || wanted.is_none_or(|class| target.class_contains(class, reg))
-                }
-                Reg::Virt(reg) => (function.vreg(reg).class)
-                    .is_some_and(|class| wanted.is_none_or(|wanted| target.is_subclass(class, wanted))),
-            }
-    };
     for (index, (operand, described)) in explicit.iter().zip(&desc.operands).enumerate() {
         let is_right = match operand.as_reg() {
-            Some(it) if index < desc.defs => fits(it, RegFlags::DEF, described.class),
+            Some(it) if index < desc.defs => fits(function, target, it, RegFlags::DEF, described.class),
             Some(it) => {
                 let def = |tied: u8| explicit.get(usize::from(tied)).and_then(Operand::as_reg);
                 !matches!(described.kind, OperandKind::Immediate | OperandKind::PcRelative)
-                    && fits(it, RegFlags::empty(), described.class)
+                    && fits(function, target, it, RegFlags::empty(), described.class)
                     && described
                         .tied_to
                         .and_then(def)
@@ -66,14 +53,39 @@ fn is_plainly_right(function: &Function, target: &Target, instr: &Instr, desc: &
             Some(index) => uses.get(index).map(|&reg| (reg, RegFlags::IMPLICIT)),
         };
         match (operand.as_reg(), implied) {
-            (Some(it), Some((reg, role))) => it.reg == Reg::Phys(reg) && fits(it, role, None),
-            (Some(it), None) => fits(it, it.flags & ROLE | RegFlags::IMPLICIT, None),
+            (Some(it), Some((reg, role))) => {
+                it.reg == Reg::Phys(reg) && fits(function, target, it, role, None)
+            }
+            (Some(it), None) => fits(function, target, it, it.flags & ROLE | RegFlags::IMPLICIT, None),
             (None, _) => implied.is_none(),
         }
     };
     let has_indices =
         matches!(instr.opcode, Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG | Opcode::SUBREG_TO_REG);
     !has_indices && implicit.len() >= defs.len() + uses.len() && implicit.iter().enumerate().all(is_right)
+}
+
+const ROLE: RegFlags = RegFlags::DEF.union(RegFlags::IMPLICIT);
+
+/// Is it a whole register with this role, and of the wanted class?
+#[inline(always)]
+fn fits(
+    function: &Function,
+    target: &Target,
+    it: &RegOperand,
+    role: RegFlags,
+    wanted: Option<Class>,
+) -> bool {
+    let wrong =
+        if role.contains(RegFlags::DEF) { RegFlags::KILLED | RegFlags::UNDEF } else { RegFlags::DEAD };
+    (it.flags & (ROLE | wrong), it.sub, it.tied_def) == (role, SubReg::NONE, None)
+        && match it.reg {
+            Reg::Phys(reg) => {
+                it.reg == Reg::NONE || wanted.is_none_or(|class| target.class_contains(class, reg))
+            }
+            Reg::Virt(reg) => (function.vreg(reg).class)
+                .is_some_and(|class| wanted.is_none_or(|wanted| target.is_subclass(class, wanted))),
+        }
 }
 
 struct Check<'a> {

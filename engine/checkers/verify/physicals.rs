@@ -77,7 +77,9 @@ impl Walk<'_> {
         }
         for (mention @ Mention { operand, .. }, reg) in operands() {
             let is_killed = operand.flags.contains(RegFlags::KILLED) && operand.reads();
-            if is_killed || operand.flags.contains(RegFlags::DEAD | RegFlags::DEF) {
+            if (is_killed || operand.flags.contains(RegFlags::DEAD | RegFlags::DEF))
+                && !self.reserved.covers(self.target, reg)
+            {
                 with_parts(self.target, reg).for_each(|part| self.is_live[part.index()] = false);
                 self.endings.push((reg, mention.into()));
             }
@@ -154,6 +156,7 @@ impl Walk<'_> {
         }
     }
 
+    #[inline(always)]
     fn holds_something(&self, reg: PhysReg) -> bool {
         self.is_live[reg.index()]
             || self.reserved.touches(self.target, reg)
@@ -176,7 +179,7 @@ impl Walk<'_> {
 
     fn add(&mut self, reg: PhysReg) {
         // What is reserved holds something in any case.
-        if self.reserved.touches(self.target, reg) && self.reserved.covers(self.target, reg) {
+        if self.reserved.covers(self.target, reg) {
             return;
         }
         let (is_live, live) = (&mut self.is_live[..], &mut self.live);

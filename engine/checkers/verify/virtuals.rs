@@ -7,7 +7,7 @@ use crate::analysis::{Analysed, Demand, Listing, Mention, Point, phi_source};
 use crate::mir::{BlockId, InstrId, Reg, RegFlags, RegOperand, VReg, reg_text};
 use crate::target::SubReg;
 
-pub fn check(analysed: &mut Analysed, listing: &Listing, report: &mut Report) {
+pub fn check(analysed: &mut Analysed, listing: &Listing, wants_warnings: bool, report: &mut Report) {
     if !listing.has_virtuals {
         return;
     }
@@ -28,7 +28,7 @@ pub fn check(analysed: &mut Analysed, listing: &Listing, report: &mut Report) {
             }
         } else if demand.at_entry.binary_search(&reg).is_ok() {
             reads_before_definition(analysed, reg, report);
-        } else if it.has_undefined_lanes && analysed.target().tracks_lanes() {
+        } else if wants_warnings && it.has_undefined_lanes && analysed.target().tracks_lanes() {
             undefined_lanes(analysed, reg, report);
         }
     }
@@ -91,10 +91,13 @@ fn flags(analysed: &mut Analysed, listing: &Listing, demand: &Demand, uses: &[Us
     let mut wrong = Vec::new();
     for (block, bundles) in listing.blocks() {
         demand.live_out(block).iter().for_each(|reg| live[reg.index()] = Some((block, None)));
-        for bundle in bundles.iter().rev() {
+        for bundle in bundles.iter().rev().filter(|bundle| bundle.has_virtuals) {
             let mentions = listing.mentions_of(bundle);
             let is_phi = bundle.has_phi && function.instr(bundle.head).opcode.is_phi();
             for mention @ Mention { operand, .. } in mentions {
+                if !operand.flags.intersects(RegFlags::DEAD | RegFlags::KILLED) {
+                    continue;
+                }
                 let is_flagged = match operand.is_def() {
                     true => operand.flags.contains(RegFlags::DEAD),
                     false => operand.flags.contains(RegFlags::KILLED) && operand.reads() && !is_phi,
@@ -111,15 +114,17 @@ fn flags(analysed: &mut Analysed, listing: &Listing, demand: &Demand, uses: &[Us
                     wrong.push((block, mention.into(), reg, operand.is_def(), read.map(Place::from)));
                 }
             }
-            for def in mentions.iter().filter(|it| it.operand.is_def()) {
-                def.operand.reg.as_virtual().into_iter().for_each(|reg| live[reg.index()] = None);
-            }
-            for read in mentions.iter().filter(|it| it.operand.reads() && !is_phi) {
-                read.operand
-                    .reg
-                    .as_virtual()
-                    .into_iter()
-                    .for_each(|reg| live[reg.index()] = Some((block, Some(read))));
+            for mention @ Mention { operand, .. } in mentions {
+                let Reg::Virt(reg) = operand.reg else { continue };
+                let live = &mut live[reg.index()];
+                let is_read_here = |(_, read): (_, Option<&Mention>)| {
+                    read.is_some_and(|it| mentions.as_ptr_range().contains(&std::ptr::from_ref(it)))
+                };
+                if operand.reads() && !is_phi {
+                    *live = Some((block, Some(mention)));
+                } else if operand.is_def() && !live.is_some_and(is_read_here) {
+                    *live = None;
+                }
             }
         }
     }

@@ -1,15 +1,16 @@
 //! The live intervals of virtual registers: where each group of lanes is live, and which value it holds.
 
 use petgraph::unionfind::UnionFind;
+use smallvec::SmallVec;
 
 use super::super::eval::within_limit;
-use super::super::value::{List, Map, Spans, Value, list};
+use super::super::value::{List, Map, Object, Spans, Value, list};
 use super::argument::{Code, OperandRef};
 use super::collections::add_overlaps;
 use super::{Machine, fault};
 use crate::analysis::{Analysed, Interval, Point, Range, Segment};
 use crate::diagnostic::Diagnostic;
-use crate::mir::{Reg, VReg};
+use crate::mir::{Function, Reg, VReg};
 use crate::target::{LaneMask, Opcode, SubReg};
 
 builtins! {
@@ -38,12 +39,17 @@ builtins! {
     /// The distinct instructions that defined the live lanes that a use names, with `none` where paths join.
     Read "definitions_read(use: operand) -> [instr?]" |m, op: OperandRef| {
         let (reg, named, point) = named_lanes(m, op)?;
-        let (interval, mut found) = (m.code.interval(reg), List::new());
-        for (_, range) in interval.parts().filter(|part| part.0.overlaps(named)) {
-            let definition = range.value_at(point).map(|value| Value::from(range.values[value as usize].instr));
-            found.extend(definition.filter(|it| !found.contains(it)));
+        let interval = m.code.interval(reg);
+        let definition = |range: &Range| range.value_at(point).map(|value| range.values[value as usize].instr);
+        if interval.lanes.is_empty() {
+            list(definition(&interval.main).filter(|_| interval.whole.overlaps(named)))
+        } else {
+            let mut found = SmallVec::<[_; 8]>::new();
+            for (_, range) in interval.lanes.iter().filter(|part| part.0.overlaps(named)) {
+                found.extend(definition(range).filter(|it| !found.contains(it)));
+            }
+            list(found)
         }
-        found
     };
     /// Whether nothing reads the lanes of a virtual register that a definition writes.
     Read "is_dead(def: operand) -> bool" |m, op: OperandRef| {
@@ -52,10 +58,10 @@ builtins! {
     };
     /// For each group of lanes, the ranges in which it holds something else than the result of an `IMPLICIT_DEF`.
     /// The value of each range is the register.
-    Read "live_spans(r: reg) -> [lanes: spans<point, reg>]" |m, r: VReg| by_group(&m.code.interval(r).clone(), |range, spans| {
+    Read "live_spans(r: reg) -> [lanes: spans<point, reg>]" |m, r: VReg| by_group(m.code, r, |function, range, spans| {
         let is_defined = |segment: &&Segment| {
             let definition = range.values[segment.value as usize].instr;
-            definition.is_none_or(|id| m.function().instr(id).opcode != Opcode::IMPLICIT_DEF)
+            definition.is_none_or(|id| function.instr(id).opcode != Opcode::IMPLICIT_DEF)
         };
         let mut segments = range.segments.iter().filter(is_defined).peekable();
         while let Some(&Segment { start, mut end, .. }) = segments.next() {
@@ -66,7 +72,7 @@ builtins! {
         }
     });
     /// For each group of lanes, the moments at which instructions write it.
-    Read "write_spans(r: reg) -> [lanes: spans<point, instr>]" |m, r: VReg| by_group(m.code.interval(r), |range, spans| {
+    Read "write_spans(r: reg) -> [lanes: spans<point, instr>]" |m, r: VReg| by_group(m.code, r, |_, range, spans| {
         range.values.iter().map_while(|it| Some((it.point, it.instr?))).for_each(|(at, id)| spans.append(at, at.dead(), id));
     });
     /// The values of two ranges that overlap in their points and in their lanes, if each side is a part of one
@@ -113,19 +119,24 @@ fn segments(range: &Range) -> Value {
     list(range.by_block().map(|it| (it.start, it.end, range.values[it.value as usize].point)))
 }
 
-fn by_group(interval: &Interval, fill: impl Fn(&Range, &mut Spans)) -> Value {
+fn by_group(code: &mut Analysed, reg: VReg, fill: impl Fn(&Function, &Range, &mut Spans)) -> Value {
+    let (interval, function) = code.interval_in(reg);
     let filled = |range| {
-        let mut spans = Value::from(Spans::default());
-        fill(range, spans.spans_mut());
+        let mut spans = Value::made(|| Object::Spans(Spans::default()));
+        fill(function, range, spans.spans_mut());
         spans
     };
     match &interval.lanes[..] {
-        [] => Map::of(interval.whole.into(), filled(&interval.main)).into(),
+        [] => {
+            let spans = filled(&interval.main);
+            Value::made(|| Object::Map(Map::of(interval.whole.into(), spans)))
+        }
         parts => parts.iter().map(|(lanes, range)| ((*lanes).into(), filled(range))).collect::<Map>().into(),
     }
 }
 
 /// An operand's virtual register, the lanes that it names, and the point of its instruction.
+#[inline(always)]
 fn named_lanes(machine: &mut Machine, op: OperandRef) -> Result<(VReg, LaneMask, Point), Diagnostic> {
     let Code(id) = super::argument::Argument::read(&op.0.into(), machine)?;
     match machine.function().instr(id).operands[op.1].as_reg().map(|it| (it.reg, it.sub)) {

@@ -143,7 +143,7 @@ pub fn all() -> impl Iterator<Item = &'static Builtin> {
 
 impl Builtin {
     pub fn name(&self) -> &'static str {
-        self.signature.split('(').next().unwrap_or_default()
+        &self.signature[..self.signature.bytes().take_while(|&byte| byte != b'(').count()]
     }
 }
 

@@ -116,8 +116,11 @@ impl<'a> Checker<'a> {
     /// The items, in order of nearness, that the current file can see under a name.
     pub(super) fn visible(&self, names: &Names, name: &str) -> Found {
         let files = &self.files.visible[self.scope.file];
-        let ranked =
-            names.all(name).iter().filter_map(|(file, index)| Some((files.get_index_of(file)?, *index)));
+        let ranked = match names.all(name) {
+            [] => return Found::new(),
+            &[(file, index)] if file == self.scope.file => return [index].into_iter().collect(),
+            all => all.iter().filter_map(|(file, index)| Some((files.get_index_of(file)?, *index))),
+        };
         let mut found: SmallVec<[_; 2]> = ranked.collect();
         found.sort_unstable();
         found.into_iter().map(|(_, index)| index).collect()

@@ -43,7 +43,7 @@ impl Checker<'_> {
         if typed.1.kind == Kind::Nothing {
             return Err(self.error(expr.span, "a value is needed here, and this gives none"));
         }
-        if typed.1.size() > TYPE_PARTS.get() {
+        if !typed.1.parts.is_empty() && typed.1.size() > TYPE_PARTS.get() {
             let message = format!("a type may have at most {} parts", TYPE_PARTS.get());
             return Err(self.error(expr.span, message).past(&TYPE_PARTS));
         }

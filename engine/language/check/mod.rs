@@ -114,6 +114,7 @@ impl Checker<'_> {
                 self.errors.push(self.error(routine.span, "a cached function cannot read state"));
             }
         }
+        let strategic = self.roots.len();
         let mut globals: Vec<_> =
             (0..self.declared.globals.len()).map(|index| self.global(index, settings, &reads)).collect();
         self.load_facts(&mut globals);
@@ -124,6 +125,7 @@ impl Checker<'_> {
             sources: self.files.iter().map(|file| file.source.clone()).collect(),
             parameters: parameters.map(|global| global.syntax.name.text.clone()).collect(),
             schema: std::mem::take(&mut self.declared.schema),
+            initialisers: self.roots[strategic..].to_vec(),
             roots: std::mem::take(&mut self.roots),
             choices: std::mem::take(&mut self.choices),
             routines,

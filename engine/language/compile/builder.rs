@@ -104,21 +104,24 @@ impl Dest {
 
 impl<'b, 'p> Builder<'b, 'p> {
     pub fn new(program: &'p Program, probes: &'b Probes, registers: &'b mut Vec<Value>) -> Self {
-        Self {
+        let mut builder = Self {
             program,
             probes,
             scope: Scope::default(),
             open: Vec::new(),
             writes: 0,
-            cells: vec![Cell::new(Home::Fixed(DISCARD), Role::Kept)],
+            cells: Vec::with_capacity(64),
             unpackings: Vec::new(),
             depth: 0,
             here: 0,
             ops: Vec::with_capacity(64),
             spans: Vec::with_capacity(64),
-            labels: vec![Leads::Nowhere],
+            labels: Vec::with_capacity(256),
             registers,
-        }
+        };
+        builder.add_cell(Cell::new(Home::Fixed(DISCARD), Role::Kept));
+        builder.here = builder.label();
+        builder
     }
 
     pub fn size(&self) -> usize {

@@ -9,6 +9,7 @@ use super::super::program::{Demand, InstrDraft, OpcodeTest, OperandDraft, Path, 
 use super::super::syntax::ast::Operator;
 use super::super::value::{Tag, Value};
 use super::builder::Dest;
+use crate::target::Opcode;
 
 /// An index into the machine's values. It has nothing to do with the registers of a target.
 pub type Register = u32;
@@ -90,6 +91,8 @@ pub enum Action<'p> {
 
     /// An instruction, and then a register to fill for each capture.
     Match(&'p Pattern),
+    /// The same, for the commonest patterns.
+    MatchOutline(Outline),
     /// The next instruction of the block.
     Following,
     /// An operand, and a value that must say the same.
@@ -107,7 +110,10 @@ pub enum Action<'p> {
     Call(u32),
     /// What a call becomes once its unit is compiled: the arguments, and then the parameters that they go to.
     Enter(Callee),
+    /// The same, for a unit that is [plain](super::Compiled::is_plain).
+    EnterPlain(Callee),
     Return,
+    ReturnPlain,
     /// Gives the known result of a cached function for these arguments, or fails.
     Recall(u32),
     /// A result, and the arguments.
@@ -142,6 +148,19 @@ pub enum Action<'p> {
     Halt,
 }
 
+/// A pattern with one opcode, whose operands may be anything.
+#[derive(Clone, Copy)]
+pub struct Outline {
+    pub opcode: Opcode,
+    pub results: u8,
+    /// With the results.
+    pub operands: u8,
+    /// Whether more may follow.
+    pub is_open: bool,
+    /// A bit for each operand that is captured.
+    pub named: u32,
+}
+
 #[derive(Clone, Copy)]
 pub struct Callee {
     pub unit: u32,
@@ -154,6 +173,10 @@ pub struct Callee {
 impl<'p> Op<'p> {
     pub fn new(action: Action<'p>, site: Site) -> Self {
         Self { run: function_of(action, site.inputs.len()), action, site }
+    }
+
+    pub fn set_action(&mut self, action: Action<'p>) {
+        (self.run, self.action) = (function_of(action, self.site.inputs.len()), action);
     }
 }
 

@@ -1,10 +1,12 @@
 //! Compiles patterns and templates.
 
-use super::super::program::{Capture, Draft, Expr, InstrDraft, Pattern};
+use super::super::program::{
+    Capture, Draft, Expr, InstrDraft, OpcodePattern, OperandPattern, Pattern, Shape,
+};
 use super::super::syntax::ast::Span;
 use super::builder::{Builder, Dest, Role};
 use super::expr::Registers;
-use super::{Action, Label, Register};
+use super::{Action, Label, Outline, Register};
 use crate::target::SubReg;
 
 impl<'p> Builder<'_, 'p> {
@@ -32,7 +34,12 @@ impl<'p> Builder<'_, 'p> {
                     Capture::Ignore => {}
                 }
             }
-            self.emit(Action::Match(pattern), &inputs, Dest::test(no), Span::default());
+            self.emit(
+                outline(pattern).map_or(Action::Match(pattern), Action::MatchOutline),
+                &inputs,
+                Dest::test(no),
+                Span::default(),
+            );
             for (found, wanted, is_operand) in comparisons {
                 // The variables inside it may have the same slots as captures that follow it.
                 let variables = self.scope.variables.clone();
@@ -68,4 +75,24 @@ impl<'p> Builder<'_, 'p> {
         self.depth = depth;
         instr
     }
+}
+
+fn outline(pattern: &Pattern) -> Option<Outline> {
+    let OpcodePattern::Among(test) = &pattern.opcode else { return None };
+    let (inputs, is_open) = match &pattern.inputs[..] {
+        [inputs @ .., OperandPattern { shape: Shape::Rest(Capture::Ignore), .. }] => (inputs, true),
+        inputs => (inputs, false),
+    };
+    let (operands, mut named) = (pattern.results.len() + inputs.len(), 0);
+    for (index, operand) in pattern.results.iter().chain(inputs).enumerate() {
+        match &operand.shape {
+            _ if !operand.flags.is_empty() || index >= u32::BITS as usize => return None,
+            Shape::Operand(capture) => named |= u32::from(!matches!(capture, Capture::Ignore)) << index,
+            _ => return None,
+        }
+    }
+    let (&[opcode], [], true) = (&test.opcodes[..], &test.sets[..], pattern.flags.is_empty()) else {
+        return None;
+    };
+    Some(Outline { opcode, results: pattern.results.len() as u8, operands: operands as u8, is_open, named })
 }

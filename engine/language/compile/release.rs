@@ -17,9 +17,13 @@ pub fn add_releases(ops: &mut Vec<Op>, cells: &[Cell], parameters: &[Register], 
         let cell = cells[*register as usize];
         cell.is_bulky && matches!(cell.home, Home::Frame(_))
     };
+    if !(0..cells.len() as Register).any(|register| is_tracked(&register)) {
+        return entry;
+    }
     let mut mentions: Vec<_> =
         parameters.iter().filter(|it| is_tracked(it)).map(|&it| (it, NOWHERE)).collect();
-    let mut sources = vec![SmallVec::<[Edge; 2]>::new(); ops.len()];
+    let mut sources = Vec::new();
+    sources.resize_with(ops.len(), SmallVec::<[Edge; 2]>::new);
     for (at, Op { site, .. }) in (0..).zip(ops.iter()) {
         mentions
             .extend(site.inputs.iter().chain([&site.out]).filter(|it| is_tracked(it)).map(|&it| (it, at)));

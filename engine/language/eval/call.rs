@@ -26,6 +26,17 @@ pub struct Frame {
     interrupted: Option<[Register; 2]>,
 }
 
+impl Frame {
+    #[inline(always)]
+    fn give(self, result: Value, registers: &mut [Value]) -> Label {
+        if result.is(self.fails_on) {
+            result.drop_then(self.otherwise)
+        } else {
+            put(registers, self.out, result, self.next)
+        }
+    }
+}
+
 impl Machine<'_> {
     #[inline(always)]
     pub(super) fn call(&mut self, callee: &Callee, registers: &mut [Value], site: &Site) -> Flow {
@@ -56,6 +67,46 @@ impl Machine<'_> {
         Ok(callee.entry)
     }
 
+    /// Such a call has no more to note than where it came from. `ARGUMENTS` is their number, if that is small.
+    #[inline(always)]
+    pub(super) fn call_plain<const ARGUMENTS: usize>(
+        &mut self,
+        callee: &Callee,
+        registers: &mut [Value],
+        site: &Site,
+    ) -> Flow {
+        if self.frames.len() >= CALL_DEPTH.get() {
+            return Err(too_deep());
+        }
+        let count = if ARGUMENTS > 0 { ARGUMENTS } else { site.inputs.len() / 2 };
+        let (arguments, parameters) = site.inputs[..2 * count].split_at(count);
+        let &Site { out, next, otherwise, fails_on, .. } = site;
+        let first = parameters.first().copied().unwrap_or(DISCARD);
+        let frame = Frame {
+            unit: callee.unit,
+            first,
+            out,
+            next,
+            otherwise,
+            fails_on,
+            was_in_debug: false,
+            interrupted: None,
+        };
+        self.frames.push(frame);
+        let mut old = Value::NONE;
+        for input in 0..count {
+            let value = site.take_from(&mut registers[arguments[input] as usize], input);
+            old = replace(&mut registers[parameters[input] as usize], value);
+        }
+        Ok(old.drop_then(callee.entry))
+    }
+
+    #[inline(always)]
+    pub(super) fn leave_plain(&mut self, registers: &mut [Value], site: &Site) -> Label {
+        let frame = self.frames.pop().expect("the pass itself ends with a halt");
+        frame.give(site.take(registers, 0), registers)
+    }
+
     #[inline(never)]
     fn call_again(
         &mut self,
@@ -81,11 +132,7 @@ impl Machine<'_> {
         if let Some([start, end]) = frame.interrupted {
             self.restore(&mut registers[start as usize..end as usize]);
         }
-        if result.is(frame.fails_on) {
-            frame.otherwise
-        } else {
-            put(registers, frame.out, result, frame.next)
-        }
+        frame.give(result, registers)
     }
 
     #[inline(never)]

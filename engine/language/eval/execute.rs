@@ -139,7 +139,15 @@ pub fn function_of(action: Action, inputs: usize) -> Native {
         },
 
         Action::List if inputs == 0 => site.give(registers, Value::empty_list()),
-        Action::List => make_list(registers, site),
+        Action::List if inputs == 1 => make_list::<1>(registers, site),
+        Action::List if inputs == 2 => make_list::<2>(registers, site),
+        Action::List if inputs == 3 => make_list::<3>(registers, site),
+        Action::List if inputs == 4 => make_list::<4>(registers, site),
+        Action::List => {
+            let items = (0..).zip(&site.inputs).map(|(input, &it)| site.take_from(&mut registers[it as usize], input));
+            let items = List::from_vec(items.collect());
+            site.give(registers, Object::List(items).into())
+        },
         Action::Map => {
             let pairs = (0..site.inputs.len()).step_by(2);
             let map: Map = pairs.map(|at| (site.take(registers, at), site.take(registers, at + 1))).collect();
@@ -149,6 +157,12 @@ pub fn function_of(action: Action, inputs: usize) -> Native {
             let mut text = String::with_capacity(64);
             site.all(registers).for_each(|piece| machine.write(piece, &mut text));
             site.give(registers, operator::bounded(text.into())?)
+        },
+        Action::Append if inputs == 2 => {
+            let item = site.take(registers, 1);
+            let items = site.input_mut(registers, 0).list_mut();
+            push(items, item);
+            operator::within_limit(items.len()).map(|()| site.next)?
         },
         Action::Append => {
             for input in 1..site.inputs.len() {
@@ -206,6 +220,7 @@ pub fn function_of(action: Action, inputs: usize) -> Native {
         Action::Step => machine.step(|_| Ok(site.next))?,
 
         Action::Match(pattern) => site.branch(machine.matches(pattern, registers, site)),
+        Action::MatchOutline(outline) => site.branch(machine.has_outline(outline, registers, site)),
         Action::Following => site.finish(registers, machine.function().next_code(site.input(registers, 0).get()).into()),
         Action::SameOperand => {
             let [one, other] = [0, 1].map(|input| machine.operand(site.input(registers, input)).ok());
@@ -218,6 +233,10 @@ pub fn function_of(action: Action, inputs: usize) -> Native {
 
         Action::Call(_) => machine.stop(Pause::Unlinked),
         Action::Enter(ref callee) => machine.step(#[inline(always)] |machine| machine.call(callee, registers, site))?,
+        Action::EnterPlain(ref callee) if inputs == 2 =>
+            machine.step(#[inline(always)] |machine| machine.call_plain::<1>(callee, registers, site))?,
+        Action::EnterPlain(ref callee) => machine.step(#[inline(always)] |machine| machine.call_plain::<0>(callee, registers, site))?,
+        Action::ReturnPlain => machine.leave_plain(registers, site),
         Action::Return => machine.leave(registers, site),
         Action::Recall(routine) => match machine.cache.get(routine, site.all(registers)).cloned() {
             Some(known) => site.give(registers, known),
@@ -302,15 +321,15 @@ fn unpack(mut wanted: u32, registers: &mut [Value], site: &Site) -> Label {
 }
 
 #[inline(always)]
-fn make_list(registers: &mut [Value], site: &Site) -> Label {
-    let count = site.inputs.len();
-    let items = if count <= List::new().inline_size() {
-        let mut item = |input| if input < count { site.take(registers, input) } else { Value::NONE };
-        List::from_buf_and_len([item(0), item(1), item(2), item(3)], count)
-    } else {
-        List::from_vec((0..count).map(|input| site.take(registers, input)).collect())
-    };
-    site.give(registers, Object::List(items).into())
+fn make_list<const COUNT: usize>(registers: &mut [Value], site: &Site) -> Label {
+    let list = Value::made(|| {
+        let items =
+            std::array::from_fn(
+                |input| if input < COUNT { site.take(registers, input) } else { Value::NONE },
+            );
+        Object::List(List::from_buf_and_len(items, COUNT))
+    });
+    site.give(registers, list)
 }
 
 /// Rows whose keys are equal stay in the order in which they were found.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::slice::Iter;
 
-use super::super::compile::{Register, Site};
+use super::super::compile::{Outline, Register, Site};
 use super::super::program::{Capture, Expr, OpcodePattern, OperandPattern, Pattern, Shape};
 use super::super::value::{OperandOf, Value, list};
 use super::Machine;
@@ -18,6 +18,29 @@ struct Matcher<'m> {
 }
 
 impl Machine<'_> {
+    /// For a pattern that only counts operands and names some of them.
+    #[inline(always)]
+    pub(super) fn has_outline(&self, outline: Outline, registers: &mut [Value], site: &Site) -> bool {
+        let Some(id) = site.input(registers, 0).try_get::<InstrId>() else { return false };
+        let instr = self.function().instr(id);
+        if instr.opcode != outline.opcode {
+            return false;
+        }
+        let (operands, wanted) = (&instr.operands[..], usize::from(outline.operands));
+        if operands.iter().take_while(is_result).count() != usize::from(outline.results)
+            || operands.len() < wanted
+            || operands.len() > wanted && !outline.is_open
+        {
+            return false;
+        }
+        let mut named = outline.named;
+        for &register in &site.inputs[1..] {
+            registers[register as usize] = OperandOf(id, named.trailing_zeros()).into();
+            named &= named.wrapping_sub(1);
+        }
+        true
+    }
+
     #[inline(always)]
     pub(super) fn matches(&self, pattern: &Pattern, registers: &mut [Value], site: &Site) -> bool {
         let Some(id) = site.input(registers, 0).try_get::<InstrId>() else { return false };
@@ -31,8 +54,6 @@ impl Machine<'_> {
         if !has_opcode || !instr.flags.contains(pattern.flags) {
             return false;
         }
-        let is_result =
-            |operand: &&Operand| operand.as_reg().is_some_and(|reg| reg.is_def()) && !operand.is_implicit();
         let (results, all) =
             (instr.operands.iter().take_while(is_result).count() as u32, instr.operands.len() as u32);
         matcher.all(0..results, &pattern.results) && matcher.all(results..all, &pattern.inputs)
@@ -48,7 +69,8 @@ impl Matcher<'_> {
                 return matches!(capture, Capture::Ignore)
                     || self.fill(list(left.map(|index| OperandOf(id, index))));
             }
-            if !left.next().is_some_and(|index| self.one(index, pattern)) {
+            let Some(index) = left.next() else { return false };
+            if !self.one(index, pattern) {
                 return false;
             }
         }
@@ -91,4 +113,9 @@ impl Matcher<'_> {
         self.registers[*self.unfilled.next().expect("each capture has a register") as usize] = found;
         true
     }
+}
+
+#[inline(always)]
+fn is_result(operand: &&Operand) -> bool {
+    operand.as_reg().is_some_and(|reg| reg.is_def()) && !operand.is_implicit()
 }

@@ -20,17 +20,18 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn operand(&self, value: &Value) -> Result<Operand, Diagnostic> {
         #[cold]
+        #[inline(never)]
         fn removed() -> Diagnostic {
             Diagnostic::error("this operand has been removed from its instruction")
         }
-        match value.object() {
-            None => {
-                let OperandOf(id, index) = value.get();
-                self.function().instr(id).operands.get(index as usize).copied().ok_or_else(removed)
+        match (value.try_get(), value.object()) {
+            (Some(OperandOf(id, index)), _) => {
+                self.function().instr(id).operands.get(index as usize).ok_or_else(removed)
             }
-            Some(Object::Operand(operand)) => Ok(*operand),
-            Some(_) => mistyped(),
+            (_, Some(Object::Operand(operand))) => Ok(operand),
+            _ => mistyped(),
         }
+        .copied()
     }
 
     pub(super) fn add_operand(

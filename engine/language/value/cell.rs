@@ -35,7 +35,14 @@ impl Value {
 
     #[inline(always)]
     pub fn shared(object: Object) -> Self {
-        let counted = Box::write(Box::new_uninit(), Counted { holders: AtomicUsize::new(1), object });
+        Self::made(|| object)
+    }
+
+    /// The memory comes first, so that the object can be made in it.
+    #[inline(always)]
+    pub fn made(object: impl FnOnce() -> Object) -> Self {
+        let counted =
+            Box::write(Box::new_uninit(), Counted { holders: AtomicUsize::new(1), object: object() });
         Self { tag: Tag::Shared, word: Box::into_raw(counted).expose_provenance() as u64 }
     }
 
@@ -120,16 +127,19 @@ unsafe fn let_go(counted: *mut Counted, result: u32) -> u32 {
 unsafe fn free(counted: *mut Counted, result: u32) -> u32 {
     fence(Ordering::Acquire);
     // SAFETY: it came from a box.
-    let mut counted = unsafe { Box::from_raw(counted) };
-    if let Object::List(items) = &mut counted.object {
-        // Whatever nests without bound does so through lists, since records and tuples are lists.
-        if items.iter().any(|item| item.tag == Tag::Shared) {
-            super::guard::with_stack(|| items.clear());
-        }
-        // SAFETY: no item that is left needs dropping.
-        unsafe { items.set_len(0) };
+    let mut counted = unsafe { Box::from_raw(counted.cast::<ManuallyDrop<Counted>>()) };
+    match &mut counted.object {
+        Object::List(items) if !items.spilled() && items.iter().all(|item| item.tag != Tag::Shared) => {}
+        // SAFETY: it is not used again.
+        _ => unsafe { drop_contents(&mut counted) },
     }
     result
+}
+
+#[inline(never)]
+unsafe fn drop_contents(counted: &mut ManuallyDrop<Counted>) {
+    // SAFETY: the caller's.
+    super::guard::with_stack(|| unsafe { ManuallyDrop::drop(counted) });
 }
 
 impl Clone for Value {

@@ -11,11 +11,14 @@ use crate::limits::SECONDS;
 /// More stack than one level of any walk needs, and how much is added when less is left.
 const STACK_NEEDED: usize = 64 << 10;
 const STACK_ADDED: usize = 4 << 20;
+/// So many levels fit on any stack.
+const SHALLOW: u32 = 8;
 const VISITS_PER_LOOK: u32 = 4096;
 /// A pass that is merely slow stops between two steps, before any visit is cut short.
 const GRACE: Duration = Duration::from_secs(1);
 
 thread_local! {
+    static DEPTH: Cell<u32> = const { Cell::new(0) };
     static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) };
     /// How many visits there may be before the next look at the clock.
     static VISITS: Cell<u32> = const { Cell::new(VISITS_PER_LOOK) };
@@ -47,5 +50,13 @@ pub fn visit<T>(late: T, parts: impl FnOnce() -> T) -> T {
 
 #[inline]
 pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    let depth = DEPTH.replace(DEPTH.get() + 1);
+    let result = if depth < SHALLOW { work() } else { grown(work) };
+    DEPTH.set(depth);
+    result
+}
+
+#[cold]
+fn grown<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(STACK_NEEDED, STACK_ADDED, work)
 }

@@ -82,28 +82,33 @@ fn fixed_units(analysed: &mut Analysed, listing: &Listing) -> UnitSet {
         given.clone_from(&pristine);
         function.block(block).live_ins.iter().for_each(|live_in| given.add(target, live_in.reg));
         for bundle in bundles.iter().filter(|bundle| bundle.has_physicals) {
-            for member in by_member(listing.mentions_of(bundle)) {
-                let reads = || {
-                    member
-                        .iter()
-                        .filter(|it| it.operand.reads())
-                        .filter_map(|it| it.operand.reg.as_physical())
-                };
-                for reg in reads() {
-                    if !given.touches(target, reg)
-                        && !fixed.touches(target, reg)
-                        && !reads().any(|whole| target.overlaps(whole, reg) && given.touches(target, whole))
-                    {
-                        fixed.add(target, reg);
-                    }
-                }
-                for def in member.iter().filter(|it| it.operand.is_def()) {
-                    def.operand.reg.as_physical().into_iter().for_each(|reg| given.add(target, reg));
+            match listing.mentions_of(bundle) {
+                mentions if bundle.is_single => find_ungiven(target, mentions, &mut given, &mut fixed),
+                mentions => {
+                    by_member(mentions).for_each(|it| find_ungiven(target, it, &mut given, &mut fixed))
                 }
             }
         }
     }
     fixed
+}
+
+/// Takes one instruction forwards.
+#[inline(always)]
+fn find_ungiven(target: &Target, member: &[Mention], given: &mut UnitSet, fixed: &mut UnitSet) {
+    let reads =
+        || member.iter().filter(|it| it.operand.reads()).filter_map(|it| it.operand.reg.as_physical());
+    for reg in reads() {
+        if !given.touches(target, reg)
+            && !fixed.touches(target, reg)
+            && !reads().any(|whole| target.overlaps(whole, reg) && given.touches(target, whole))
+        {
+            fixed.add(target, reg);
+        }
+    }
+    for def in member.iter().filter(|it| it.operand.is_def()) {
+        def.operand.reg.as_physical().into_iter().for_each(|reg| given.add(target, reg));
+    }
 }
 
 /// Goes backwards through a block with the live registers.
