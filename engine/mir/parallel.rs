@@ -6,14 +6,16 @@ use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Module;
 
 /// Address space only: a page costs memory once it is touched.
 const STACK_BYTES: usize = 256 << 20;
-/// Work that ends sooner than this is not worth the time and the memory that further threads take.
-const PATIENCE: Duration = Duration::from_millis(40);
+/// If less work than this is left, further threads are not worth their time and memory.
+const PATIENCE: Duration = Duration::from_millis(100);
+/// So much text takes that long at any pace.
+const MANY_BYTES: usize = 4 << 20;
 /// For each thread, how far work may run ahead of the results that have been handed on: this many bytes of
 /// text, or two functions if that is more.
 const BYTES_AHEAD: usize = 1 << 20;
@@ -25,7 +27,7 @@ const CHOICES: usize = 64;
 pub enum Jobs {
     /// None but the caller's, whose stack may be small.
     Inline,
-    /// One, and one for each core if that takes long.
+    /// The caller's, and one for each other core once the rest of the work looks long.
     AsNeeded,
     Exactly(usize),
 }
@@ -59,28 +61,60 @@ pub fn for_each_function<T: Send, E: Send>(
         sink: &mut sink,
         outcome: None,
     };
-    let crew =
-        &Crew { module, work: &work, state: Mutex::new(state), moved: Condvar::new(), ended: Condvar::new() };
+    let crew = &Crew { module, work: &work, state: Mutex::new(state), moved: Condvar::new() };
+    // The caller's thread works too: on a short run, waking another core would cost a fifth of the time.
     thread::scope(|scope| {
-        let spawn = |is_first| {
-            let builder = thread::Builder::new().stack_size(STACK_BYTES);
-            builder.spawn_scoped(scope, move || crew.work(is_first)).is_ok()
+        let hire = |threads: usize| {
+            let builder = || thread::Builder::new().stack_size(STACK_BYTES);
+            let spawn = || builder().spawn_scoped(scope, || crew.work(false, &mut |_| ())).is_ok();
+            for _ in (1..threads.min(count)).take_while(|_| spawn()) {
+                crew.lock().threads += 1;
+                crew.moved.notify_all();
+            }
         };
-        if !spawn(true) {
-            return crew.work(true);
-        }
-        let threads = match jobs {
-            Jobs::Exactly(threads) => threads.min(count),
-            _ if count == 1 || crew.ends_within(PATIENCE) => 1,
-            _ => thread::available_parallelism().map_or(1, NonZeroUsize::get).min(count),
+        let mut forecast = match jobs {
+            Jobs::Exactly(threads) => (hire(threads), None).1,
+            _ => Some(Forecast::new(indices.map(|index| module.document(index).length()).sum())),
         };
-        for _ in (1..threads).take_while(|_| spawn(false)) {
-            crew.lock().threads += 1;
-            crew.moved.notify_all();
-        }
+        let mut before_each = |index| {
+            if forecast.take_if(|it| it.is_long_from(module.document(index).length())).is_some() {
+                hire(thread::available_parallelism().map_or(1, NonZeroUsize::get));
+            }
+        };
+        with_large_stack(|| crew.work(true, &mut before_each));
     });
     let outcome = crew.lock().outcome.take().expect("the threads end only with an outcome");
     outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))
+}
+
+/// Where address space is rationed, the present stack must do.
+fn with_large_stack(work: impl FnOnce()) {
+    let mut probe = Vec::<u8>::new();
+    let has_room = probe.try_reserve_exact(2 * STACK_BYTES).is_ok();
+    drop(std::hint::black_box(probe));
+    if has_room { stacker::grow(STACK_BYTES, work) } else { work() }
+}
+
+/// Judges the work that is left by the pace so far.
+struct Forecast {
+    started: Instant,
+    bytes_done: usize,
+    bytes_left: usize,
+}
+
+impl Forecast {
+    fn new(bytes: usize) -> Self {
+        Self { started: Instant::now(), bytes_done: 0, bytes_left: bytes }
+    }
+
+    /// To be asked before each function, with its length. The first few are slow, and say little of the pace.
+    fn is_long_from(&mut self, length: usize) -> bool {
+        let (spent, share_left) = (self.started.elapsed(), self.bytes_left as f64 / self.bytes_done as f64);
+        let is_long = self.bytes_left >= MANY_BYTES
+            || spent >= PATIENCE / 5 && spent.as_secs_f64() * share_left >= PATIENCE.as_secs_f64();
+        (self.bytes_done, self.bytes_left) = (self.bytes_done + length, self.bytes_left - length);
+        is_long && self.bytes_left > 0
+    }
 }
 
 struct Crew<'a, T, E> {
@@ -89,7 +123,6 @@ struct Crew<'a, T, E> {
     state: Mutex<State<'a, T, E>>,
     /// There may be more to do.
     moved: Condvar,
-    ended: Condvar,
 }
 
 struct State<'a, T, E> {
@@ -106,9 +139,10 @@ struct State<'a, T, E> {
 }
 
 impl<'a, T, E> Crew<'a, T, E> {
-    fn work(&self, is_first: bool) {
+    fn work(&self, is_first: bool, before_each: &mut dyn FnMut(usize)) {
         let worked = panic::catch_unwind(AssertUnwindSafe(|| {
             while let Some(index) = self.take(is_first) {
+                before_each(index);
                 self.hand_on(index, (self.work)(index));
             }
         }));
@@ -116,7 +150,6 @@ impl<'a, T, E> Crew<'a, T, E> {
             self.lock().outcome = Some(Err(panic));
         }
         self.moved.notify_all();
-        self.ended.notify_all();
     }
 
     /// The first thread goes through the file in order. The others take large functions, so that none is left for last.
@@ -159,12 +192,28 @@ impl<'a, T, E> Crew<'a, T, E> {
         }
     }
 
-    fn ends_within(&self, time: Duration) -> bool {
-        let waited = self.ended.wait_timeout_while(self.lock(), time, |state| state.outcome.is_none());
-        !waited.is_ok_and(|(_, wait)| wait.timed_out())
-    }
-
     fn lock(&self) -> MutexGuard<'_, State<'a, T, E>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after(spent: Duration, bytes_done: usize, bytes_left: usize) -> Forecast {
+        Forecast { started: Instant::now() - spent, bytes_done, bytes_left }
+    }
+
+    #[test]
+    fn threads_are_wanted_for_much_text_or_a_slow_pace() {
+        assert!(Forecast::new(MANY_BYTES).is_long_from(100));
+        assert!(after(PATIENCE, 100, 200).is_long_from(100));
+        assert!(!after(PATIENCE, 1 << 30, 200).is_long_from(100));
+    }
+
+    #[test]
+    fn no_thread_is_wanted_for_the_last_function() {
+        assert!(!Forecast::new(MANY_BYTES).is_long_from(MANY_BYTES));
     }
 }
