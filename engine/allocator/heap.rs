@@ -26,7 +26,10 @@ pub fn is_huge(layout: Layout) -> bool {
 #[inline(never)]
 pub unsafe fn allocate(layout: Layout) -> *mut u8 {
     unsafe {
-        if is_huge(layout) { System.alloc(layout) } else { heap().malloc(layout.size(), layout.align()) }
+        match is_huge(layout) {
+            true => on_huge_pages(System.alloc(layout), layout.size()),
+            false => heap().malloc(layout.size(), layout.align()),
+        }
     }
 }
 
@@ -46,11 +49,23 @@ pub unsafe fn free(block: *mut u8, layout: Layout) {
 pub unsafe fn resize(block: *mut u8, old: Layout, size: usize) -> *mut u8 {
     unsafe {
         if is_huge(old) {
-            System.realloc(block, old, size)
+            on_huge_pages(System.realloc(block, old, size), size)
         } else {
             heap().realloc(block, old.size(), old.align(), size)
         }
     }
+}
+
+/// Asks for huge pages under a block of the system's. The advice covers all of the pages that it touches, since
+/// Linux could not move a mapping that advice has split.
+pub fn on_huge_pages(block: *mut u8, size: usize) -> *mut u8 {
+    #[cfg(target_os = "linux")]
+    if !block.is_null() {
+        let before = block.addr() % PAGE;
+        // SAFETY: this is only advice, and changes no content.
+        unsafe { libc::madvise(block.wrapping_sub(before).cast(), before + size, libc::MADV_HUGEPAGE) };
+    }
+    block
 }
 
 fn heap() -> MutexGuard<'static, Dlmalloc<Regions>> {
@@ -65,12 +80,7 @@ unsafe impl dlmalloc::Allocator for Regions {
         let layout = Layout::from_size_align(size + PAGE, HUGE_PAGE);
         // SAFETY: the layout is not empty.
         let region = layout.map_or(null_mut(), |layout| unsafe { System.alloc(layout) });
-        #[cfg(target_os = "linux")]
-        if !region.is_null() {
-            // SAFETY: this is only advice, on memory that is ours.
-            unsafe { libc::madvise(region.cast(), size, libc::MADV_HUGEPAGE) };
-        }
-        (region, size + PAGE, 0)
+        (on_huge_pages(region, size), size + PAGE, 0)
     }
 
     fn remap(&self, _: *mut u8, _: usize, _: usize, _: bool) -> *mut u8 {

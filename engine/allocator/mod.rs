@@ -84,7 +84,7 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         if heap::is_huge(layout) {
-            return unsafe { std::alloc::System.alloc_zeroed(layout) };
+            return heap::on_huge_pages(unsafe { std::alloc::System.alloc_zeroed(layout) }, layout.size());
         }
         let block = unsafe { self.alloc(layout) };
         if !block.is_null() {

@@ -192,15 +192,14 @@ impl Target {
             let places_of_b: Vec<_> = places(b, sub_b).collect();
             let mut best: Option<Join> = None;
             for (at_a, shared) in places(a, sub_a) {
-                let candidates: Vec<_> =
-                    self.classes().filter(|&class| self.may_project(class, at_a, a)).collect();
                 for &(at_b, _) in places_of_b.iter().filter(|place| place.1 == shared) {
-                    let holds_both =
-                        |&class: &Class| self.projects(class, at_b, b) && self.projects(class, at_a, a);
-                    let mut narrower = candidates
-                        .iter()
-                        .copied()
-                        .filter(|&class| best.is_none_or(|best| bits(class) < bits(best.0)));
+                    let holds_both = |&class: &Class| {
+                        self.may_project(class, at_a, a)
+                            && self.projects(class, at_b, b)
+                            && self.projects(class, at_a, a)
+                    };
+                    let mut narrower =
+                        self.classes().filter(|&class| best.is_none_or(|best| bits(class) < bits(best.0)));
                     let Some(class) = narrower.find(holds_both) else { continue };
                     if bits(class) == bits(a) {
                         return Some((class, at_a, at_b));
