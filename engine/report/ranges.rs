@@ -20,6 +20,9 @@ const MAX_COLUMNS: usize = 400;
 pub fn draw(page: &mut String, code: &mut Analysed) -> fmt::Result {
     let mut columns = Vec::new();
     for reg in code.function().vregs() {
+        if columns.len() > MAX_COLUMNS {
+            break;
+        }
         let interval = code.interval(reg).clone();
         let parts = interval.parts().filter(|(_, range)| !range.segments.is_empty());
         columns.extend(parts.map(|(lanes, range)| {

@@ -101,7 +101,11 @@ fn main() {
             }
             match bench.growth(&case) {
                 Ok(growth) => {
-                    println!("{label}{}", row(&growth));
+                    let is_in_doubt = growth.time() > ALLOWED && !growth.large.was_stopped;
+                    let counted =
+                        is_in_doubt.then(|| bench.growth_of_instructions(&case, growth.size)).flatten();
+                    let counted = counted.map_or(String::new(), |ratio| format!(", instructions {ratio:.1}"));
+                    println!("{label}{}{counted}", row(&growth));
                     let known = worst.entry(command).or_default();
                     for (known, ratio) in known.iter_mut().zip([growth.time(), growth.memory()]) {
                         if ratio > known.0 {

@@ -1,5 +1,6 @@
 //! Runs one case at two sizes, and measures each process.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -81,6 +82,21 @@ impl Bench {
         Ok(growth)
     }
 
+    /// How the count of instructions grows, which no cache and no other program changes. None without `valgrind`.
+    pub fn growth_of_instructions(&self, case: &Case, size: usize) -> Option<f64> {
+        let count = |size| {
+            let mut command = Command::new("valgrind");
+            command.args(["--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"]);
+            command
+                .arg(&self.binary)
+                .args(self.arguments(case, &self.input(case.shape, case.after, size).ok()?));
+            let messages = String::from_utf8(command.stdout(Stdio::null()).output().ok()?.stderr).ok()?;
+            messages.rsplit_once("refs:")?.1.trim().replace(',', "").parse::<f64>().ok()
+        };
+        let start_up = count(TINY)?;
+        Some((count(10 * size)? - start_up) / (count(size)? - start_up))
+    }
+
     pub fn forget_inputs(&self) {
         for entry in fs::read_dir(&self.folder).unwrap().filter(|_| !self.keeps_inputs) {
             fs::remove_file(entry.unwrap().path()).unwrap();
@@ -107,6 +123,10 @@ impl Bench {
     }
 
     fn run(&self, case: &Case, input: &Path, limit: f64) -> Result<Run, String> {
+        self.spawn(&self.arguments(case, input), limit)
+    }
+
+    fn arguments(&self, case: &Case, input: &Path) -> Vec<String> {
         let (input, report) = (input.to_str().unwrap(), self.folder.join("report.html"));
         let mut arguments: Vec<_> = case.command.split(' ').collect();
         match arguments.last() {
@@ -115,11 +135,11 @@ impl Bench {
             _ => {}
         }
         arguments.extend([input, "--target", case.shape.machine.target]);
-        self.spawn(&arguments, limit)
+        arguments.into_iter().map(str::to_owned).collect()
     }
 
     /// An error is the first line of a failure, or of a warning that the shape is not valid MIR.
-    fn spawn(&self, arguments: &[&str], limit: f64) -> Result<Run, String> {
+    fn spawn(&self, arguments: &[impl AsRef<OsStr>], limit: f64) -> Result<Run, String> {
         let messages = self.folder.join("messages");
         let mut command = Command::new("sh");
         command.arg("-c").arg(format!("ulimit -c 0; ulimit -t {}; exec \"$0\" \"$@\"", limit.ceil()));

@@ -60,6 +60,26 @@ impl Side<'_> {
         }
     }
 
+    /// Fills in each block's `leads_to`, so that a long chain of empty blocks is walked only once.
+    pub fn follow_empty_blocks(&mut self) {
+        let (mut is_seen, mut chain) = (vec![false; self.blocks.len()], Vec::new());
+        for mut block in self.function.blocks() {
+            while !std::mem::replace(&mut is_seen[block.index()], true)
+                && let Step::Enter(next) = self.step(Point::start(block))
+                && self.code(next).phis.is_empty()
+            {
+                chain.push(std::mem::replace(&mut block, next));
+            }
+            let last = self.past_empty(block).block;
+            chain.drain(..).for_each(|empty| self.blocks[empty.index()].leads_to = Some(last));
+        }
+    }
+
+    /// The furthest start of a block that control reaches from the start of this one with nothing run.
+    pub fn past_empty(&self, block: BlockId) -> Point {
+        Point::start(self.code(block).leads_to.unwrap_or(block))
+    }
+
     /// Can control go anywhere but to the next instruction?
     pub fn may_leave(&self, id: InstrId, instr: &Instr) -> bool {
         let flags = self.flags(instr);
@@ -166,8 +186,12 @@ impl Side<'_> {
             match (self.step(one), self.step(other)) {
                 _ if one == other => {}
                 (Step::End, Step::End) => {}
-                (Step::Enter(to), _) if self.code(to).phis.is_empty() => open.push([Point::start(to), other]),
-                (_, Step::Enter(to)) if self.code(to).phis.is_empty() => open.push([one, Point::start(to)]),
+                (Step::Enter(to), _) if self.code(to).phis.is_empty() => {
+                    open.push([self.past_empty(to), other])
+                }
+                (_, Step::Enter(to)) if self.code(to).phis.is_empty() => {
+                    open.push([one, self.past_empty(to)])
+                }
                 (Step::Run(a), Step::Run(b)) if self.are_alike(a, b) => open.push([one.next(), other.next()]),
                 (Step::Decide(a), Step::Decide(b)) if self.are_alike(a, b) => {
                     let [a, b] = [a, b].map(|id| self.function.instr(id));

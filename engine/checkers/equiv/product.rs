@@ -278,7 +278,7 @@ impl<'a> Builder<'a> {
                 Step::Enter(block) => {
                     blocks_left = blocks_left.checked_sub(1)?;
                     machine.enter(self.values, point.block, block);
-                    point = Point::start(block);
+                    point = if to_join { Point::start(block) } else { side.past_empty(block) };
                     if to_join && self.is_join(index, block) {
                         return Some(point);
                     }

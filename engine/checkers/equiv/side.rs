@@ -45,6 +45,8 @@ pub struct Code {
     /// The other instructions that can matter.
     pub instrs: Vec<InstrId>,
     pub predecessors: u32,
+    /// If it only leads on, the last block that control reaches from it with nothing run, not even a PHI.
+    pub leads_to: Option<BlockId>,
 }
 
 /// The physical registers that a function names, and those that it writes.
@@ -93,6 +95,7 @@ impl<'a> Side<'a> {
         let ids = |side: &Self| -> BTreeSet<_> { side.function.stack.keys().copied().collect() };
         let [old, new] = sides.each_ref().map(ids);
         for side in &mut sides {
+            side.follow_empty_blocks();
             side.spans.clone_from(&spans);
             side.reserved_spans.clone_from(&reserved_spans);
             side.observed.clone_from(&observed);

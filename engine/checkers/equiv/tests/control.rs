@@ -244,3 +244,35 @@ fn a_value_is_carried_past_many_loops_only_if_none_writes_it() {
         check(X86, &nest, &renamed, &faults.each_ref().map(|(old, new)| (*old, new.as_str())));
     }
 }
+
+#[test]
+fn a_chain_of_empty_blocks_ends_at_the_phi_that_it_feeds() {
+    let before = "bb.0:
+        liveins: $edi, $esi
+        %0:gr32 = COPY $edi
+        %1:gr32 = COPY $esi
+        TEST32rr %0, %0, implicit-def $eflags
+        JCC_1 %bb.4, 4, implicit $eflags
+    bb.1:
+    bb.2:
+        JMP_1 %bb.3
+    bb.3:
+        JMP_1 %bb.6
+    bb.4:
+    bb.5:
+    bb.6:
+        %2:gr32 = PHI %0, %bb.3, %1, %bb.5
+        $eax = COPY %2
+        RET 0, $eax";
+    let right = "bb.0:
+        liveins: $edi, $esi
+        TEST32rr $edi, $edi, implicit-def $eflags
+        JCC_1 %bb.2, 4, implicit $eflags
+    bb.1:
+        $eax = COPY $edi
+        RET 0, $eax
+    bb.2:
+        $eax = COPY $esi
+        RET 0, $eax";
+    check(X86, before, right, &[("COPY $edi", "COPY $esi"), ("COPY $esi", "COPY $edi")]);
+}
