@@ -1,5 +1,7 @@
 //! Reads operands.
 
+use std::borrow::Cow;
+
 use super::Parser;
 use super::instr::CLAUSES;
 use super::register::{REGISTER_FLAGS, register_flag};
@@ -49,7 +51,7 @@ const TEXT_KEYWORDS: [(&str, TextKind); 17] = [
     ("ppc_fp128", TextKind::TypedConstant),
 ];
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     #[inline]
     pub(super) fn operand(&mut self) -> Parsed<Operand> {
         let mut target_flags = None;
@@ -93,7 +95,7 @@ impl Parser<'_> {
         match self.peek() {
             b'%' if !self.byte(self.at + 1).is_ascii_digit() => self.percent_operand(),
             b'$' if self.dialect.percent => {
-                let name = format!("&{}", &self.opaque_text()?[1..]);
+                let name = format!("&{}", &self.name_with_sigil()?[1..]);
                 Ok(OperandValue::Text(TextKind::ExternalSymbol, self.function.texts.intern(&name)))
             }
             b'%' | b'$' | b'_' => self.register(RegFlags::empty()).map(OperandValue::Reg),
@@ -199,12 +201,12 @@ impl Parser<'_> {
         let is_type = word.strip_prefix(['i', 's', 'p']).is_some_and(|bits| bits.parse::<u32>().is_ok());
         let keyword = TEXT_KEYWORDS.iter().find(|(keyword, _)| *keyword == word).map(|&(_, kind)| kind);
         if let Some(kind) = keyword.or(is_type.then_some(TextKind::TypedConstant)) {
-            self.skip_blanks();
-            if matches!(self.peek(), b'\n' | b',') {
+            self.at = start;
+            let text = self.opaque_text()?;
+            if text == word {
                 return Err(self.expected(&format!("more after `{word}`")));
             }
-            self.at = start;
-            return self.text_operand(kind);
+            return Ok(self.operand_of(kind, text));
         }
         if let Some(mask) = find_older(&self.target.older().masks, word) {
             self.met_older = true;
@@ -242,31 +244,37 @@ impl Parser<'_> {
     }
 
     pub(super) fn metadata(&mut self) -> Parsed<Text> {
-        self.check_sigil()?;
-        self.opaque()
+        let text = self.name_with_sigil()?;
+        Ok(self.function.texts.intern(&text))
     }
 
     fn symbol(&mut self, kind: TextKind) -> Parsed<OperandValue> {
-        self.check_sigil()?;
-        self.text_operand(kind)
+        let text = self.name_with_sigil()?;
+        Ok(self.operand_of(kind, text))
     }
 
-    fn check_sigil(&mut self) -> Parsed<()> {
-        if self.byte(self.at + 1) > b' ' && self.byte(self.at + 1) != b',' {
-            return Ok(());
+    fn name_with_sigil(&mut self) -> Parsed<Cow<'a, str>> {
+        let after = self.at + 1;
+        match (self.byte(after) > b' ').then(|| self.opaque_text()).transpose()? {
+            Some(text) if text.len() > 1 => Ok(text),
+            _ => {
+                self.at = after;
+                Err(self.expected("a name or a number"))
+            }
         }
-        self.at += 1;
-        Err(self.expected("a name or a number"))
     }
 
     fn text_operand(&mut self, kind: TextKind) -> Parsed<OperandValue> {
-        let mut text = self.opaque_text()?;
+        self.opaque_text().map(|text| self.operand_of(kind, text))
+    }
+
+    fn operand_of(&mut self, kind: TextKind, mut text: Cow<str>) -> OperandValue {
         if self.dialect.percent && matches!(kind, TextKind::CustomRegMask | TextKind::LiveOut) {
             text = text.replace('%', "$").into();
         }
         if kind == TextKind::CustomRegMask {
             text = text.replace(' ', "").into();
         }
-        Ok(OperandValue::Text(kind, self.function.texts.intern(&text)))
+        OperandValue::Text(kind, self.function.texts.intern(&text))
     }
 }

@@ -47,6 +47,16 @@ fn malformed_instructions_are_placed() {
 }
 
 #[test]
+fn a_sigil_or_a_keyword_needs_more_whatever_ends_the_operand() {
+    for ending in ["", ", 1", "; note", "/* note */", "}", ":: (load (s8))"] {
+        for sigil in ['&', '@', '!'] {
+            check_line(&format!("KILL {sigil}{ending}"), 7, &["expected a name or a number"]);
+        }
+        check_line(&format!("KILL i32{ending}"), 9, &["expected more after `i32`"]);
+    }
+}
+
+#[test]
 fn limits_are_named() {
     check_line("KILL %99999999:gr32", 7, &["limit of 4194303"]);
     check_line("bb.99999999:", 4, &["limit of 2097151"]);
