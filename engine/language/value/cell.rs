@@ -71,7 +71,7 @@ impl Value {
     /// Makes a copy first if the object is not this value's alone.
     #[inline(always)]
     pub fn object_mut(&mut self) -> &mut Object {
-        if !self.holders().is_some_and(|holders| holders.load(Ordering::Acquire) == 1) {
+        if self.holders().is_none_or(|holders| holders.load(Ordering::Acquire) != 1) {
             self.unshare();
         }
         // SAFETY: no other value holds it, and this one is borrowed exclusively.
