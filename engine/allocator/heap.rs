@@ -1,5 +1,5 @@
 //! Blocks that are not small. All threads share one `dlmalloc` heap, on huge pages where Linux has them: one of those
-//! costs less than a seventh of the page faults that it spares.
+//! costs less than a seventh of the page faults that it spares, unless a virtual machine's host has to back it first.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::null_mut;
