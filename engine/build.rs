@@ -34,10 +34,7 @@ fn rules_table(out: &Path) -> Result<String, Box<dyn std::error::Error>> {
             let name = path.strip_prefix(&root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
             let tree = syntax::parse(&std::fs::read_to_string(&path)?, 0).ok();
             let encoded = out.join(format!("{}.tree", name.replace('/', "+")));
-            std::fs::write(
-                &encoded,
-                tree.as_ref().map(postcard::to_allocvec).transpose()?.unwrap_or_default(),
-            )?;
+            std::fs::write(&encoded, tree.as_ref().map(syntax::encode).transpose()?.unwrap_or_default())?;
             entries.push(format!("({name:?}, include_str!({path:?}), include_bytes!({encoded:?})),"));
         }
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::builtins::Native;
 use super::facts::{Deferred, Schema};
-use super::syntax::ast::{Operator, RoutineKind, Span};
+use super::syntax::ast::{Operator, RoutineKind, Span, Word};
 use super::value::{Plain, Value};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::mir::{InstrFlags, RegFlags};
@@ -48,7 +48,7 @@ pub struct Routine {
     /// For each condition, its place and the number of slots that are bound before it.
     pub outline: Vec<(Span, usize)>,
     /// The names of those slots.
-    pub variables: Vec<String>,
+    pub variables: Vec<Word>,
     /// The routines that it calls.
     pub calls: Vec<usize>,
     /// The only opcodes that a rule's first argument can have, if its pattern limits them.

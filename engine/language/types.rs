@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Type {
     pub kind: Kind,
@@ -71,8 +73,14 @@ pub const NAMED: [(&str, Kind, usize); 20] = [
     ("spans", Kind::Spans, 2),
 ];
 
+/// What a routine or a built-in takes and gives.
+pub struct Signature {
+    pub parameters: Vec<Type>,
+    pub result: Type,
+}
+
 /// What the variables of a generic signature stand for in one call.
-pub type Bindings = Vec<(char, Type)>;
+pub type Bindings = SmallVec<[(char, Type); 2]>;
 
 /// Most types have no parts, and copying those takes no call.
 impl Clone for Type {
@@ -129,6 +137,7 @@ impl Type {
                 Some(self.present().join(other.present())?.optional())
             }
             _ if self.kind != other.kind || self.parts.len() != other.parts.len() => None,
+            _ if self.parts.is_empty() => Some(self.clone()),
             _ => {
                 let parts = self.parts.iter().zip(&other.parts).map(|(ours, theirs)| ours.join(theirs));
                 Some(Self::of(self.kind.clone(), parts.collect::<Option<Vec<_>>>()?))

@@ -1,17 +1,17 @@
 //! Reads the types in a built-in's signature. The rule parser could, but every run would wait for it.
 
-use super::super::types::{Kind, NAMED, Type};
+use super::super::types::{Kind, NAMED, Signature, Type};
 use super::Builtin;
 
 impl Builtin {
-    /// The types of its parameters and of its result.
-    pub fn types(&self) -> (Vec<Type>, Type) {
+    pub fn types(&self) -> Signature {
         let mut reader = Reader(&self.signature[self.name().len() + 1..]);
-        let parameters = reader.until(")", |reader| {
-            reader.0 = reader.0.split_once(": ").expect("a parameter has a name").1;
+        let parameters = reader.until(')', |reader| {
+            let name = reader.0.bytes().position(|byte| byte == b':').expect("a parameter has a name");
+            reader.0 = &reader.0[name + ": ".len()..];
             reader.ty()
         });
-        (parameters, if reader.skip(" -> ") { reader.ty() } else { Kind::Nothing.into() })
+        Signature { parameters, result: if reader.skip(" -> ") { reader.ty() } else { Kind::Nothing.into() } }
     }
 }
 
@@ -21,10 +21,10 @@ struct Reader(&'static str);
 impl Reader {
     fn ty(&mut self) -> Type {
         let ty = if self.skip("[") {
-            let parts = self.until("]", Self::ty);
+            let parts = self.until(']', Self::ty);
             Type::of(if parts.len() == 1 { Kind::List } else { Kind::Map }, parts)
         } else if self.skip("(") {
-            Type::of(Kind::Tuple, self.until(")", Self::ty))
+            Type::of(Kind::Tuple, self.until(')', Self::ty))
         } else {
             let name;
             (name, self.0) = self.0.split_at(self.0.bytes().take_while(u8::is_ascii_alphabetic).count());
@@ -36,7 +36,7 @@ impl Reader {
                     let kind = &NAMED.iter().find(|named| named.0 == name).expect("signatures are tested").1;
                     Type::of(
                         kind.clone(),
-                        if self.skip("<") { self.until(">", Self::ty) } else { Vec::new() },
+                        if self.skip("<") { self.until('>', Self::ty) } else { Vec::new() },
                     )
                 }
             }
@@ -44,15 +44,17 @@ impl Reader {
         if self.skip("?") { ty.optional() } else { ty }
     }
 
-    fn until(&mut self, end: &str, item: fn(&mut Self) -> Type) -> Vec<Type> {
+    fn until(&mut self, end: char, item: fn(&mut Self) -> Type) -> Vec<Type> {
         let mut items = Vec::new();
-        while !self.skip(end) {
+        while !self.0.starts_with(end) {
             items.push(item(self));
             _ = self.skip(", ") || self.skip(": ");
         }
+        self.0 = &self.0[1..];
         items
     }
 
+    #[inline(always)]
     fn skip(&mut self, text: &str) -> bool {
         self.0.strip_prefix(text).map(|rest| self.0 = rest).is_some()
     }

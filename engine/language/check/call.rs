@@ -2,22 +2,25 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::super::builtins::{self, Builtin, Effect};
 use super::super::program::{Collection, Expr, Update};
 use super::super::syntax::ast;
-use super::super::types::{Bindings, Kind, Type};
+use super::super::types::{Bindings, Kind, Signature, Type};
 use super::declare::Found;
 use super::expr::sequence;
-use super::{Checked, Checker, Typed};
+use super::{Checked, Checker, Typed, all};
 use ast::{Name, RoutineKind, Span};
 
 /// One of the things that a name may call. The first whose parameters fit is chosen.
 #[derive(Clone)]
 pub struct Candidate {
     callee: Callee,
-    parameters: Vec<Type>,
-    result: Type,
+    signature: Rc<Signature>,
 }
+
+type Candidates = SmallVec<[Candidate; 4]>;
 
 #[derive(Clone, Copy)]
 enum Callee {
@@ -29,7 +32,7 @@ type Arguments = [(Option<Name>, ast::Expr)];
 
 impl Checker<'_> {
     pub(super) fn call(&mut self, name: &Name, written: &Arguments, span: Span) -> Checked<Typed> {
-        if let Some(ty @ Type { kind: Kind::Record(number, _), .. }) = self.find_type(&name.text) {
+        if let Some(ty @ Type { kind: Kind::Record(number, _), .. }) = self.type_named(&name.text) {
             return Ok((self.construct(number, &ty, written, span)?, ty));
         }
         if let Some(label) = written.iter().find_map(|(label, _)| label.as_ref()) {
@@ -41,22 +44,26 @@ impl Checker<'_> {
         let candidates = self.candidates(name)?;
         // What an update changes is a place, where a missing entry starts out empty: `push(table[key], item)`.
         let updates = candidates.iter().all(Candidate::updates);
-        let arguments = written.iter().enumerate().map(|(index, (_, argument))| match index {
-            0 if updates => Ok((Expr::Nothing, self.path(argument)?.1)),
-            _ => self.expr(argument),
-        });
-        let (mut arguments, types): (Vec<_>, Vec<_>) = arguments.collect::<Checked<_>>()?;
+        let (mut arguments, mut types) = (Vec::with_capacity(written.len()), SmallVec::<[_; 4]>::new());
+        for (index, (_, argument)) in written.iter().enumerate() {
+            let (argument, ty) = match index {
+                0 if updates => (Expr::Nothing, self.path(argument)?.1),
+                _ => self.expr(argument)?,
+            };
+            arguments.push(argument);
+            types.push(ty);
+        }
         let Some((chosen, bindings)) =
             candidates.iter().find_map(|each| Some((each, each.bind(&arguments, &types)?)))
         else {
             return Err(self.no_candidate(name, &candidates, &types));
         };
-        for (argument, parameter) in arguments.iter_mut().zip(&chosen.parameters) {
+        for (argument, parameter) in arguments.iter_mut().zip(&chosen.signature.parameters) {
             if let (Some(number), Kind::Float) = (argument.literal::<i64>(), &parameter.kind) {
                 *argument = Expr::Value((number as f64).into());
             }
         }
-        let result = chosen.result.substitute(&bindings);
+        let result = chosen.signature.result.substitute(&bindings);
         let is_bulky = self.is_bulky(&result);
         let builtin = match chosen.callee {
             Callee::Routine(index) => {
@@ -71,7 +78,7 @@ impl Checker<'_> {
         self.call_builtin(builtin, name)?;
         if builtin.effect == Effect::Update {
             let (path, ty) = self.path(&written[0].1)?;
-            if chosen.parameters[0].substitute(&bindings) != ty {
+            if chosen.signature.parameters[0].substitute(&bindings) != ty {
                 let message = format!("this does not fit in {ty}");
                 return Err(self
                     .error(span, message)
@@ -95,7 +102,7 @@ impl Checker<'_> {
         self.scope.reads.calls.push(index);
         let acts = callee.kind != RoutineKind::Fn;
         if acts {
-            self.act(name.span, &format!("`{}` may edit", name.text))?;
+            self.act(name.span, format_args!("`{}` may edit", name.text))?;
         }
         match (self.scope.debug, callee.is("debug")) {
             (true, false) if acts => {
@@ -111,7 +118,7 @@ impl Checker<'_> {
     fn call_builtin(&mut self, builtin: &Builtin, name: &Name) -> Checked<()> {
         self.scope.reads.code |= !matches!(builtin.effect, Effect::Pure | Effect::Update);
         if matches!(builtin.effect, Effect::Report | Effect::EditInstr | Effect::Edit | Effect::EditDebug) {
-            self.act(name.span, &format!("`{}` has an effect", name.text))?;
+            self.act(name.span, format_args!("`{}` has an effect", name.text))?;
         }
         match (builtin.effect, self.scope.debug) {
             (Effect::ReadDebug | Effect::EditDebug, false) => {
@@ -131,17 +138,13 @@ impl Checker<'_> {
     }
 
     /// A file's own definitions come first, so a new built-in never changes what a file means.
-    fn candidates(&mut self, name: &Name) -> Checked<Rc<[Candidate]>> {
-        let (own, builtins) = (self.routines_named(&name.text), self.builtins_named(&name.text));
-        if let (true, Some(builtins)) = (own.is_empty(), &builtins) {
-            return Ok(builtins.clone());
+    fn candidates(&mut self, name: &Name) -> Checked<Candidates> {
+        let mut candidates = Candidates::new();
+        for index in self.routines_named(&name.text) {
+            let signature = self.declared.routines[index].signature.clone();
+            candidates.push(Candidate { callee: Callee::Routine(index), signature });
         }
-        let routines = own.into_iter().map(|index| {
-            let routine = &self.declared.routines[index];
-            let parameters = routine.parameters.iter().map(|parameter| parameter.1.clone()).collect();
-            Candidate { callee: Callee::Routine(index), parameters, result: routine.result.clone() }
-        });
-        let candidates: Rc<[_]> = routines.chain(builtins.iter().flat_map(|it| it.iter().cloned())).collect();
+        self.builtins_named(&name.text).iter().for_each(|builtin| candidates.push(builtin.clone()));
         if candidates.is_empty() {
             let routines = self.declared.routines.iter().map(|routine| routine.syntax.name.text.as_str());
             let types = self.declared.types.iter().map(|(name, _)| name.text.as_str());
@@ -159,14 +162,14 @@ impl Checker<'_> {
         Ok(candidates)
     }
 
-    fn builtins_named(&mut self, name: &str) -> Option<Rc<[Candidate]>> {
+    fn builtins_named(&mut self, name: &str) -> &[Candidate] {
         let overloads = builtins::named(name);
-        let candidate = |&builtin: &&'static Builtin| {
-            let (parameters, result) = builtin.types();
-            Candidate { callee: Callee::Builtin(builtin), parameters, result }
+        let Some(&first) = overloads.first() else { return &[] };
+        let candidate = |&builtin: &&'static Builtin| Candidate {
+            callee: Callee::Builtin(builtin),
+            signature: Rc::new(builtin.types()),
         };
-        let known = self.builtins.entry(overloads.first()?.name());
-        Some(known.or_insert_with(|| overloads.iter().map(candidate).collect()).clone())
+        self.builtins.entry(first).or_insert_with(|| overloads.iter().map(candidate).collect())
     }
 
     fn no_candidate(
@@ -178,9 +181,9 @@ impl Checker<'_> {
         let listed = |types: &[Type]| types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
         let error = self.error(name.span, format!("`{}` does not take ({})", name.text, listed(types)));
         super::advise_on_types(
-            candidates
-                .iter()
-                .fold(error, |error, each| error.help(format!("it takes ({})", listed(&each.parameters)))),
+            candidates.iter().fold(error, |error, each| {
+                error.help(format!("it takes ({})", listed(&each.signature.parameters)))
+            }),
             types,
         )
     }
@@ -195,7 +198,7 @@ impl Checker<'_> {
         let mut given: Vec<Option<Expr>> =
             self.declared.schema.records[number].iter().map(|_| None).collect();
         for (label, value) in written {
-            let bare = || value.as_name().map(|name| Name { text: name.to_owned(), span: value.span });
+            let bare = || value.as_word().map(|name| Name { text: name.clone(), span: value.span });
             let Some(label) = label.clone().or_else(bare) else {
                 return Err(self.error(value.span, "name the field that this is for"));
             };
@@ -208,7 +211,7 @@ impl Checker<'_> {
             let value = value.or_else(|| field.default.clone().map(Expr::Value));
             value.ok_or_else(|| self.error(span, format!("the field `{}` of {ty} is missing", field.name)))
         });
-        Ok(sequence(fields.collect::<Checked<_>>()?))
+        Ok(sequence(all(fields)?))
     }
 }
 
@@ -226,11 +229,13 @@ impl Candidate {
 
     fn bind(&self, arguments: &[Expr], types: &[Type]) -> Option<Bindings> {
         let mut bindings = Bindings::new();
-        let fits = self.parameters.len() == types.len()
-            && self.parameters.iter().zip(arguments.iter().zip(types)).all(|(parameter, (argument, ty))| {
-                parameter.accepts(ty, &mut bindings)
-                    || (parameter.kind == Kind::Float && argument.literal::<i64>().is_some())
-            });
+        let fits = self.signature.parameters.len() == types.len()
+            && self.signature.parameters.iter().zip(arguments.iter().zip(types)).all(
+                |(parameter, (argument, ty))| {
+                    parameter.accepts(ty, &mut bindings)
+                        || (parameter.kind == Kind::Float && argument.literal::<i64>().is_some())
+                },
+            );
         fits.then_some(bindings)
     }
 }

@@ -3,12 +3,12 @@
 use super::super::program::{Binder, Clause, Expr, Query, Variable};
 use super::super::syntax::ast::{self, ExprKind, Name, Operator, Span};
 use super::super::types::{Kind, Type};
-use super::{Checked, Checker, Typed};
+use super::{Checked, Checker, Typed, all};
 
 impl Checker<'_> {
     /// The variables that the clauses bind stay in scope.
     pub(super) fn clauses(&mut self, clauses: &[ast::Clause]) -> Checked<Vec<Clause>> {
-        clauses.iter().map(|clause| self.clause(clause)).collect()
+        all(clauses.iter().map(|clause| self.clause(clause)))
     }
 
     pub(super) fn query(&mut self, query: &ast::Query) -> Checked<Query> {
@@ -23,7 +23,7 @@ impl Checker<'_> {
             (checked, ty) if ty.is_ordered() => Ok((checked, *descending)),
             (_, ty) => Err(self.error(key.span, format!("{ty} has no order"))),
         });
-        Ok(Query { span: query.span, clauses, order: order.collect::<Checked<_>>()?, slots })
+        Ok(Query { span: query.span, clauses, order: all(order)?, slots })
     }
 
     pub(super) fn clause(&mut self, clause: &ast::Clause) -> Checked<Clause> {
@@ -116,7 +116,7 @@ impl Checker<'_> {
         let branches = tested.chain(otherwise.map(|body| (&[][..], body))).map(|(clauses, body)| {
             self.scoped(|this| Ok((this.clauses(clauses)?, this.branch(body, valued, &mut ty)?)))
         });
-        Ok((Expr::If(branches.collect::<Checked<_>>()?), ty))
+        Ok((Expr::If(all(branches)?), ty))
     }
 
     /// A `case` is an `if` whose branches compare, or match, one hidden variable.
@@ -129,7 +129,7 @@ impl Checker<'_> {
     ) -> Checked<Typed> {
         let (value, subject_type) = self.expr(subject)?;
         self.scoped(|this| {
-            let slot = this.scope.bind("_", subject_type.clone());
+            let slot = this.scope.bind(&"_".into(), subject_type.clone());
             let (mut branches, mut ty) = (Vec::new(), Type::from(Kind::Never));
             for (arm, alternative) in
                 arms.iter().flat_map(|arm| arm.alternatives.iter().map(move |each| (arm, each)))

@@ -7,11 +7,11 @@ use smallvec::SmallVec;
 
 use super::super::facts::{Field, Schema};
 use super::super::program::Expr;
-use super::super::syntax::ast::{self, GlobalKind, Name, Operator, RoutineKind};
-use super::super::types::{Kind, NAMED, Type};
+use super::super::syntax::ast::{self, GlobalKind, Name, RoutineKind, Word};
+use super::super::types::{Kind, NAMED, Signature, Type};
 use super::super::value::Value;
 use super::scope::Scope;
-use super::{Checked, Checker};
+use super::{Checked, Checker, all};
 
 #[derive(Default)]
 pub struct Declarations<'a> {
@@ -60,8 +60,8 @@ pub struct Routine<'a> {
     pub syntax: &'a ast::Routine,
     /// The same, unless it is a hook that a file overrides.
     pub implementation: &'a ast::Routine,
-    pub parameters: Rc<[(&'a str, Type)]>,
-    pub result: Type,
+    pub parameter_names: Rc<[&'a Word]>,
+    pub signature: Rc<Signature>,
 }
 
 impl Global<'_> {
@@ -72,10 +72,7 @@ impl Global<'_> {
 
 impl Routine<'_> {
     fn takes_the_same_as(&self, other: &Self) -> bool {
-        self.parameters
-            .iter()
-            .map(|parameter| &parameter.1)
-            .eq(other.parameters.iter().map(|parameter| &parameter.1))
+        self.signature.parameters == other.signature.parameters
     }
 }
 
@@ -92,7 +89,7 @@ impl<'a> Checker<'a> {
             self.declared
                 .schema
                 .variants
-                .extend(declared.variants.iter().map(|variant| variant.text.clone()));
+                .extend(declared.variants.iter().map(|variant| variant.text.to_string()));
             self.declared.schema.enums.push(first..self.declared.schema.variants.len());
         }
         for record in &records {
@@ -126,8 +123,13 @@ impl<'a> Checker<'a> {
         found.into_iter().map(|(_, index)| index).collect()
     }
 
-    pub(super) fn find_type(&self, name: &str) -> Option<Type> {
+    fn find_type(&self, name: &str) -> Option<Type> {
         Some(self.declared.types[*self.visible(&self.declared.type_names, name).first()?].1.clone())
+    }
+
+    /// The record or the enum that a name in an expression stands for.
+    pub(super) fn type_named(&self, name: &str) -> Option<Type> {
+        name.starts_with(|first: char| first.is_ascii_uppercase()).then(|| self.find_type(name))?
     }
 
     pub(super) fn find_global(&self, name: &str) -> Option<usize> {
@@ -147,8 +149,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn resolve_type(&self, written: &ast::TypeName) -> Checked<Type> {
-        let parts =
-            written.arguments.iter().map(|part| self.resolve_type(part)).collect::<Checked<Vec<_>>>()?;
+        let parts = all(written.arguments.iter().map(|part| self.resolve_type(part)))?;
         let name = written.name.text.as_str();
         let (ty, arity) = match (name, name.as_bytes()) {
             ("?", _) => return Ok(parts[0].clone().optional()),
@@ -208,7 +209,7 @@ impl<'a> Checker<'a> {
                 _ => return Err(self.error(written.span, "the default of a field must be a literal")),
             },
         };
-        Ok(Field { name: field.name.text.clone(), ty, default })
+        Ok(Field { name: field.name.text.to_string(), ty, default })
     }
 
     fn declare_global(&mut self, global: &'a ast::Global) -> Checked<()> {
@@ -228,16 +229,17 @@ impl<'a> Checker<'a> {
         if let Some(fault) = misshapen(syntax) {
             return Err(self.error(name.span, fault));
         }
-        let mut parameters = Vec::from_iter(self.anchor(syntax).map(|name| (name, Kind::Instr.into())));
-        for parameter in &syntax.parameters {
-            parameters.push((parameter.name.text.as_str(), self.resolve_type(&parameter.ty)?));
-        }
+        let (anchor, written) = (self.anchor(syntax), syntax.parameters.iter());
+        let parameter_names = anchor.into_iter().chain(written.clone().map(|it| &it.name.text)).collect();
+        let types = written.map(|parameter| self.resolve_type(&parameter.ty));
+        let parameters = all(anchor.map(|_| Ok(Kind::Instr.into())).into_iter().chain(types))?;
         let result = match (&syntax.result, syntax.kind) {
             (Some(written), _) => self.resolve_type(written)?,
             (None, RoutineKind::Rule) => Kind::Bool.into(),
             (None, _) => Kind::Nothing.into(),
         };
-        let routine = Routine { syntax, implementation: syntax, parameters: parameters.into(), result };
+        let signature = Rc::new(Signature { parameters, result });
+        let routine = Routine { syntax, implementation: syntax, parameter_names, signature };
         if syntax.is("override") {
             return self.override_hook(routine);
         }
@@ -255,11 +257,9 @@ impl<'a> Checker<'a> {
     }
 
     /// The new name in a rule's first `match`, which is the rule's first parameter.
-    fn anchor(&self, rule: &'a ast::Routine) -> Option<&'a str> {
-        let ast::Clause::Expr(first) = rule.conditions.as_ref()?.first()? else { return None };
-        let ast::ExprKind::Binary(Operator::Is, subject, _) = &first.kind else { return None };
-        let name = subject.as_name()?;
-        let known = rule.parameters.iter().any(|parameter| parameter.name.text == name)
+    fn anchor(&self, rule: &'a ast::Routine) -> Option<&'a Word> {
+        let name = rule.subject.as_ref()?;
+        let known = rule.parameters.iter().any(|parameter| parameter.name.text == *name)
             || self.find_global(name).is_some();
         (!known).then_some(name)
     }
@@ -271,8 +271,9 @@ impl<'a> Checker<'a> {
             let error = self.error(name.span, format!("there is no hook `{}`", name.text));
             return Err(error.suggest(&name.text, hooks().map(|(_, old)| old.syntax.name.text.as_str())));
         };
-        let shape =
-            |routine: &Routine| (routine.syntax.kind, routine.syntax.is("debug"), routine.result.clone());
+        let shape = |routine: &Routine| {
+            (routine.syntax.kind, routine.syntax.is("debug"), routine.signature.result.clone())
+        };
         let (fault, other) = if !std::ptr::eq(old.syntax, old.implementation) {
             ("this hook is overridden twice", old.implementation)
         } else if !old.takes_the_same_as(&new) || shape(old) != shape(&new) {
@@ -298,9 +299,9 @@ impl<'a> Checker<'a> {
 fn misshapen(routine: &ast::Routine) -> Option<&'static str> {
     let (is_fn, is_rule) = (routine.kind == RoutineKind::Fn, routine.kind == RoutineKind::Rule);
     let faults = [
-        (routine.body.is_none() && !routine.is("hook"), "only a hook can go without a body"),
-        (is_rule && routine.body.is_some() && routine.conditions.is_none(), "a rule needs a `do`"),
-        (!is_rule && routine.conditions.is_some(), "only a rule has `match`, `where` and `do`"),
+        (routine.code.is_none() && !routine.is("hook"), "only a hook can go without a body"),
+        (is_rule && routine.code.is_some() && !routine.has_do, "a rule needs a `do`"),
+        (!is_rule && routine.has_do, "only a rule has `match`, `where` and `do`"),
         (is_rule && routine.result.is_some(), "a rule has no result type: it gives whether it fired"),
         (is_fn && routine.result.is_none(), "a function needs a result type"),
         (!is_fn && routine.is("cached"), "only a function can be cached"),

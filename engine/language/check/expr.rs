@@ -97,7 +97,7 @@ impl Checker<'_> {
             }
             ExprKind::Collect { item, value, query } => self.collect(item, value.as_deref(), query)?,
             ExprKind::Call(name, arguments) => self.call(name, arguments, span)?,
-            ExprKind::Field(base, field) => match base.as_name().and_then(|name| self.find_type(name)) {
+            ExprKind::Field(base, field) => match base.as_name().and_then(|name| self.type_named(name)) {
                 Some(ty @ Type { kind: Kind::Enum(number, _), .. }) => constant(
                     self.converter()
                         .variant(number, &ty, &field.text)
@@ -216,12 +216,14 @@ impl Checker<'_> {
     }
 
     fn exprs(&mut self, exprs: &[ast::Expr]) -> Checked<(Vec<Expr>, Vec<Type>)> {
-        exprs.iter().map(|expr| self.expr(expr)).collect()
+        let mut found = (Vec::with_capacity(exprs.len()), Vec::with_capacity(exprs.len()));
+        exprs.iter().try_for_each(|expr| self.expr(expr).map(|typed| found.extend([typed])))?;
+        Ok(found)
     }
 
     /// Checks expressions that must share a type.
     fn alike<'e>(&mut self, exprs: impl Iterator<Item = &'e ast::Expr>) -> Checked<(Vec<Expr>, Type)> {
-        let (mut items, mut shared) = (Vec::new(), Type::from(Kind::Never));
+        let (mut items, mut shared) = (Vec::with_capacity(exprs.size_hint().0), Type::from(Kind::Never));
         for expr in exprs {
             let (item, ty) = self.expr(expr)?;
             shared = self.join(&shared, &ty, expr.span)?;
@@ -244,7 +246,7 @@ impl Checker<'_> {
         match ty.kind {
             Kind::Record(number, _) => {
                 let fields = &self.declared.schema.records[number];
-                let index = fields.iter().position(|declared| declared.name == field.text);
+                let index = fields.iter().position(|declared| declared.name == *field.text);
                 let names = fields.iter().map(|declared| declared.name.as_str());
                 index
                     .map(|index| (index, fields[index].ty.clone()))

@@ -19,7 +19,7 @@ impl Checker<'_> {
             let (name, target) = (&declared.syntax.name, &self.target.info().name);
             let reader = self.target.read_fact(&name.text);
             if reader.is_some() && self.is_known_to_fit(name.span.file) {
-                let (name, ty) = (name.text.clone(), declared.ty.clone());
+                let (name, ty) = (name.text.to_string(), declared.ty.clone());
                 global.deferred = Some(Deferred { name, ty, selections: Default::default() });
                 global.initial.expr = Expr::Fact(index, declared.syntax.name.span);
                 continue;

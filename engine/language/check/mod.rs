@@ -12,15 +12,15 @@ mod scope;
 mod stmt;
 mod template;
 
-use std::rc::Rc;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
+use super::builtins::Builtin;
 use super::files::{Files, RuleFile};
 use super::program::{Body, Clause, Expr, Global, OpcodePattern, Program, Routine};
 use super::syntax::ast::{self, GlobalKind, RoutineKind, Span};
-use super::types::{Kind, Type};
+use super::types::{Kind, Signature, Type};
 use crate::diagnostic::Diagnostic;
 use crate::limits::EXPRESSIONS;
 use crate::target::Target;
@@ -53,7 +53,7 @@ fn check_files(
         target,
         files,
         declared: Declarations::default(),
-        builtins: FxHashMap::default(),
+        builtins: FxHashMap::with_capacity_and_hasher(100, Default::default()),
         scope: Scope::default(),
         size: 0,
         roots: Vec::new(),
@@ -75,8 +75,8 @@ struct Checker<'a> {
     target: &'a Target,
     files: &'a Files<'a>,
     declared: Declarations<'a>,
-    /// The signatures of the built-ins that have been looked up so far.
-    builtins: FxHashMap<&'static str, Rc<[call::Candidate]>>,
+    /// The signatures of the built-ins that have been looked up so far, by the first of each name.
+    builtins: FxHashMap<*const Builtin, Vec<call::Candidate>>,
     /// The definition that is being checked.
     scope: Scope,
     /// Counts the expressions that have been checked.
@@ -93,7 +93,7 @@ impl Checker<'_> {
             return Err(self.error(second.name.span, "a file holds one pass"));
         }
         match root.families() {
-            families @ [first, ..] if families.iter().all(|family| family.text != info.family) => {
+            families @ [first, ..] if families.iter().all(|family| *family.text != info.family) => {
                 let message =
                     format!("this pass is not for {}, whose family is `{}`", info.name, info.family);
                 Err(self.error(first.span, message))
@@ -120,10 +120,10 @@ impl Checker<'_> {
         self.load_facts(&mut globals);
         let parameters = self.declared.globals.iter().filter(|global| global.kind == GlobalKind::Param);
         Program {
-            name: pass.map_or(&self.files.get(0).source.name, |pass| &pass.name.text).clone(),
-            replaces: pass.and_then(|pass| Some(pass.replaces.as_ref()?.text.clone())),
+            name: pass.map_or(&*self.files.get(0).source.name, |pass| &pass.name.text).to_owned(),
+            replaces: pass.and_then(|pass| Some(pass.replaces.as_ref()?.text.to_string())),
             sources: self.files.iter().map(|file| file.source.clone()).collect(),
-            parameters: parameters.map(|global| global.syntax.name.text.clone()).collect(),
+            parameters: parameters.map(|global| global.syntax.name.text.to_string()).collect(),
             schema: std::mem::take(&mut self.declared.schema),
             initialisers: self.roots[strategic..].to_vec(),
             roots: std::mem::take(&mut self.roots),
@@ -139,24 +139,25 @@ impl Checker<'_> {
         let (syntax, kind) = (declared.implementation, declared.syntax.kind);
         let debug = syntax.is("debug");
         self.scope = Scope::new(syntax.name.span.file, debug);
-        for (name, ty) in declared.parameters.iter() {
+        let Signature { parameters, result } = &*declared.signature;
+        for (name, ty) in declared.parameter_names.iter().zip(parameters) {
             self.scope.bind(name, ty.clone());
         }
         let mut outline = Vec::new();
-        let conditions = syntax.conditions.iter().flatten().map(|clause| {
+        let code = syntax.code.as_ref().map(|code| code.unpack());
+        let conditions = code.as_ref().map_or(&[][..], |code| &code.conditions).iter().map(|clause| {
             outline.push((clause.span(), self.scope.locals.len()));
             self.clause(clause)
         });
-        let conditions = conditions.collect::<Checked<Vec<_>>>();
+        let conditions = all(conditions);
         let named = self.scope.locals.iter().take(outline.last().map_or(0, |last| last.1));
         let variables = named.map(|local| local.name.clone()).collect();
         let checked = conditions.and_then(|conditions| {
-            let Some(body) = &syntax.body else {
+            let Some(ast::Code { body, .. }) = code.as_deref() else {
                 let message = format!("nothing overrides this hook for {}", self.target.info().name);
                 return Err(self.error(syntax.name.span, message));
             };
-            let result =
-                if kind == RoutineKind::Rule { Kind::Nothing.into() } else { declared.result.clone() };
+            let result = if kind == RoutineKind::Rule { Kind::Nothing.into() } else { result.clone() };
             (self.scope.may_act, self.scope.result) = (kind != RoutineKind::Fn, Some(result.clone()));
             let body =
                 if result.kind == Kind::Nothing { self.effect(body)?.0 } else { self.expect(body, &result)? };
@@ -164,7 +165,7 @@ impl Checker<'_> {
         });
         let (conditions, expr) = self.recover(checked).unwrap_or_default();
         let opcodes = match conditions.first() {
-            Some(Clause::Match(Expr::Local(0), patterns)) if !declared.parameters.is_empty() => {
+            Some(Clause::Match(Expr::Local(0), patterns)) if !parameters.is_empty() => {
                 match &patterns[0].opcode {
                     OpcodePattern::Among(test) => Some(test.clone()),
                     OpcodePattern::Dynamic(_) => None,
@@ -172,12 +173,11 @@ impl Checker<'_> {
             }
             _ => None,
         };
-        let (name, span, cached) = (syntax.name.text.clone(), syntax.name.span, syntax.is("cached"));
+        let (name, span, cached) = (syntax.name.text.to_string(), syntax.name.span, syntax.is("cached"));
         let body = Body { slots: self.scope.slots, expr };
         let reads = std::mem::take(&mut self.scope.reads);
         let calls = reads.calls.clone();
-        let bulky_parameters =
-            declared.parameters.iter().map(|parameter| self.is_bulky(&parameter.1)).collect();
+        let bulky_parameters = parameters.iter().map(|ty| self.is_bulky(ty)).collect();
         let size = self.scope.size;
         (
             Routine {
@@ -240,7 +240,7 @@ impl Checker<'_> {
                 .push(self.error(name.span, format!("the value of `{}` cannot depend on {what}", name.text)));
         }
         let value = OnceLock::new();
-        let setting = settings.iter().rfind(|(key, _)| key.replace('-', "_") == name.text);
+        let setting = settings.iter().rfind(|(key, _)| key.replace('-', "_") == *name.text);
         if let (GlobalKind::Param, Some((_, text))) = (global.kind, setting) {
             let set = self.setting(name, text, &global.ty);
             self.recover(set).map(|set| value.set(set));
@@ -276,6 +276,16 @@ impl Checker<'_> {
         let error = self.error(span, format!("expected {wanted}, but this is {found}"));
         advise_on_types(error, [found])
     }
+}
+
+/// Gathers results in a vector with no room to spare, where `collect` would leave room for at least four.
+#[inline]
+fn all<T>(results: impl Iterator<Item = Checked<T>>) -> Checked<Vec<T>> {
+    let mut found = Vec::with_capacity(results.size_hint().0);
+    for result in results {
+        found.push(result?);
+    }
+    Ok(found)
 }
 
 /// Adds the usual ways out when a value of one of these types does not fit.

@@ -5,7 +5,7 @@ use super::super::program::{
 };
 use super::super::syntax::ast::{self, Atom, ExprKind, Line, Term};
 use super::super::types::{Kind, Type};
-use super::{Checked, Checker, Typed};
+use super::{Checked, Checker, Typed, all};
 use crate::target::{Opcode, OpcodeFlags, SubReg};
 
 impl Checker<'_> {
@@ -21,10 +21,9 @@ impl Checker<'_> {
             _ if ty.present().kind != Kind::Instr => {
                 Err(self.error(quote.span, format!("a pattern matches an instr, not {ty}")))
             }
-            ExprKind::Quote(lines) if !lines.is_empty() => Ok(Clause::Match(
-                subject,
-                lines.iter().map(|line| self.pattern(line)).collect::<Checked<_>>()?,
-            )),
+            ExprKind::Quote(lines) if !lines.is_empty() => {
+                Ok(Clause::Match(subject, all(lines.iter().map(|line| self.pattern(line)))?))
+            }
             _ => Err(self.error(quote.span, "expected an instruction in backquotes")),
         }
     }
@@ -100,10 +99,9 @@ impl Checker<'_> {
         if let Some(early) = terms.iter().rev().skip(1).find(|term| term.spread) {
             return Err(self.error(early.span, "`...` must come last"));
         }
-        terms
+        all(terms
             .iter()
-            .map(|term| Ok(OperandPattern { flags: self.operand_flags(term)?, shape: self.shape(term)? }))
-            .collect()
+            .map(|term| Ok(OperandPattern { flags: self.operand_flags(term)?, shape: self.shape(term)? })))
     }
 
     fn shape(&mut self, term: &Term) -> Checked<Shape> {
@@ -160,8 +158,8 @@ impl Checker<'_> {
 
     /// `_`, or `?name` for a name that has no value yet. A name that has one is compared.
     fn new_name(&mut self, atom: &Atom, ty: Type) -> Option<Capture> {
-        match atom.expr.as_name()? {
-            "_" => Some(Capture::Ignore),
+        match atom.expr.as_word()? {
+            name if name == "_" => Some(Capture::Ignore),
             name if atom.spliced && !self.is_variable(name) => Some(Capture::Bind(self.scope.bind(name, ty))),
             _ => None,
         }

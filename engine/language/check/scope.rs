@@ -1,7 +1,10 @@
 //! What is known inside one definition: its variables, what it may do and what it reads.
 
+use std::fmt::Display;
+
 use rustc_hash::FxHashMap;
 
+use super::super::syntax::ast::Word;
 use super::super::types::Type;
 use super::{Checked, Checker, Span};
 
@@ -31,7 +34,7 @@ pub struct Scope {
 }
 
 pub struct Local {
-    pub name: String,
+    pub name: Word,
     pub ty: Type,
     pub mutable: bool,
     pub used: bool,
@@ -53,11 +56,11 @@ impl Scope {
         Self { file, debug, ..Self::default() }
     }
 
-    pub fn bind(&mut self, name: &str, ty: Type) -> usize {
+    pub fn bind(&mut self, name: &Word, ty: Type) -> usize {
         let slot = self.locals.len();
-        let hidden = (slot >= FEW).then(|| self.by_name.insert(name.to_owned(), slot)).flatten();
+        let hidden = (slot >= FEW).then(|| self.by_name.insert(name.to_string(), slot)).flatten();
         self.locals.push(Local {
-            name: name.to_owned(),
+            name: name.clone(),
             ty,
             mutable: false,
             used: false,
@@ -73,15 +76,15 @@ impl Scope {
         self.by_name.get(name).copied().or_else(early).filter(|_| name != "_")
     }
 
-    /// Ends the variables from a slot on, and gives them.
-    fn end(&mut self, first: usize) -> Vec<Local> {
+    /// Ends the variables from a slot on.
+    fn end(&mut self, first: usize) {
         for local in self.locals.iter().skip(first.max(FEW)).rev() {
             match local.hidden {
-                Some(slot) => self.by_name.insert(local.name.clone(), slot),
-                None => self.by_name.remove(&local.name),
+                Some(slot) => self.by_name.insert(local.name.to_string(), slot),
+                None => self.by_name.remove(local.name.as_str()),
             };
         }
-        self.locals.split_off(first)
+        self.locals.truncate(first);
     }
 }
 
@@ -121,19 +124,26 @@ impl Checker<'_> {
     pub(super) fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
         let (outer, errors) = (self.scope.locals.len(), self.errors.len());
         let checked = check(self);
-        let ended = self.scope.end(outer);
-        let unused = ended.iter().filter(|local| !local.used && !local.name.starts_with('_'));
-        match unused.filter_map(|local| Some((local.drawn_at?, &local.name))).next() {
-            Some((span, name)) if checked.is_ok() && self.errors.len() == errors => Err(self
-                .error(span, format!("`{name}` is a new variable here, and nothing uses it"))
-                .suggest(name, self.scope.locals.iter().map(|local| local.name.as_str()))
-                .help("write `_` if that is meant")),
-            _ => checked,
-        }
+        let ended = self.end_scope(outer, checked.is_ok() && self.errors.len() == errors);
+        ended.and(checked)
+    }
+
+    /// Ends the variables from a slot on. If all else is well, a generator's variable must have been used.
+    fn end_scope(&mut self, first: usize, is_faultless: bool) -> Checked<()> {
+        let (outer, ended) = self.scope.locals.split_at(first);
+        let unused = ended.iter().filter(|local| is_faultless && !local.used && !local.name.starts_with('_'));
+        let fault =
+            unused.filter_map(|local| Some((local.drawn_at?, &local.name))).next().map(|(span, name)| {
+                self.error(span, format!("`{name}` is a new variable here, and nothing uses it"))
+                    .suggest(name, outer.iter().map(|local| local.name.as_str()))
+                    .help("write `_` if that is meant")
+            });
+        self.scope.end(first);
+        fault.map_or(Ok(()), Err)
     }
 
     /// Notes that something here edits the function or the pass's state.
-    pub(super) fn act(&mut self, span: Span, what: &str) -> Checked<()> {
+    pub(super) fn act(&mut self, span: Span, what: impl Display) -> Checked<()> {
         self.scope.effects += 1;
         if self.scope.may_act {
             return Ok(());

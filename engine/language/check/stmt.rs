@@ -10,7 +10,7 @@ impl Checker<'_> {
     /// A block gives the value of its last statement, if one is wanted.
     pub(super) fn block(&mut self, statements: &[Stmt], valued: bool) -> Checked<Typed> {
         self.scoped(|this| {
-            let (mut steps, mut ty) = (Vec::new(), Type::from(Kind::Nothing));
+            let (mut steps, mut ty) = (Vec::with_capacity(statements.len()), Type::from(Kind::Nothing));
             for (index, statement) in statements.iter().enumerate() {
                 let is_last = index + 1 == statements.len();
                 let checked = match statement {
@@ -158,12 +158,12 @@ impl Checker<'_> {
     fn rule_for(&mut self, name: &Name, item: &Type) -> Checked<usize> {
         let routines = &self.declared.routines;
         let fitting = self.routines_named(&name.text).into_iter().find(|&index| {
-            let takes = matches!(&routines[index].parameters[..], [(_, ty)] if ty.accepts(item, &mut Bindings::new()));
+            let takes = matches!(&routines[index].signature.parameters[..], [ty] if ty.accepts(item, &mut Bindings::new()));
             takes && routines[index].syntax.kind == RoutineKind::Rule
         });
         let Some(index) = fitting else {
             let rules = routines.iter().filter(|routine| routine.syntax.kind == RoutineKind::Rule);
-            let others = rules.map(|rule| rule.syntax.name.text.as_str()).filter(|other| *other != name.text);
+            let others = rules.map(|rule| rule.syntax.name.text.as_str()).filter(|other| name.text != *other);
             let message = format!("there is no rule `{}` that takes one {item}", name.text);
             let error = self.error(name.span, message);
             return Err(match self.routines_named(&name.text).is_empty() {

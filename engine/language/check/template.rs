@@ -3,7 +3,7 @@
 use super::super::program::{Draft, Expr, InstrDraft, OperandDraft};
 use super::super::syntax::ast::{Atom, Line, Name, Term};
 use super::super::types::{Kind, Type};
-use super::{Checked, Checker, Typed};
+use super::{Checked, Checker, Typed, all};
 use crate::mir::{InstrFlags, RegFlags};
 use crate::target::{Opcode, OpcodeFlags};
 
@@ -20,7 +20,7 @@ const OPERAND_FLAGS: [(&str, RegFlags); 7] = [
 impl Checker<'_> {
     pub(super) fn template(&mut self, lines: &[Line]) -> Checked<Typed> {
         self.scope.reads.code = true;
-        let drafts = lines.iter().map(|line| self.draft(line)).collect::<Checked<_>>()?;
+        let drafts = all(lines.iter().map(|line| self.draft(line)))?;
         Ok((Expr::Template(drafts), Type::from(Kind::Draft).list()))
     }
 
@@ -42,7 +42,7 @@ impl Checker<'_> {
         }
         let results = line.results.iter().map(|term| (term, RegFlags::DEF));
         let terms = results.chain(line.inputs.iter().map(|term| (term, RegFlags::empty())));
-        let operands = terms.map(|(term, role)| self.operand_draft(term, role)).collect::<Checked<_>>()?;
+        let operands = all(terms.map(|(term, role)| self.operand_draft(term, role)))?;
         let memory = line.memory.as_ref().map(|term| self.memory(term)).transpose()?;
         Ok(Draft::Instr(Box::new(InstrDraft {
             opcode,
@@ -122,7 +122,7 @@ impl Checker<'_> {
         while let (Kind::Record(..) | Kind::Tuple, [Atom { spliced: false, expr }, rest @ ..]) =
             (&typed.1.kind, path)
         {
-            let field = Name { text: expr.as_name().unwrap_or_default().to_owned(), span: expr.span };
+            let field = Name { text: expr.as_word().cloned().unwrap_or_default(), span: expr.span };
             (typed, path) = (self.field_of(typed, &field)?, rest);
         }
         Ok((typed, path))
@@ -157,7 +157,7 @@ impl Checker<'_> {
     }
 
     fn flag<F: Copy>(&self, flag: &Name, known: &[(&str, F)]) -> Checked<F> {
-        known.iter().find(|(name, _)| *name == flag.text).map(|(_, bits)| *bits).ok_or_else(|| {
+        known.iter().find(|(name, _)| flag.text == *name).map(|(_, bits)| *bits).ok_or_else(|| {
             if matches!(flag.text.as_str(), "killed" | "dead") {
                 return self
                     .error(flag.span, format!("`{}` comes from liveness, never from a rule", flag.text));

@@ -1,23 +1,16 @@
 //! A rule file as written, before any name is resolved.
 
-use std::cell::Cell;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-thread_local! {
-    /// The number of the file whose tree is being decoded. It depends on the pass that imports the file.
-    pub(super) static DECODED_FILE: Cell<usize> = const { Cell::new(0) };
-}
-
-fn decoded_file() -> usize {
-    DECODED_FILE.get()
-}
+use super::encoded::{Packed, file_being_decoded};
+pub use super::word::Word;
 
 /// A range of bytes in one of the files of a pass.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {
-    #[serde(skip, default = "decoded_file")]
+    #[serde(skip, default = "file_being_decoded")]
     pub file: usize,
     pub start: u32,
     pub end: u32,
@@ -35,11 +28,12 @@ impl Span {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Name {
-    pub text: String,
+    pub text: Word,
     pub span: Span,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct File {
     pub imports: Vec<Import>,
     pub passes: Vec<Pass>,
@@ -100,15 +94,25 @@ pub struct Parameter {
 
 /// A function, an action or a rule.
 #[derive(Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Routine {
     pub kind: RoutineKind,
     pub modifiers: Vec<Name>,
     pub name: Name,
     pub parameters: Vec<Parameter>,
     pub result: Option<TypeName>,
+    /// Whether it is written like a rule, with a `do`.
+    pub has_do: bool,
+    /// The name that its first condition matches against a pattern.
+    pub subject: Option<Word>,
+    pub code: Option<Packed>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Code {
     /// A rule's `match` and `where` parts.
-    pub conditions: Option<Vec<Clause>>,
-    pub body: Option<Expr>,
+    pub conditions: Vec<Clause>,
+    pub body: Expr,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -199,7 +203,7 @@ pub enum ExprKind {
     Text(String),
     /// A text with values in braces.
     Format(Vec<Expr>),
-    Name(String),
+    Name(Word),
     Register(String),
     /// `%class.gr32` and the like: the kind and the name.
     TargetName(String, String),
@@ -310,6 +314,10 @@ impl Clause {
 
 impl Expr {
     pub fn as_name(&self) -> Option<&str> {
+        self.as_word().map(Word::as_str)
+    }
+
+    pub fn as_word(&self) -> Option<&Word> {
         match &self.kind {
             ExprKind::Name(name) => Some(name),
             _ => None,

@@ -113,7 +113,7 @@ impl Builder<'_> {
         let kind = match node.as_rule() {
             Rule::text => return self.text(node),
             Rule::quote => return self.quote(node),
-            Rule::name | Rule::position => ExprKind::Name(text.to_owned()),
+            Rule::name | Rule::position => ExprKind::Name(text.into()),
             Rule::number | Rule::signed => self.number(node)?,
             Rule::register => ExprKind::Register(text[1..].to_owned()),
             Rule::target_name => {

@@ -1,6 +1,7 @@
 //! Builds the definitions at the top level of a file, and types.
 
 use super::ast::*;
+use super::encoded::Packed;
 use super::{Builder, Node, Parsed, Rule, child, children, find, first_child};
 
 impl Builder<'_> {
@@ -37,7 +38,7 @@ impl Builder<'_> {
         let Expr { span, kind: ExprKind::Text(path) } = self.text(&text)? else {
             return Err(self.error(&text, "the path of an import must be a plain text"));
         };
-        Ok(Import { path: Name { text: path, span }, families: self.families(node) })
+        Ok(Import { path: Name { text: path.into(), span }, families: self.families(node) })
     }
 
     fn families(&self, node: &Node) -> Vec<Name> {
@@ -75,7 +76,15 @@ impl Builder<'_> {
             }
         }
         let (name, modifiers) = (self.name(&child(node, Rule::name)), self.names(node, Rule::modifier));
-        Ok(Routine { kind, modifiers, name, parameters, result, conditions, body })
+        let (has_do, conditions) = (conditions.is_some(), conditions.unwrap_or_default());
+        let subject = match conditions.first() {
+            Some(Clause::Expr(Expr { kind: ExprKind::Binary(Operator::Is, subject, _), .. })) => {
+                subject.as_word().cloned()
+            }
+            _ => None,
+        };
+        let code = body.map(|body| Packed::Parsed(Box::new(Code { conditions, body })));
+        Ok(Routine { kind, modifiers, name, parameters, result, has_do, subject, code })
     }
 
     /// A rule's `match x: PATTERN` is the clause `x is PATTERN`.
@@ -116,7 +125,7 @@ impl Builder<'_> {
     pub(super) fn type_name(&self, node: &Node) -> TypeName {
         let inner = first_child(node);
         let arguments: Vec<_> = children(&inner, Rule::type_name).map(|ty| self.type_name(&ty)).collect();
-        let named = |text: &str| Name { text: text.to_owned(), span: self.span(node) };
+        let named = |text: &str| Name { text: text.into(), span: self.span(node) };
         let name = match inner.as_rule() {
             Rule::list_type if arguments.len() == 1 => named("[]"),
             Rule::list_type => named("[:]"),

@@ -2,10 +2,12 @@
 
 mod advice;
 pub mod ast;
+mod encoded;
 mod expr;
 mod item;
 mod quote;
 mod stmt;
+mod word;
 
 use std::cell::Cell;
 use std::num::NonZeroUsize;
@@ -18,6 +20,10 @@ use pest::iterators::Pair;
 
 use crate::limits::{RULE_BYTES, RULE_NESTING};
 use ast::{Name, Span};
+#[cfg(embedded)]
+pub use encoded::decode;
+#[cfg(not(embedded))]
+pub use encoded::encode;
 
 /// The version of the language that this engine reads.
 pub const VERSION: u32 = 1;
@@ -66,12 +72,6 @@ pub fn parse(text: &str, file: usize) -> Parsed<ast::File> {
     }
     builder.check_limits()?;
     builder.file(builder.start(Rule::file)?)
-}
-
-/// A tree that the build has encoded. Its spans will carry the number `file`.
-pub fn decode(bytes: &[u8], file: usize) -> ast::File {
-    ast::DECODED_FILE.set(file);
-    postcard::from_bytes(bytes).expect("the build encoded a tree")
 }
 
 struct Builder<'s> {
@@ -166,7 +166,7 @@ impl<'s> Builder<'s> {
     }
 
     fn name(&self, node: &Node) -> Name {
-        Name { text: node.as_str().to_owned(), span: self.span(node) }
+        Name { text: node.as_str().into(), span: self.span(node) }
     }
 
     fn names(&self, node: &Node, rule: Rule) -> Vec<Name> {

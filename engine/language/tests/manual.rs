@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::super::builtins::{Effect, TABLES};
+use super::super::types::Signature;
 use super::{LOOP, apply};
 
 #[test]
@@ -33,7 +34,7 @@ fn the_list_of_builtins_is_current() {
     for table in TABLES {
         write!(page, "\n## {}\n\n| Function | | Gives or does |\n|---|---|---|\n", table.title).unwrap();
         for builtin in table.builtins {
-            let (parameters, result) = builtin.types();
+            let Signature { parameters, result } = builtin.types();
             assert!(parameters.iter().all(|ty| builtin.signature.contains(&format!(": {ty}"))));
             let ends = [format!("-> {result}"), "-> never".to_owned(), ")".to_owned()];
             assert!(ends.iter().any(|end| builtin.signature.ends_with(end)), "{}", builtin.signature);
