@@ -1,14 +1,14 @@
 //! What each operation does. It has a small function of its own, so the loop that runs them is a few instructions.
 
-use std::cmp::Ordering;
 use std::mem::{forget, replace, take};
 
 use super::super::builtins::Native;
 use super::super::compile::{Action, Label, NOWHERE, Op, Site};
 use super::super::facts::Converter;
-use super::super::program::{Query, Step};
+use super::super::program::Step;
 use super::super::syntax::ast::Operator;
 use super::super::value::{List, Map, Object, Value, push};
+use super::sort::sort;
 use super::{Machine, operator, path, template};
 use crate::diagnostic::Diagnostic;
 
@@ -330,18 +330,4 @@ fn make_list<const COUNT: usize>(registers: &mut [Value], site: &Site) -> Label 
         Object::List(List::from_buf_and_len(items, COUNT))
     });
     site.give(registers, list)
-}
-
-/// Rows whose keys are equal stay in the order in which they were found.
-fn sort(query: &Query, rows: &[Value], width: usize) -> Value {
-    let keys = query.order.len();
-    let mut sorted: Vec<_> = rows.chunks(keys + width).collect();
-    sorted.sort_by(|one, other| {
-        let pairs = query.order.iter().zip(one.iter().zip(*other));
-        let mut orders = pairs.map(|((_, descending), (a, b))| if *descending { b.cmp(a) } else { a.cmp(b) });
-        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
-    });
-    let mut values = Vec::with_capacity(sorted.len() * width);
-    sorted.into_iter().for_each(|row| values.extend_from_slice(&row[keys..]));
-    List::from_vec(values).into()
 }

@@ -8,6 +8,7 @@ mod operator;
 mod path;
 mod pattern;
 mod show;
+mod sort;
 mod template;
 
 use std::sync::Arc;
