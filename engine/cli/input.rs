@@ -19,7 +19,7 @@ const STANDARD_INPUT: &str = "<stdin>";
 /// How many unknown opcodes get a warning of their own.
 const UNKNOWN_SHOWN: usize = 20;
 
-#[derive(Args)]
+#[derive(Args, Debug, Default)]
 pub struct Options {
     /// A shipped target or a target file [default: what the input names]
     #[arg(long, value_name = "NAME|FILE.ron")]

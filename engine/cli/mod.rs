@@ -8,6 +8,7 @@ mod limits;
 mod llc;
 mod output;
 mod passes;
+mod plain;
 mod print;
 mod rules;
 mod show;
@@ -18,7 +19,7 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::diagnostic::Diagnostic;
@@ -92,8 +93,7 @@ pub fn main() -> ExitCode {
 /// Runs the command line.
 pub fn exit_status() -> u8 {
     temporary::catch_signals();
-    let usual = parse_alone("apply").map(Command::Apply).or_else(|| parse_alone("print").map(Command::Print));
-    let outcome = match usual.unwrap_or_else(|| Arguments::parse().command) {
+    let outcome = match plain::parse(std::env::args_os().skip(1)).unwrap_or_else(parse) {
         Command::Apply(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Print(command) => command.run(),
@@ -113,14 +113,9 @@ pub fn exit_status() -> u8 {
     status as u8
 }
 
-/// Reads the command line if it is a correct call of this subcommand that changes no limit. That spares the time to
-/// describe all the others.
-fn parse_alone<T: Args>(name: &'static str) -> Option<T> {
-    let arguments = || std::env::args_os().skip(1);
-    arguments().next().filter(|first| first == name)?;
-    let command = T::augment_args(clap::Command::new(name));
-    let mut matches = command.try_get_matches_from(arguments()).ok()?;
-    T::from_arg_matches_mut(&mut matches).ok()
+#[inline(never)]
+fn parse() -> Command {
+    Arguments::parse().command
 }
 
 fn completions(shell: Shell) -> Outcome {

@@ -14,7 +14,7 @@ use crate::spool::Spool;
 /// A file is written in whole blocks of this size, which Linux takes in much faster than other pieces.
 const BLOCK: usize = 64 << 10;
 
-#[derive(Args)]
+#[derive(Args, Debug, Default)]
 pub struct Output {
     /// Write to this file [default: standard output]
     #[arg(short, long, value_name = "FILE")]

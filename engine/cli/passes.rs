@@ -11,7 +11,7 @@ use crate::driver::{self, Pipeline};
 use crate::language::{Failure, RuleFile, RunOptions};
 use crate::target::Target;
 
-#[derive(Args)]
+#[derive(Args, Debug)]
 #[command(next_help_heading = "Running passes")]
 pub struct PassOptions {
     /// Give a parameter of the passes a value
@@ -44,6 +44,21 @@ pub struct PassOptions {
 pub struct Stopped {
     pub status: Status,
     pub errors: Vec<Diagnostic>,
+}
+
+impl Default for PassOptions {
+    fn default() -> Self {
+        Self {
+            settings: Vec::new(),
+            verify: false,
+            validate: false,
+            check_debug: false,
+            functions: Vec::new(),
+            allow_unknown: false,
+            max_firings: None,
+            max_steps: RunOptions::default().steps,
+        }
+    }
 }
 
 impl PassOptions {

@@ -12,7 +12,7 @@ use crate::mir::Jobs;
 /// Less than this is printed in a few milliseconds, and is not worth a thread.
 const BYTES_FOR_THREADS: u64 = 8 << 20;
 
-#[derive(Args)]
+#[derive(Args, Debug)]
 pub struct Print {
     /// A MIR file, or - for standard input
     input: PathBuf,
@@ -23,6 +23,10 @@ pub struct Print {
 }
 
 impl Print {
+    pub fn plain(input: PathBuf, output: Output) -> Self {
+        Self { input, options: Options::default(), output }
+    }
+
     pub fn run(self) -> Outcome {
         let input = Input::open(&self.input, &self.options, None)?;
         let Input { module, target } = &input;

@@ -28,7 +28,7 @@ Examples:
   ruleng apply mine.rules in.mir --explain my_rule
   ruleng apply mine.rules tests/ --in-place";
 
-#[derive(Args)]
+#[derive(Args, Debug, Default)]
 #[command(after_help = EXAMPLES, override_usage = "ruleng apply [OPTIONS] <RULES>... <INPUT>")]
 pub struct Apply {
     /// Rule files or names of shipped passes, to run in order, and then a MIR file or - for standard input
@@ -74,6 +74,10 @@ pub struct Apply {
 }
 
 impl Apply {
+    pub fn plain(rules: Vec<PathBuf>, output: Output) -> Self {
+        Self { rules, output, ..Self::default() }
+    }
+
     pub fn run(mut self) -> Outcome {
         self.input = self.rules.pop().unwrap_or_default();
         if self.rules.is_empty() {

@@ -1,25 +1,37 @@
 //! A progress bar on standard error, for a run that takes long and only on a terminal.
 
-use std::time::Duration;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 const DELAY: Duration = Duration::from_secs(1);
 
-pub struct Progress(ProgressBar);
+pub struct Progress {
+    functions: u64,
+    done: AtomicU64,
+    started: Instant,
+    bar: OnceLock<ProgressBar>,
+}
 
 impl Progress {
     pub fn new(functions: usize) -> Self {
-        let bar = ProgressBar::with_draw_target(Some(functions as u64), ProgressDrawTarget::hidden());
-        Self(bar.with_finish(ProgressFinish::AndClear))
+        Self { functions: functions as u64, done: 0.into(), started: Instant::now(), bar: OnceLock::new() }
     }
 
     pub fn advance(&self) {
-        if self.0.is_hidden() && self.0.elapsed() > DELAY {
-            let style = ProgressStyle::with_template("{bar:40} {pos}/{len} functions, {elapsed}");
-            self.0.set_style(style.expect("the template is valid"));
-            self.0.set_draw_target(ProgressDrawTarget::stderr());
+        let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
+        if self.started.elapsed() > DELAY {
+            self.bar.get_or_init(|| self.new_bar()).set_position(done);
         }
-        self.0.inc(1);
+    }
+
+    fn new_bar(&self) -> ProgressBar {
+        let style = ProgressStyle::with_template("{bar:40} {pos}/{len} functions, {elapsed}");
+        ProgressBar::new(self.functions)
+            .with_style(style.expect("the template is valid"))
+            .with_elapsed(self.started.elapsed())
+            .with_finish(ProgressFinish::AndClear)
     }
 }
