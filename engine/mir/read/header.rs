@@ -85,7 +85,7 @@ impl Parser<'_> {
         self.function.written.registers.reserve(items.len());
         for item in items {
             match item {
-                Item::Plain { id, id_at, class } => {
+                Item::Plain { id, id_at, class, preferred } => {
                     let class = class.start as usize..class.end as usize;
                     let name = &source[class.clone()];
                     match self.target.class(name) {
@@ -100,6 +100,13 @@ impl Parser<'_> {
                                 self.list_register(VReg(*id), *id_at as usize..class.start - CLASS.len())?;
                             self.declare(reg, name, class)?;
                         }
+                    }
+                    if !preferred.is_empty() {
+                        let name = self
+                            .function
+                            .texts
+                            .intern(&source[preferred.start as usize..preferred.end as usize]);
+                        self.function.vreg_mut(VReg(*id)).preferred = Some(name);
                     }
                     self.function.written.lists_preferred = true;
                     self.function.written.lists_flags = true;

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::quick::Sight;
+use crate::mir::is_name_byte;
 
 const KEY: &str = "\nregisters:";
 const ID: &[u8; 6] = b"{ id: ";
@@ -17,8 +18,8 @@ pub struct Listed {
 }
 
 pub enum Item {
-    /// An entry with an empty `preferred-register` and empty `flags`.
-    Plain { id: u32, id_at: u32, class: Range<u32> },
+    /// An entry with empty `flags`, whose `preferred-register` is empty or physical.
+    Plain { id: u32, id_at: u32, class: Range<u32>, preferred: Range<u32> },
     /// Any other entry, from its brace.
     Other(Range<u32>),
 }
@@ -45,10 +46,16 @@ fn plain(bytes: &[u8], brace: usize) -> Option<(Item, usize)> {
     let start = sight.eat(CLASS).then_some(brace + sight.at)?;
     sight.skip_word()?;
     let end = brace + sight.at;
-    let rest = bytes[end..].strip_prefix(b", preferred-register: '', ")?;
+    let hint = bytes[end..].strip_prefix(b", preferred-register: '")?;
+    let length =
+        hint.strip_prefix(b"$").map_or(0, |name| 1 + name.iter().take_while(|&&it| is_name_byte(it)).count());
+    let rest = hint[length..].strip_prefix(b"', ")?;
     let rest = rest.strip_prefix(b"\n      ").unwrap_or(rest).strip_prefix(b"flags: [  ] }")?;
-    let [id_at, start, end] = [brace + ID.len(), start, end].map(|at| at as u32);
-    (start < end).then(|| (Item::Plain { id, id_at, class: start..end }, bytes.len() - rest.len()))
+    let hint = bytes.len() - hint.len();
+    let [id_at, start, end, hint, hint_end] =
+        [brace + ID.len(), start, end, hint, hint + length].map(|at| at as u32);
+    let item = Item::Plain { id, id_at, class: start..end, preferred: hint..hint_end };
+    (start < end).then_some((item, bytes.len() - rest.len()))
 }
 
 fn other(bytes: &[u8], brace: usize) -> Option<(Item, usize)> {

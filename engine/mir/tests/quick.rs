@@ -42,3 +42,16 @@ fn numbers_are_written_in_full() {
         assert_eq!(text, format!("é{number}"));
     }
 }
+
+#[test]
+fn a_register_is_listed_alike_in_the_layout_of_llc_and_in_another() {
+    let read = |hint: &str, gap: &str| {
+        let entry =
+            |id| format!("  - {{ id: {id}, class: gr64,{gap}preferred-register: '{hint}', flags: [  ] }}\n");
+        reprint(X86, &format!("name: f\nregisters:\n{}{}body: |\n{BODY}...\n", entry(1), entry(0))).unwrap()
+    };
+    for hint in ["", "$rax", "$", "%0", "$rax ", "$r''x"] {
+        assert_eq!(read(hint, " "), read(hint, "  "));
+    }
+    assert!(read("$rax", " ").contains("{ id: 1, class: gr64, preferred-register: '$rax', flags: [  ] }"));
+}
