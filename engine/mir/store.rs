@@ -1,7 +1,7 @@
 //! Where the text of a module stays while its functions are read one at a time.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
@@ -64,9 +64,8 @@ impl Read for Reader<'_> {
             Store::Text(source) => (&source.text.as_bytes()[self.at as usize..]).read(buffer)?,
             Store::Bytes(bytes) => (&bytes[self.at as usize..]).read(buffer)?,
             Store::File(file, known) => {
-                let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
-                file.seek(SeekFrom::Start(self.at))?;
-                let count = file.read(buffer)?;
+                let file = file.lock().unwrap_or_else(PoisonError::into_inner);
+                let count = read_at(&file, buffer, self.at)?;
                 if stamp(&file)? != *known {
                     return Err(changed());
                 }
@@ -76,6 +75,17 @@ impl Read for Reader<'_> {
         self.at += count as u64;
         Ok(count)
     }
+}
+
+#[cfg(unix)]
+fn read_at(file: &File, buffer: &mut [u8], at: u64) -> io::Result<usize> {
+    std::os::unix::fs::FileExt::read_at(file, buffer, at)
+}
+
+#[cfg(not(unix))]
+fn read_at(mut file: &File, buffer: &mut [u8], at: u64) -> io::Result<usize> {
+    io::Seek::seek(&mut file, io::SeekFrom::Start(at))?;
+    file.read(buffer)
 }
 
 fn stamp(file: &File) -> io::Result<Stamp> {

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use super::Tables;
 use super::load::{self, Reader};
 use super::store::Stored;
 
@@ -33,14 +34,21 @@ pub fn embed(folder: &Path, out: &Path) -> Result<(), Box<dyn std::error::Error>
         writeln!(code, "({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {file:?}))),")?;
     }
     let mut reader = Reader::new(&[]);
-    let (mut image, mut targets) = (Image::default(), Vec::new());
+    let (mut image, mut targets, mut infos) = (Image::default(), Vec::new(), Vec::new());
     for file in files.iter().filter(|file| file.parent() == Some(folder)) {
         let (tables, mut columns) = (load::load(&mut reader, file)?, Vec::new());
         tables.write(&mut columns);
+        infos.push(tables.records.get(Tables::INFO).to_vec());
         targets
             .push(format!("&{:?}", columns.into_iter().map(|column| image.add(column)).collect::<Vec<_>>()));
     }
     writeln!(code, "];\nconst COLUMNS: [&[(usize, usize)]; {}] = [{}];", targets.len(), targets.join(",\n"))?;
+    writeln!(
+        code,
+        "const INFOS: [&[u8]; {}] = [{}];",
+        infos.len(),
+        infos.iter().map(|info| format!("&{info:?},")).collect::<String>()
+    )?;
     fs::write(out.join("targets.bin"), image.bytes)?;
     Ok(fs::write(out.join("targets.rs"), code)?)
 }

@@ -8,7 +8,8 @@ use super::load::{self, Reader, Source};
 use super::store::Stored;
 use super::{LoadError, Release, Tables, Target, TargetInfo};
 
-// `SOURCES`, the text of each file under `targets/`, and `COLUMNS`, where each target's tables are in `IMAGE`.
+// `SOURCES`, the text of each file under `targets/`; `COLUMNS`, where each target's tables are in `IMAGE`; and `INFOS`,
+// a copy of each encoded `TargetInfo`, so that choosing a target touches no page of the others.
 include!(concat!(env!("OUT_DIR"), "/targets.rs"));
 
 #[repr(C, align(8))]
@@ -26,10 +27,9 @@ impl Target {
 
     /// What is known of each shipped target without loading it.
     pub fn shipped_infos() -> &'static [TargetInfo] {
-        static INFOS: LazyLock<Vec<TargetInfo>> = LazyLock::new(|| {
-            (0..COLUMNS.len()).map(|index| tables(index).records.decode(Tables::INFO)).collect()
-        });
-        &INFOS
+        static DECODED: LazyLock<[TargetInfo; INFOS.len()]> =
+            LazyLock::new(|| INFOS.map(|info| postcard::from_bytes(info).expect("the build encoded it")));
+        &*DECODED
     }
 
     /// Reads a target file, with what it extends and includes.
