@@ -1,7 +1,11 @@
-//! Blocks that are not small. All threads share one `dlmalloc` heap, on huge pages where Linux has them: one of those
-//! costs less than a seventh of the page faults that it spares, unless a virtual machine's host has to back it first.
+//! Blocks that are not small. All threads share one `dlmalloc` heap, mostly on huge pages where Linux has them.
+//!
+//! A huge page costs less than a seventh of the page faults that it spares, but several times more than they do if a
+//! virtual machine's host has to back it first. So a short run gets only the first, which the run before it has most
+//! likely left ready, and goes on with small pages.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
 use std::ptr::null_mut;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -9,14 +13,19 @@ use dlmalloc::Dlmalloc;
 
 /// Blocks from this size on are the system's, which can move them without a copy and gives their memory back.
 const HUGE_BYTES: usize = 8 << 20;
-/// The heap grows by this much address space at a time, and never shrinks.
+/// The heap starts with this much address space, which has one huge page.
+const FIRST_BYTES: usize = 16 << 20;
+/// It grows by this much address space at a time, and never shrinks.
 const REGION_BYTES: usize = 32 << 20;
 const HUGE_PAGE: usize = 2 << 20;
 const PAGE: usize = 4096;
 
-static HEAP: Mutex<Dlmalloc<Regions>> = Mutex::new(Dlmalloc::new_with_allocator(Regions));
+static HEAP: Mutex<Dlmalloc<Regions>> =
+    Mutex::new(Dlmalloc::new_with_allocator(Regions { has_grown: Cell::new(false) }));
 
-struct Regions;
+struct Regions {
+    has_grown: Cell<bool>,
+}
 
 pub fn is_huge(layout: Layout) -> bool {
     layout.size() >= HUGE_BYTES
@@ -75,12 +84,13 @@ fn heap() -> MutexGuard<'static, Dlmalloc<Regions>> {
 // SAFETY: each region is new, aligned to a page, as long as is said, and never taken back.
 unsafe impl dlmalloc::Allocator for Regions {
     fn alloc(&self, size: usize) -> (*mut u8, usize, u32) {
+        let is_first = !self.has_grown.replace(true);
         // `dlmalloc` writes to the end of a region at once, so that is a small page.
-        let size = size.next_multiple_of(REGION_BYTES);
+        let size = size.next_multiple_of(if is_first { FIRST_BYTES } else { REGION_BYTES });
         let layout = Layout::from_size_align(size + PAGE, HUGE_PAGE);
         // SAFETY: the layout is not empty.
         let region = layout.map_or(null_mut(), |layout| unsafe { System.alloc(layout) });
-        (on_huge_pages(region, size), size + PAGE, 0)
+        (on_huge_pages(region, if is_first { HUGE_PAGE } else { size }), size + PAGE, 0)
     }
 
     fn remap(&self, _: *mut u8, _: usize, _: usize, _: bool) -> *mut u8 {
