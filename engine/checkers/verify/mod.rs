@@ -8,6 +8,7 @@
 //! What `llc`'s verifier refuses is an error. What it lets pass, though it is wrong, is a warning.
 
 mod blocks;
+mod live;
 mod operands;
 mod physicals;
 mod report;

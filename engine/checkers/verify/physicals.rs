@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::blocks::is_entered_unusually;
+use super::live::{LiveRegisters, with_parts};
 use super::report::{Place, Report};
 use crate::analysis::{Analysed, Bundle, Listing, Masks, Mention, UnitSet, bundle, physical_operands};
 use crate::mir::{BlockId, Function, InstrId, Reg, RegFlags, RegOperand, reg_text};
@@ -20,8 +21,7 @@ pub fn check(analysed: &mut Analysed, listing: &Listing, report: &mut Report) {
         target,
         reserved: &reserved,
         masks: Masks::default(),
-        live: Vec::new(),
-        is_live: vec![false; target.register_count()],
+        live: LiveRegisters::new(target),
         endings: Vec::new(),
         ended: FxHashMap::default(),
     };
@@ -29,7 +29,7 @@ pub fn check(analysed: &mut Analysed, listing: &Listing, report: &mut Report) {
     let pristine: Vec<_> =
         callee_saved.iter().copied().filter(|&reg| pristine.touches(target, reg)).collect();
     for (block, bundles) in listing.blocks() {
-        walk.live.drain(..).for_each(|reg| walk.is_live[reg.index()] = false);
+        walk.live.clear();
         walk.endings.clear();
         walk.ended.clear();
         pristine.iter().for_each(|&reg| walk.add(reg));
@@ -51,9 +51,7 @@ struct Walk<'a> {
     target: &'a Target,
     reserved: &'a UnitSet,
     masks: Masks,
-    /// Holds at least the registers for which `is_live` is set.
-    live: Vec<PhysReg>,
-    is_live: Vec<bool>,
+    live: LiveRegisters<'a>,
     /// What has ended registers in this block, in order, since `ended` was last brought up to date.
     endings: Vec<(PhysReg, Place)>,
     /// What last ended each register in this block. Only a fault needs it.
@@ -80,7 +78,7 @@ impl Walk<'_> {
             if (is_killed || operand.flags.contains(RegFlags::DEAD | RegFlags::DEF))
                 && !self.reserved.covers(self.target, reg)
             {
-                with_parts(self.target, reg).for_each(|part| self.is_live[part.index()] = false);
+                self.live.remove(reg);
                 self.endings.push((reg, mention.into()));
             }
         }
@@ -89,13 +87,12 @@ impl Walk<'_> {
                 let Some(clobbered) = self.masks.clobbered(function, self.target, operand.value) else {
                     continue;
                 };
-                self.live.retain(|&reg| {
-                    let is_live = &mut self.is_live[reg.index()];
-                    if *is_live && clobbered.touches(self.target, reg) {
-                        *is_live = false;
+                self.live.retain(|reg| {
+                    let ends = clobbered.touches(self.target, reg);
+                    if ends {
                         self.endings.push((reg, Place::Instr(id)));
                     }
-                    *is_live
+                    !ends
                 });
             }
         }
@@ -158,9 +155,9 @@ impl Walk<'_> {
 
     #[inline(always)]
     fn holds_something(&self, reg: PhysReg) -> bool {
-        self.is_live[reg.index()]
+        self.live.contains(reg)
             || self.reserved.touches(self.target, reg)
-            || self.target.sub_registers(reg).any(|(_, part)| self.is_live[part.index()])
+            || self.target.sub_registers(reg).any(|(_, part)| self.live.contains(part))
     }
 
     /// Then the larger register is checked in its place.
@@ -179,24 +176,14 @@ impl Walk<'_> {
 
     fn add(&mut self, reg: PhysReg) {
         // What is reserved holds something in any case.
-        if self.reserved.covers(self.target, reg) {
-            return;
+        if !self.reserved.covers(self.target, reg) {
+            self.live.add(reg);
         }
-        let (is_live, live) = (&mut self.is_live[..], &mut self.live);
-        with_parts(self.target, reg).for_each(|part| {
-            if !std::mem::replace(&mut is_live[part.index()], true) {
-                live.push(part);
-            }
-        });
     }
 
     fn name(&self, reg: PhysReg) -> String {
         reg_text(self.function, self.target, Reg::Phys(reg))
     }
-}
-
-fn with_parts(target: &Target, reg: PhysReg) -> impl Iterator<Item = PhysReg> {
-    target.sub_registers(reg).map(|part| part.1).chain([reg])
 }
 
 /// Does the block read this very register before it writes any of it?
