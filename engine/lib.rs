@@ -16,6 +16,7 @@ mod mir;
 mod report;
 mod rewrite;
 mod spool;
+mod stack;
 mod target;
 
 #[doc(hidden)]

@@ -25,5 +25,5 @@ pub use program::{Program, Routine};
 fn with_stack_for_trees<T>(work: impl FnOnce() -> T) -> T {
     const BYTES_PER_LEVEL: usize = if cfg!(debug_assertions) { 48 << 10 } else { 12 << 10 };
     let bytes = BYTES_PER_LEVEL * (RULE_NESTING.get() + EXPRESSION_PARTS.get()).max(100);
-    stacker::maybe_grow(bytes, bytes, work)
+    crate::stack::with_stack_of(bytes, work)
 }

@@ -9,11 +9,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Module;
+use crate::stack::{STACK_BYTES, with_large_stack};
 
-/// Address space only: a page costs memory once it is touched.
-const STACK_BYTES: usize = 256 << 20;
-/// The caller's stack will do if so much of it is left, as on the main thread of most programs.
-const ENOUGH_STACK: usize = 15 << 19;
 /// If less work than this is left, further threads are not worth their time and memory.
 const PATIENCE: Duration = Duration::from_millis(100);
 /// So much text takes that long at any pace.
@@ -87,17 +84,6 @@ pub fn for_each_function<T: Send, E: Send>(
     });
     let outcome = crew.lock().outcome.take().expect("the threads end only with an outcome");
     outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))
-}
-
-/// Where address space is rationed, the present stack must do.
-fn with_large_stack(work: impl FnOnce()) {
-    if stacker::remaining_stack() >= Some(ENOUGH_STACK) {
-        return work();
-    }
-    let mut probe = Vec::<u8>::new();
-    let has_room = probe.try_reserve_exact(2 * STACK_BYTES).is_ok();
-    drop(std::hint::black_box(probe));
-    if has_room { stacker::grow(STACK_BYTES, work) } else { work() }
 }
 
 /// Judges the work that is left by the pace so far.

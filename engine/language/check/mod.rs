@@ -37,11 +37,7 @@ pub fn check(
     settings: &[(String, String)],
 ) -> Result<Program, Vec<Diagnostic>> {
     let files = Files::gather(root, &target.info().family).map_err(|error| vec![error])?;
-    // The shipped files are shallow, and finding out how much stack is left takes time.
-    match files.iter().all(|file| file.is_as_shipped) {
-        true => check_files(&files, target, settings),
-        false => super::with_stack_for_trees(|| check_files(&files, target, settings)),
-    }
+    super::with_stack_for_trees(|| check_files(&files, target, settings))
 }
 
 fn check_files(
