@@ -1,15 +1,20 @@
 //! The types of the rule language, and how they fit into each other.
 
 use std::fmt;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Type {
     pub kind: Kind,
-    pub parts: Vec<Type>,
+    pub parts: Parts,
 }
+
+/// Copies of a type share them. Most types have none, and take no memory for them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parts(Option<Arc<[Type]>>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -82,26 +87,24 @@ pub struct Signature {
 /// What the variables of a generic signature stand for in one call.
 pub type Bindings = SmallVec<[(char, Type); 2]>;
 
-/// Most types have no parts, and copying those takes no call.
-impl Clone for Type {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        Self {
-            kind: self.kind.clone(),
-            parts: if self.parts.is_empty() { Vec::new() } else { self.parts.clone() },
-        }
+impl Deref for Parts {
+    type Target = [Type];
+
+    fn deref(&self) -> &[Type] {
+        self.0.as_deref().unwrap_or_default()
     }
 }
 
 impl From<Kind> for Type {
     fn from(kind: Kind) -> Self {
-        Self { kind, parts: Vec::new() }
+        Self { kind, parts: Parts(None) }
     }
 }
 
 impl Type {
-    pub fn of(kind: Kind, parts: impl Into<Vec<Self>>) -> Self {
-        Self { kind, parts: parts.into() }
+    pub fn of(kind: Kind, parts: impl IntoIterator<Item = Self, IntoIter: ExactSizeIterator>) -> Self {
+        let parts = parts.into_iter();
+        Self { kind, parts: Parts((parts.len() > 0).then(|| parts.collect())) }
     }
 
     pub fn list(self) -> Self {
@@ -122,7 +125,7 @@ impl Type {
     pub fn item(&self) -> Option<Self> {
         match self.kind {
             Kind::List | Kind::Set => Some(self.parts[0].clone()),
-            Kind::Map => Some(Self::of(Kind::Tuple, self.parts.clone())),
+            Kind::Map => Some(Self { kind: Kind::Tuple, parts: self.parts.clone() }),
             _ => None,
         }
     }
@@ -137,9 +140,9 @@ impl Type {
                 Some(self.present().join(other.present())?.optional())
             }
             _ if self.kind != other.kind || self.parts.len() != other.parts.len() => None,
-            _ if self.parts.is_empty() => Some(self.clone()),
+            _ if self.parts == other.parts => Some(self.clone()),
             _ => {
-                let parts = self.parts.iter().zip(&other.parts).map(|(ours, theirs)| ours.join(theirs));
+                let parts = self.parts.iter().zip(other.parts.iter()).map(|(ours, theirs)| ours.join(theirs));
                 Some(Self::of(self.kind.clone(), parts.collect::<Option<Vec<_>>>()?))
             }
         }
@@ -168,7 +171,7 @@ impl Type {
                     && self
                         .parts
                         .iter()
-                        .zip(&argument.parts)
+                        .zip(argument.parts.iter())
                         .all(|(ours, theirs)| ours.accepts(theirs, bindings))
             }
         }
@@ -182,10 +185,8 @@ impl Type {
                 .map_or(Kind::Never.into(), |(_, ty)| ty.clone()),
             _ if self.parts.is_empty() => self.clone(),
             Kind::Optional => self.parts[0].substitute(bindings).optional(),
-            _ => Self::of(
-                self.kind.clone(),
-                self.parts.iter().map(|part| part.substitute(bindings)).collect::<Vec<_>>(),
-            ),
+            _ if !self.mentions(&|kind| matches!(kind, Kind::Variable(_))) => self.clone(),
+            _ => Self::of(self.kind.clone(), self.parts.iter().map(|part| part.substitute(bindings))),
         }
     }
 

@@ -90,7 +90,7 @@ impl Checker<'_> {
                 Ok(Binder::Tuple(
                     parts
                         .iter()
-                        .zip(ty.parts)
+                        .zip(ty.parts.iter().cloned())
                         .map(|(part, ty)| self.bind_as(part, ty, is_mutable))
                         .collect::<Checked<_>>()?,
                 ))
