@@ -101,6 +101,7 @@ impl Parser<'_> {
                 let room = (self.line_end() - self.at) / ", $r0".len();
                 self.function.live_ins_mut(block).reserve(room);
                 self.header_list(|parser| {
+                    parser.quick_live_ins(block);
                     let reg = parser.physical_register()?;
                     let lanes =
                         if parser.eat_mark(":") { LaneMask(parser.unsigned()?) } else { LaneMask::ALL };

@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use super::Parser;
-use crate::mir::{Instr, Operand, OperandValue, Reg, RegFlags, VReg};
-use crate::target::{Opcode, PhysReg, SubReg, is_same};
+use crate::mir::{BlockId, Instr, LiveIn, Operand, OperandValue, Reg, RegFlags, VReg};
+use crate::target::{LaneMask, Opcode, PhysReg, SubReg, is_same};
 
 /// How far a short cut looks ahead. Within so many bytes it needs no check for the end of the text.
 const SIGHT: usize = 128;
@@ -40,6 +40,20 @@ impl<'a> Parser<'a> {
             self.at += sight.at;
             self.skip_blanks();
         })
+    }
+
+    /// Takes the live-ins that are whole registers, each with the `, ` after it. The last one is left.
+    pub(super) fn quick_live_ins(&mut self, block: BlockId) {
+        while let Some(mut sight) = Sight::new(self.text.as_bytes(), self.at)
+            && !self.dialect.percent
+            && sight.eat(b"$")
+            && let Some(reg) = self.word(&mut sight).and_then(|name| self.target.register(name))
+            && sight.eat(b", ")
+            && sight.peek() == b'$'
+        {
+            self.function.live_ins_mut(block).push(LiveIn { reg, lanes: LaneMask::ALL });
+            self.at += sight.at;
+        }
     }
 
     /// Takes an opcode that the target has, with no flags before it.
