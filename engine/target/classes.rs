@@ -141,8 +141,7 @@ impl Target {
             return Some(class);
         }
         self.algebra.with_subreg.get((class, index), || {
-            let has_part =
-                |&sub: &Class| self.all_members(sub, |member| self.sub_register(member, index).is_some());
+            let has_part = |&sub: &Class| self.all_parts(sub, index, |_| true);
             std::iter::once(class).chain(self.subclasses(class).iter().copied()).find(has_part)
         })
     }
@@ -242,9 +241,7 @@ impl Target {
         if index == SubReg::NONE {
             return self.is_subclass(whole, part);
         }
-        self.all_members(whole, |member| {
-            self.sub_register(member, index).is_some_and(|it| self.class_contains(part, it))
-        })
+        self.all_parts(whole, index, |it| self.class_contains(part, it))
     }
 
     /// In ascending order, [`SubReg::NONE`] and each index at which a member of `class` may be a part.
@@ -266,9 +263,11 @@ impl Target {
         first_part.is_some_and(|register| self.class_contains(part, register))
     }
 
-    /// False for an empty class. The last member is tried first, since near misses differ at the ends.
-    fn all_members(&self, class: Class, holds: impl Fn(PhysReg) -> bool) -> bool {
-        let members = self.members(class);
+    /// Has every member a part at `index` that passes the test? False for an empty class. The last member is tried
+    /// first, since near misses differ at the ends.
+    fn all_parts(&self, class: Class, index: SubReg, test: impl Fn(PhysReg) -> bool) -> bool {
+        let (members, mut part) = (self.members(class), self.sub_registers_at(index));
+        let mut holds = |member| part(member).is_some_and(&test);
         members.last().is_some_and(|&last| holds(last)) && members.iter().all(|&member| holds(member))
     }
 }

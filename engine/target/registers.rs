@@ -54,6 +54,11 @@ impl RegisterTables {
     pub fn links(&self, register: PhysReg) -> &[Link] {
         self.parts.get(self.family_of[register.index()].into())
     }
+
+    fn link(&self, register: PhysReg, index: SubReg) -> Option<&Link> {
+        let links = self.links(register);
+        links.binary_search_by_key(&index, |link| link.index).ok().map(|at| &links[at])
+    }
 }
 
 impl Target {
@@ -128,8 +133,20 @@ impl Target {
         if index == SubReg::NONE {
             return Some(register);
         }
-        let links = self.tables.registers.links(register);
-        links.binary_search_by_key(&index, |link| link.index).ok().map(|at| links[at].part_of(register))
+        self.tables.registers.link(register, index).map(|link| link.part_of(register))
+    }
+
+    /// [`sub_register`](Self::sub_register) at a proper index, for one register after another. It searches only
+    /// when their family changes.
+    pub(super) fn sub_registers_at(&self, index: SubReg) -> impl FnMut(PhysReg) -> Option<PhysReg> {
+        let (tables, mut latest) = (&self.tables.registers, (None, None));
+        move |register| {
+            let family = Some(tables.family_of[register.index()]);
+            if latest.0 != family {
+                latest = (family, tables.link(register, index));
+            }
+            latest.1.map(|link: &Link| link.part_of(register))
+        }
     }
 
     /// Every proper sub-register, at any depth.
