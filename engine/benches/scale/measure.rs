@@ -63,7 +63,9 @@ impl Bench {
     pub fn growth(&self, case: &Case) -> Result<Growth, String> {
         let run = |size, limit| self.run(case, &self.input(case.shape, case.after, size)?, limit);
         let faster = |a: Run, b: Run| if a.seconds <= b.seconds { a } else { b };
-        let start_up = faster(run(TINY, 10.0)?, run(TINY, 10.0)?);
+        let mut start_up = faster(run(TINY, 10.0)?, run(TINY, 10.0)?);
+        // A tiny input leaves most of its huge page unused. That part is room for a larger input, and no fixed cost.
+        start_up.mebibytes = on_small_pages(|| run(TINY, 10.0))?.mebibytes;
         let mut size = FIRST_SIZE;
         let mut small = run(size, 10.0)?;
         while small.seconds - start_up.seconds < self.least_seconds && 2 * size <= case.shape.max_size {
@@ -155,3 +157,23 @@ impl Bench {
         Ok(Run { seconds, mebibytes: usage.rusage.maxrss as f64 / f64::from(1 << 20), was_stopped })
     }
 }
+
+/// The processes that `work` starts get no huge pages.
+fn on_small_pages<T>(work: impl FnOnce() -> T) -> T {
+    forbid_huge_pages(true);
+    let result = work();
+    forbid_huge_pages(false);
+    result
+}
+
+#[cfg(target_os = "linux")]
+fn forbid_huge_pages(forbid: bool) {
+    let unused: libc::c_ulong = 0;
+    // SAFETY: the call takes no pointer, and sets a flag that children inherit.
+    let status =
+        unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, libc::c_ulong::from(forbid), unused, unused, unused) };
+    assert_eq!(status, 0, "{}", std::io::Error::last_os_error());
+}
+
+#[cfg(not(target_os = "linux"))]
+fn forbid_huge_pages(_: bool) {}
