@@ -82,15 +82,30 @@ pub fn replace(analysed: &mut Analysed, old: InstrId, code: Vec<Instr>) -> Vec<I
     new
 }
 
-pub fn move_instr(analysed: &mut Analysed, id: InstrId, to: Place) -> Result<(), String> {
-    let function = analysed.function();
-    if function.instr(id).is_bundled() || bundle(function, id).nth(1).is_some() || to.is_in_bundle(function) {
+pub fn move_run(analysed: &mut Analysed, run: &[InstrId], to: Place) -> Result<(), String> {
+    let (function, Some((&first, &last))) = (analysed.function(), run.first().zip(run.last())) else {
+        return Ok(());
+    };
+    let is_in_bundle =
+        |&id: &InstrId| function.instr(id).is_bundled() || bundle(function, id).nth(1).is_some();
+    if run.iter().any(is_in_bundle) || to.is_in_bundle(function) {
         return Err("nothing can move into or out of a bundle".to_owned());
     }
-    let cursor = to.cursor(function);
-    if analysed.function().may_have_debug() {
-        super::locations::forget_passed(analysed, id, cursor);
+    for pair in run.windows(2) {
+        if function.next_code(pair[0]) != Some(pair[1]) {
+            return Err("instructions that move together must follow one another".to_owned());
+        } else if to == Place::After(pair[0]) || to == Place::Before(pair[1]) {
+            return Err("instructions cannot move to a place among themselves".to_owned());
+        }
     }
-    analysed.function_mut().move_instr(id, cursor);
+    let mut cursor = to.cursor(function);
+    if function.may_have_debug() {
+        super::locations::forget_passed(analysed, [first, last], cursor);
+    }
+    let function = analysed.function_mut();
+    for &id in run {
+        function.move_instr(id, cursor);
+        cursor.before = function.next(id);
+    }
     Ok(())
 }

@@ -2,9 +2,11 @@
 
 use std::iter::{repeat, successors};
 
+use rustc_hash::FxHashSet;
+
 use super::operands::{overlaps, reads, writes};
 use super::registers::highest_number;
-use crate::analysis::{Analysed, Point};
+use crate::analysis::{Analysed, Point, UnitSet};
 use crate::mir::{Cursor, Function, Instr, InstrId, Operand, Reg, RegFlags, Substitution};
 use crate::target::{Opcode, SubReg, Target};
 
@@ -81,35 +83,52 @@ fn until_next_mention(
     (naming.into_iter().map(|(id, index)| (id, index as usize)).collect(), next_mention)
 }
 
-/// An instruction is about to move. The debug instructions that it passes in a block would see its results
-/// too early or too late.
-pub fn forget_passed(analysed: &mut Analysed, moved: InstrId, to: Cursor) {
-    let (target, function) = (analysed.target().clone(), analysed.function());
-    let from = |first: Option<InstrId>| successors(first, |&id| function.next(id));
-    // Going down from both places at once, the upper meets the lower.
-    let mut steps = from(to.before).zip(from(Some(moved)).map(Some).chain(repeat(None)));
-    let meeting = steps.find(|&(above, below)| above == moved || below == to.before);
-    let passed: Vec<_> = if meeting.is_some_and(|(above, _)| above == moved) {
-        from(to.before).take_while(|&id| id != moved).collect()
-    } else if function.block_of(moved) == Some(to.block) {
-        from(function.next(moved)).take_while(|&id| Some(id) != to.before).collect()
-    } else {
-        // Between blocks, it is taken to go up if it lands in a predecessor, and else down.
-        let goes_up =
-            function.block(to.block).successors.iter().any(|edge| Some(edge.to) == function.block_of(moved));
-        let before =
-            |last: Option<InstrId>, block| function.all_instrs(block).take_while(move |&id| Some(id) != last);
-        match function.block_of(moved) {
-            Some(block) if goes_up => from(to.before).chain(before(Some(moved), block)).collect(),
-            _ => from(function.next(moved)).chain(before(to.before, to.block)).collect(),
+/// The code from `first` to `last` is about to move. The debug instructions that some of it passes in a block would
+/// see its results too early or too late.
+pub fn forget_passed(analysed: &mut Analysed, [first, last]: [InstrId; 2], to: Cursor) {
+    let (target, function) = (analysed.target(), analysed.function());
+    let (goes_up, beyond) = way(function, [first, last], to);
+    // From the instruction that passes all the others' debug instructions.
+    let mut within: Vec<_> =
+        successors(Some(first), |&id| function.next(id).filter(|_| id != last)).collect();
+    if goes_up {
+        within.reverse();
+    }
+    let (mut units, mut virtuals, mut naming) = (UnitSet::new(target), FxHashSet::default(), Vec::new());
+    for id in within.into_iter().chain(beyond.into_iter().filter(|&id| function.instr(id).is_debug())) {
+        let is_debug = function.instr(id).is_debug();
+        for (index, operand) in function.instr(id).registers().filter(|it| is_debug || it.1.is_def()) {
+            match (is_debug, operand.reg) {
+                (false, Reg::Phys(reg)) => units.add(target, reg),
+                (false, Reg::Virt(reg)) => _ = virtuals.insert(reg),
+                (true, Reg::Phys(reg)) => naming.extend(units.touches(target, reg).then_some((id, index))),
+                (true, Reg::Virt(reg)) => naming.extend(virtuals.contains(&reg).then_some((id, index))),
+            }
         }
-    };
-    let results = results(function, moved);
-    let naming = passed.iter().flat_map(|&id| {
-        results.iter().flat_map(|&reg| debug_operands(function, id, reg, &target)).collect::<Vec<_>>()
-    });
-    for (id, index) in naming.collect::<Vec<_>>() {
-        forget(analysed.function_mut(), id, index);
+    }
+    naming.into_iter().for_each(|(id, index)| forget(analysed.function_mut(), id, index));
+}
+
+/// Whether such code goes up, and the instructions that all of it passes.
+fn way(function: &Function, [first, last]: [InstrId; 2], to: Cursor) -> (bool, Vec<InstrId>) {
+    let from = |start: Option<InstrId>| successors(start, |&id| function.next(id));
+    // Going down from both places at once, the upper meets the lower.
+    let mut steps = from(to.before).zip(from(Some(first)).map(Some).chain(repeat(None)));
+    let meeting = steps.find(|&(above, below)| above == first || below == to.before);
+    let before =
+        |end: Option<InstrId>, block| function.all_instrs(block).take_while(move |&id| Some(id) != end);
+    match function.block_of(first) {
+        _ if meeting.is_some_and(|(above, _)| above == first) => {
+            (true, from(to.before).take_while(|&id| id != first).collect())
+        }
+        Some(block) if block == to.block => {
+            (false, from(function.next(last)).take_while(|&id| Some(id) != to.before).collect())
+        }
+        // Between blocks, it is taken to go up if it lands in a predecessor, and else down.
+        Some(block) if function.block(to.block).successors.iter().any(|edge| edge.to == block) => {
+            (true, from(to.before).chain(before(Some(first), block)).collect())
+        }
+        _ => (false, from(function.next(last)).chain(before(to.before, to.block)).collect()),
     }
 }
 

@@ -14,7 +14,7 @@ pub use blocks::{
 };
 pub use finish::finish;
 pub use flags::derive_flags;
-pub use instrs::{Place, duplicate, insert, move_instr, replace};
+pub use instrs::{Place, duplicate, insert, move_run, replace};
 pub use locations::pass_on_references;
 pub use operands::{
     Essence, clobbers, complete_operands, narrow, overlaps, overwrite, reads, remove_operand, same_operand,

@@ -90,7 +90,7 @@ fn rare_arms_in_loops(out: &mut Writer, size: usize) {
     end_x86(out, 4 * size + 1);
 }
 
-/// Both ways of a branch have the same long code, either at their `start` or, with debug values, at their end.
+/// Both ways of a branch have the same long code with debug values, either at their `start` or at their end.
 fn twins(out: &mut Writer, size: usize, start: bool) {
     out.debug_module();
     out.begin("f", "$edi, $rsi, $ecx");
@@ -102,9 +102,7 @@ fn twins(out: &mut Writer, size: usize, start: bool) {
         }
         for n in 0..size {
             emit!(out, "$ecx = LEA64_32r $rsi, 1, $noreg, {n}, $noreg, implicit $ecx");
-            if !start {
-                out.debug_value("$ecx");
-            }
+            out.debug_value("$ecx");
         }
         emit!(out, "MOV32mr $rsi, 1, $noreg, {}, $noreg, $ecx\nJMP_1 %bb.3", if start { block } else { 0 });
     }

@@ -31,7 +31,12 @@ builtins! {
     /// Erases an instruction, or the whole bundle that a `BUNDLE` starts.
     Edit "erase(old: instr)" |m, old: Editable| _ = rewrite::replace(m.code, old.0, Vec::new());
     /// Moves an instruction that is in no bundle.
-    Edit "move(i: instr, to: place)" |m, i: Editable, to: Place| rewrite::move_instr(m.code, i.0, to).map_err(Diagnostic::error)?;
+    Edit "move(i: instr, to: place)" |m, i: Editable, to: Place| rewrite::move_run(m.code, &[i.0], to).map_err(Diagnostic::error)?;
+    /// Moves instructions that follow one another in a block, and keeps their order.
+    Edit "move(run: [instr], to: place)" |m, run: Vec<Editable>, to: Place| {
+        let run: Vec<_> = run.iter().map(|instr| instr.0).collect();
+        rewrite::move_run(m.code, &run, to).map_err(Diagnostic::error)?
+    };
     /// Changes an instruction's opcode, and adds the implicit operands of the new one.
     Edit "set_opcode(i: instr, op: opcode)" |m, i: Editable, op: Opcode| {
         allowed(m, &[Instr::new(op, [])])?;

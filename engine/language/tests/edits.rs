@@ -76,6 +76,36 @@ fn moving_a_definition_past_its_location_ends_it() {
 }
 
 #[test]
+fn a_run_ends_only_the_locations_that_each_of_its_instructions_passes() {
+    let value = |reg: &str| format!("DBG_VALUE ${reg}, $noreg, !1, !DIExpression()");
+    let [ax, ecx, edx, none] = ["ax", "ecx", "edx", "noreg"].map(value);
+    let mir = format!(
+        "bb.0:\nNOOP\n{ax}\n{edx}\n$eax = MOV32ri 1\n{ax}\n{ecx}\n$ecx = MOV32ri 2\n{ecx}\n{edx}\nNOOP\n\
+         RET64 implicit $eax, implicit $ecx"
+    );
+    let moved = |to: &str| format!("pass p {{ let i = instructions()\nmove([i[1], i[2]], {to}) }}");
+    let (one, two) = ("$eax = MOV32ri 1", "$ecx = MOV32ri 2");
+    check(&moved("before(i[0])"), &mir, &[one, two, "NOOP", &none, &edx, &ax, &none, &ecx, &edx, "NOOP"]);
+    check(&moved("before(i[1])"), &mir, &["NOOP", &ax, &edx, one, two, &ax, &none, &ecx, &edx, "NOOP"]);
+    check(&moved("after(i[3])"), &mir, &["NOOP", &ax, &edx, &none, &ecx, &none, &edx, "NOOP", one, two]);
+}
+
+#[test]
+fn a_run_has_no_gap_and_cannot_move_into_itself() {
+    let mir = "bb.0:\nNOOP\nNOOP\nNOOP\nRET64";
+    for (arguments, cause) in [
+        ("[i[0], i[2]], before(i[3])", "must follow one another"),
+        ("[i[1], i[0]], before(i[3])", "must follow one another"),
+        ("[i[0], i[1]], after(i[0])", "among themselves"),
+        ("[i[0], i[1]], before(i[1])", "among themselves"),
+    ] {
+        let error =
+            apply(&format!("pass p {{ let i = instructions()\nmove({arguments}) }}"), mir).unwrap_err();
+        assert!(error.message().contains(cause), "{error}");
+    }
+}
+
+#[test]
 fn a_replacement_keeps_the_location_and_the_number() {
     let expected = ["$eax = MOV32ri 3, debug-instr-number 4", "DBG_VALUE $eax, $noreg, !2, !DIExpression()"];
     check("pass p { replace(instructions()[1], `$eax = MOV32ri 3`) }", WITH_DEBUG, &expected);
