@@ -140,7 +140,7 @@ impl Type {
                 Some(self.present().join(other.present())?.optional())
             }
             _ if self.kind != other.kind || self.parts.len() != other.parts.len() => None,
-            _ if self.parts == other.parts => Some(self.clone()),
+            _ if self.parts.is_empty() => Some(self.clone()),
             _ => {
                 let parts = self.parts.iter().zip(other.parts.iter()).map(|(ours, theirs)| ours.join(theirs));
                 Some(Self::of(self.kind.clone(), parts.collect::<Option<Vec<_>>>()?))
