@@ -185,7 +185,6 @@ impl Type {
                 .map_or(Kind::Never.into(), |(_, ty)| ty.clone()),
             _ if self.parts.is_empty() => self.clone(),
             Kind::Optional => self.parts[0].substitute(bindings).optional(),
-            _ if !self.mentions(&|kind| matches!(kind, Kind::Variable(_))) => self.clone(),
             _ => Self::of(self.kind.clone(), self.parts.iter().map(|part| part.substitute(bindings))),
         }
     }
