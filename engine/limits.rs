@@ -55,6 +55,10 @@ limits! {
     TARGET_ENTRIES: "max-target-entries", 100_000_000, 1 << 31, "Entries that a target's families, ranges and patterns expand to";
 }
 
+pub fn are_default() -> bool {
+    ALL.iter().all(|limit| limit.value.load(Ordering::Relaxed) == limit.default)
+}
+
 impl Limit {
     pub fn get(&self) -> usize {
         usize::try_from(self.value.load(Ordering::Relaxed)).unwrap_or(usize::MAX)

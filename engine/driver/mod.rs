@@ -81,9 +81,9 @@ impl Pipeline {
     ) -> Result<Self, Vec<Diagnostic>> {
         let passes = files
             .iter()
-            .map(|file| language::check(file, &target, settings))
+            .map(|file| language::load(file, &target, settings, &options.run))
             .collect::<Result<Vec<_>, _>>()?;
-        if let Some(library) = passes.iter().find(|program| program.strategy.is_none()) {
+        if let Some(library) = passes.iter().find(|program| program.is_library) {
             let error = Diagnostic::error("this file has no `pass`").at(&library.sources[0], 0..0);
             return Err(vec![error.help("it can only be imported")]);
         }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::types::{Kind, Type};
 use super::value::{List, Map, Tag, Value, Variant, list};
@@ -13,7 +14,7 @@ use crate::target::{FactReader, FactToken, LaneMask, Opcode, SubReg, Target};
 type Converted<T> = Result<T, Diagnostic>;
 
 /// The records and enums of a pass.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Schema {
     /// The fields of each record, by its number.
     pub records: Vec<Vec<Field>>,
@@ -22,7 +23,7 @@ pub struct Schema {
     pub variants: Vec<String>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Field {
     pub name: String,
     pub ty: Type,
@@ -30,10 +31,12 @@ pub struct Field {
 }
 
 /// A fact that is converted only when, and as far as, a pass reads it.
+#[derive(Serialize, Deserialize)]
 pub struct Deferred {
     pub name: String,
     pub ty: Type,
     /// The entries that name each opcode that has been asked for.
+    #[serde(skip)]
     pub selections: Mutex<FxHashMap<Opcode, Value>>,
 }
 

@@ -8,8 +8,11 @@ use super::syntax::{self, ast};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::limits::{IMPORTS, RULE_BYTES};
 
-/// Each shipped file's path under `rules/`, its text, and its syntax tree as the build encoded it.
-static SHIPPED: &[(&str, &str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
+/// A file's path under `rules/`, its text, and its syntax tree as the build encoded it.
+pub type Shipped = (&'static str, &'static str, &'static [u8]);
+
+/// For each file of a pass, its twin and the files that it imports. Passes with the same, all shipped, are alike.
+pub type Pedigree = Vec<(Option<usize>, Vec<usize>)>;
 
 type FxIndexSet = indexmap::IndexSet<usize, rustc_hash::FxBuildHasher>;
 
@@ -17,8 +20,8 @@ type FxIndexSet = indexmap::IndexSet<usize, rustc_hash::FxBuildHasher>;
 pub struct RuleFile {
     pub source: Arc<Source>,
     pub syntax: ast::File,
-    /// Whether its text is that of a shipped file.
-    pub is_as_shipped: bool,
+    /// The number of the shipped file that has the same text.
+    pub twin: Option<usize>,
     origin: Origin,
 }
 
@@ -34,13 +37,14 @@ enum Origin {
 pub struct Files<'r> {
     root: &'r RuleFile,
     imported: Vec<RuleFile>,
+    imports: Vec<Vec<usize>>,
     /// For each file, the files whose definitions it sees: itself first, then its imports, nearest first.
     pub visible: Vec<FxIndexSet>,
 }
 
 /// Each shipped file's name, without `.rules`, and its text.
 pub fn shipped_rules() -> impl Iterator<Item = (&'static str, &'static str)> {
-    SHIPPED.iter().map(|(path, text, _)| (path.trim_end_matches(".rules"), *text))
+    shipped_files().iter().map(|(path, text, _)| (path.trim_end_matches(".rules"), *text))
 }
 
 impl RuleFile {
@@ -60,6 +64,12 @@ impl RuleFile {
                 shipped_rules().map(|file| file.0),
             ),
         })
+    }
+
+    /// The shipped file with this path under `rules/`, whatever is on disk, if it parses.
+    #[cfg(not(embedded))]
+    pub fn shipped(path: &str) -> Option<Self> {
+        Self::read(shipped(path)?, 0).ok()
     }
 
     pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Self>, Diagnostic> {
@@ -97,7 +107,7 @@ impl RuleFile {
                 Self::new(name, text, origin, number)
             }
             Origin::Shipped(path) => {
-                let text = SHIPPED.iter().find(|file| file.0 == *path).map_or("", |file| file.1);
+                let text = shipped_files().iter().find(|file| file.0 == *path).map_or("", |file| file.1);
                 Self::new(format!("<shipped>/{path}"), text, origin, number)
             }
             #[cfg(any(test, feature = "internals"))]
@@ -109,13 +119,13 @@ impl RuleFile {
         let text = text.trim_start_matches('\u{feff}');
         let source = Source::new(name, text);
         // Parsing takes longer than most passes, so it is spared wherever a text is still the shipped one.
-        let twin = SHIPPED.iter().find(|file| file.1 == text && !file.2.is_empty());
+        let twin = shipped_files().iter().position(|file| file.1 == text && !file.2.is_empty());
         let syntax = match twin {
-            Some(file) => syntax::decode(file.2, number),
+            Some(twin) => syntax::decode(shipped_files()[twin].2, number),
             None => super::with_stack_for_trees(|| syntax::parse(text, number))
                 .map_err(|fault| diagnostic(fault, &source))?,
         };
-        Ok(Self { syntax, source, is_as_shipped: twin.is_some(), origin })
+        Ok(Self { syntax, source, twin, origin })
     }
 
     /// Looks beside this file, and then among the shipped ones.
@@ -141,7 +151,7 @@ impl RuleFile {
 impl<'r> Files<'r> {
     /// Reads all that `root` imports for a target of this family.
     pub fn gather(root: &'r RuleFile, family: &str) -> Result<Self, Diagnostic> {
-        let mut files = Self { root, imported: Vec::new(), visible: Vec::new() };
+        let mut files = Self { root, imported: Vec::new(), imports: Vec::new(), visible: Vec::new() };
         let mut imports: Vec<Vec<usize>> = Vec::new();
         while imports.len() <= files.imported.len() {
             let wanted: Vec<_> = (files.get(imports.len()).syntax.imports.iter())
@@ -153,7 +163,7 @@ impl<'r> Files<'r> {
             imports.push(wanted.iter().map(|path| files.import(path)).collect::<Result<_, _>>()?);
         }
         files.visible = (0..imports.len()).map(|file| reachable(file, &imports)).collect();
-        Ok(files)
+        Ok(Self { imports, ..files })
     }
 
     pub fn get(&self, number: usize) -> &RuleFile {
@@ -164,12 +174,20 @@ impl<'r> Files<'r> {
         std::iter::once(self.root).chain(&self.imported)
     }
 
+    pub fn pedigree(&self) -> Pedigree {
+        self.iter().map(|file| file.twin).zip(self.imports.clone()).collect()
+    }
+
+    pub fn sources(&self) -> Vec<Arc<Source>> {
+        self.iter().map(|file| file.source.clone()).collect()
+    }
+
     fn import(&mut self, path: &ast::Name) -> Result<usize, Diagnostic> {
         let importer = self.get(path.span.file);
         let error = |message| Diagnostic::error(message).at(&importer.source, path.span.range());
         let Some(origin) = importer.locate(&path.text) else {
             let message = format!("there is no `{}` beside this file or among the shipped rules", path.text);
-            return Err(error(message).suggest(&path.text, SHIPPED.iter().map(|file| file.0)));
+            return Err(error(message).suggest(&path.text, shipped_files().iter().map(|file| file.0)));
         };
         if let Some(number) = self.iter().position(|file| file.is(&origin)) {
             return Ok(number);
@@ -191,8 +209,19 @@ fn diagnostic(fault: syntax::Fault, source: &Source) -> Diagnostic {
     fault.help.into_iter().fold(error, Diagnostic::help)
 }
 
+#[cfg(embedded)]
+fn shipped_files() -> &'static [Shipped] {
+    static FILES: &[Shipped] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
+    FILES
+}
+
+#[cfg(not(embedded))]
+fn shipped_files() -> &'static [Shipped] {
+    super::embed::FILES.wait()
+}
+
 fn shipped(path: &str) -> Option<Origin> {
-    SHIPPED.iter().find(|file| file.0 == path).map(|file| Origin::Shipped(file.0))
+    shipped_files().iter().find(|file| file.0 == path).map(|file| Origin::Shipped(file.0))
 }
 
 /// Removes `.` and `..`, so that a file reached by two paths is read once.

@@ -3,35 +3,37 @@
 //! Rules that overlap need no check of their own, since every choice between rules is written in order.
 
 use super::program::{
-    Capture, Clause, Expr, OpcodePattern, OperandPattern, Pattern, Program, Routine, Shape,
+    Capture, Clause, Code, Definition, Expr, OpcodePattern, OperandPattern, Pattern, Program, Shape, Trees,
 };
 use super::value::Tag;
 use crate::diagnostic::Diagnostic;
 
 /// Only the file that was asked for is judged, since a library serves other passes too.
 pub fn lint(program: &Program) -> Vec<Diagnostic> {
-    let routines = &program.routines;
+    let Code::Trees(trees) = &program.code else { return Vec::new() };
+    let (routines, definitions) = (&program.routines, &trees.definitions);
     let mut warnings = Vec::new();
     let mut warn = |message: String, span, label: &str| {
         warnings.push(program.point(Diagnostic::warning(message), span, label))
     };
-    let is_used = used(program);
-    for (routine, is_used) in routines.iter().zip(is_used).filter(|(routine, _)| routine.span.file == 0) {
-        if !is_used && program.strategy.is_some() {
+    let all = routines.iter().zip(definitions.iter().zip(used(trees)));
+    for (routine, (definition, is_used)) in all.filter(|(routine, _)| routine.span.file == 0) {
+        if !is_used && !program.is_library {
             warn(format!("the pass never uses `{}`", routine.name), routine.span, "");
         }
-        if let Some(index) = routine.conditions.iter().position(is_false) {
+        if let Some(index) = definition.conditions.iter().position(is_false) {
             warn(
                 format!("`{}` can never fire", routine.name),
-                routine.outline[index].0,
+                definition.outline[index].0,
                 "this is always false",
             );
         }
     }
-    for choice in &program.choices {
+    for choice in &trees.choices {
         for (index, &(rule, span)) in choice.iter().enumerate().filter(|(_, (_, span))| span.file == 0) {
-            if let Some(&(earlier, _)) =
-                choice[..index].iter().find(|(earlier, _)| shadows(&routines[*earlier], &routines[rule]))
+            if let Some(&(earlier, _)) = choice[..index]
+                .iter()
+                .find(|(earlier, _)| shadows(&definitions[*earlier], &definitions[rule]))
             {
                 let label =
                     format!("`{}` comes first, and fires whenever this would", routines[earlier].name);
@@ -42,12 +44,12 @@ pub fn lint(program: &Program) -> Vec<Diagnostic> {
     warnings
 }
 
-fn used(program: &Program) -> Vec<bool> {
-    let mut used = vec![false; program.routines.len()];
-    let mut pending = program.roots.clone();
+fn used(trees: &Trees) -> Vec<bool> {
+    let mut used = vec![false; trees.definitions.len()];
+    let mut pending = trees.roots.clone();
     while let Some(index) = pending.pop() {
         if !std::mem::replace(&mut used[index], true) {
-            pending.extend(&program.routines[index].calls);
+            pending.extend(&trees.definitions[index].calls);
         }
     }
     used
@@ -62,7 +64,7 @@ fn is_false(clause: &Clause) -> bool {
 }
 
 /// Whether the first rule's pattern alone shows that it fires on all that the second does.
-fn shadows(first: &Routine, second: &Routine) -> bool {
+fn shadows(first: &Definition, second: &Definition) -> bool {
     match (&first.conditions[..], second.conditions.first()) {
         ([], _) => true,
         ([Clause::Match(Expr::Local(0), general)], Some(Clause::Match(Expr::Local(0), special))) => {

@@ -3,10 +3,13 @@
 mod builtins;
 mod check;
 mod compile;
+#[cfg(not(embedded))]
+pub mod embed;
 mod eval;
 mod facts;
 mod files;
 mod lint;
+mod precompiled;
 mod program;
 mod syntax;
 #[cfg(test)]
@@ -19,6 +22,7 @@ pub use check::check;
 pub use eval::{Change, Failure, RuleStats, Run, RunOptions, Runner, Times, point_at};
 pub use files::{RuleFile, shipped_rules};
 pub use lint::lint;
+pub use precompiled::load;
 pub use program::{Program, Routine};
 
 /// Runs what recurses over a syntax tree, with stack for the deepest that the limits allow.

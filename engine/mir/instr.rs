@@ -41,7 +41,7 @@ pub struct Extras {
 
 bitflags::bitflags! {
     /// The keywords before an opcode, and membership of a bundle.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
     pub struct InstrFlags: u32 {
         /// In the same bundle as the instruction before it.
         const BUNDLED = 1;

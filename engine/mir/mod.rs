@@ -2,6 +2,7 @@
 
 mod block;
 mod bytes;
+#[cfg(embedded)]
 mod detect;
 mod dialect;
 mod facts;
@@ -17,6 +18,7 @@ mod patch;
 mod print;
 mod property;
 mod read;
+#[cfg(embedded)]
 mod release;
 mod store;
 mod successors;
@@ -34,6 +36,7 @@ use bytes::{
     as_text, byte_set, find_pair, into_text, is_identifier_byte, is_name_byte, push_number,
     with_alphanumerics,
 };
+#[cfg(embedded)]
 pub use detect::detect_target;
 pub use frame::{JumpTable, Slot, StackObject};
 pub use function::{Change, Cursor, Function, Substitution, VRegInfo};
@@ -45,5 +48,6 @@ pub use parallel::{Jobs, for_each_function};
 pub use print::{Tracker, function_text, instr_text, operand_text, reg_text};
 pub use property::Property;
 pub use read::decode;
+#[cfg(embedded)]
 pub use release::{for_release, target_error};
 pub use text::{Text, Texts};

@@ -64,7 +64,7 @@ pub struct RegOperand {
 }
 
 bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
     pub struct RegFlags: u16 {
         const DEF = 1;
         const IMPLICIT = 1 << 1;

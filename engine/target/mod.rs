@@ -1,7 +1,6 @@
 //! Targets: the registers, classes, opcodes and conventions of a machine, as read from RON.
 //!
-//! The build script compiles this module too, to turn the shipped targets into flat tables that the
-//! program uses in place. It therefore depends on no other module of the engine but `limits`.
+//! The build turns the shipped targets into flat tables that the program uses in place.
 
 mod classes;
 mod conventions;

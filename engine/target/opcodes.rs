@@ -85,7 +85,7 @@ bitflags! {
 }
 
 /// A named set of opcodes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OpcodeSet(Box<[u64]>);
 
 impl OpcodeSet {

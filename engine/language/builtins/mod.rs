@@ -70,6 +70,7 @@ mod signature;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallvec::SmallVec;
 
 use super::compile::{Label, Op};
@@ -77,7 +78,7 @@ use super::eval::{Machine, bounded};
 use super::value::Value;
 use crate::diagnostic::Diagnostic;
 
-pub const TABLES: [Table; 11] = [
+pub static TABLES: [Table; 11] = [
     scalars::TABLE,
     collections::TABLE,
     registers::TABLE,
@@ -92,7 +93,7 @@ pub const TABLES: [Table; 11] = [
 ];
 
 /// Runs an operation, and gives the next. A label past all operations stops the machine.
-pub type Native = fn(&mut Machine<'_>, &mut [Value], &Op<'_>) -> Label;
+pub type Native = fn(&mut Machine<'_>, &mut [Value], &Op) -> Label;
 
 pub struct Table {
     #[cfg(test)]
@@ -138,12 +139,27 @@ pub fn named(name: &str) -> &'static [&'static Builtin] {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Builtin> {
-    TABLES.into_iter().flat_map(|table| table.builtins)
+    TABLES.iter().flat_map(|table| table.builtins)
 }
 
 impl Builtin {
     pub fn name(&self) -> &'static str {
         &self.signature[..self.signature.bytes().take_while(|&byte| byte != b'(').count()]
+    }
+}
+
+/// A built-in is encoded as its place in the tables.
+impl Serialize for Builtin {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut tables = TABLES.iter().enumerate();
+        let place = tables.find_map(|(number, table)| Some((number, table.builtins.element_offset(self)?)));
+        place.expect("every built-in is in a table").serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for &'static Builtin {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <(usize, usize)>::deserialize(deserializer).map(|(table, index)| &TABLES[table].builtins[index])
     }
 }
 

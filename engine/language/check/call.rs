@@ -84,8 +84,7 @@ impl Checker<'_> {
                     .error(span, message)
                     .help("give the variable a type, as in `var found: [reg] = []`"));
             }
-            let update =
-                Update { native: builtin.run, path, arguments: arguments.split_off(1), span, is_bulky };
+            let update = Update { builtin, path, arguments: arguments.split_off(1), span, is_bulky };
             return Ok((Expr::Update(Box::new(update)), result));
         }
         // `first(x for ...)` stops at the first solution.
@@ -93,7 +92,7 @@ impl Checker<'_> {
             collect.into = Collection::First;
             return Ok((arguments.remove(0), result));
         }
-        Ok((Expr::Native(builtin.run, arguments, span, is_bulky), result))
+        Ok((Expr::Native(builtin, arguments, span, is_bulky), result))
     }
 
     /// Checks that a routine may be called here. The answer is whether its result must be kept from the caller.

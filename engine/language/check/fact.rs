@@ -1,7 +1,7 @@
 //! Gives facts and parameters their values.
 
 use super::super::facts::{Converter, Deferred};
-use super::super::program::{Expr, Global};
+use super::super::program::{Body, Expr, Global};
 use super::super::syntax::ast::{GlobalKind, Name};
 use super::super::types::{Kind, Type};
 use super::super::value::Value;
@@ -10,7 +10,7 @@ use crate::target::{FactReader, FactToken};
 
 impl Checker<'_> {
     /// Converts the facts that something uses. A library may declare facts that only some targets have.
-    pub(super) fn load_facts(&mut self, globals: &mut [Global]) {
+    pub(super) fn load_facts(&mut self, globals: &mut [Global], initials: &mut [Body]) {
         let facts = self.declared.globals.iter().zip(globals).enumerate();
         let mut errors = Vec::new();
         for (index, (declared, global)) in
@@ -18,10 +18,10 @@ impl Checker<'_> {
         {
             let (name, target) = (&declared.syntax.name, &self.target.info().name);
             let reader = self.target.read_fact(&name.text);
-            if reader.is_some() && self.is_known_to_fit(name.span.file) {
+            if reader.is_some() && global.is_bulky && self.is_known_to_fit(name.span.file) {
                 let (name, ty) = (name.text.to_string(), declared.ty.clone());
                 global.deferred = Some(Deferred { name, ty, selections: Default::default() });
-                global.initial.expr = Expr::Fact(index, declared.syntax.name.span);
+                initials[index].expr = Expr::Fact(index, declared.syntax.name.span);
                 continue;
             }
             match reader.map(|mut fact| self.converter().next(&mut fact, &declared.ty)) {
@@ -35,7 +35,7 @@ impl Checker<'_> {
                         &label,
                     ));
                 }
-                None if matches!(global.initial.expr, Expr::Nothing) => errors.push(
+                None if matches!(initials[index].expr, Expr::Nothing) => errors.push(
                     self.error(name.span, format!("{target} has no fact `{}`", name.text))
                         .suggest(&name.text, self.target.fact_names()),
                 ),
@@ -71,6 +71,6 @@ impl Checker<'_> {
     /// The tests convert each shipped fact as each shipped file declares it, so a run need not.
     fn is_known_to_fit(&self, file: usize) -> bool {
         self.target.is_shipped()
-            && self.files.visible[file].iter().all(|&file| self.files.get(file).is_as_shipped)
+            && self.files.visible[file].iter().all(|&file| self.files.get(file).twin.is_some())
     }
 }

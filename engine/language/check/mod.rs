@@ -8,6 +8,7 @@ mod expr;
 mod fact;
 mod operator;
 mod pattern;
+mod recursion;
 mod scope;
 mod stmt;
 mod template;
@@ -18,7 +19,9 @@ use rustc_hash::FxHashMap;
 
 use super::builtins::Builtin;
 use super::files::{Files, RuleFile};
-use super::program::{Body, Clause, Expr, Global, OpcodePattern, Program, Routine};
+use super::program::{
+    Body, Clause, Code, Definition, Expr, Global, Header, OpcodePattern, Program, Routine, Trees,
+};
 use super::syntax::ast::{self, GlobalKind, RoutineKind, Span};
 use super::types::{Kind, Signature, Type};
 use crate::diagnostic::Diagnostic;
@@ -37,10 +40,10 @@ pub fn check(
     settings: &[(String, String)],
 ) -> Result<Program, Vec<Diagnostic>> {
     let files = Files::gather(root, &target.info().family).map_err(|error| vec![error])?;
-    super::with_stack_for_trees(|| check_files(&files, target, settings))
+    check_files(&files, target, settings)
 }
 
-fn check_files(
+pub(super) fn check_files(
     files: &Files,
     target: &Target,
     settings: &[(String, String)],
@@ -57,14 +60,11 @@ fn check_files(
         errors: Vec::new(),
     };
     checker.check_family().map_err(|error| vec![error])?;
-    checker.declare_all();
-    if checker.errors.is_empty() {
-        let program = checker.program(settings);
-        if checker.errors.is_empty() {
-            return Ok(program);
-        }
-    }
-    Err(checker.errors)
+    super::with_stack_for_trees(|| {
+        checker.declare_all();
+        let program = checker.errors.is_empty().then(|| checker.program(settings));
+        program.filter(|_| checker.errors.is_empty()).ok_or(checker.errors)
+    })
 }
 
 struct Checker<'a> {
@@ -99,38 +99,40 @@ impl Checker<'_> {
     }
 
     fn program(&mut self, settings: &[(String, String)]) -> Program {
-        let (routines, reads): (Vec<_>, Vec<_>) =
-            (0..self.declared.routines.len()).map(|index| self.routine(index)).unzip();
+        let (mut routines, definitions, reads): (Vec<_>, Vec<_>, Vec<_>) =
+            (0..self.declared.routines.len()).map(|index| self.routine(index)).collect();
         let pass = self.files.get(0).syntax.passes.first();
         let strategy = pass.map(|pass| self.strategy(pass));
         self.roots.append(&mut self.scope.reads.calls);
         let reads = scope::close_over_calls(reads);
-        for (routine, reads) in routines.iter().zip(&reads) {
-            if routine.cached && reads.state {
+        for ((routine, definition), reads) in routines.iter().zip(&definitions).zip(&reads) {
+            if definition.cached && reads.state {
                 self.errors.push(self.error(routine.span, "a cached function cannot read state"));
             }
         }
         let strategic = self.roots.len();
-        let mut globals: Vec<_> =
+        let (mut globals, mut initials): (Vec<_>, Vec<_>) =
             (0..self.declared.globals.len()).map(|index| self.global(index, settings, &reads)).collect();
-        self.load_facts(&mut globals);
+        self.load_facts(&mut globals, &mut initials);
+        for index in recursion::recurring(&definitions, &self.roots[strategic..]) {
+            routines[index].may_recur = true;
+        }
         let parameters = self.declared.globals.iter().filter(|global| global.kind == GlobalKind::Param);
-        Program {
+        let header = Header {
             name: pass.map_or(&*self.files.get(0).source.name, |pass| &pass.name.text).to_owned(),
             replaces: pass.and_then(|pass| Some(pass.replaces.as_ref()?.text.to_string())),
-            sources: self.files.iter().map(|file| file.source.clone()).collect(),
+            is_library: pass.is_none(),
             parameters: parameters.map(|global| global.syntax.name.text.to_string()).collect(),
             schema: std::mem::take(&mut self.declared.schema),
-            initialisers: self.roots[strategic..].to_vec(),
-            roots: std::mem::take(&mut self.roots),
-            choices: std::mem::take(&mut self.choices),
             routines,
             globals,
-            strategy,
-        }
+        };
+        let (roots, choices) = (std::mem::take(&mut self.roots), std::mem::take(&mut self.choices));
+        let trees = Trees { definitions, initials, strategy: strategy.unwrap_or_default(), roots, choices };
+        Program { sources: self.files.sources(), header, code: Code::Trees(trees) }
     }
 
-    fn routine(&mut self, index: usize) -> (Routine, Reads) {
+    fn routine(&mut self, index: usize) -> (Routine, Definition, Reads) {
         let declared = self.declared.routines[index].clone();
         let (syntax, kind) = (declared.implementation, declared.syntax.kind);
         let debug = syntax.is("debug");
@@ -175,22 +177,10 @@ impl Checker<'_> {
         let calls = reads.calls.clone();
         let bulky_parameters = parameters.iter().map(|ty| self.is_bulky(ty)).collect();
         let size = self.scope.size;
+        let routine = Routine { name, span, kind, debug, may_recur: false, opcodes };
         (
-            Routine {
-                name,
-                span,
-                kind,
-                debug,
-                cached,
-                bulky_parameters,
-                size,
-                conditions,
-                outline,
-                variables,
-                opcodes,
-                calls,
-                body,
-            },
+            routine,
+            Definition { cached, bulky_parameters, size, conditions, outline, variables, calls, body },
             reads,
         )
     }
@@ -217,7 +207,7 @@ impl Checker<'_> {
         Body { slots: self.scope.slots, expr: Expr::Block(steps) }
     }
 
-    fn global(&mut self, index: usize, settings: &[(String, String)], reads: &[Reads]) -> Global {
+    fn global(&mut self, index: usize, settings: &[(String, String)], reads: &[Reads]) -> (Global, Body) {
         let global = self.declared.globals[index].clone();
         let (name, is_state) = (&global.syntax.name, global.is_state());
         self.scope = Scope::new(name.span.file, global.kind == GlobalKind::DebugState);
@@ -241,13 +231,8 @@ impl Checker<'_> {
             let set = self.setting(name, text, &global.ty);
             self.recover(set).map(|set| value.set(set));
         }
-        Global {
-            deferred: None,
-            is_state,
-            is_bulky: self.is_bulky(&global.ty),
-            initial: Body { slots: self.scope.slots, expr },
-            value,
-        }
+        let checked = Global { is_state, is_bulky: self.is_bulky(&global.ty), value, deferred: None };
+        (checked, Body { slots: self.scope.slots, expr })
     }
 
     /// Notes an error and goes on.

@@ -1,14 +1,15 @@
 //! The unit that is being compiled: its operations, labels and registers.
 
-use super::super::program::Program;
+use super::super::program::{Header, Trees};
 use super::super::syntax::ast::Span;
 use super::super::value::{Tag, Value};
 use super::unpack::Unpacking;
-use super::{Action, DISCARD, Label, NOWHERE, Op, Probes, Register, Site, Unit, release};
+use super::{Action, DISCARD, Label, NOWHERE, Op, Place, Probes, Register, Site, Unit, release};
 
-pub struct Builder<'b, 'p> {
-    pub program: &'p Program,
-    pub probes: &'b Probes,
+pub struct Builder<'p> {
+    pub program: &'p Header,
+    pub trees: &'p Trees,
+    pub probes: &'p Probes,
     pub scope: Scope,
     /// The routine that is being compiled, and the functions that are being inlined into it.
     pub open: Vec<usize>,
@@ -21,10 +22,10 @@ pub struct Builder<'b, 'p> {
     /// What the next operation will be known by.
     pub here: Label,
     pub unpackings: Vec<Unpacking>,
-    ops: Vec<Op<'p>>,
-    spans: Vec<Span>,
+    ops: Vec<Op>,
+    spans: Vec<Place>,
     labels: Vec<Leads>,
-    registers: &'b mut Vec<Value>,
+    literals: Vec<Value>,
 }
 
 /// What names mean in the body of one routine.
@@ -102,10 +103,11 @@ impl Dest {
     }
 }
 
-impl<'b, 'p> Builder<'b, 'p> {
-    pub fn new(program: &'p Program, probes: &'b Probes, registers: &'b mut Vec<Value>) -> Self {
+impl<'p> Builder<'p> {
+    pub fn new(program: &'p Header, trees: &'p Trees, probes: &'p Probes) -> Self {
         let mut builder = Self {
             program,
+            trees,
             probes,
             scope: Scope::default(),
             open: Vec::new(),
@@ -117,7 +119,7 @@ impl<'b, 'p> Builder<'b, 'p> {
             ops: Vec::with_capacity(64),
             spans: Vec::with_capacity(64),
             labels: Vec::with_capacity(256),
-            registers,
+            literals: Vec::new(),
         };
         builder.add_cell(Cell::new(Home::Fixed(DISCARD), Role::Kept));
         builder.here = builder.label();
@@ -138,9 +140,13 @@ impl<'b, 'p> Builder<'b, 'p> {
     }
 
     pub fn literal(&mut self, value: impl Into<Value>) -> Register {
-        self.registers.push(value.into());
-        let home = Home::Fixed(self.registers.len() as Register - 1);
+        let home = Home::Fixed(self.next_literal());
+        self.literals.push(value.into());
         self.add_cell(Cell::new(home, Role::Kept))
+    }
+
+    fn next_literal(&self) -> Register {
+        (1 + self.program.globals.len() + self.literals.len()) as Register
     }
 
     pub fn global(&mut self, index: usize) -> Register {
@@ -181,7 +187,7 @@ impl<'b, 'p> Builder<'b, 'p> {
     }
 
     /// An operation whose result, if it has one, holds no collection that an input holds.
-    pub fn emit(&mut self, action: Action<'p>, inputs: &[Register], dest: Dest, span: Span) {
+    pub fn emit(&mut self, action: Action, inputs: &[Register], dest: Dest, span: Span) {
         let is_owned = |&(index, &input): &(usize, &Register)| {
             self.cells[input as usize].role == Role::Temporary && action.takes(index)
         };
@@ -190,18 +196,11 @@ impl<'b, 'p> Builder<'b, 'p> {
         self.here = self.label();
         let next = if action.has_successor() { self.here } else { NOWHERE };
         self.ops.push(Op::new(action, Site::new(inputs, dest, next, owned)));
-        self.spans.push(span);
+        self.spans.push(Place(span));
     }
 
     /// An operation whose result, if `is_bulky`, may hold a collection that an input holds.
-    pub fn derive(
-        &mut self,
-        action: Action<'p>,
-        inputs: &[Register],
-        dest: Dest,
-        span: Span,
-        is_bulky: bool,
-    ) {
+    pub fn derive(&mut self, action: Action, inputs: &[Register], dest: Dest, span: Span, is_bulky: bool) {
         if is_bulky {
             self.may_share(dest.out, inputs);
         }
@@ -220,19 +219,19 @@ impl<'b, 'p> Builder<'b, 'p> {
         }
     }
 
-    /// Gives the labels and the registers their final numbers, and appends the operations.
-    pub fn finish(mut self, parameters: Vec<Register>, ops: &mut Vec<Op<'p>>, spans: &mut Vec<Span>) -> Unit {
+    /// Gives the labels and the registers their numbers in the unit.
+    pub fn finish(mut self, parameters: Vec<Register>) -> Unit {
         self.fill_gaps();
         let labels = &mut self.labels;
         for Op { site, .. } in &mut self.ops {
             (site.next, site.otherwise) = (resolve(labels, site.next), resolve(labels, site.otherwise));
         }
         let entry = release::add_releases(&mut self.ops, &self.cells, &parameters, resolve(labels, 0));
-        self.spans.resize(self.ops.len(), Span::default());
+        self.spans.resize(self.ops.len(), Place::default());
         return_directly(&mut self.ops);
 
         // A bulky value has a register to itself, so that letting go of it harms no other.
-        let start = self.registers.len() as Register;
+        let start = self.next_literal();
         let depths =
             self.cells.iter().map(|cell| if let Home::Frame(depth) = cell.home { depth + 1 } else { 0 });
         let mut end = start + depths.max().unwrap_or(0);
@@ -242,19 +241,12 @@ impl<'b, 'p> Builder<'b, 'p> {
             Home::Frame(_) | Home::Own => (end, end += 1).0,
         };
         let homes: Vec<_> = self.cells.iter().map(home).collect();
-        self.registers.resize(end as usize, Value::NONE);
-
-        let first = ops.len() as Label;
         for Op { site, .. } in &mut self.ops {
             site.inputs.iter_mut().chain([&mut site.out]).for_each(|it| *it = homes[*it as usize]);
-            site.leading.iter_mut().zip(&site.inputs).for_each(|(leading, input)| *leading = *input);
-            (site.next, site.otherwise) =
-                (site.next.saturating_add(first), site.otherwise.saturating_add(first));
         }
-        ops.append(&mut self.ops);
-        spans.append(&mut self.spans);
         let parameters = parameters.into_iter().map(|parameter| homes[parameter as usize]).collect();
-        Unit { entry: first + entry, parameters, frame: [start, end] }
+        let Self { ops, spans, literals, .. } = self;
+        Unit { ops, spans, literals, frame_size: end - start, entry, parameters }
     }
 }
 

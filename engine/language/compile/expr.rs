@@ -10,7 +10,7 @@ use super::{Action, DISCARD, Label, Register};
 
 pub type Registers = SmallVec<[Register; 4]>;
 
-impl<'p> Builder<'_, 'p> {
+impl<'p> Builder<'p> {
     pub fn expr(&mut self, expr: &'p Expr, dest: Dest) {
         let (depth, nowhere) = (self.depth, Span::default());
         match expr {
@@ -20,11 +20,7 @@ impl<'p> Builder<'_, 'p> {
                 let variable = self.operand(expr);
                 self.copy(variable, dest);
             }
-            Expr::Fact(index, span) => {
-                let fact =
-                    self.program.globals[*index].deferred.as_ref().expect("the checker has deferred it");
-                self.emit(Action::Fact(fact), &[], dest, *span);
-            }
+            Expr::Fact(index, span) => self.emit(Action::Fact(*index as u32), &[], dest, *span),
             Expr::List(items) => self.apply(Action::List, items, dest, nowhere, true),
             Expr::Map(entries) => {
                 self.apply(Action::Map, entries.iter().flat_map(|it| [&it.0, &it.1]), dest, nowhere, true)
@@ -44,14 +40,14 @@ impl<'p> Builder<'_, 'p> {
             }
             Expr::Binary(operator, operands, span) => self.binary(*operator, operands, dest, *span),
             Expr::HasOpcode(opcode, test) => {
-                self.apply(Action::HasOpcode(test), [&**opcode], dest, nowhere, false)
+                self.apply(Action::HasOpcode(test.clone()), [&**opcode], dest, nowhere, false)
             }
             Expr::Call(routine, arguments, span, is_bulky) => {
                 let arguments = self.operands(arguments);
                 self.call(*routine, &arguments, dest, *span, *is_bulky);
             }
-            Expr::Native(native, arguments, span, is_bulky) => {
-                self.apply(Action::Native(*native), arguments, dest, *span, *is_bulky)
+            Expr::Native(builtin, arguments, span, is_bulky) => {
+                self.apply(Action::Native(builtin), arguments, dest, *span, *is_bulky)
             }
             Expr::Update(update) => self.update(update, dest),
             Expr::Collect(collect) => self.collect(collect, dest),
@@ -155,7 +151,7 @@ impl<'p> Builder<'_, 'p> {
 
     fn apply(
         &mut self,
-        action: Action<'p>,
+        action: Action,
         arguments: impl IntoIterator<Item = &'p Expr>,
         dest: Dest,
         span: Span,
@@ -208,7 +204,7 @@ impl<'p> Builder<'_, 'p> {
     }
 
     fn missing(&mut self, span: Span) {
-        self.emit(Action::Fail(&"this value is missing"), &[], Dest::DROP, span);
+        self.emit(Action::Fail("this value is missing".into()), &[], Dest::DROP, span);
     }
 
     /// Makes a value of a test, which is given the label to go to if it does not hold.

@@ -11,28 +11,24 @@ mod quote;
 mod release;
 mod routine;
 mod stmt;
+mod unit;
 mod unpack;
 
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::{Dfs, Walker};
-
-use super::program::Program;
-use super::syntax::ast::Span;
+use super::program::{Code, Program};
 use super::value::Value;
 use builder::Builder;
-pub use op::{Action, Callee, DISCARD, Label, NOWHERE, Op, Outline, Register, Site, put};
+pub use op::{Action, Callee, DISCARD, Label, Miss, NOWHERE, Op, Outline, Register, Site, put};
+pub use unit::{Place, Unit};
 
 /// What has been compiled of a pass.
 pub struct Compiled<'p> {
-    pub ops: Vec<Op<'p>>,
+    pub ops: Vec<Op>,
     /// The place in the rules of each operation.
-    pub spans: Vec<Span>,
+    pub spans: Vec<Place>,
     /// One for each routine, then one for each global, then the pass itself.
-    pub units: Vec<Option<Unit>>,
+    pub units: Vec<Option<Loaded>>,
     program: &'p Program,
     probes: Probes,
-    may_recur: Vec<bool>,
 }
 
 /// What the code must record besides doing its work.
@@ -43,7 +39,8 @@ pub struct Probes {
     pub explain: Option<String>,
 }
 
-pub struct Unit {
+/// Where a unit has come to lie.
+pub struct Loaded {
     pub entry: Label,
     pub parameters: Box<[Register]>,
     pub frame: [Register; 2],
@@ -52,40 +49,38 @@ pub struct Unit {
 impl<'p> Compiled<'p> {
     /// Also gives the first registers: [`DISCARD`], and one for each global.
     pub fn new(program: &'p Program, probes: Probes) -> (Self, Vec<Value>) {
-        let units = (0..=program.routines.len() + program.globals.len()).map(|_| None).collect();
+        let units = (0..unit_count(program)).map(|_| None).collect();
         // Growing would copy them, and leave a hole in the heap.
-        let size = program.routines.iter().map(|routine| routine.size).sum::<usize>().min(1 << 16) / 2;
-        let compiled = Self {
-            ops: Vec::with_capacity(size),
-            spans: Vec::with_capacity(size),
-            units,
-            program,
-            probes,
-            may_recur: may_recur(program),
-        };
-        (compiled, vec![Value::NONE; 1 + program.globals.len()])
+        let size = (16 * program.routines.len()).min(1 << 15);
+        let (ops, spans) = (Vec::with_capacity(size), Vec::with_capacity(size));
+        (Self { ops, spans, units, program, probes }, vec![Value::NONE; 1 + program.globals.len()])
     }
 
-    /// Compiles a unit if that has not been done, and adds the registers that it needs.
-    pub fn unit(&mut self, number: usize, registers: &mut Vec<Value>) -> &Unit {
+    /// Loads a unit if that has not been done, and adds the registers that it needs.
+    pub fn unit(&mut self, number: usize, registers: &mut Vec<Value>) -> &Loaded {
         let is_plain = self.is_plain(number);
         self.units[number].get_or_insert_with(|| {
-            let program = self.program;
-            let mut builder = Builder::new(program, &self.probes, registers);
-            let parameters =
-                super::with_stack_for_trees(|| match number.checked_sub(program.routines.len()) {
-                    None => builder.routine(number),
-                    Some(global) if global < program.globals.len() => builder.constant_unit(global),
-                    Some(_) => builder.pass(),
-                });
-            let first = self.ops.len();
-            let unit = builder.finish(parameters, &mut self.ops, &mut self.spans);
-            for op in
-                self.ops[first..].iter_mut().filter(|op| is_plain && matches!(op.action, Action::Return))
-            {
-                op.set_action(Action::ReturnPlain);
+            let mut unit = compile(self.program, &self.probes, number);
+            let (first_op, first_own) = (self.ops.len() as Label, 1 + self.program.globals.len() as Register);
+            let shift = registers.len() as Register - first_own;
+            let relocate = |it: &mut Register| *it += if *it >= first_own { shift } else { 0 };
+            for op in &mut unit.ops {
+                let site = &mut op.site;
+                site.inputs.iter_mut().chain([&mut site.out]).for_each(relocate);
+                site.leading.iter_mut().zip(&site.inputs).for_each(|(leading, input)| *leading = *input);
+                (site.next, site.otherwise) =
+                    (site.next.saturating_add(first_op), site.otherwise.saturating_add(first_op));
+                if is_plain && matches!(op.action, Action::Return) {
+                    op.set_action(Action::ReturnPlain);
+                }
             }
-            unit
+            unit.parameters.iter_mut().for_each(relocate);
+            self.ops.append(&mut unit.ops);
+            self.spans.append(&mut unit.spans);
+            registers.append(&mut unit.literals);
+            let frame = [0, unit.frame_size].map(|offset| registers.len() as Register + offset);
+            registers.resize(frame[1] as usize, Value::NONE);
+            Loaded { entry: first_op + unit.entry, parameters: unit.parameters, frame }
         })
     }
 
@@ -93,7 +88,7 @@ impl<'p> Compiled<'p> {
     pub fn link(&mut self, at: Label, registers: &mut Vec<Value>) {
         let Action::Call(unit) = self.ops[at as usize].action else { return };
         let is_debug = self.program.routines.get(unit as usize).is_some_and(|routine| routine.debug);
-        let &Unit { entry, ref parameters, frame } = self.unit(unit as usize, registers);
+        let &Loaded { entry, ref parameters, frame } = self.unit(unit as usize, registers);
         let parameters = parameters.clone();
         let (is_plain, op) = (self.is_plain(unit as usize), &mut self.ops[at as usize]);
         op.site.inputs = [&op.site.inputs[..], &parameters].concat().into();
@@ -103,25 +98,28 @@ impl<'p> Compiled<'p> {
 
     /// Whether a unit is a routine that is never running when it is called, and not a debug routine.
     fn is_plain(&self, unit: usize) -> bool {
-        self.program.routines.get(unit).is_some_and(|routine| !routine.debug && !self.may_recur[unit])
+        self.program.routines.get(unit).is_some_and(|routine| !routine.debug && !routine.may_recur)
     }
 }
 
-/// For each routine, whether it can be called while it runs: by itself, or in computing a constant that it asks for.
-fn may_recur(program: &Program) -> Vec<bool> {
-    let mut calls = DiGraph::<(), ()>::with_capacity(program.routines.len(), 4 * program.routines.len());
-    program.routines.iter().for_each(|_| _ = calls.add_node(()));
-    let mut may_recur = vec![false; program.routines.len()];
-    for (caller, routine) in program.routines.iter().enumerate() {
-        routine
-            .calls
-            .iter()
-            .for_each(|&callee| _ = calls.add_edge(NodeIndex::new(caller), NodeIndex::new(callee), ()));
-        may_recur[caller] = routine.calls.contains(&caller);
-    }
-    let mut search = Dfs::empty(&calls);
-    search.stack.extend(program.initialisers.iter().map(|&callee| NodeIndex::new(callee)));
-    let cycles = kosaraju_scc(&calls).into_iter().filter(|cycle| cycle.len() > 1).flatten();
-    cycles.chain(search.iter(&calls)).for_each(|routine| may_recur[routine.index()] = true);
-    may_recur
+pub fn unit_count(program: &Program) -> usize {
+    program.routines.len() + program.globals.len() + 1
+}
+
+/// Decodes the unit, if the build has compiled it.
+pub fn compile(program: &Program, probes: &Probes, number: usize) -> Unit {
+    let trees = match &program.code {
+        Code::Trees(trees) => trees,
+        Code::Precompiled(units) => {
+            assert!(*probes == Probes::default(), "a precompiled pass has no probes");
+            return postcard::from_bytes(units[number]).expect("the build encoded a unit");
+        }
+    };
+    let mut builder = Builder::new(program, trees, probes);
+    let parameters = super::with_stack_for_trees(|| match number.checked_sub(program.routines.len()) {
+        None => builder.routine(number),
+        Some(global) if global < program.globals.len() => builder.constant_unit(global),
+        Some(_) => builder.pass(),
+    });
+    builder.finish(parameters)
 }

@@ -2,13 +2,15 @@
 
 use std::mem::{forget, replace, take};
 
-use super::super::builtins::Native;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::super::builtins::{Builtin, Native};
 use super::super::eval::function_of;
-use super::super::facts::Deferred;
-use super::super::program::{Demand, InstrDraft, OpcodeTest, OperandDraft, Path, Pattern, Query};
-use super::super::syntax::ast::Operator;
+use super::super::program::{OpcodeTest, Pattern, Step, Take};
+use super::super::syntax::ast::{Operator, Span, Word};
 use super::super::value::{Tag, Value};
 use super::builder::Dest;
+use crate::mir::{InstrFlags, RegFlags};
 use crate::target::Opcode;
 
 /// An index into the machine's values. It has nothing to do with the registers of a target.
@@ -23,17 +25,21 @@ pub const NOWHERE: Label = Label::MAX;
 /// No built-in has more arguments.
 const LEADING: usize = 5;
 
-pub struct Op<'p> {
+#[derive(Serialize)]
+pub struct Op {
     /// What the action comes to.
+    #[serde(skip)]
     pub run: Native,
-    pub action: Action<'p>,
+    pub action: Action,
     pub site: Site,
 }
 
 /// Where an operation finds its inputs, and where its result and control go.
+#[derive(Serialize, Deserialize)]
 pub struct Site {
     pub inputs: Box<[Register]>,
     /// The first of those, which most operations then read without following a pointer.
+    #[serde(skip)]
     pub leading: [Register; LEADING],
     pub out: Register,
     pub next: Label,
@@ -45,9 +51,9 @@ pub struct Site {
 }
 
 /// The comments list the inputs.
-#[derive(Clone, Copy)]
-pub enum Action<'p> {
-    Native(Native),
+#[derive(Serialize, Deserialize)]
+pub enum Action {
+    Native(&'static Builtin),
     Copy,
     /// Lets go of values, so that a collection which one shares can again be changed in place.
     Release,
@@ -60,7 +66,7 @@ pub enum Action<'p> {
     Index,
     Equal,
     Binary(Operator),
-    HasOpcode(&'p OpcodeTest),
+    HasOpcode(Box<OpcodeTest>),
 
     List,
     /// Keys and values in turn.
@@ -73,9 +79,9 @@ pub enum Action<'p> {
     /// A set, and a collection whose items are added to it.
     Absorb,
     /// A variable, a value, and the keys of the path.
-    Assign(&'p Path, Option<Operator>),
+    Assign(Box<[Step<()>]>, Option<Operator>),
     /// Moves a part out of a variable: the variable, and the keys of the path.
-    Extract(&'p Path),
+    Extract(Box<[Step<()>]>),
 
     /// A collection and a counter. Gives the item at the counter and advances it, or fails.
     Next,
@@ -85,12 +91,12 @@ pub enum Action<'p> {
     Current,
     /// A counter and its end. Gives the counter and advances it, or fails.
     Count,
-    /// A list of rows, each with the query's keys and then this many values. Gives the values in order.
-    Sort(&'p Query, u32),
+    /// A list of rows, each with its keys, which descend or not, and then this many values. Gives the values in order.
+    Sort(Box<[bool]>, u32),
     Step,
 
     /// An instruction, and then a register to fill for each capture.
-    Match(&'p Pattern),
+    Match(Box<Pattern<Take>>),
     /// The same, for the commonest patterns.
     MatchOutline(Outline),
     /// The next instruction of the block.
@@ -98,9 +104,9 @@ pub enum Action<'p> {
     /// An operand, and a value that must say the same.
     SameOperand,
     /// An opcode. Gives an instruction without operands.
-    StartDraft(&'p InstrDraft),
+    StartDraft(InstrFlags),
     /// A draft, a value, and a sub-register index.
-    AddOperand(&'p OperandDraft),
+    AddOperand(RegFlags),
     /// A draft and its memory operands.
     FinishDraft,
     /// Drafts and lists of them. Gives one list.
@@ -122,11 +128,11 @@ pub enum Action<'p> {
     Load(u32),
     /// The value of this constant.
     Settle(u32),
-    /// The whole of a deferred fact or, given an opcode, its entries that name it.
-    Fact(&'p Deferred),
+    /// The whole of this global's deferred fact or, given an opcode, its entries that name it.
+    Fact(u32),
 
     /// The instructions that these rules may match.
-    Candidates(&'p Vec<usize>),
+    Candidates(Box<[usize]>),
     /// Fails if this rule cannot fire on its first argument.
     MayFire(u32),
     /// The conditions of this rule hold.
@@ -137,19 +143,32 @@ pub enum Action<'p> {
     Firings,
     StartClock,
     StopClock(u32),
-    /// The variables with which a rule met this many conditions, but not the next.
-    Explain(u32, u32),
 
     /// A `repeat` does not end. Its input is the count of firings before the last round.
     Unsettled,
-    Fail(&'p &'static str),
+    Fail(Box<str>),
     /// A message and a witness.
-    Violated(&'p Demand),
+    Violated {
+        of_input: bool,
+    },
     Halt,
+
+    /// The values of a rule's variables. The build compiles no such probe, and a variant that is skipped must be last.
+    #[serde(skip)]
+    Explain(Box<Miss>),
+}
+
+/// A rule meets some of its conditions, but not the next.
+pub struct Miss {
+    pub rule: usize,
+    pub met: usize,
+    /// The place of the condition that fails.
+    pub span: Span,
+    pub variables: Vec<Word>,
 }
 
 /// A pattern with one opcode, whose operands may be anything.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Outline {
     pub opcode: Opcode,
     pub results: u8,
@@ -161,7 +180,7 @@ pub struct Outline {
     pub named: u32,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Callee {
     pub unit: u32,
     pub entry: Label,
@@ -170,19 +189,26 @@ pub struct Callee {
     pub is_debug: bool,
 }
 
-impl<'p> Op<'p> {
-    pub fn new(action: Action<'p>, site: Site) -> Self {
-        Self { run: function_of(action, site.inputs.len()), action, site }
+impl Op {
+    pub fn new(action: Action, site: Site) -> Self {
+        Self { run: function_of(&action, site.inputs.len()), action, site }
     }
 
-    pub fn set_action(&mut self, action: Action<'p>) {
-        (self.run, self.action) = (function_of(action, self.site.inputs.len()), action);
+    pub fn set_action(&mut self, action: Action) {
+        (self.run, self.action) = (function_of(&action, self.site.inputs.len()), action);
     }
 }
 
-impl Action<'_> {
+impl<'de> Deserialize<'de> for Op {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Deserialize::deserialize(deserializer).map(|(action, site)| Self::new(action, site))
+    }
+}
+
+impl Action {
     /// Whether it gets this input through [`Site::take`].
-    pub fn takes(self, input: usize) -> bool {
+    pub fn takes(&self, input: usize) -> bool {
         match self {
             Self::Copy | Self::Return | Self::List | Self::Map | Self::Call(_) | Self::Sort(..) => true,
             Self::Append | Self::Insert => input > 0,
@@ -192,8 +218,8 @@ impl Action<'_> {
         }
     }
 
-    pub fn has_successor(self) -> bool {
-        !matches!(self, Self::Return | Self::Unsettled | Self::Fail(_) | Self::Violated(_) | Self::Halt)
+    pub fn has_successor(&self) -> bool {
+        !matches!(self, Self::Return | Self::Unsettled | Self::Fail(_) | Self::Violated { .. } | Self::Halt)
     }
 }
 

@@ -6,7 +6,7 @@ use super::super::value::Value;
 use super::builder::{Builder, Dest, Role};
 use super::{Action, Label, Register};
 
-impl<'p> Builder<'_, 'p> {
+impl<'p> Builder<'p> {
     /// Goes on with the variables of a solution, or to `none`. Gives the label that looks for the next solution.
     pub fn solve(&mut self, clauses: &'p [Clause], none: Label) -> Label {
         let mut retry = none;
@@ -57,7 +57,8 @@ impl<'p> Builder<'_, 'p> {
 
         self.place(all_found);
         let sorted = self.fresh(Role::Kept);
-        self.derive(Action::Sort(query, width as u32), &[rows], Dest::to(sorted), query.span, true);
+        let descending = query.order.iter().map(|key| key.1).collect();
+        self.derive(Action::Sort(descending, width as u32), &[rows], Dest::to(sorted), query.span, true);
         let (counter, again) = (self.counter(), self.label());
         self.place(again);
         for (slot, &was) in (query.slots.start..).zip(&row[query.order.len()..]) {
@@ -142,7 +143,7 @@ impl<'p> Builder<'_, 'p> {
         let fits = matches!(**base, Expr::Local(slot) if slot == entry.slot && slot != *key);
         (fits && fact.can_select_by(*field, &self.program.schema)).then(|| {
             let entries = self.fresh(Role::Kept);
-            self.emit(Action::Fact(fact), &[self.scope.variables[*key]], Dest::to(entries), *span);
+            self.emit(Action::Fact(*global as u32), &[self.scope.variables[*key]], Dest::to(entries), *span);
             entries
         })
     }
@@ -172,13 +173,13 @@ impl<'p> Builder<'_, 'p> {
         again
     }
 
-    fn empty(&mut self, action: Action<'p>) -> Register {
+    fn empty(&mut self, action: Action) -> Register {
         let collection = self.fresh(Role::Temporary);
         self.emit(action, &[], Dest::to(collection), Span::default());
         collection
     }
 
-    fn add(&mut self, action: Action<'p>, collection: Register, values: &[Register], span: Span) {
+    fn add(&mut self, action: Action, collection: Register, values: &[Register], span: Span) {
         self.may_share(collection, values);
         self.emit(action, &[&[collection], values].concat(), Dest::DROP, span);
     }

@@ -1,7 +1,7 @@
 //! Compiles patterns and templates.
 
 use super::super::program::{
-    Capture, Draft, Expr, InstrDraft, OpcodePattern, OperandPattern, Pattern, Shape,
+    Capture, Draft, Expr, InstrDraft, OpcodePattern, OperandPattern, Pattern, Shape, Take,
 };
 use super::super::syntax::ast::Span;
 use super::builder::{Builder, Dest, Role};
@@ -9,7 +9,7 @@ use super::expr::Registers;
 use super::{Action, Label, Outline, Register};
 use crate::target::SubReg;
 
-impl<'p> Builder<'_, 'p> {
+impl<'p> Builder<'p> {
     /// Goes to `no` unless the instructions from the subject on match the patterns, one each.
     pub fn matches(&mut self, subject: &'p Expr, patterns: &'p [Pattern], no: Label) {
         let mut instr = self.kept(subject);
@@ -20,10 +20,10 @@ impl<'p> Builder<'_, 'p> {
                 instr = following;
             }
             let (mut inputs, mut comparisons) = (Registers::from_slice(&[instr]), Vec::new());
-            for (capture, is_operand) in pattern.captures() {
+            let taken = pattern.map(|capture, is_operand| {
                 match capture {
-                    Capture::Ignore => continue,
-                    Capture::Equal(Expr::Value(_)) if !is_operand => continue,
+                    Capture::Ignore => return Take::Ignore,
+                    Capture::Equal(Expr::Value(value)) if !is_operand => return Take::Compare(value.clone()),
                     Capture::Bind(_) | Capture::Equal(_) => {}
                 }
                 let found = self.fresh(Role::Kept);
@@ -33,13 +33,10 @@ impl<'p> Builder<'_, 'p> {
                     Capture::Bind(slot) => self.scope.variables[*slot] = found,
                     Capture::Ignore => {}
                 }
-            }
-            self.emit(
-                outline(pattern).map_or(Action::Match(pattern), Action::MatchOutline),
-                &inputs,
-                Dest::test(no),
-                Span::default(),
-            );
+                Take::Fill
+            });
+            let action = outline(pattern).map_or_else(|| Action::Match(taken.into()), Action::MatchOutline);
+            self.emit(action, &inputs, Dest::test(no), Span::default());
             for (found, wanted, is_operand) in comparisons {
                 // The variables inside it may have the same slots as captures that follow it.
                 let variables = self.scope.variables.clone();
@@ -63,11 +60,16 @@ impl<'p> Builder<'_, 'p> {
     fn draft(&mut self, draft: &'p InstrDraft) -> Register {
         let instr = self.fresh(Role::Kept);
         let (depth, opcode) = (self.depth, self.operand(&draft.opcode));
-        self.emit(Action::StartDraft(draft), &[opcode], Dest::to(instr), draft.span);
+        self.emit(Action::StartDraft(draft.flags), &[opcode], Dest::to(instr), draft.span);
         for operand in &draft.operands {
             let mut inputs = self.operands(std::iter::once(&operand.value).chain(&operand.sub));
             inputs.extend(operand.sub.is_none().then(|| self.literal(SubReg::NONE)));
-            self.emit(Action::AddOperand(operand), &[instr, inputs[0], inputs[1]], Dest::DROP, draft.span);
+            self.emit(
+                Action::AddOperand(operand.flags),
+                &[instr, inputs[0], inputs[1]],
+                Dest::DROP,
+                draft.span,
+            );
         }
         let mut inputs = self.operands(&draft.memory);
         inputs.insert(0, instr);

@@ -84,7 +84,7 @@ fn exits(site: &Site) -> impl Iterator<Item = Edge> {
     [(site.next, false), (site.otherwise, true)].into_iter().filter(|exit| exit.0 != NOWHERE)
 }
 
-fn release<'p>(registers: &[Register], next: Label) -> Op<'p> {
+fn release(registers: &[Register], next: Label) -> Op {
     match *registers {
         [only] => Op::new(Action::Clear, Site::new(&[], Dest::to(only), next, 0)),
         _ => Op::new(Action::Release, Site::new(registers, Dest::DROP, next, 0)),

@@ -1,33 +1,33 @@
 //! Compiles routines, constants and the pass, and what calls them.
 
-use super::super::program::{Body, Expr, Routine};
+use super::super::program::{Body, Clause, Expr};
 use super::super::syntax::ast::{RoutineKind, Span};
 use super::super::value::Value;
 use super::builder::{Builder, Dest, Role, Scope};
-use super::{Action, DISCARD, Label, Register};
+use super::{Action, DISCARD, Label, Miss, Register};
 
 /// A function of at most this many expressions is inlined, until the unit has [`LARGE_UNIT`] operations.
 const SMALL_FUNCTION: usize = 32;
 const LARGE_UNIT: usize = 1000;
 const INLINE_DEPTH: usize = 5;
 
-impl<'p> Builder<'_, 'p> {
+impl<'p> Builder<'p> {
     /// Gives the registers of its parameters.
     pub fn routine(&mut self, index: usize) -> Vec<Register> {
-        let routine = &self.program.routines[index];
+        let (routine, definition) = (&self.program.routines[index], &self.trees.definitions[index]);
         self.open.push(index);
         let parameter = |&is_bulky| {
             let register = self.fresh(Role::Kept);
             self.cell(register).is_bulky = is_bulky;
             register
         };
-        let parameters: Vec<_> = routine.bulky_parameters.iter().map(parameter).collect();
+        let parameters: Vec<_> = definition.bulky_parameters.iter().map(parameter).collect();
         if routine.is_rule() {
             self.rule(index, &parameters);
             return parameters;
         }
         let (result, end, unknown) = (self.fresh(Role::Temporary), self.label(), self.label());
-        if routine.cached {
+        if definition.cached {
             self.emit(
                 Action::Recall(index as u32),
                 &parameters,
@@ -38,8 +38,8 @@ impl<'p> Builder<'_, 'p> {
         }
         self.place(unknown);
         parameters.iter().for_each(|&parameter| self.settle(parameter));
-        self.body(&routine.body, &parameters, Dest::to(result));
-        if routine.cached {
+        self.body(&definition.body, &parameters, Dest::to(result));
+        if definition.cached {
             self.emit(
                 Action::Remember(index as u32),
                 &[&[result], &parameters[..]].concat(),
@@ -54,18 +54,18 @@ impl<'p> Builder<'_, 'p> {
 
     pub fn constant_unit(&mut self, index: usize) -> Vec<Register> {
         let result = self.fresh(Role::Temporary);
-        self.body(&self.program.globals[index].initial, &[], Dest::to(result));
+        self.body(&self.trees.initials[index], &[], Dest::to(result));
         self.emit(Action::Return, &[result], Dest::DROP, Span::default());
         Vec::new()
     }
 
     pub fn pass(&mut self) -> Vec<Register> {
-        let program = self.program;
-        for (index, global) in program.globals.iter().enumerate().filter(|global| global.1.is_state) {
+        let (globals, trees) = (&self.program.globals, self.trees);
+        for index in (0..globals.len()).filter(|&index| globals[index].is_state) {
             let state = self.global(index);
-            self.body(&global.initial, &[], Dest::to(state));
+            self.body(&trees.initials[index], &[], Dest::to(state));
         }
-        program.strategy.iter().for_each(|strategy| self.body(strategy, &[], Dest::DROP));
+        self.body(&trees.strategy, &[], Dest::DROP);
         self.emit(Action::Halt, &[], Dest::DROP, Span::default());
         Vec::new()
     }
@@ -73,7 +73,9 @@ impl<'p> Builder<'_, 'p> {
     /// The register of a constant. It is computed when it is first needed, once for all functions.
     pub fn force(&mut self, index: usize, span: Span) -> Register {
         let global = &self.program.globals[index];
-        if let (Some(value), _) | (_, Expr::Value(value)) = (global.value.get(), &global.initial.expr) {
+        if let (Some(value), _) | (_, Expr::Value(value)) =
+            (global.value.get(), &self.trees.initials[index].expr)
+        {
             return self.literal(value.clone());
         }
         let (register, value) = (self.global(index), self.fresh(Role::Kept));
@@ -90,8 +92,8 @@ impl<'p> Builder<'_, 'p> {
     }
 
     pub fn call(&mut self, index: usize, arguments: &[Register], dest: Dest, span: Span, is_bulky: bool) {
-        let routine = &self.program.routines[index];
-        if self.inlines(index, routine) {
+        let (routine, definition) = (&self.program.routines[index], &self.trees.definitions[index]);
+        if self.inlines(index) {
             // A function changes no variable of its caller's, so it can read them where they are.
             for &argument in arguments {
                 if self.cell(argument).role == Role::Temporary {
@@ -99,7 +101,7 @@ impl<'p> Builder<'_, 'p> {
                 }
             }
             self.open.push(index);
-            self.body(&routine.body, arguments, dest);
+            self.body(&definition.body, arguments, dest);
             self.open.pop();
             return;
         }
@@ -122,14 +124,14 @@ impl<'p> Builder<'_, 'p> {
     }
 
     /// Tries rules in turn on each item, or on each instruction.
-    pub fn each(&mut self, rules: &'p Vec<usize>, items: Option<&'p Expr>, end: Label, span: Span) {
+    pub fn each(&mut self, rules: &[usize], items: Option<&'p Expr>, end: Label, span: Span) {
         let items = items.map(|items| self.kept(items)).unwrap_or_else(|| {
             let instrs = self.fresh(Role::Kept);
-            self.emit(Action::Candidates(rules), &[], Dest::to(instrs), span);
+            self.emit(Action::Candidates(rules.into()), &[], Dest::to(instrs), span);
             instrs
         });
         let (counter, item) = (self.fresh(Role::Kept), self.fresh(Role::Kept));
-        if rules.iter().any(|&rule| self.program.routines[rule].bulky_parameters[0]) {
+        if rules.iter().any(|&rule| self.trees.definitions[rule].bulky_parameters[0]) {
             self.may_share(item, &[items]);
         }
         let again = self.go_through([items, counter], item, end, span);
@@ -139,14 +141,15 @@ impl<'p> Builder<'_, 'p> {
         self.jump(again);
     }
 
-    fn inlines(&self, index: usize, routine: &Routine) -> bool {
-        routine.kind == RoutineKind::Fn
-            && !routine.cached
-            && routine.size <= SMALL_FUNCTION
+    fn inlines(&self, index: usize) -> bool {
+        let definition = &self.trees.definitions[index];
+        self.program.routines[index].kind == RoutineKind::Fn
+            && !definition.cached
+            && definition.size <= SMALL_FUNCTION
             && self.size() < LARGE_UNIT
             && self.open.len() <= INLINE_DEPTH
             && !self.open.contains(&index)
-            && !routine.calls.contains(&index)
+            && !definition.calls.contains(&index)
     }
 
     fn body(&mut self, body: &'p Body, arguments: &[Register], dest: Dest) {
@@ -170,7 +173,8 @@ impl<'p> Builder<'_, 'p> {
     }
 
     fn rule(&mut self, index: usize, parameters: &[Register]) {
-        let (rule, missed) = (&self.program.routines[index], self.label());
+        let (rule, definition) = (&self.program.routines[index], &self.trees.definitions[index]);
+        let missed = self.label();
         let leave = |this: &mut Self, fired: bool| {
             if this.probes.timed {
                 this.emit(Action::StopClock(index as u32), &[], Dest::DROP, rule.span);
@@ -178,31 +182,37 @@ impl<'p> Builder<'_, 'p> {
             let result = this.literal(Value::from(fired));
             this.emit(Action::Return, &[result], Dest::DROP, rule.span);
         };
-        self.enter(&rule.body, parameters);
+        self.enter(&definition.body, parameters);
         parameters.iter().for_each(|&parameter| self.settle(parameter));
         if self.probes.timed {
             self.emit(Action::StartClock, &[], Dest::DROP, rule.span);
         }
-        self.solve(&rule.conditions, missed);
+        self.solve(&definition.conditions, missed);
         self.emit(Action::Commit(index as u32), &[], Dest::DROP, rule.span);
-        self.returning(&rule.body.expr, Dest::DROP);
+        self.returning(&definition.body.expr, Dest::DROP);
         self.emit(Action::Committed, &[], Dest::DROP, rule.span);
         leave(self, true);
         self.place(missed);
         if self.probes.explain.as_ref() == Some(&rule.name) {
-            self.explain(index, rule);
+            self.explain(index);
         }
         leave(self, false);
     }
 
     /// A rule has not fired. Its conditions change nothing, so they can be tried again, fewer of them each time.
-    fn explain(&mut self, index: usize, rule: &'p Routine) {
-        let (end, depth) = (self.label(), self.depth);
-        for (met, (span, bound)) in rule.outline.iter().enumerate().rev() {
+    fn explain(&mut self, rule: usize) {
+        let (definition, end, depth) = (&self.trees.definitions[rule], self.label(), self.depth);
+        // A pattern that may have any opcode says nothing by failing.
+        let fewest = usize::from(
+            self.program.routines[rule].opcodes.is_none()
+                && matches!(definition.conditions.first(), Some(Clause::Match(..))),
+        );
+        for (met, &(span, bound)) in definition.outline.iter().enumerate().skip(fewest).rev() {
             let fewer = self.label();
-            self.solve(&rule.conditions[..met], fewer);
-            let variables = self.scope.variables[..*bound].to_vec();
-            self.emit(Action::Explain(index as u32, met as u32), &variables, Dest::DROP, *span);
+            self.solve(&definition.conditions[..met], fewer);
+            let values = self.scope.variables[..bound].to_vec();
+            let miss = Miss { rule, met, span, variables: definition.variables[..bound].to_vec() };
+            self.emit(Action::Explain(miss.into()), &values, Dest::DROP, span);
             self.jump(end);
             self.place(fewer);
             self.depth = depth;

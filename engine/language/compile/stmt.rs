@@ -8,7 +8,7 @@ use super::expr::Registers;
 use super::{Action, DISCARD, Label, Register};
 use crate::limits::ROUNDS;
 
-impl<'p> Builder<'_, 'p> {
+impl<'p> Builder<'p> {
     pub fn block(&mut self, steps: &'p [Expr], dest: Dest) {
         let Some((last, steps)) = steps.split_last() else { return self.constant(Value::NONE, dest) };
         for step in steps {
@@ -42,7 +42,7 @@ impl<'p> Builder<'_, 'p> {
             Expr::Repeat(rounds, body, span) => self.repeat(rounds.as_deref(), body, end, *span),
             Expr::Each(rules, items, span) => self.each(rules, items.as_deref(), end, *span),
             Expr::Demand(demand) => self.demand(demand, end),
-            Expr::Fail(message, span) => self.emit(Action::Fail(message), &[], Dest::DROP, *span),
+            Expr::Fail(message, span) => self.emit(Action::Fail((*message).into()), &[], Dest::DROP, *span),
             Expr::Break | Expr::Continue => {
                 let (again, out) = self.scope.jumps.expect("the checker allows these only in a loop");
                 self.jump(if matches!(statement, Expr::Break) { out } else { again });
@@ -112,28 +112,33 @@ impl<'p> Builder<'_, 'p> {
         let inputs = self.changing(path, std::iter::once(value).chain(keys(path)));
         match (operator, &path.steps[..]) {
             (None, []) => self.copy(inputs[1], Dest::to(inputs[0])),
-            _ => self.emit(Action::Assign(path, operator), &inputs, Dest::DROP, span),
+            _ => self.emit(Action::Assign(steps(path), operator), &inputs, Dest::DROP, span),
         }
     }
 
     /// A part of a variable is taken out for the call, so that the built-in can change it in place.
-    pub fn update(&mut self, Update { native, path, arguments, span, is_bulky }: &'p Update, dest: Dest) {
+    pub fn update(&mut self, Update { builtin, path, arguments, span, is_bulky }: &'p Update, dest: Dest) {
         let inputs = self.changing(path, keys(path).chain(arguments));
         if path.steps.is_empty() {
-            return self.derive(Action::Native(*native), &inputs, dest, *span, *is_bulky);
+            return self.derive(Action::Native(builtin), &inputs, dest, *span, *is_bulky);
         }
         let (place, arguments) = inputs.split_at(inputs.len() - arguments.len());
         let [part, result] = [(); 2].map(|()| self.fresh(Role::Temporary));
         let result = if dest.out == DISCARD && dest.otherwise == super::NOWHERE { DISCARD } else { result };
-        self.derive(Action::Extract(path), place, Dest::to(part), *span, true);
+        self.derive(Action::Extract(steps(path)), place, Dest::to(part), *span, true);
         self.derive(
-            Action::Native(*native),
+            Action::Native(builtin),
             &[&[part], arguments].concat(),
             Dest::to(result),
             *span,
             *is_bulky,
         );
-        self.emit(Action::Assign(path, None), &[&[place[0], part], &place[1..]].concat(), Dest::DROP, *span);
+        self.emit(
+            Action::Assign(steps(path), None),
+            &[&[place[0], part], &place[1..]].concat(),
+            Dest::DROP,
+            *span,
+        );
         self.copy(result, dest);
     }
 
@@ -185,11 +190,19 @@ impl<'p> Builder<'_, 'p> {
         self.solve(&demand.violation, end);
         let mut inputs = self.operands([&demand.message]);
         inputs.extend(demand.witness.map(|slot| self.scope.variables[slot]));
-        self.emit(Action::Violated(demand), &inputs, Dest::DROP, demand.span);
+        self.emit(Action::Violated { of_input: demand.of_input }, &inputs, Dest::DROP, demand.span);
         self.scope.variables = variables;
     }
 }
 
 fn keys(path: &Path) -> impl Iterator<Item = &Expr> {
     path.steps.iter().filter_map(|step| if let Step::Key(key, _) = step { Some(key) } else { None })
+}
+
+fn steps(path: &Path) -> Box<[Step<()>]> {
+    let without_key = |step: &Step| match step {
+        Step::Field(field) => Step::Field(*field),
+        Step::Key(_, empty) => Step::Key((), empty.clone()),
+    };
+    path.steps.iter().map(without_key).collect()
 }

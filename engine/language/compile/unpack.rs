@@ -15,7 +15,7 @@ pub struct Unpacking {
     fields: SmallVec<[(usize, Register); 2]>,
 }
 
-impl<'p> Builder<'_, 'p> {
+impl Builder<'_> {
     /// From here on the register is only read.
     pub fn settle(&mut self, record: Register) {
         let resume = self.label();

@@ -89,9 +89,10 @@ macro_rules! functions {
     ($action:expr, |$machine:ident, $registers:ident, $site:ident| $($pattern:pat $(if $guard:expr)? => $body:expr,)*) => {{
         #[allow(unused_variables, unreachable_code, clippy::diverging_sub_expression)]
         let run: Native = match $action {
-            Action::Native(native) => native,
+            Action::Native(builtin) => builtin.run,
             $($pattern $(if $guard)? => |machine, $registers, op| {
-                let ($pattern, $site) = (op.action, &op.site) else { mismatched() };
+                let $pattern = op.action else { mismatched() };
+                let $site = &op.site;
                 machine.attempt(#[inline(always)] |$machine| Ok($body))
             },)*
         };
@@ -104,8 +105,8 @@ fn mismatched() -> ! {
     unreachable!("an operation has the function of its action")
 }
 
-pub fn function_of(action: Action, inputs: usize) -> Native {
-    functions! { action, |machine, registers, site|
+pub fn function_of(action: &Action, inputs: usize) -> Native {
+    functions! { *action, |machine, registers, site|
         Action::Copy => {
             let value = site.take(registers, 0);
             site.finish(registers, value)
@@ -133,7 +134,7 @@ pub fn function_of(action: Action, inputs: usize) -> Native {
             let result = operator::combine(operator, left, site.input(registers, 1))?;
             site.give(registers, result)
         },
-        Action::HasOpcode(test) => {
+        Action::HasOpcode(ref test) => {
             let is_among = test.admits(site.input(registers, 0).get());
             site.finish(registers, is_among.into())
         },
@@ -185,16 +186,16 @@ pub fn function_of(action: Action, inputs: usize) -> Native {
             members.extend(found.items().map(|item| (item.clone(), Value::NONE)));
             operator::within_limit(members.size()).map(|()| site.next)?
         },
-        Action::Assign(path, None) if matches!(path.steps[..], [Step::Field(_)]) => {
+        Action::Assign(ref path, None) if matches!(path[..], [Step::Field(_)]) => {
             let value = site.take(registers, 1);
             replace(path::only_field(path, site.input_mut(registers, 0)), value).drop_then(site.next)
         },
-        Action::Extract(path) if matches!(path.steps[..], [Step::Field(_)]) => {
+        Action::Extract(ref path) if matches!(path[..], [Step::Field(_)]) => {
             let part = take(path::only_field(path, site.input_mut(registers, 0)));
             site.finish(registers, part)
         },
-        Action::Assign(path, operator) => path::assign(path, operator, registers, site)?,
-        Action::Extract(path) => {
+        Action::Assign(ref path, operator) => path::assign(path, operator, registers, site)?,
+        Action::Extract(ref path) => {
             let part = path::extract(path, registers, site)?;
             site.finish(registers, part)
         },
@@ -213,21 +214,21 @@ pub fn function_of(action: Action, inputs: usize) -> Native {
             number if number >= site.input(registers, 1).int() => site.otherwise,
             number => machine.step(|_| Ok(advance(registers, site, 0, number, number.into())))?,
         },
-        Action::Sort(query, width) => {
-            let sorted = sort(query, site.take(registers, 0).list(), width as usize);
+        Action::Sort(ref descending, width) => {
+            let sorted = sort(descending, site.take(registers, 0).list(), width as usize);
             site.give(registers, sorted)
         },
         Action::Step => machine.step(|_| Ok(site.next))?,
 
-        Action::Match(pattern) => site.branch(machine.matches(pattern, registers, site)),
+        Action::Match(ref pattern) => site.branch(machine.matches(pattern, registers, site)),
         Action::MatchOutline(outline) => site.branch(machine.has_outline(outline, registers, site)),
         Action::Following => site.finish(registers, machine.function().next_code(site.input(registers, 0).get()).into()),
         Action::SameOperand => {
             let [one, other] = [0, 1].map(|input| machine.operand(site.input(registers, input)).ok());
             site.branch(one.zip(other).is_some_and(|(one, other)| crate::rewrite::same_operand(&one, &other)))
         },
-        Action::StartDraft(draft) => site.give(registers, template::start_draft(draft, site.input(registers, 0).get())),
-        Action::AddOperand(operand) => machine.add_operand(operand, registers, site).map(|()| site.next)?,
+        Action::StartDraft(flags) => site.give(registers, template::start_draft(flags, site.input(registers, 0).get())),
+        Action::AddOperand(flags) => machine.add_operand(flags, registers, site).map(|()| site.next)?,
         Action::FinishDraft => (machine.finish_draft(registers, site), site.next).1,
         Action::Flatten => site.finish(registers, template::flatten(site.all(registers))?),
 
@@ -257,7 +258,8 @@ pub fn function_of(action: Action, inputs: usize) -> Native {
             _ = machine.program.globals[index as usize].value.set(site.input(registers, 0).clone());
             site.next
         },
-        Action::Fact(fact) => {
+        Action::Fact(index) => {
+            let fact = machine.program.globals[index as usize].deferred.as_ref().expect("the checker has deferred it");
             let converter = Converter { target: machine.target, schema: &machine.program.schema };
             let value = match site.all(registers).next().map(Value::try_get) {
                 Some(Some(key)) => fact.select(key, converter)?,
@@ -267,23 +269,23 @@ pub fn function_of(action: Action, inputs: usize) -> Native {
             site.finish(registers, value)
         },
 
-        Action::Candidates(rules) => site.give(registers, machine.candidates(rules)),
+        Action::Candidates(ref rules) => site.give(registers, machine.candidates(rules)),
         Action::MayFire(rule) => site.branch(machine.may_fire(rule, site.input(registers, 0))),
         Action::Commit(rule) => machine.commit(rule as usize, registers, site),
         Action::Committed => (machine.committed(), site.next).1,
         Action::Firings => site.give(registers, (machine.fired as i64).into()),
         Action::StartClock => (machine.start_clock(), site.next).1,
         Action::StopClock(rule) => (machine.stop_clock(rule as usize), site.next).1,
-        Action::Explain(rule, met) => {
-            machine.explain(rule as usize, met as usize, &machine.subject(registers), site.all(registers));
+        Action::Explain(ref miss) => {
+            machine.explain(miss, &machine.subject(registers), site.all(registers));
             site.next
         },
 
         Action::Unsettled => return Err(machine.unsettled(site.input(registers, 0).int() as u64)),
-        Action::Fail(message) => return Err(Diagnostic::error(*message)),
-        Action::Violated(demand) => {
+        Action::Fail(ref message) => return Err(Diagnostic::error(&**message)),
+        Action::Violated { of_input } => {
             let witness = site.all(registers).nth(1).cloned().unwrap_or_else(|| machine.subject(registers));
-            machine.is_fault_of_input = demand.of_input;
+            machine.is_fault_of_input = of_input;
             let error = Diagnostic::error(format!("{}: {}", machine.program.name, site.input(registers, 0).text()));
             return Err(machine.point_at(error, &witness));
         },

@@ -55,6 +55,12 @@ impl Default for RunOptions {
     }
 }
 
+impl RunOptions {
+    pub(super) fn probes(&self) -> Probes {
+        Probes { timed: self.timed, explain: self.explain.clone() }
+    }
+}
+
 /// What a pass did to a function.
 #[derive(Debug, Default)]
 pub struct Run {
@@ -125,8 +131,7 @@ pub struct Runner<'p> {
 
 impl<'p> Runner<'p> {
     pub fn new(program: &'p Program, options: RunOptions) -> Self {
-        let probes = Probes { timed: options.timed, explain: options.explain.clone() };
-        let (compiled, registers) = Compiled::new(program, probes);
+        let (compiled, registers) = Compiled::new(program, options.probes());
         Self { program, compiled, registers, options }
     }
 
@@ -154,7 +159,7 @@ impl<'p> Runner<'p> {
                     let names_input = error.location().is_some();
                     let error = program.point(
                         error,
-                        compiled.spans.get(at as usize).copied().unwrap_or_default(),
+                        compiled.spans.get(at as usize).copied().unwrap_or_default().0,
                         "",
                     );
                     let subject = machine.subject(registers);

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::super::program::Clause;
+use super::super::compile::Miss;
 use super::super::value::Value;
 use super::{Firing, Machine};
 use crate::diagnostic::Diagnostic;
@@ -50,24 +50,21 @@ impl Machine<'_> {
     /// Notes that a rule met some of its conditions, with these values of its variables, but not the next.
     pub(super) fn explain<'v>(
         &mut self,
-        index: usize,
-        met: usize,
+        &Miss { rule: index, met, span, ref variables }: &Miss,
         subject: &Value,
         values: impl Iterator<Item = &'v Value>,
     ) {
         let rule = &self.program.routines[index];
-        let is_near = met > 0 || rule.opcodes.is_some() || !matches!(rule.conditions[0], Clause::Match(..));
-        self.run.rules[index].misses += usize::from(is_near);
+        self.run.rules[index].misses += 1;
         // Those that got furthest are kept, and come first.
         let rank = self.misses.partition_point(|(other, _)| *other >= met);
-        if !is_near || rank >= MAX_MISSES {
+        if rank >= MAX_MISSES {
             return;
         }
-        let (span, variables) = (&rule.outline[met].0, &rule.variables);
         let note = self.point_at(Diagnostic::note(format!("`{}` did not fire", rule.name)), subject);
         let bindings = variables.iter().zip(values).filter(|(name, _)| *name != "_");
         let note = bindings
-            .fold(self.program.point(note, *span, "this does not hold"), |note, (name, value)| {
+            .fold(self.program.point(note, span, "this does not hold"), |note, (name, value)| {
                 note.help(format!("{name} = {}", self.show(value)))
             });
         self.misses.insert(rank, (met, note));

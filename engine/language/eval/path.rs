@@ -3,12 +3,14 @@
 use std::mem::take;
 
 use super::super::compile::{Register, Site};
-use super::super::program::{Path, Step};
+use super::super::program::Step;
 use super::super::syntax::ast::Operator;
 use super::super::value::{Object, Value, mistyped};
 use super::execute::Flow;
 use super::operator;
 use crate::diagnostic::Diagnostic;
+
+type Path = [Step<()>];
 
 #[inline(always)]
 pub fn assign(path: &Path, operator: Option<Operator>, registers: &mut [Value], site: &Site) -> Flow {
@@ -32,7 +34,7 @@ pub fn extract(path: &Path, registers: &mut [Value], site: &Site) -> Result<Valu
 /// The field that a path of one step leads to.
 #[inline(always)]
 pub fn only_field<'v>(path: &Path, record: &'v mut Value) -> &'v mut Value {
-    let [Step::Field(field)] = path.steps[..] else { mistyped() };
+    let [Step::Field(field)] = path[..] else { mistyped() };
     &mut record.list_mut()[field]
 }
 
@@ -55,7 +57,7 @@ fn reach<'v>(
 ) -> Result<&'v mut Value, Diagnostic> {
     let mut keys = keys.iter().map(|&key| &registers[key as usize]);
     let mut key = || keys.next().expect("each such step has its key");
-    for (index, step) in path.steps.iter().enumerate() {
+    for (index, step) in path.iter().enumerate() {
         place = match (step, place.object_mut()) {
             (Step::Field(field), Object::List(fields)) => &mut fields[*field],
             (Step::Key(..), Object::List(items)) => {
@@ -63,7 +65,7 @@ fn reach<'v>(
                 &mut items[index]
             }
             (Step::Key(_, empty), Object::Map(map)) => match empty {
-                _ if overwrite && index + 1 == path.steps.len() => map.entry(key(), Value::default),
+                _ if overwrite && index + 1 == path.len() => map.entry(key(), Value::default),
                 Some(empty) => map.entry(key(), || empty.clone()),
                 None => map.get_mut(key()).ok_or_else(|| Diagnostic::error("the map has no such key"))?,
             },

@@ -4,12 +4,11 @@ use std::ops::Range;
 use std::slice::Iter;
 
 use super::super::compile::{Outline, Register, Site};
-use super::super::program::{Capture, Expr, OpcodePattern, OperandPattern, Pattern, Shape};
+use super::super::program::{OpcodePattern, OperandPattern, Pattern, Shape, Take};
 use super::super::value::{OperandOf, Value, list};
 use super::Machine;
 use crate::mir::{InstrId, Operand, OperandValue};
 
-/// Fills a register for each capture that is not ignored or a literal, in the order of [`Pattern::captures`].
 struct Matcher<'m> {
     id: InstrId,
     operands: &'m [Operand],
@@ -42,7 +41,7 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn matches(&self, pattern: &Pattern, registers: &mut [Value], site: &Site) -> bool {
+    pub(super) fn matches(&self, pattern: &Pattern<Take>, registers: &mut [Value], site: &Site) -> bool {
         let Some(id) = site.input(registers, 0).try_get::<InstrId>() else { return false };
         let instr = self.function().instr(id);
         let mut matcher =
@@ -62,11 +61,11 @@ impl Machine<'_> {
 
 impl Matcher<'_> {
     #[inline(always)]
-    fn all(&mut self, mut left: Range<u32>, patterns: &[OperandPattern]) -> bool {
+    fn all(&mut self, mut left: Range<u32>, patterns: &[OperandPattern<Take>]) -> bool {
         for pattern in patterns {
             if let Shape::Rest(capture) = &pattern.shape {
                 let id = self.id;
-                return matches!(capture, Capture::Ignore)
+                return matches!(capture, Take::Ignore)
                     || self.fill(list(left.map(|index| OperandOf(id, index))));
             }
             let Some(index) = left.next() else { return false };
@@ -78,13 +77,13 @@ impl Matcher<'_> {
     }
 
     #[inline(always)]
-    fn one(&mut self, index: u32, pattern: &OperandPattern) -> bool {
+    fn one(&mut self, index: u32, pattern: &OperandPattern<Take>) -> bool {
         let operand = &self.operands[index as usize];
         if !operand.as_reg().map(|reg| reg.flags).unwrap_or_default().contains(pattern.flags) {
             return false;
         }
         match (&pattern.shape, operand.value) {
-            (Shape::Operand(Capture::Ignore), _) => true,
+            (Shape::Operand(Take::Ignore), _) => true,
             (Shape::Operand(_), _) => self.fill(OperandOf(self.id, index).into()),
             (Shape::Register(reg, sub), OperandValue::Reg(found)) => {
                 self.capture(reg, found.reg.into()) && self.capture(sub, found.sub.into())
@@ -100,11 +99,11 @@ impl Matcher<'_> {
     }
 
     #[inline(always)]
-    fn capture(&mut self, capture: &Capture, found: Value) -> bool {
+    fn capture(&mut self, capture: &Take, found: Value) -> bool {
         match capture {
-            Capture::Ignore => true,
-            Capture::Equal(Expr::Value(wanted)) => *wanted == found,
-            Capture::Bind(_) | Capture::Equal(_) => self.fill(found),
+            Take::Ignore => true,
+            Take::Compare(wanted) => *wanted == found,
+            Take::Fill => self.fill(found),
         }
     }
 

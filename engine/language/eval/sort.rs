@@ -2,14 +2,12 @@
 
 use std::cmp::Ordering;
 
-use super::super::program::Query;
 use super::super::value::{List, Tag, Value};
 
 /// Each row has the keys and then `width` values. Rows whose keys are equal stay in the order in which they were found.
-pub fn sort(query: &Query, rows: &[Value], width: usize) -> Value {
-    let descending: Vec<_> = query.order.iter().map(|key| key.1).collect();
+pub fn sort(descending: &[bool], rows: &[Value], width: usize) -> Value {
     let rows: Vec<_> = rows.chunks(descending.len() + width).collect();
-    let order = by_numbers(&rows, &descending).unwrap_or_else(|| by_comparing(&rows, &descending));
+    let order = by_numbers(&rows, descending).unwrap_or_else(|| by_comparing(&rows, descending));
     let mut values = Vec::with_capacity(rows.len() * width);
     order.into_iter().for_each(|row| values.extend_from_slice(&rows[row][descending.len()..]));
     List::from_vec(values).into()

@@ -3,16 +3,15 @@
 use std::mem::take;
 
 use super::super::compile::Site;
-use super::super::program::{InstrDraft, OperandDraft};
 use super::super::value::{List, Object, OperandOf, Tag, Value, mistyped};
 use super::{Machine, operator};
 use crate::diagnostic::Diagnostic;
-use crate::mir::{Instr, Operand, OperandValue, RegFlags};
+use crate::mir::{Instr, InstrFlags, Operand, OperandValue, RegFlags};
 use crate::rewrite;
 use crate::target::{Opcode, SubReg};
 
-pub fn start_draft(draft: &InstrDraft, opcode: Opcode) -> Value {
-    Instr { flags: draft.flags, ..Instr::new(opcode, []) }.into()
+pub fn start_draft(flags: InstrFlags, opcode: Opcode) -> Value {
+    Instr { flags, ..Instr::new(opcode, []) }.into()
 }
 
 impl Machine<'_> {
@@ -36,7 +35,7 @@ impl Machine<'_> {
 
     pub(super) fn add_operand(
         &mut self,
-        written: &OperandDraft,
+        flags: RegFlags,
         registers: &mut [Value],
         site: &Site,
     ) -> Result<(), Diagnostic> {
@@ -44,14 +43,12 @@ impl Machine<'_> {
         let (value, sub) = (site.input(registers, 1), site.input(registers, 2).get());
         let (items, keeps_role) = match value.object() {
             _ if value.is_none() => (&[][..], false),
-            Some(Object::List(items)) => {
-                (&items[..], !written.flags.intersects(RegFlags::DEF | RegFlags::IMPLICIT))
-            }
+            Some(Object::List(items)) => (&items[..], !flags.intersects(RegFlags::DEF | RegFlags::IMPLICIT)),
             _ => (std::slice::from_ref(value), false),
         };
         for item in items {
             let operand = operand_from(self, item)?;
-            draft.draft_mut().operands.push(self.recast(operand, written.flags, sub, keeps_role)?);
+            draft.draft_mut().operands.push(self.recast(operand, flags, sub, keeps_role)?);
         }
         *site.input_mut(registers, 0) = draft;
         Ok(())

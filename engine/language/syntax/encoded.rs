@@ -9,7 +9,7 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
-use super::ast::{Code, File, Word};
+use super::ast::{Code, File, Span, Word};
 
 thread_local! {
     static DECODING: Cell<Context> = const { Cell::new(Context { file: 0, words: "" }) };
@@ -105,5 +105,18 @@ impl<'de> Deserialize<'de> for Word {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let (start, length) = <(u32, u32)>::deserialize(deserializer)?;
         Ok(Self(Cow::Borrowed(&DECODING.get().words[start as usize..(start + length) as usize])))
+    }
+}
+
+/// Encodes a span outside a tree, and so with the number of its file.
+pub mod with_file {
+    use super::*;
+
+    pub fn serialize<S: Serializer>(span: &Span, serializer: S) -> Result<S::Ok, S::Error> {
+        (span.file, span.start, span.end).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Span, D::Error> {
+        Deserialize::deserialize(deserializer).map(|(file, start, end)| Span { file, start, end })
     }
 }

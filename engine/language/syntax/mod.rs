@@ -1,4 +1,4 @@
-//! From the text of a rule file to its syntax tree. The build script compiles this too, to parse the shipped files.
+//! From the text of a rule file to its syntax tree.
 
 mod advice;
 pub mod ast;
@@ -20,10 +20,9 @@ use pest::iterators::Pair;
 
 use crate::limits::{RULE_BYTES, RULE_NESTING};
 use ast::{Name, Span};
-#[cfg(embedded)]
-pub use encoded::decode;
 #[cfg(not(embedded))]
 pub use encoded::encode;
+pub use encoded::{decode, with_file};
 
 /// The version of the language that this engine reads.
 pub const VERSION: u32 = 1;

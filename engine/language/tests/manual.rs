@@ -31,7 +31,7 @@ fn the_list_of_builtins_is_current() {
         | edits | Only in an ordinary one of those. |\n\
         | debug | Only in debug rules, actions and functions. |\n"
         .to_owned();
-    for table in TABLES {
+    for table in &TABLES {
         write!(page, "\n## {}\n\n| Function | | Gives or does |\n|---|---|---|\n", table.title).unwrap();
         for builtin in table.builtins {
             let Signature { parameters, result } = builtin.types();

@@ -6,6 +6,7 @@ mod errors;
 mod facts;
 mod intervals;
 mod manual;
+mod precompiled;
 mod values;
 
 use super::{RuleFile, Run, RunOptions, Runner, check};

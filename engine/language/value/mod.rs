@@ -4,6 +4,7 @@ mod cell;
 mod containers;
 mod convert;
 pub mod guard;
+mod literal;
 mod map;
 mod spans;
 
@@ -12,6 +13,7 @@ use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::types::{Kind, Type};
@@ -25,7 +27,7 @@ pub use spans::{Span, Spans};
 pub type List = SmallVec<[Value; 4]>;
 
 /// What the word of a value means. Values of different tags sort in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[repr(u64)]
 pub enum Tag {
     None,

@@ -1,43 +1,26 @@
-//! A checked pass, ready to be compiled: names are slots and indices, and target names are ids.
-//!
-//! A value is *bulky* if its type can hold a collection. The compiler must know how long those are held.
+//! The checked code of a pass, which the compiler reads.
 
-use std::sync::{Arc, OnceLock};
+use serde::{Deserialize, Serialize};
 
-use super::builtins::Native;
-use super::facts::{Deferred, Schema};
-use super::syntax::ast::{Operator, RoutineKind, Span, Word};
-use super::value::{Plain, Value};
-use crate::diagnostic::{Diagnostic, Source};
+use super::super::builtins::Builtin;
+use super::super::syntax::ast::{Operator, Span, Word};
+use super::super::value::{Plain, Value};
+use super::{OpcodeTest, Pattern};
 use crate::mir::{InstrFlags, RegFlags};
-use crate::target::{Opcode, OpcodeSet};
 
-/// A rule file with its imports, checked against one target.
-pub struct Program {
-    pub name: String,
-    /// The name of the LLVM pass whose work it does.
-    pub replaces: Option<String>,
-    pub sources: Vec<Arc<Source>>,
-    pub routines: Vec<Routine>,
-    pub globals: Vec<Global>,
-    pub schema: Schema,
-    /// The names of the `param`s.
-    pub parameters: Vec<String>,
-    /// The pass's strategy. A library has none.
-    pub strategy: Option<Body>,
+pub struct Trees {
+    /// One for each routine.
+    pub definitions: Vec<Definition>,
+    /// The first value of each global.
+    pub initials: Vec<Body>,
+    pub strategy: Body,
     /// The routines that the strategy and the globals call.
     pub roots: Vec<usize>,
-    /// Those that the globals call.
-    pub initialisers: Vec<usize>,
     /// The rules of each `each`, with the places at which it names them.
     pub choices: Vec<Vec<(usize, Span)>>,
 }
 
-pub struct Routine {
-    pub name: String,
-    pub span: Span,
-    pub kind: RoutineKind,
-    pub debug: bool,
+pub struct Definition {
     pub cached: bool,
     /// For each parameter, whether it is bulky.
     pub bulky_parameters: Vec<bool>,
@@ -51,8 +34,6 @@ pub struct Routine {
     pub variables: Vec<Word>,
     /// The routines that it calls.
     pub calls: Vec<usize>,
-    /// The only opcodes that a rule's first argument can have, if its pattern limits them.
-    pub opcodes: Option<OpcodeTest>,
     pub body: Body,
 }
 
@@ -61,15 +42,6 @@ pub struct Routine {
 pub struct Body {
     pub slots: usize,
     pub expr: Expr,
-}
-
-/// A constant, a fact, a parameter, or the first value of a piece of state.
-pub struct Global {
-    pub is_state: bool,
-    pub is_bulky: bool,
-    pub initial: Body,
-    pub value: OnceLock<Value>,
-    pub deferred: Option<Deferred>,
 }
 
 /// A final `bool` says whether the result is bulky.
@@ -94,7 +66,7 @@ pub enum Expr {
     Binary(Operator, Box<[Expr; 2]>, Span),
     HasOpcode(Box<Expr>, Box<OpcodeTest>),
     Call(usize, Vec<Expr>, Span, bool),
-    Native(Native, Vec<Expr>, Span, bool),
+    Native(&'static Builtin, Vec<Expr>, Span, bool),
     Update(Box<Update>),
     Collect(Box<Collect>),
     Any(Vec<Clause>),
@@ -119,7 +91,7 @@ pub enum Expr {
 
 /// A call of a built-in that changes the variable given as its first argument.
 pub struct Update {
-    pub native: Native,
+    pub builtin: &'static Builtin,
     pub path: Path,
     /// Those after the first.
     pub arguments: Vec<Expr>,
@@ -191,54 +163,11 @@ pub struct Path {
     pub steps: Vec<Step>,
 }
 
-pub enum Step {
+#[derive(Serialize, Deserialize)]
+pub enum Step<K = Expr> {
     Field(usize),
     /// An index of a list or a key of a map, with the value that a missing key starts from.
-    Key(Expr, Option<Value>),
-}
-
-/// A choice of opcodes.
-#[derive(Clone, Default)]
-pub struct OpcodeTest {
-    pub opcodes: Vec<Opcode>,
-    pub sets: Vec<OpcodeSet>,
-}
-
-/// Matches one instruction.
-pub struct Pattern {
-    pub opcode: OpcodePattern,
-    pub flags: InstrFlags,
-    pub results: Vec<OperandPattern>,
-    pub inputs: Vec<OperandPattern>,
-}
-
-pub enum OpcodePattern {
-    Among(OpcodeTest),
-    Dynamic(Capture),
-}
-
-pub struct OperandPattern {
-    pub flags: RegFlags,
-    pub shape: Shape,
-}
-
-pub enum Shape {
-    /// Any operand, as an `operand`.
-    Operand(Capture),
-    /// All the operands that are left.
-    Rest(Capture),
-    Register(Capture, Capture),
-    Int(Capture),
-    Block(Capture),
-    Slot(Capture),
-    SubReg(Capture),
-}
-
-/// What a pattern does with a value that it finds.
-pub enum Capture {
-    Ignore,
-    Bind(usize),
-    Equal(Expr),
+    Key(K, Option<Value>),
 }
 
 /// One line of a template.
@@ -262,12 +191,6 @@ pub struct OperandDraft {
     pub sub: Option<Expr>,
 }
 
-impl Routine {
-    pub fn is_rule(&self) -> bool {
-        self.kind == RoutineKind::Rule
-    }
-}
-
 impl Binder {
     pub fn is_bulky(&self) -> bool {
         match self {
@@ -277,49 +200,9 @@ impl Binder {
     }
 }
 
-impl Pattern {
-    /// From the opcode to the last input, each with whether it captures a whole operand.
-    pub fn captures(&self) -> Vec<(&Capture, bool)> {
-        let mut captures = Vec::new();
-        if let OpcodePattern::Dynamic(capture) = &self.opcode {
-            captures.push((capture, false));
-        }
-        for operand in self.results.iter().chain(&self.inputs) {
-            match &operand.shape {
-                Shape::Operand(it) => captures.push((it, true)),
-                Shape::Register(reg, sub) => captures.extend([(reg, false), (sub, false)]),
-                Shape::Rest(it) | Shape::Int(it) | Shape::Block(it) | Shape::Slot(it) | Shape::SubReg(it) => {
-                    captures.push((it, false))
-                }
-            }
-        }
-        captures
-    }
-}
-
 impl Expr {
     /// Its value, if it is a literal `T`.
     pub fn literal<T: Plain>(&self) -> Option<T> {
         if let Self::Value(value) = self { value.try_get() } else { None }
-    }
-}
-
-impl OpcodeTest {
-    #[inline]
-    pub fn admits(&self, opcode: Opcode) -> bool {
-        self.opcodes.iter().any(|it| it.0 == opcode.0) || self.sets.iter().any(|set| set.contains(opcode))
-    }
-}
-
-impl Program {
-    /// `file:line`
-    pub fn place(&self, span: Span) -> String {
-        let source = &self.sources[span.file];
-        format!("{}:{}", source.name, source.line_of(span.start as usize))
-    }
-
-    /// Adds a place in the rules to a message.
-    pub fn point(&self, diagnostic: Diagnostic, span: Span, label: &str) -> Diagnostic {
-        diagnostic.labelled(&self.sources[span.file], span.range(), label)
     }
 }
