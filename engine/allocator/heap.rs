@@ -14,7 +14,7 @@ use dlmalloc::Dlmalloc;
 /// Blocks from this size on are the system's, which can move them without a copy and gives their memory back.
 const HUGE_BYTES: usize = 8 << 20;
 /// The heap starts with this much address space, which has one huge page.
-const FIRST_BYTES: usize = 16 << 20;
+const FIRST_BYTES: usize = 4 << 20;
 /// It grows by this much address space at a time, and never shrinks.
 const REGION_BYTES: usize = 32 << 20;
 const HUGE_PAGE: usize = 2 << 20;
