@@ -111,7 +111,7 @@ builtins! {
         spans.paint(Span { start, end, value });
     /// Paints each range of `other`.
     Update "paint(spans: spans<K, V>, other: spans<K, V>)" |_, spans: &mut Spans, other: &Spans|
-        other.all().for_each(|span| spans.paint(span.clone()));
+        spans.paint_all(other.all());
     /// The values of each two ranges that overlap, in order. The time follows the number of ranges in the smaller.
     Pure "overlapping(a: spans<K, A>, b: spans<K, B>) -> [(A, B)]" |_, a: &Spans, b: &Spans| overlapping(a, b, usize::MAX);
     /// The same, but it looks no further than the first `count`.
@@ -119,7 +119,7 @@ builtins! {
         overlapping(a, b, count.try_into().unwrap_or(0));
     /// The start, end and value of each range that overlaps this one, in order.
     Pure "overlapping(spans: spans<K, V>, start: K, end: K) -> [(K, K, V)]" |_, spans: &Spans, start: &Value, end: &Value|
-        list(spans.overlapping(start, end));
+        list(spans.overlapping(&mut Default::default(), start, end));
     /// The start, end and value of every range, in order.
     Pure "list(spans: spans<K, V>) -> [(K, K, V)]" |_, spans: &Spans| list(spans.all());
     /// How many ranges it has.
@@ -140,8 +140,9 @@ pub(super) fn add_overlaps(pairs: &mut List, a: &Spans, b: &Spans, count: usize)
     }
     let is_a_smaller = a.size() <= b.size();
     let (small, large) = if is_a_smaller { (a, b) } else { (b, a) };
+    let mut place = Default::default();
     for one in small.all() {
-        for other in large.overlapping(&one.start, &one.end) {
+        for other in large.overlapping(&mut place, &one.start, &one.end) {
             if pairs.len() == count {
                 return;
             }

@@ -101,7 +101,7 @@ fn paint(groups: &mut Map, other: &Map, is_wanted: impl Fn(&Value) -> bool) -> R
         let mut wanted = spans.spans().all().filter(|span| is_wanted(&span.value)).peekable();
         if wanted.peek().is_some() {
             let own = groups.entry(group, || Spans::default().into()).spans_mut();
-            wanted.for_each(|span| own.paint(span.clone()));
+            own.paint_all(wanted);
             within_limit(own.size())?;
         }
     }

@@ -6,6 +6,8 @@ use super::Value;
 
 /// A run is split when it grows past this, which bounds what an insertion moves.
 const RUN: usize = 64;
+/// A search looks at so many ranges one by one before it starts to halve.
+const NEAR: usize = 4;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Span {
@@ -21,6 +23,10 @@ pub struct Spans {
     size: usize,
 }
 
+/// A run and an index in it, before which a search need not look.
+#[derive(Clone, Copy, Default)]
+pub struct Place(usize, usize);
+
 impl Spans {
     pub fn size(&self) -> usize {
         self.size
@@ -30,10 +36,17 @@ impl Spans {
         self.runs.iter().flatten()
     }
 
-    /// The ranges that share a position with `start..end`, in order.
+    /// The ranges that share a position with `start..end`, in order. A search that starts no earlier may go on
+    /// with the same `place`.
     #[inline]
-    pub fn overlapping(&self, start: &Value, end: &Value) -> impl Iterator<Item = &Span> {
-        let (mut run, mut index) = if start < end { self.first_past(start) } else { (self.runs.len(), 0) };
+    pub fn overlapping<'s>(
+        &'s self,
+        place: &mut Place,
+        start: &Value,
+        end: &'s Value,
+    ) -> impl Iterator<Item = &'s Span> + use<'s> {
+        self.seek(place, start);
+        let Place(mut run, mut index) = if start < end { *place } else { Place(self.runs.len(), 0) };
         std::iter::from_fn(move || {
             let spans = self.runs.get(run)?;
             let span = &spans[index];
@@ -61,12 +74,24 @@ impl Spans {
 
     /// Gives a range its value, and cuts back the ranges that were there.
     pub fn paint(&mut self, new: Span) {
+        self.paint_from(&mut Place::default(), new);
+    }
+
+    /// The ranges must be in ascending order.
+    pub fn paint_all<'s>(&mut self, ranges: impl Iterator<Item = &'s Span>) {
+        let mut place = Place::default();
+        ranges.for_each(|range| self.paint_from(&mut place, range.clone()));
+    }
+
+    fn paint_from(&mut self, place: &mut Place, new: Span) {
         if new.start >= new.end {
             return;
         }
         loop {
-            let (run, index) = self.first_past(&new.start);
+            self.seek(place, &new.start);
+            let Place(run, index) = *place;
             let Some(old) = self.runs.get_mut(run).map(|run| &mut run[index]) else {
+                *place = self.last_place();
                 return self.append(new.start, new.end, new.value);
             };
             if old.start >= new.end {
@@ -87,11 +112,27 @@ impl Spans {
         }
     }
 
-    /// The run and the index of the first range that ends after a position.
+    fn last_place(&self) -> Place {
+        self.runs.last().map_or(Place(0, 0), |last| Place(self.runs.len() - 1, last.len() - 1))
+    }
+
+    /// Goes on to the first range that ends after a position.
     #[inline]
-    fn first_past(&self, position: &Value) -> (usize, usize) {
-        let run = self.runs.partition_point(|run| run[run.len() - 1].end <= *position);
-        (run, self.runs.get(run).map_or(0, |run| run.partition_point(|span| span.end <= *position)))
+    fn seek(&self, Place(run, index): &mut Place, position: &Value) {
+        let is_before = |span: &Span| span.end <= *position;
+        let is_all_before = |run: &SmallVec<[Span; 1]>| is_before(&run[run.len() - 1]);
+        let Some(mut spans) = self.runs.get(*run) else { return };
+        // A run that has been split may end before the index.
+        if *index >= spans.len() || is_all_before(spans) {
+            (*run, *index) = (*run + 1 + self.runs[*run + 1..].partition_point(is_all_before), 0);
+            let Some(later) = self.runs.get(*run) else { return };
+            spans = later;
+        }
+        let (near, far) = spans[*index..].split_at((spans.len() - *index).min(NEAR));
+        *index += near
+            .iter()
+            .position(|span| !is_before(span))
+            .unwrap_or_else(|| NEAR + far.partition_point(is_before));
     }
 
     fn insert(&mut self, run: usize, index: usize, span: Span) {
@@ -136,8 +177,10 @@ mod tests {
             seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
             let start = (seed >> 53) as usize;
             let end = start + if step % 500 == 0 { 300 } else { (seed >> 40 & 7) as usize };
-            let found: Vec<_> =
-                spans.overlapping(&start.into(), &end.into()).map(|it| it.value.int()).collect();
+            let found: Vec<_> = spans
+                .overlapping(&mut Place::default(), &start.into(), &end.into())
+                .map(|it| it.value.int())
+                .collect();
             let mut painted: Vec<_> = model[start..end].chunk_by(|a, b| a == b).map(|run| run[0]).collect();
             painted.retain(Option::is_some);
             assert_eq!(found, painted.into_iter().flatten().collect::<Vec<_>>());
@@ -146,5 +189,31 @@ mod tests {
         }
         assert!(spans.size() > 4 * RUN);
         assert_eq!(spans.size(), spans.all().count());
+    }
+
+    #[test]
+    fn going_on_from_the_last_place_changes_nothing() {
+        let (mut together, mut singly, mut seed) = (Spans::default(), Spans::default(), 1_u64);
+        let mut below = |bound: u64| {
+            seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            ((seed >> 33) % bound) as i64
+        };
+        for round in 0..200_i64 {
+            let (mut new, mut at, longest) = (Spans::default(), below(3000), [2, 5, 400][round as usize % 3]);
+            while at < 3000 + 10 * round {
+                let end = at + 1 + below(longest);
+                new.append(at, end, round);
+                at = end + below(longest * 2);
+            }
+            let mut place = Place::default();
+            for Span { start, end, .. } in new.all() {
+                let afresh = singly.overlapping(&mut Place::default(), start, end);
+                assert!(together.overlapping(&mut place, start, end).eq(afresh));
+            }
+            together.paint_all(new.all());
+            new.all().for_each(|span| singly.paint(span.clone()));
+            assert_eq!(together, singly);
+        }
+        assert!(together.size() > 4 * RUN);
     }
 }
