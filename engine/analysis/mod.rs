@@ -231,7 +231,7 @@ impl Analysed {
         self.catch_up();
         let function = &self.function;
         let positions = self.positions.get_or_insert_with(|| Positions::new(function));
-        match function.block_of(id).filter(|_| function.instr(id).is_debug()) {
+        match function.block_of(id).filter(|_| function.opcode(id).is_debug()) {
             Some(block) => function.next_code(id).map_or(Point::end(block), |next| positions.point(next)),
             None => positions.point(id),
         }
@@ -412,7 +412,7 @@ impl Analysed {
     fn units_live(&mut self, id: InstrId, side: fn(&Step) -> &Arc<UnitSet>) -> Arc<UnitSet> {
         let Some(block) = self.function.block_of(id) else { return Arc::new(UnitSet::new(&self.target)) };
         let live_out = self.units_live_out(block);
-        if self.function.instr(id).is_debug() {
+        if self.function.opcode(id).is_debug() {
             return self.function.next_code(id).map_or(live_out, |next| self.units_live_before(next));
         }
         side(self.walks.step(&self.function, &self.target, &mut self.masks, (block, id), live_out)).clone()

@@ -22,7 +22,7 @@ struct List {
     /// The version of the layout for which the candidates are exact and in order.
     exact_for: Option<u64>,
     /// The length when it was last rid of wrong candidates.
-    pruned_length: usize,
+    pruned_length: u32,
     /// Has [`Occurrences::take_news`] reported the last change?
     reported: bool,
 }
@@ -30,7 +30,7 @@ struct List {
 impl Occurrences {
     /// `layout_version` is that of the positions, if there are any.
     pub fn new(function: &Function, of_debug: bool, layout_version: Option<u64>) -> Self {
-        let mut lists = Vec::new();
+        let mut lists = Vec::with_capacity(function.vregs().len() * 5 / 4);
         lists.resize_with(function.vregs().len(), || List { exact_for: layout_version, ..List::default() });
         for block in function.blocks() {
             for id in function.all_instrs(block) {
@@ -38,7 +38,7 @@ impl Occurrences {
                     .for_each(|(reg, index)| lists[reg.index()].candidates.push((id, index)));
             }
         }
-        lists.iter_mut().for_each(|list| list.pruned_length = list.candidates.len());
+        lists.iter_mut().for_each(|list| list.pruned_length = list.candidates.len() as u32);
         Self { of_debug, lists }
     }
 
@@ -97,28 +97,31 @@ impl List {
     fn add(&mut self, function: &Function, reg: VReg, of_debug: bool, candidate: Occurrence) {
         self.candidates.push(candidate);
         (self.exact_for, self.reported) = (None, false);
-        if self.candidates.len() > 2 * self.pruned_length + 64 {
+        if self.candidates.len() > 2 * self.pruned_length as usize + 64 {
             self.prune(function, reg, of_debug, |id| id);
         }
     }
 
     fn prune<K: Ord>(&mut self, function: &Function, reg: VReg, of_debug: bool, key: impl Fn(InstrId) -> K) {
         self.candidates.retain(|&mut (id, index)| {
-            let instr = function.instr(id);
-            let operand = instr.operands.get(index as usize).and_then(|operand| operand.as_reg());
-            operand.is_some_and(|operand| operand.reg == Reg::Virt(reg))
-                && instr.is_debug() == of_debug
-                && function.block_of(id).is_some()
+            let operand = || function.instr(id).operands.get(index as usize)?.as_reg();
+            counts(function, id, of_debug) && operand().is_some_and(|operand| operand.reg == Reg::Virt(reg))
         });
-        self.candidates.sort_unstable_by_key(|&(id, index)| (key(id), index));
+        let key = |&(id, index): &Occurrence| (key(id), index);
+        match self.candidates.len() {
+            ..8 => self.candidates.sort_unstable_by_key(key),
+            _ => self.candidates.sort_by_cached_key(key),
+        }
         self.candidates.dedup();
-        self.pruned_length = self.candidates.len();
+        self.pruned_length = self.candidates.len() as u32;
     }
 }
 
 fn named(function: &Function, id: InstrId, of_debug: bool) -> impl Iterator<Item = (VReg, u32)> {
-    let instr = function.instr(id);
-    let counts = instr.is_debug() == of_debug && function.block_of(id).is_some();
-    let operands = if counts { &instr.operands[..] } else { &[] };
+    let operands = if counts(function, id, of_debug) { &function.instr(id).operands[..] } else { &[] };
     operands.iter().zip(0..).filter_map(|(operand, index)| Some((operand.as_reg()?.reg.as_virtual()?, index)))
+}
+
+fn counts(function: &Function, id: InstrId, of_debug: bool) -> bool {
+    function.opcode(id).is_debug() == of_debug && function.block_of(id).is_some()
 }

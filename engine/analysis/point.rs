@@ -121,7 +121,7 @@ impl Positions {
     /// Catches up with the journal, and returns the instructions whose points have changed.
     pub fn update(&mut self, function: &Function, changes: &[Change]) -> Vec<InstrId> {
         self.grow(function);
-        let is_code = |id| function.block_of(id).is_some() && !function.instr(id).is_debug();
+        let is_code = |id| function.block_of(id).is_some() && !function.opcode(id).is_debug();
         let mut in_doubt = Vec::new();
         for change in changes {
             match *change {

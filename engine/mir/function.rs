@@ -33,7 +33,8 @@ pub struct Function {
     pub(super) removed_slots: Vec<Slot>,
     properties: Option<Property>,
     vregs: Vec<VRegInfo>,
-    instrs: Vec<InstrNode>,
+    instrs: Vec<Instr>,
+    nodes: Vec<InstrNode>,
     runs: runs::Runs,
     blocks: Vec<BlockNode>,
     first_block: Option<BlockId>,
@@ -102,9 +103,10 @@ pub enum Change {
     Slot(Slot),
 }
 
+/// Where an instruction stands. It is kept apart, so that a walk need not fetch the instructions that it passes.
 #[derive(Clone, Debug)]
 struct InstrNode {
-    instr: Instr,
+    opcode: Opcode,
     block: Option<BlockId>,
     previous: Option<InstrId>,
     next: Option<InstrId>,
@@ -124,7 +126,12 @@ struct BlockNode {
 impl Function {
     /// An erased instruction can still be read, until [`Function::recycle`].
     pub fn instr(&self, id: InstrId) -> &Instr {
-        &self.instrs[id.index()].instr
+        &self.instrs[id.index()]
+    }
+
+    /// The same as the instruction's own, at less cost.
+    pub fn opcode(&self, id: InstrId) -> Opcode {
+        self.nodes[id.index()].opcode
     }
 
     /// A bound on instruction ids, for side tables.
@@ -154,7 +161,7 @@ impl Function {
 
     /// The block that holds an instruction; none once it is erased.
     pub fn block_of(&self, id: InstrId) -> Option<BlockId> {
-        self.instrs[id.index()].block
+        self.nodes[id.index()].block
     }
 
     /// Every instruction of a block, with debug instructions and the members of bundles.
@@ -173,11 +180,11 @@ impl Function {
     }
 
     pub fn next(&self, id: InstrId) -> Option<InstrId> {
-        self.instrs[id.index()].next
+        self.nodes[id.index()].next
     }
 
     pub fn previous(&self, id: InstrId) -> Option<InstrId> {
-        self.instrs[id.index()].previous
+        self.nodes[id.index()].previous
     }
 
     pub fn next_code(&self, id: InstrId) -> Option<InstrId> {
@@ -192,14 +199,15 @@ impl Function {
     pub fn insert(&mut self, at: Cursor, instr: Instr) -> InstrId {
         self.may_have_debug |= instr.is_debug();
         self.note_opcode(instr.opcode);
-        let node = InstrNode { instr, block: None, previous: None, next: None };
+        let node = InstrNode { opcode: instr.opcode, block: None, previous: None, next: None };
         let id = match self.free.pop() {
             Some(id) => {
-                self.instrs[id.index()] = node;
+                (self.instrs[id.index()], self.nodes[id.index()]) = (instr, node);
                 id
             }
             None => {
-                self.instrs.push(node);
+                self.instrs.push(instr);
+                self.nodes.push(node);
                 InstrId(self.instrs.len() as u32 - 1)
             }
         };
@@ -224,15 +232,16 @@ impl Function {
     pub fn edit<T>(&mut self, id: InstrId, change: impl FnOnce(&mut Instr) -> T) -> T {
         self.note_registers(id);
         self.note(Change::Edited(id));
-        let result = change(&mut self.instrs[id.index()].instr);
-        self.note_opcode(self.instr(id).opcode);
+        let result = change(&mut self.instrs[id.index()]);
+        self.nodes[id.index()].opcode = self.instr(id).opcode;
+        self.note_opcode(self.opcode(id));
         result
     }
 
     /// Changes a register operand, and tells the journal as little as the change allows.
     pub fn set_register(&mut self, id: InstrId, index: u32, new: RegOperand) {
         const ROLE: RegFlags = RegFlags::DEF.union(RegFlags::IMPLICIT).union(RegFlags::EARLY_CLOBBER);
-        let instr = &mut self.instrs[id.index()].instr;
+        let instr = &mut self.instrs[id.index()];
         let is_debug = instr.is_debug();
         let old = instr.operands.get_mut(index as usize).and_then(|operand| operand.as_reg_mut());
         let Some(old) = old.filter(|old| **old != new) else { return };
@@ -251,7 +260,7 @@ impl Function {
     /// Sets an operand's `killed` and `dead`. No analysis reads those, so the journal need not know.
     pub fn set_liveness_flags(&mut self, id: InstrId, index: usize, flags: RegFlags) {
         const DERIVED: RegFlags = RegFlags::KILLED.union(RegFlags::DEAD);
-        if let Some(operand) = self.instrs[id.index()].instr.operands[index].as_reg_mut() {
+        if let Some(operand) = self.instrs[id.index()].operands[index].as_reg_mut() {
             operand.flags = (operand.flags - DERIVED) | (flags & DERIVED);
         }
     }
@@ -270,14 +279,14 @@ impl Function {
     fn link(&mut self, id: InstrId, at: Cursor) {
         let holder = &mut self.blocks[at.block.index()];
         let previous = match at.before {
-            Some(next) => self.instrs[next.index()].previous.replace(id),
+            Some(next) => self.nodes[next.index()].previous.replace(id),
             None => holder.last.replace(id),
         };
         match previous {
-            Some(previous) => self.instrs[previous.index()].next = Some(id),
+            Some(previous) => self.nodes[previous.index()].next = Some(id),
             None => holder.first = Some(id),
         }
-        let node = &mut self.instrs[id.index()];
+        let node = &mut self.nodes[id.index()];
         (node.block, node.previous, node.next) = (Some(at.block), previous, at.before);
         self.enter_run(id);
         self.note(Change::Placed(id));
@@ -285,17 +294,17 @@ impl Function {
 
     fn unlink(&mut self, id: InstrId) {
         self.leave_run(id);
-        let node = &mut self.instrs[id.index()];
+        let node = &mut self.nodes[id.index()];
         let (Some(block), previous, next) = (node.block.take(), node.previous.take(), node.next.take())
         else {
             return;
         };
         match previous {
-            Some(previous) => self.instrs[previous.index()].next = next,
+            Some(previous) => self.nodes[previous.index()].next = next,
             None => self.blocks[block.index()].first = next,
         }
         match next {
-            Some(next) => self.instrs[next.index()].previous = previous,
+            Some(next) => self.nodes[next.index()].previous = previous,
             None => self.blocks[block.index()].last = previous,
         }
         self.note(Change::Removed(id, block));
@@ -450,10 +459,11 @@ impl Function {
         self.properties.get_or_insert(Property::Map(Vec::new())).set(path, value);
     }
 
-    /// Makes room for more registers and instructions.
+    /// Makes room for more registers and instructions, and for the share that a pass may add.
     pub(super) fn reserve(&mut self, vregs: usize, instrs: usize) {
-        self.vregs.reserve(vregs);
-        self.instrs.reserve(instrs);
+        self.vregs.reserve(vregs + vregs / 4);
+        self.instrs.reserve(instrs + instrs / 4);
+        self.nodes.reserve(instrs + instrs / 4);
     }
 
     /// The top-level properties, in the order in which they were read or set.
@@ -500,7 +510,7 @@ impl Function {
     }
 
     fn note_registers(&mut self, id: InstrId) {
-        let instr = &self.instrs[id.index()].instr;
+        let instr = &self.instrs[id.index()];
         if let Some(journal) = self.journal.as_mut().filter(|_| !instr.is_debug()) {
             journal.extend(
                 instr.registers().filter_map(|(_, operand)| operand.reg.as_virtual()).map(Change::Named),

@@ -1,9 +1,13 @@
 //! Inserts, replaces and moves instructions.
 
+use smallvec::SmallVec;
+
 use super::locations::{forget_results, pass_on_references};
 use crate::analysis::{Analysed, bundle};
 use crate::mir::{BlockId, Cursor, Function, Instr, InstrFlags, InstrId};
 use crate::target::Opcode;
+
+type Inserted = SmallVec<[InstrId; 4]>;
 
 /// A gap in the code, named by what is beside it, so that debug instructions cannot change which one is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,7 +44,7 @@ pub fn duplicate(instr: &Instr) -> Instr {
     Instr { debug_number: None, flags: instr.flags - InstrFlags::BUNDLED, ..instr.clone() }
 }
 
-pub fn insert(function: &mut Function, place: Place, code: Vec<Instr>) -> Vec<InstrId> {
+pub fn insert(function: &mut Function, place: Place, code: impl Iterator<Item = Instr>) -> Inserted {
     let (cursor, bundled) = (place.cursor(function), place.is_in_bundle(function));
     let (location, offset) = match place {
         Place::Before(id) | Place::After(id) => (function.instr(id).location, function.instr(id).offset),
@@ -54,16 +58,15 @@ pub fn insert(function: &mut Function, place: Place, code: Vec<Instr>) -> Vec<In
         }
         function.insert(cursor, instr)
     };
-    code.into_iter().map(add).collect()
+    code.map(add).collect()
 }
 
 /// With no code, this erases.
-pub fn replace(analysed: &mut Analysed, old: InstrId, code: Vec<Instr>) -> Vec<InstrId> {
+pub fn replace(analysed: &mut Analysed, old: InstrId, code: impl Iterator<Item = Instr>) -> Inserted {
     let new = insert(analysed.function_mut(), Place::Before(old), code);
     let function = analysed.function();
     let is_header = function.instr(old).opcode == Opcode::BUNDLE;
-    let gone: smallvec::SmallVec<[_; 1]> =
-        if is_header { bundle(function, old).collect() } else { [old].into() };
+    let gone: SmallVec<[_; 1]> = if is_header { bundle(function, old).collect() } else { [old].into() };
     for id in gone {
         if analysed.function().may_have_debug() {
             forget_results(analysed, id, &new);

@@ -97,11 +97,11 @@ arguments! {
         None => unfit(value, machine, "has been erased"),
     };
     Code: |value, machine| match Standing::read(value, machine)? {
-        Standing(id) if machine.function().instr(id).is_debug() => fault("a debug instruction has no place in any analysis"),
+        Standing(id) if machine.function().opcode(id).is_debug() => fault("a debug instruction has no place in any analysis"),
         Standing(id) => Ok(Code(id)),
     };
     Editable: |value, machine| match Standing::read(value, machine)? {
-        Standing(id) if machine.function().instr(id).is_debug() == machine.in_debug => Ok(Editable(id)),
+        Standing(id) if machine.function().opcode(id).is_debug() == machine.in_debug => Ok(Editable(id)),
         _ => fault("a debug rule can change only debug instructions"),
     };
     OperandRef: |value, machine| match (machine.operand(value)?, value.try_get()) {

@@ -6,7 +6,7 @@ use super::argument::{Code, Editable, OperandRef};
 use super::instrs::instr_flag;
 use super::{Machine, fault};
 use crate::diagnostic::Diagnostic;
-use crate::mir::{Instr, Operand, Reg, RegFlags, RegOperand, VReg, VRegInfo};
+use crate::mir::{Operand, Reg, RegFlags, RegOperand, VReg, VRegInfo};
 use crate::rewrite::{self, Merge, Place};
 use crate::target::{Class, Opcode, SubReg};
 
@@ -16,20 +16,20 @@ builtins! {
     "Editing instructions and registers"
 
     /// Puts code at a place. Next to an instruction, it takes that one's source location.
-    EditInstr "insert(at: place, instrs: code) -> [instr]" |m, at: Place, instrs: Vec<Instr>| {
-        allowed(m, &instrs)?;
-        list(rewrite::insert(m.function_mut(), at, instrs))
+    EditInstr "insert(at: place, instrs: code) -> [instr]" |m, at: Place, instrs: &[Value]| {
+        allowed(m, instrs.iter().map(|it| it.draft().opcode))?;
+        list(rewrite::insert(m.function_mut(), at, instrs.iter().map(|it| it.draft().clone())))
     };
     /// Puts code in an instruction's place. It takes over the source location and any debug references to the results.
-    EditInstr "replace(old: instr, instrs: code) -> [instr]" |m, old: Editable, instrs: Vec<Instr>| {
-        allowed(m, &instrs)?;
+    EditInstr "replace(old: instr, instrs: code) -> [instr]" |m, old: Editable, instrs: &[Value]| {
+        allowed(m, instrs.iter().map(|it| it.draft().opcode))?;
         if m.in_debug && instrs.is_empty() {
             return fault("erasing a debug instruction would extend the variable's earlier location");
         }
-        list(rewrite::replace(m.code, old.0, instrs))
+        list(rewrite::replace(m.code, old.0, instrs.iter().map(|it| it.draft().clone())))
     };
     /// Erases an instruction, or the whole bundle that a `BUNDLE` starts.
-    Edit "erase(old: instr)" |m, old: Editable| _ = rewrite::replace(m.code, old.0, Vec::new());
+    Edit "erase(old: instr)" |m, old: Editable| _ = rewrite::replace(m.code, old.0, std::iter::empty());
     /// Moves an instruction that is in no bundle.
     Edit "move(i: instr, to: place)" |m, i: Editable, to: Place| rewrite::move_run(m.code, &[i.0], to).map_err(Diagnostic::error)?;
     /// Moves instructions that follow one another in a block, and keeps their order.
@@ -39,7 +39,7 @@ builtins! {
     };
     /// Changes an instruction's opcode, and adds the implicit operands of the new one.
     Edit "set_opcode(i: instr, op: opcode)" |m, i: Editable, op: Opcode| {
-        allowed(m, &[Instr::new(op, [])])?;
+        allowed(m, [op])?;
         let target = m.target;
         m.function_mut().edit(i.0, |instr| {
             (instr.opcode, instr.spelling) = (op, None);
@@ -115,8 +115,8 @@ builtins! {
     };
 }
 
-fn allowed(machine: &Machine, code: &[Instr]) -> Result<(), Diagnostic> {
-    match code.iter().all(|instr| instr.is_debug() == machine.in_debug) {
+fn allowed(machine: &Machine, opcodes: impl IntoIterator<Item = Opcode>) -> Result<(), Diagnostic> {
+    match opcodes.into_iter().all(|opcode| opcode.is_debug() == machine.in_debug) {
         true => Ok(()),
         false => fault("debug rules, and only they, make debug instructions"),
     }

@@ -18,12 +18,12 @@ builtins! {
     "Instructions and operands"
 
     /// All the instructions, in layout order, the members of bundles included.
-    Read "instructions() -> [instr]" |m| m.instrs_where(|instr| !instr.is_debug());
+    Read "instructions() -> [instr]" |m| m.instrs_where(|op, _| !op.is_debug());
     /// Those with this opcode.
     Read "instructions(op: opcode) -> [instr]" |m, op: Opcode|
-        if m.function().may_have(op) && !op.is_debug() { m.instrs_where(|it| it.opcode == op) } else { Value::empty_list() };
+        if m.function().may_have(op) && !op.is_debug() { m.instrs_where(|it, _| it == op) } else { Value::empty_list() };
     /// Those that have an operand tied to another.
-    Read "tied_instructions() -> [instr]" |m| m.instrs_where(|instr| !instr.is_debug() && ties(instr, m.target).next().is_some());
+    Read "tied_instructions() -> [instr]" |m| m.instrs_where(|op, id| !op.is_debug() && ties(m.function().instr(id), m.target).next().is_some());
     /// Whether it has not been erased. An erased instruction can still be read.
     Read "exists(i: instr) -> bool" |m, i: InstrId| m.function().block_of(i).is_some();
     /// The block that holds it.

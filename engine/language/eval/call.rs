@@ -9,7 +9,8 @@ use super::execute::Flow;
 use super::{Firing, Machine, operator};
 use crate::diagnostic::Diagnostic;
 use crate::limits::{CALL_DEPTH, ROUNDS};
-use crate::mir::{BlockId, Instr, InstrId};
+use crate::mir::{BlockId, InstrId};
+use crate::target::Opcode;
 
 /// A call that has not returned.
 pub struct Frame {
@@ -156,7 +157,7 @@ impl Machine<'_> {
         match subject.try_get::<InstrId>() {
             Some(id) => {
                 let opcodes = &self.program.routines[rule as usize].opcodes;
-                opcodes.as_ref().is_none_or(|test| test.admits(function.instr(id).opcode))
+                opcodes.as_ref().is_none_or(|test| test.admits(function.opcode(id)))
                     && function.block_of(id).is_some()
             }
             None => subject.try_get::<BlockId>().is_none_or(|block| function.has_block(block)),
@@ -176,7 +177,7 @@ impl Machine<'_> {
         {
             return Value::empty_list();
         }
-        self.instrs_where(|&Instr { opcode, .. }| {
+        self.instrs_where(|opcode, _| {
             opcode.is_debug() == debug
                 && tests.as_ref().is_none_or(|tests| tests.iter().any(|it| it.admits(opcode)))
         })
@@ -184,10 +185,10 @@ impl Machine<'_> {
 
     /// In layout order.
     #[inline]
-    pub fn instrs_where(&self, is_wanted: impl Fn(&Instr) -> bool) -> Value {
+    pub fn instrs_where(&self, is_wanted: impl Fn(Opcode, InstrId) -> bool) -> Value {
         let (function, mut found) = (self.function(), Vec::new());
         for block in function.blocks() {
-            for id in function.all_instrs(block).filter(|&id| is_wanted(function.instr(id))) {
+            for id in function.all_instrs(block).filter(|&id| is_wanted(function.opcode(id), id)) {
                 found.push(id.into());
             }
         }

@@ -21,11 +21,10 @@ impl Machine<'_> {
     #[inline(always)]
     pub(super) fn has_outline(&self, outline: Outline, registers: &mut [Value], site: &Site) -> bool {
         let Some(id) = site.input(registers, 0).try_get::<InstrId>() else { return false };
-        let instr = self.function().instr(id);
-        if instr.opcode != outline.opcode {
+        if self.function().opcode(id) != outline.opcode {
             return false;
         }
-        let (operands, wanted) = (&instr.operands[..], usize::from(outline.operands));
+        let (operands, wanted) = (&self.function().instr(id).operands[..], usize::from(outline.operands));
         if operands.iter().take_while(is_result).count() != usize::from(outline.results)
             || operands.len() < wanted
             || operands.len() > wanted && !outline.is_open

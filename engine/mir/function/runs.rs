@@ -46,7 +46,7 @@ impl Function {
     /// An instruction has just been linked.
     #[inline]
     pub(super) fn enter_run(&mut self, id: InstrId) {
-        let is_debug = self.instr(id).is_debug();
+        let is_debug = self.opcode(id).is_debug();
         if !is_debug && self.runs.ends.is_empty() {
             return;
         }
@@ -75,7 +75,7 @@ impl Function {
         if self.runs.ends.is_empty() {
             return;
         }
-        match (self.instr(id).is_debug(), self.debug_neighbours(id)) {
+        match (self.opcode(id).is_debug(), self.debug_neighbours(id)) {
             (true, [Some(previous), None]) => self.extend_run(self.runs.of(id), ON, previous),
             (true, [None, Some(next)]) => self.extend_run(self.runs.of(id), BACK, next),
             (false, [Some(previous), Some(next)]) => {
@@ -120,6 +120,6 @@ impl Function {
 
     #[inline]
     fn debug(&self, id: Option<InstrId>) -> Option<InstrId> {
-        id.filter(|&id| self.instr(id).is_debug())
+        id.filter(|&id| self.opcode(id).is_debug())
     }
 }
