@@ -47,7 +47,7 @@ impl Temporary {
     ) -> Result<(), (usize, io::Error)> {
         undisturbed(|leftovers| {
             files.enumerate().try_for_each(|(index, (file, to))| {
-                replace(to, &file.path).map_err(|error| (index, error))?;
+                fs::rename(&file.path, to).map_err(|error| (index, error))?;
                 leftovers.paths.remove(&file.number);
                 Ok(())
             })
@@ -72,30 +72,6 @@ pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
     let status = child.wait();
     undisturbed(|leftovers| leftovers.child = None);
     status
-}
-
-/// A rename over a file makes ext4 start to write the new one out, so that a crash cannot lose both. An empty file,
-/// as from `mktemp`, has nothing to lose: the two are exchanged instead.
-fn replace(old: &Path, new: &Path) -> io::Result<()> {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    if fs::symlink_metadata(old).is_ok_and(|it| it.is_file() && it.len() == 0) {
-        let (one, other, here) = (c_string(old)?, c_string(new)?, libc::AT_FDCWD);
-        // SAFETY: both are C strings.
-        if unsafe {
-            libc::syscall(
-                libc::SYS_renameat2,
-                here,
-                one.as_ptr(),
-                here,
-                other.as_ptr(),
-                libc::RENAME_EXCHANGE,
-            )
-        } == 0
-        {
-            return fs::remove_file(new);
-        }
-    }
-    fs::rename(new, old)
 }
 
 fn c_string(path: &Path) -> io::Result<CString> {
