@@ -140,9 +140,9 @@ pub(super) fn add_overlaps(pairs: &mut List, a: &Spans, b: &Spans, count: usize)
     }
     let is_a_smaller = a.size() <= b.size();
     let (small, large) = if is_a_smaller { (a, b) } else { (b, a) };
-    let mut place = Default::default();
+    let mut mark = Default::default();
     for one in small.all() {
-        for other in large.overlapping(&mut place, &one.start, &one.end) {
+        for other in large.overlapping(&mut mark, &one.start, &one.end) {
             if pairs.len() == count {
                 return;
             }

@@ -18,6 +18,7 @@ impl Checker<'_> {
         {
             let (name, target) = (&declared.syntax.name, &self.target.info().name);
             let reader = self.target.read_fact(&name.text);
+            // A small fact is converted at once, so that the code has it as a literal.
             if reader.is_some() && global.is_bulky && self.is_known_to_fit(name.span.file) {
                 let (name, ty) = (name.text.to_string(), declared.ty.clone());
                 global.deferred = Some(Deferred { name, ty, selections: Default::default() });

@@ -18,13 +18,13 @@ use super::program::{Code, Program};
 use super::value::Value;
 use builder::Builder;
 pub use op::{Action, Callee, DISCARD, Label, Miss, NOWHERE, Op, Outline, Register, Site, put};
-pub use unit::{Place, Unit};
+pub use unit::{OpSpan, Unit};
 
 /// What has been compiled of a pass.
 pub struct Compiled<'p> {
     pub ops: Vec<Op>,
     /// The place in the rules of each operation.
-    pub spans: Vec<Place>,
+    pub spans: Vec<OpSpan>,
     /// One for each routine, then one for each global, then the pass itself.
     pub units: Vec<Option<Loaded>>,
     program: &'p Program,

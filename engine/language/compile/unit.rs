@@ -12,12 +12,13 @@ use super::{Label, Op, Register};
 pub struct Unit {
     pub ops: Vec<Op>,
     /// The place in the rules of each operation.
-    pub spans: Vec<Place>,
+    pub spans: Vec<OpSpan>,
     pub literals: Vec<Value>,
     pub frame_size: u32,
     pub entry: Label,
     pub parameters: Box<[Register]>,
 }
 
+/// A span that is encoded with the number of its file.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Place(#[serde(with = "with_file")] pub Span);
+pub struct OpSpan(#[serde(with = "with_file")] pub Span);

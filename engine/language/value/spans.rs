@@ -25,7 +25,7 @@ pub struct Spans {
 
 /// A run and an index in it, before which a search need not look.
 #[derive(Clone, Copy, Default)]
-pub struct Place(usize, usize);
+pub struct Bookmark(usize, usize);
 
 impl Spans {
     pub fn size(&self) -> usize {
@@ -37,16 +37,16 @@ impl Spans {
     }
 
     /// The ranges that share a position with `start..end`, in order. A search that starts no earlier may go on
-    /// with the same `place`.
+    /// with the same `mark`.
     #[inline]
     pub fn overlapping<'s>(
         &'s self,
-        place: &mut Place,
+        mark: &mut Bookmark,
         start: &Value,
         end: &'s Value,
     ) -> impl Iterator<Item = &'s Span> + use<'s> {
-        self.seek(place, start);
-        let Place(mut run, mut index) = if start < end { *place } else { Place(self.runs.len(), 0) };
+        self.seek(mark, start);
+        let Bookmark(mut run, mut index) = if start < end { *mark } else { Bookmark(self.runs.len(), 0) };
         std::iter::from_fn(move || {
             let spans = self.runs.get(run)?;
             let span = &spans[index];
@@ -74,24 +74,24 @@ impl Spans {
 
     /// Gives a range its value, and cuts back the ranges that were there.
     pub fn paint(&mut self, new: Span) {
-        self.paint_from(&mut Place::default(), new);
+        self.paint_from(&mut Bookmark::default(), new);
     }
 
     /// The ranges must be in ascending order.
     pub fn paint_all<'s>(&mut self, ranges: impl Iterator<Item = &'s Span>) {
-        let mut place = Place::default();
-        ranges.for_each(|range| self.paint_from(&mut place, range.clone()));
+        let mut mark = Bookmark::default();
+        ranges.for_each(|range| self.paint_from(&mut mark, range.clone()));
     }
 
-    fn paint_from(&mut self, place: &mut Place, new: Span) {
+    fn paint_from(&mut self, mark: &mut Bookmark, new: Span) {
         if new.start >= new.end {
             return;
         }
         loop {
-            self.seek(place, &new.start);
-            let Place(run, index) = *place;
+            self.seek(mark, &new.start);
+            let Bookmark(run, index) = *mark;
             let Some(old) = self.runs.get_mut(run).map(|run| &mut run[index]) else {
-                *place = self.last_place();
+                *mark = self.at_last();
                 return self.append(new.start, new.end, new.value);
             };
             if old.start >= new.end {
@@ -112,13 +112,13 @@ impl Spans {
         }
     }
 
-    fn last_place(&self) -> Place {
-        self.runs.last().map_or(Place(0, 0), |last| Place(self.runs.len() - 1, last.len() - 1))
+    fn at_last(&self) -> Bookmark {
+        self.runs.last().map_or(Bookmark(0, 0), |last| Bookmark(self.runs.len() - 1, last.len() - 1))
     }
 
     /// Goes on to the first range that ends after a position.
     #[inline]
-    fn seek(&self, Place(run, index): &mut Place, position: &Value) {
+    fn seek(&self, Bookmark(run, index): &mut Bookmark, position: &Value) {
         let is_before = |span: &Span| span.end <= *position;
         let is_all_before = |run: &SmallVec<[Span; 1]>| is_before(&run[run.len() - 1]);
         let Some(mut spans) = self.runs.get(*run) else { return };
@@ -178,7 +178,7 @@ mod tests {
             let start = (seed >> 53) as usize;
             let end = start + if step % 500 == 0 { 300 } else { (seed >> 40 & 7) as usize };
             let found: Vec<_> = spans
-                .overlapping(&mut Place::default(), &start.into(), &end.into())
+                .overlapping(&mut Bookmark::default(), &start.into(), &end.into())
                 .map(|it| it.value.int())
                 .collect();
             let mut painted: Vec<_> = model[start..end].chunk_by(|a, b| a == b).map(|run| run[0]).collect();
@@ -192,7 +192,7 @@ mod tests {
     }
 
     #[test]
-    fn going_on_from_the_last_place_changes_nothing() {
+    fn going_on_from_the_at_last_changes_nothing() {
         let (mut together, mut singly, mut seed) = (Spans::default(), Spans::default(), 1_u64);
         let mut below = |bound: u64| {
             seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
@@ -205,10 +205,10 @@ mod tests {
                 new.append(at, end, round);
                 at = end + below(longest * 2);
             }
-            let mut place = Place::default();
+            let mut mark = Bookmark::default();
             for Span { start, end, .. } in new.all() {
-                let afresh = singly.overlapping(&mut Place::default(), start, end);
-                assert!(together.overlapping(&mut place, start, end).eq(afresh));
+                let afresh = singly.overlapping(&mut Bookmark::default(), start, end);
+                assert!(together.overlapping(&mut mark, start, end).eq(afresh));
             }
             together.paint_all(new.all());
             new.all().for_each(|span| singly.paint(span.clone()));
