@@ -49,6 +49,11 @@ fn from_ssa_to_coalesced() {
 }
 
 #[test]
+fn coalescing_around_phis() {
+    check(&["coalesce"], Stage::Ssa);
+}
+
+#[test]
 fn out_of_ssa() {
     check(&["rename-subregs", "coalesce"], Stage::OutOfSsa);
 }
