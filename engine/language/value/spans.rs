@@ -192,7 +192,7 @@ mod tests {
     }
 
     #[test]
-    fn going_on_from_the_at_last_changes_nothing() {
+    fn going_on_from_a_bookmark_changes_nothing() {
         let (mut together, mut singly, mut seed) = (Spans::default(), Spans::default(), 1_u64);
         let mut below = |bound: u64| {
             seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
