@@ -3,7 +3,7 @@
 use super::{Options, Pipeline};
 use crate::checkers::generate::{self, Stage};
 use crate::diagnostic::Source;
-use crate::language::{RuleFile, shipped_rules};
+use crate::language::RuleFile;
 use crate::mir::Module;
 use crate::target::Target;
 
@@ -75,14 +75,8 @@ fn examples() {
 
 #[test]
 fn every_shipped_pass_suits_its_targets() {
-    for (name, _) in shipped_rules() {
-        let file = RuleFile::open(name.as_ref()).unwrap_or_else(|error| panic!("{error}"));
-        for info in Target::shipped_infos()
-            .iter()
-            .filter(|info| !file.syntax.passes.is_empty() && file.serves(&info.family))
-        {
-            let checked = crate::language::check(&file, &Target::shipped(&info.name).unwrap(), &[]);
-            assert!(checked.is_ok(), "{}", checked.err().unwrap()[0]);
-        }
-    }
+    crate::language::tests::for_each_shipped_pass(|_, file, target| {
+        let checked = crate::language::check(file, target, &[]);
+        assert!(checked.is_ok(), "{}", checked.err().unwrap()[0]);
+    });
 }

@@ -13,7 +13,7 @@ mod precompiled;
 mod program;
 mod syntax;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod types;
 mod value;
 

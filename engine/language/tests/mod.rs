@@ -9,10 +9,22 @@ mod manual;
 mod precompiled;
 mod values;
 
-use super::{RuleFile, Run, RunOptions, Runner, check};
+use super::{RuleFile, Run, RunOptions, Runner, check, shipped_rules};
 use crate::analysis::Analysed;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::mir::testing;
+use crate::target::Target;
+
+/// Visits each shipped pass, by name, with each shipped target that it serves.
+pub fn for_each_shipped_pass(mut visit: impl FnMut(&str, &RuleFile, &Target)) {
+    for (name, _) in shipped_rules() {
+        let file = RuleFile::open(name.as_ref()).unwrap_or_else(|error| panic!("{error}"));
+        let serves = |family: &str| !file.syntax.passes.is_empty() && file.serves(family);
+        for info in Target::shipped_infos().iter().filter(|info| serves(&info.family)) {
+            visit(name, &file, &Target::shipped(&info.name).unwrap());
+        }
+    }
+}
 
 /// Runs a rule file, given without its first line, and gives the body that results.
 fn apply(rules: &str, mir: &str) -> Result<(String, Run), Diagnostic> {

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::super::compile::{Probes, compile, unit_count};
 use super::super::program::{Code, Program};
 use super::super::{RuleFile, RunOptions, check, load, shipped_rules};
+use super::for_each_shipped_pass;
 use crate::target::Target;
 
 fn is_precompiled(program: &Program) -> bool {
@@ -19,21 +20,16 @@ fn each_shipped_pass_decodes_to_what_its_text_compiles_to() {
         postcard::to_allocvec(&(&program.header, units)).unwrap()
     };
     let mut compared = 0;
-    for (name, _) in shipped_rules() {
-        let file = RuleFile::open(name.as_ref()).unwrap();
-        let serves = |family: &str| !file.syntax.passes.is_empty() && file.serves(family);
-        for info in Target::shipped_infos().iter().filter(|info| serves(&info.family)) {
-            let target = Target::shipped(&info.name).unwrap();
-            let built = load(&file, &target, &[], &RunOptions::default()).unwrap();
-            assert!(is_precompiled(&built), "{name} for {}", info.name);
-            assert!(
-                encoded(&built) == encoded(&check(&file, &target, &[]).unwrap()),
-                "{name} for {}",
-                info.name
-            );
-            compared += 1;
-        }
-    }
+    for_each_shipped_pass(|name, file, target| {
+        let built = load(file, target, &[], &RunOptions::default()).unwrap();
+        assert!(is_precompiled(&built), "{name} for {}", target.info().name);
+        assert!(
+            encoded(&built) == encoded(&check(file, target, &[]).unwrap()),
+            "{name} for {}",
+            target.info().name
+        );
+        compared += 1;
+    });
     assert!(compared > 30);
 }
 
