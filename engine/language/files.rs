@@ -152,18 +152,18 @@ impl<'r> Files<'r> {
     /// Reads all that `root` imports for a target of this family.
     pub fn gather(root: &'r RuleFile, family: &str) -> Result<Self, Diagnostic> {
         let mut files = Self { root, imported: Vec::new(), imports: Vec::new(), visible: Vec::new() };
-        let mut imports: Vec<Vec<usize>> = Vec::new();
-        while imports.len() <= files.imported.len() {
-            let wanted: Vec<_> = (files.get(imports.len()).syntax.imports.iter())
+        while files.imports.len() <= files.imported.len() {
+            let wanted: Vec<_> = (files.get(files.imports.len()).syntax.imports.iter())
                 .filter(|import| {
                     import.families.is_empty() || import.families.iter().any(|name| name.text == family)
                 })
                 .map(|import| import.path.clone())
                 .collect();
-            imports.push(wanted.iter().map(|path| files.import(path)).collect::<Result<_, _>>()?);
+            let found = wanted.iter().map(|path| files.import(path)).collect::<Result<_, _>>()?;
+            files.imports.push(found);
         }
-        files.visible = (0..imports.len()).map(|file| reachable(file, &imports)).collect();
-        Ok(Self { imports, ..files })
+        files.visible = (0..files.imports.len()).map(|file| reachable(file, &files.imports)).collect();
+        Ok(files)
     }
 
     pub fn get(&self, number: usize) -> &RuleFile {

@@ -38,10 +38,10 @@ pub fn load(
 ) -> Result<Program, Vec<Diagnostic>> {
     let files = Files::gather(root, &target.info().family).map_err(|error| vec![error])?;
     let is_as_built = settings.is_empty() && options.probes() == Probes::default() && limits::are_default();
-    is_as_built
-        .then(|| find(&files, target))
-        .flatten()
-        .map_or_else(|| check_files(&files, target, settings), Ok)
+    if is_as_built && let Some(program) = find(&files, target) {
+        return Ok(program);
+    }
+    check_files(&files, target, settings)
 }
 
 fn find(files: &Files, target: &Target) -> Option<Program> {
