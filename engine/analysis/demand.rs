@@ -3,8 +3,7 @@
 //! It treats a register as one thing and does not ask whether a definition reaches. That is the view
 //! which `killed` and `dead` flags take, and it is much cheaper than an interval for each register.
 
-use std::collections::BinaryHeap;
-
+use super::pending::Pending;
 use super::shortcuts::{Shortcuts, WORTHWHILE_BLOCKS};
 use super::{Analysed, Listing, Mention, phi_source};
 use crate::mir::{BlockId, Function, Reg, VReg};
@@ -36,14 +35,13 @@ struct Flow {
     batch: u32,
     marks: Vec<Marks>,
     /// The blocks whose `live_in` has grown. Taking the last first lets the registers travel together.
-    pending: BinaryHeap<BlockId>,
+    pending: Pending,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Marks {
     /// The rest is stale unless this is the present batch.
     batch: u32,
-    is_pending: bool,
     overwrites: u64,
     live_in: u64,
     live_out: u64,
@@ -81,7 +79,7 @@ impl Demand {
         let is_large =
             limit >= WORTHWHILE_BLOCKS && summaries.last().is_some_and(|last| batch(last.reg) > MANY_BATCHES);
         let (shortcuts, mut obstacles) = (is_large.then(|| analysed.shortcuts().clone()), Vec::new());
-        let mut flow = Flow { batch: 0, marks: vec![Marks::default(); limit], pending: BinaryHeap::new() };
+        let mut flow = Flow { batch: 0, marks: vec![Marks::default(); limit], pending: Pending::new(limit) };
         let (mut phi_inputs, mut wanted, mut at_entry) =
             (phi_inputs.into_iter().peekable(), Vec::new(), Vec::new());
         for summaries in summaries.chunk_by(|a, b| batch(a.reg) == batch(b.reg)) {
@@ -99,9 +97,7 @@ impl Demand {
                 obstacles.sort_unstable();
             }
             while let Some(block) = flow.pending.pop() {
-                let marks = flow.of(block);
-                marks.is_pending = false;
-                let live_in = marks.live_in;
+                let live_in = flow.of(block).live_in;
                 let is_free = |run| Shortcuts::misses(run, &obstacles, |&block| block);
                 let sources = match shortcuts.as_ref().and_then(|all| all.longest(block, is_free)) {
                     Some(shortcut) => std::slice::from_ref(&shortcut.top),
@@ -150,9 +146,7 @@ impl Flow {
         let marks = self.of(block);
         if registers & !marks.live_in != 0 {
             marks.live_in |= registers;
-            if !std::mem::replace(&mut marks.is_pending, true) {
-                self.pending.push(block);
-            }
+            self.pending.add(block);
         }
     }
 }

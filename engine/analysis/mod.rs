@@ -20,6 +20,7 @@ mod local;
 mod loops;
 mod occurrences;
 mod order;
+mod pending;
 mod physical;
 mod point;
 mod predecessors;
