@@ -1,5 +1,7 @@
 //! The control-flow graph.
 
+use std::sync::atomic::AtomicUsize;
+
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, EdgeFiltered, EdgeRef, Reversed};
@@ -46,6 +48,8 @@ pub struct Cfg {
     graph: DiGraph<(), ()>,
     reverse_postorder: Vec<BlockId>,
     ranks: Vec<Option<u32>>,
+    /// How many blocks the searches for intervals have visited. It decides only when shortcuts are worth finding.
+    pub(super) visited: AtomicUsize,
 }
 
 impl Cfg {
@@ -63,7 +67,7 @@ impl Cfg {
         for (rank, block) in (0..).zip(&reverse_postorder) {
             ranks[block.index()] = Some(rank);
         }
-        Self { shape, graph, reverse_postorder, ranks }
+        Self { shape, graph, reverse_postorder, ranks, visited: AtomicUsize::new(0) }
     }
 
     /// The reachable blocks, from a search that takes successors in the order in which they are listed.

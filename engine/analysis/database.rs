@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use super::accesses::Accesses;
 use super::cfg::Shape;
-use super::ranges::Paths;
+use super::crossing::Paths;
 use super::roles::Roles;
-use super::shortcuts::{Shortcuts, WORTHWHILE_BLOCKS};
+use super::shortcuts::Shortcuts;
 use super::{Cfg, Dominators, Frequencies, Interval, Loops, UnitSet, ranges};
 use crate::mir::{LiveIn, Probability};
 use crate::target::Target;
@@ -118,7 +118,7 @@ pub fn shortcuts(db: &dyn Db, graph: Graph) -> Arc<Shortcuts> {
 pub fn interval(db: &dyn Db, register: Register) -> Arc<Interval> {
     let graph = register.graph(db);
     let cfg = cfg(db, graph);
-    let shortcuts = (cfg.limit() >= WORTHWHILE_BLOCKS).then(|| &**shortcuts(db, graph));
+    let shortcuts = Shortcuts::would_pay(cfg).then(|| &**shortcuts(db, graph));
     Arc::new(ranges::interval(register.accesses(db), Some(Paths { cfg, shortcuts })).expect("it has the CFG"))
 }
 

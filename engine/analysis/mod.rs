@@ -7,6 +7,7 @@
 mod accesses;
 mod census;
 mod cfg;
+mod crossing;
 mod database;
 mod demand;
 mod dominators;

@@ -1,28 +1,19 @@
 //! Computes an interval from a register's accesses, in time that follows its size and not the function's.
 //!
-//! Each range takes three steps: a walk through the blocks that name the register, a search backwards
-//! from the reads that no definition in their block answers, and the naming of the values that enter.
+//! Each range takes a walk through the blocks that name the register and, if a value may enter one, a [`Crossing`].
 
 use std::cell::RefCell;
 
 use smallvec::SmallVec;
 
 use super::accesses::{Access, Accesses, Kind};
-use super::semidominators::Graph;
-use super::shortcuts::{Run, Shortcuts};
-use super::{Cfg, Interval, Point, Range, Segment, Value};
+use super::crossing::{Crossing, Leaves, Outline, Paths, Source};
+use super::{Interval, Point, Range, Segment, Value};
 use crate::mir::{BlockId, InstrId};
 use crate::target::LaneMask;
 
 thread_local! {
     static BUILDER: RefCell<Builder> = RefCell::default();
-}
-
-#[derive(Clone, Copy)]
-pub struct Paths<'a> {
-    pub cfg: &'a Cfg,
-    /// They change only the time.
-    pub shortcuts: Option<&'a Shortcuts>,
 }
 
 /// Without `paths` it gives `None` if a value may cross the start of a block.
@@ -36,6 +27,7 @@ pub fn interval(accesses: &Accesses, paths: Option<Paths>) -> Option<Interval> {
 }
 
 fn build(accesses: &Accesses, paths: Option<Paths>, builder: &mut Builder) -> Option<Interval> {
+    builder.crossing.forget();
     builder.clear();
     // An update reads what came before the instruction, even if another operand defines more.
     for same in accesses.list.chunk_by(|a, b| a.point == b.point) {
@@ -96,25 +88,18 @@ fn lane_groups(accesses: &Accesses) -> SmallVec<[LaneMask; 8]> {
 struct Builder {
     segments: Vec<Segment>,
     values: Vec<Value>,
-    /// First the blocks with accesses, in ascending order; then those that the search passes through.
+    /// The blocks with accesses, in ascending order.
     visits: Vec<Visit>,
-    /// For each block, its index in `visits`, if the visit there is indeed the block's.
-    places: Vec<u32>,
-    /// The edges and shortcuts that the search crosses, as pairs of visits.
-    flows: Vec<(u32, u32)>,
-    /// The blocks that shortcuts pass, each with the visit that they lead to.
-    passed: Vec<(Run, u32)>,
-    pending: Vec<u32>,
-    graph: Graph,
+    crossing: Crossing,
+    /// Memory for the next `segments`.
+    spare: Vec<Segment>,
 }
 
 struct Visit {
     block: BlockId,
-    /// How far the value that enters the block is needed.
-    needed_until: Option<Point>,
+    /// How far the value that enters the block is read.
+    read_until: Option<Point>,
     holds: Holds,
-    /// That value, if a definition reaches the block.
-    entering: Option<u32>,
 }
 
 /// What the register holds after the accesses seen so far in a block.
@@ -127,8 +112,13 @@ enum Holds {
 }
 
 impl Visit {
-    fn new(block: BlockId) -> Self {
-        Self { block, needed_until: None, holds: Holds::Entering, entering: None }
+    fn outline(&self) -> Outline {
+        let leaves = match self.holds {
+            Holds::Entering => Leaves::Entering,
+            Holds::Definition(_) => Leaves::Definition,
+            Holds::Nothing => Leaves::Nothing,
+        };
+        Outline { block: self.block, reads_entering: self.read_until.is_some(), leaves }
     }
 }
 
@@ -143,7 +133,7 @@ impl Builder {
     fn read(&mut self, point: Point) {
         let visit = self.visit(point);
         match visit.holds {
-            Holds::Entering => visit.needed_until = Some(point),
+            Holds::Entering => visit.read_until = Some(point),
             Holds::Definition(index) => {
                 let segment = &mut self.segments[index as usize];
                 segment.end = segment.end.max(point);
@@ -177,7 +167,7 @@ impl Builder {
     #[inline]
     fn visit(&mut self, point: Point) -> &mut Visit {
         if self.visits.last().is_none_or(|visit| visit.block != point.block()) {
-            self.visits.push(Visit::new(point.block()));
+            self.visits.push(Visit { block: point.block(), read_until: None, holds: Holds::Entering });
         }
         let last = self.visits.len() - 1;
         &mut self.visits[last]
@@ -185,7 +175,7 @@ impl Builder {
 
     #[inline]
     fn finish(&mut self, paths: Option<Paths>) -> Option<Range> {
-        if !self.values.is_empty() && self.visits.iter().any(|visit| visit.needed_until.is_some()) {
+        if !self.values.is_empty() && self.visits.iter().any(|visit| visit.read_until.is_some()) {
             self.cross_blocks(paths?);
         }
         Some(Range { segments: small(&self.segments), values: small(&self.values) })
@@ -193,152 +183,51 @@ impl Builder {
 
     #[inline(never)]
     fn cross_blocks(&mut self, paths: Paths) {
-        self.search(paths);
-        match self.only_definition(paths.cfg) {
-            only @ Some(_) => self.visits.iter_mut().for_each(|visit| visit.entering = only),
-            None => self.name_values(paths.cfg),
-        }
-        self.add_entering_segments();
-    }
-
-    /// Extends the range backwards.
-    fn search(&mut self, Paths { cfg, shortcuts }: Paths) {
-        self.flows.clear();
-        self.passed.clear();
-        self.places.resize(self.places.len().max(cfg.limit()), 0);
-        let accessed = self.visits.len();
-        for (place, visit) in (0..).zip(&self.visits) {
-            // A PHI may name a block that the function lacks.
-            self.places.get_mut(visit.block.index()).into_iter().for_each(|it| *it = place);
-            self.pending.extend(visit.needed_until.map(|_| place));
-        }
-        while let Some(to) = self.pending.pop() {
-            let block = self.visits[to as usize].block;
-            let is_free = |run| Shortcuts::misses(run, &self.visits[..accessed], |visit| visit.block);
-            match shortcuts.and_then(|all| all.longest(block, is_free)) {
-                Some(shortcut) => {
-                    self.passed.extend(shortcut.passed.iter().map(|&run| (run, to)));
-                    self.need_at_end(shortcut.top, to);
-                }
-                None => cfg.predecessors(block).for_each(|source| self.need_at_end(source, to)),
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn need_at_end(&mut self, block: BlockId, to: u32) {
-        let place = &mut self.places[block.index()];
-        if self.visits.get(*place as usize).is_none_or(|visit| visit.block != block) {
-            *place = self.visits.len() as u32;
-            self.visits.push(Visit::new(block));
-        }
-        self.flows.push((*place, to));
-        let visit = &mut self.visits[*place as usize];
-        match visit.holds {
-            Holds::Entering if visit.needed_until.replace(Point::end(block)).is_none() => {
-                self.pending.push(*place)
-            }
-            Holds::Definition(index) => self.segments[index as usize].end = Point::end(block),
-            Holds::Entering | Holds::Nothing => {}
-        }
-    }
-
-    /// The one definition that every path from the entry brings, as in SSA form. As in LLVM, it then counts
-    /// as live in the unreachable blocks on the way too.
-    fn only_definition(&self, cfg: &Cfg) -> Option<u32> {
-        let sources = self.flows.iter().map(|flow| self.visits[flow.0 as usize].holds);
-        let mut sources = sources.filter(|&holds| holds != Holds::Entering);
-        let Holds::Definition(index) = sources.next()? else { return None };
-        let is_undefined = |entry| self.visits[entry as usize].needed_until.is_some();
-        (sources.all(|holds| holds == Holds::Definition(index)) && !self.entry(cfg).is_some_and(is_undefined))
-            .then_some(index)
-    }
-
-    fn entry(&self, cfg: &Cfg) -> Option<u32> {
-        self.place(cfg.entry()?)
-    }
-
-    #[inline]
-    fn place(&self, block: BlockId) -> Option<u32> {
-        let place = *self.places.get(block.index())?;
-        (self.visits.get(place as usize)?.block == block).then_some(place)
-    }
-
-    /// Take the graph in which a root leads to every definition and values flow along the edges. A block
-    /// needs a join exactly if only the root dominates it there. Any other has its dominator's value.
-    fn name_values(&mut self, cfg: &Cfg) {
-        let entry = self.entry(cfg);
-        let Self { visits, values, flows, graph, pending: joins, .. } = self;
-        let (first_definition, root) = (visits.len() as u32, (visits.len() + values.len()) as u32);
-        let leaving = |from: u32| match visits[from as usize].holds {
-            Holds::Entering => Some(from),
-            Holds::Definition(index) => Some(first_definition + index),
-            Holds::Nothing => None,
+        let Self { segments, values, visits, crossing, spare } = self;
+        crossing.solve(visits.iter().map(Visit::outline), paths);
+        let first_join = values.len() as u32;
+        values.extend(crossing.joins.iter().map(|&block| Value { point: Point::start(block), instr: None }));
+        let value_of = |source: Source| match visits.get(source as usize).map(|visit| visit.holds) {
+            Some(Holds::Definition(index)) => index,
+            _ => first_join + (source - visits.len() as u32),
         };
-        graph.reset(root as usize + 1, flows.len() + values.len());
-        for &(from, to) in &*flows {
-            leaving(from).into_iter().for_each(|from| graph.add_edge(from, to));
-        }
-        (first_definition..root).for_each(|definition| graph.add_edge(root, definition));
-        graph.search(root);
-        let undefined =
-            flows.iter().filter(|flow| leaving(flow.0).is_none_or(|node| !graph.is_reached(node)));
-        joins.extend(undefined.map(|flow| flow.1).chain(entry).filter(|&to| graph.is_reached(to)));
-        if !joins.is_empty() {
-            joins.drain(..).for_each(|to| graph.add_edge(root, to));
-            graph.search(root);
-        }
-
-        let dominated = graph.dominators().filter(|&(node, _)| node < first_definition);
-        joins.extend(dominated.clone().filter(|it| it.1 == root).map(|it| it.0));
-        joins.sort_unstable_by_key(|&at| visits[at as usize].block);
-        for at in joins.drain(..) {
-            let visit = &mut visits[at as usize];
-            visit.entering = Some(values.len() as u32);
-            values.push(Value { point: Point::start(visit.block), instr: None });
-        }
-        for (node, dominator) in dominated.filter(|it| it.1 != root) {
-            visits[node as usize].entering =
-                dominator.checked_sub(first_definition).or_else(|| visits[dominator as usize].entering);
-        }
-    }
-
-    /// One for each block that needs a value and that a definition reaches, joined where they adjoin.
-    fn add_entering_segments(&mut self) {
-        let mut segments = std::mem::take(&mut self.segments);
-        let defined = segments.len();
-        let mut enter = |visit: &Visit| {
-            let (Some(end), Some(value)) = (visit.needed_until, visit.entering) else { return };
-            let start = Point::start(visit.block);
-            match segments[defined..].last_mut() {
-                Some(last) if last.value == value && last.end.adjoins(start) => last.end = end,
-                _ => segments.push(Segment { start, end, value }),
+        let mut through = (crossing.through.iter())
+            .map(|&((first, last), source)| Segment {
+                start: Point::start(first),
+                end: Point::end(last),
+                value: value_of(source),
+            })
+            .peekable();
+        std::mem::swap(segments, spare);
+        segments.clear();
+        let mut defined = spare.iter().copied().peekable();
+        for (visit, found) in visits.iter().zip(crossing.visits()) {
+            let (start, end) = (Point::start(visit.block), Point::end(visit.block));
+            let leaving = found.is_wanted_at_end.then_some(visit.holds);
+            while let Some(earlier) = through.next_if(|it| it.start < start) {
+                append(segments, earlier);
             }
-        };
-        // Where the visits are dense, going through the blocks leaves little to sort.
-        let (low, high) = self
-            .visits
-            .iter()
-            .fold((u32::MAX, 0), |(low, high), visit| (low.min(visit.block.0), high.max(visit.block.0)));
-        if (high - low) as usize <= 4 * self.visits.len() && (high as usize) < self.places.len() {
-            (low..=high)
-                .filter_map(|block| self.place(BlockId(block)))
-                .for_each(|at| enter(&self.visits[at as usize]));
-        } else {
-            self.visits.iter().for_each(enter);
+            let until = if leaving == Some(Holds::Entering) { Some(end) } else { visit.read_until };
+            if let Some((end, source)) = until.zip(found.entering) {
+                append(segments, Segment { start, end, value: value_of(source) });
+            }
+            while let Some(own) = defined.next_if(|it| it.start < end) {
+                let leaves = leaving == Some(Holds::Definition(own.value));
+                append(segments, if leaves { Segment { end, ..own } } else { own });
+            }
         }
-        for &((first, last), to) in &self.passed {
-            let (start, end) = (Point::start(first), Point::end(last));
-            segments.extend(self.visits[to as usize].entering.map(|value| Segment { start, end, value }));
+        through.for_each(|later| append(segments, later));
+    }
+}
+
+/// Adds a segment that starts no earlier than the last, and joins the two if they are of one value and touch.
+#[inline]
+fn append(segments: &mut Vec<Segment>, next: Segment) {
+    match segments.last_mut() {
+        Some(last) if last.value == next.value && (next.start < last.end || last.end.adjoins(next.start)) => {
+            last.end = last.end.max(next.end);
         }
-        segments.sort_by_key(|segment| segment.start);
-        segments.dedup_by(|next, segment| {
-            let continues =
-                next.value == segment.value && (next.start < segment.end || segment.end.adjoins(next.start));
-            segment.end = if continues { segment.end.max(next.end) } else { segment.end };
-            continues
-        });
-        self.segments = segments;
+        _ => segments.push(next),
     }
 }
 

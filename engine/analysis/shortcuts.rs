@@ -4,6 +4,8 @@
 //! register, the register is live all along that way or not at all, and the search can go straight to the dominator.
 //! Without this, `n` registers that are live through `n` blocks would take quadratic time.
 
+use std::sync::atomic::Ordering;
+
 use smallvec::SmallVec;
 
 use super::cfg::Shape;
@@ -12,6 +14,8 @@ use crate::mir::BlockId;
 
 /// In a smaller graph, finding the shortcuts costs more than they save.
 pub const WORTHWHILE_BLOCKS: usize = if cfg!(test) { 6 } else { 400 };
+/// Finding them costs about as much as this many searches through the whole graph.
+const WORTHWHILE_SEARCHES: usize = if cfg!(test) { 1 } else { 8 };
 /// There is no shortcut past blocks whose numbers are more scattered than this, or that takes longer to find.
 const MAX_RUNS: usize = 8;
 const MAX_CLIMBS: usize = 100;
@@ -42,6 +46,12 @@ impl Shortcuts {
         }
         cfg.reverse_postorder().iter().for_each(|&block| _ = shortcuts.find_far(dominators, block));
         shortcuts
+    }
+
+    /// Have the searches of this graph cost as much as finding its shortcuts would?
+    pub(super) fn would_pay(cfg: &Cfg) -> bool {
+        cfg.limit() >= WORTHWHILE_BLOCKS
+            && cfg.visited.load(Ordering::Relaxed) >= WORTHWHILE_SEARCHES * cfg.limit()
     }
 
     /// For any graph in which node 0 reaches all. They are in terms of a new numbering, for which it also gives the node

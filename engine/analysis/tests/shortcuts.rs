@@ -3,9 +3,9 @@
 use std::fmt::Write;
 
 use super::super::accesses::Accesses;
+use super::super::crossing::Paths;
 use super::super::point::Positions;
-use super::super::ranges::{self, Paths};
-use super::super::{Analysed, Demand, Interval, Listing, local};
+use super::super::{Analysed, Demand, Interval, Listing, local, ranges};
 use super::analysed;
 use super::random::Random;
 use crate::mir::BlockId;
