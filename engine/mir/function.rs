@@ -197,9 +197,7 @@ impl Function {
 
     #[inline(always)]
     pub fn insert(&mut self, at: Cursor, instr: Instr) -> InstrId {
-        self.may_have_debug |= instr.is_debug();
-        self.note_opcode(instr.opcode);
-        let node = InstrNode { opcode: instr.opcode, block: None, previous: None, next: None };
+        let node = self.new_node(instr.opcode);
         let id = match self.free.pop() {
             Some(id) => {
                 (self.instrs[id.index()], self.nodes[id.index()]) = (instr, node);
@@ -213,6 +211,20 @@ impl Function {
         };
         self.link(id, at);
         id
+    }
+
+    /// For the reader, which builds the instructions in an array of its own, so that none is copied. This puts the next
+    /// one at the end of a block. None can be looked at before [`Function::fill_places`].
+    #[inline(always)]
+    pub(super) fn add_place(&mut self, block: BlockId, opcode: Opcode) {
+        let node = self.new_node(opcode);
+        self.nodes.push(node);
+        self.link(InstrId(self.nodes.len() as u32 - 1), Cursor { block, before: None });
+    }
+
+    pub(super) fn fill_places(&mut self, instrs: Vec<Instr>) {
+        debug_assert!(instrs.iter().map(|it| it.opcode).eq(self.nodes.iter().map(|it| it.opcode)));
+        self.instrs = instrs;
     }
 
     pub fn erase(&mut self, id: InstrId) {
@@ -271,6 +283,13 @@ impl Function {
         self.free.append(&mut self.erased);
     }
 
+    #[inline(always)]
+    fn new_node(&mut self, opcode: Opcode) -> InstrNode {
+        self.may_have_debug |= opcode.is_debug();
+        self.note_opcode(opcode);
+        InstrNode { opcode, block: None, previous: None, next: None }
+    }
+
     fn note_opcode(&mut self, opcode: Opcode) {
         self.opcodes_had[opcode.index() / 64 % self.opcodes_had.len()] |= 1 << (opcode.0 % 64);
     }
@@ -288,7 +307,9 @@ impl Function {
         }
         let node = &mut self.nodes[id.index()];
         (node.block, node.previous, node.next) = (Some(at.block), previous, at.before);
-        self.enter_run(id);
+        if self.may_have_debug {
+            self.enter_run(id);
+        }
         self.note(Change::Placed(id));
     }
 
@@ -459,11 +480,13 @@ impl Function {
         self.properties.get_or_insert(Property::Map(Vec::new())).set(path, value);
     }
 
-    /// Makes room for more registers and instructions, and for the share that a pass may add.
-    pub(super) fn reserve(&mut self, vregs: usize, instrs: usize) {
-        self.vregs.reserve(vregs + vregs / 4);
-        self.instrs.reserve(instrs + instrs / 4);
-        self.nodes.reserve(instrs + instrs / 4);
+    /// Makes room for more registers, and for the share that a pass may add.
+    pub(super) fn reserve_registers(&mut self, count: usize) {
+        self.vregs.reserve(count + count / 4);
+    }
+
+    pub(super) fn reserve_places(&mut self, count: usize) {
+        self.nodes.reserve(count);
     }
 
     /// The top-level properties, in the order in which they were read or set.

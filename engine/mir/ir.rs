@@ -77,7 +77,8 @@ impl IrIndex {
         // Nothing is read past the next of these, so that an open bracket or quote cannot cost much time.
         let mut starts: Vec<_> =
             ["declare", "define", "attributes"].iter().flat_map(|it| after_keyword(ir, it)).collect();
-        starts.sort();
+        starts.sort_unstable();
+        index.headers.reserve(starts.len());
         let ends = starts.iter().skip(1).copied().chain([ir.len()]);
         for (&start, end) in starts.iter().zip(ends) {
             let mut tokens = Tokens(&ir[start..end]);

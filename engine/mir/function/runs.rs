@@ -44,13 +44,8 @@ impl Function {
     }
 
     /// An instruction has just been linked.
-    #[inline]
     pub(super) fn enter_run(&mut self, id: InstrId) {
-        let is_debug = self.opcode(id).is_debug();
-        if !is_debug && self.runs.ends.is_empty() {
-            return;
-        }
-        match (is_debug, self.debug_neighbours(id)) {
+        match (self.opcode(id).is_debug(), self.debug_neighbours(id)) {
             (true, [Some(previous), Some(_)]) => self.runs.set(id, self.runs.of(previous)),
             (true, [Some(previous), None]) => self.extend_run(self.runs.of(previous), ON, id),
             (true, [None, Some(next)]) => self.extend_run(self.runs.of(next), BACK, id),

@@ -21,8 +21,8 @@ impl Printer<'_> {
             match (key, property) {
                 ("body", _) => {}
                 ("name", _) => {
-                    print_key(self.out, key);
-                    print_scalar(self.out, &self.function.name);
+                    print_key(&mut self.out, key);
+                    print_scalar(&mut self.out, &self.function.name);
                     self.push("\n");
                 }
                 ("registers", _) => self.registers(),
@@ -32,14 +32,14 @@ impl Printer<'_> {
                 _ if CALL_LISTS.contains(&key) => self.call_entries(key),
                 (_, Some(value)) => {
                     let value = self.with_own_sigils(value);
-                    print_entry(self.out, 0, key, &value);
+                    print_entry(&mut self.out, 0, key, &value);
                 }
                 (_, None) => {}
             }
         }
         if printed < properties.len() {
             let unknown = properties.iter().filter(|(key, _)| !KEYS.contains(&key.as_str()));
-            unknown.for_each(|(key, value)| print_entry(self.out, 0, key, value));
+            unknown.for_each(|(key, value)| print_entry(&mut self.out, 0, key, value));
         }
     }
 
@@ -48,6 +48,9 @@ impl Printer<'_> {
         let function = self.function;
         let written = &function.written;
         written.registers.iter().for_each(|reg| self.usage[reg.index()] |= Usage::LISTED);
+        if self.usage.iter().any(|usage| !usage.intersects(Usage::LISTED | Usage::ASSIGNED)) {
+            self.survey_operands();
+        }
         // A register that has left the code matters only if `liveins:` or another register may name it.
         let may_be_named = function.property("liveins.0").is_some()
             || function.vregs().any(|reg| function.vreg(reg).preferred.is_some());
@@ -73,12 +76,12 @@ impl Printer<'_> {
     fn listed_register(&mut self, reg: VReg) {
         let function = self.function;
         let info = function.vreg(reg);
-        let mut flow = Flow::item(self.out);
+        let mut flow = Flow::item(&mut self.out);
         self.push("id: ");
         self.number(reg.0);
         self.push(", class: ");
         self.class(reg);
-        let column = flow.skip(self.out);
+        let column = flow.skip(&self.out);
         const PREFERS_NONE: &str = ", preferred-register: '', ";
         if function.written.lists_preferred
             && function.written.lists_flags
@@ -90,18 +93,18 @@ impl Printer<'_> {
             return self.push("flags: [  ] }\n");
         }
         if info.preferred.is_some() || function.written.lists_preferred {
-            flow.key(self.out, "preferred-register");
+            flow.key(&mut self.out, "preferred-register");
             match info.preferred.map(|name| function.texts.get(name)) {
-                Some(name) if self.dialect.percent => print_scalar(self.out, &name.replace('$', "%")),
-                Some(name) => print_scalar(self.out, name),
+                Some(name) if self.dialect.percent => print_scalar(&mut self.out, &name.replace('$', "%")),
+                Some(name) => print_scalar(&mut self.out, name),
                 None => self.push("''"),
             }
         }
         if !info.flags.is_empty() {
             let flags = info.flags.iter().map(|&flag| scalar(function.texts.get(flag)));
-            flow.entry(self.out, "flags", &Property::List(flags.collect()));
+            flow.entry(&mut self.out, "flags", &Property::List(flags.collect()));
         } else if function.written.lists_flags {
-            flow.key(self.out, "flags");
+            flow.key(&mut self.out, "flags");
             self.push("[  ]");
         }
         self.push(" }\n");
@@ -116,11 +119,11 @@ impl Printer<'_> {
         let objects: Vec<_> = slots.filter_map(|slot| function.stack.get_key_value(slot)).collect();
         self.list_key(key, objects.is_empty());
         for (slot, object) in objects {
-            let mut flow = Flow::item(self.out);
-            flow.key(self.out, "id");
+            let mut flow = Flow::item(&mut self.out);
+            flow.key(&mut self.out, "id");
             self.number(slot.id);
             if let Property::Map(fields) = &*self.with_own_sigils(&object.fields) {
-                fields.iter().for_each(|(key, value)| flow.entry(self.out, key, value));
+                fields.iter().for_each(|(key, value)| flow.entry(&mut self.out, key, value));
             }
             self.push(" }\n");
         }
@@ -129,13 +132,13 @@ impl Printer<'_> {
     fn substitutions(&mut self, key: &str) {
         self.list_key(key, self.function.substitutions.is_empty());
         for it in &self.function.substitutions {
-            let mut flow = Flow::item(self.out);
+            let mut flow = Flow::item(&mut self.out);
             let values = [it.from.0, it.from.1, it.to.0, it.to.1, it.subreg];
             let count = values.len() - usize::from(self.function.written.omits_subreg && it.subreg == 0);
             for (key, value) in
                 ["srcinst", "srcop", "dstinst", "dstop", "subreg"].into_iter().zip(values).take(count)
             {
-                flow.key(self.out, key);
+                flow.key(&mut self.out, key);
                 self.number(value);
             }
             self.push(" }\n");
@@ -146,7 +149,7 @@ impl Printer<'_> {
     fn jump_tables(&mut self, property: Option<&Property>) {
         let function = self.function;
         if function.jump_tables.is_empty() {
-            return property.into_iter().for_each(|value| print_entry(self.out, 0, "jumpTable", value));
+            return property.into_iter().for_each(|value| print_entry(&mut self.out, 0, "jumpTable", value));
         }
         let entries = function.jump_tables.iter().map(|table| {
             let blocks = table.blocks.iter().filter(|&&block| function.has_block(block));
@@ -157,7 +160,7 @@ impl Printer<'_> {
             .cloned()
             .unwrap_or_else(|| Property::Map(vec![("kind".into(), scalar("block-address"))]));
         all.set("entries", Property::List(entries.collect()));
-        print_entry(self.out, 0, "jumpTable", &all);
+        print_entry(&mut self.out, 0, "jumpTable", &all);
     }
 
     /// `llc` reads `bb` as a position in the layout, whatever the number of the block.
@@ -179,7 +182,7 @@ impl Printer<'_> {
         }
         match items.is_empty() {
             true => self.list_key(list, true),
-            false => print_entry(self.out, 0, list, &Property::List(items)),
+            false => print_entry(&mut self.out, 0, list, &Property::List(items)),
         }
     }
 
@@ -188,7 +191,7 @@ impl Printer<'_> {
         if !is_empty {
             self.out.extend([key, ":\n"]);
         } else if self.function.written.keys.contains(&key) {
-            print_key(self.out, key);
+            print_key(&mut self.out, key);
             self.push("[]\n");
         }
     }

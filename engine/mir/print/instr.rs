@@ -5,11 +5,13 @@ use super::operand::Role;
 use crate::mir::{Instr, InstrFlags, Operand, OperandValue, Slot};
 use crate::target::{OlderOpcode, Opcode, OpcodeFlags};
 
-/// How many operands stand before the `=`.
-pub(super) fn assigned(instr: &Instr) -> usize {
-    let is_assigned =
-        |operand: &&Operand| operand.as_reg().is_some_and(|reg| reg.is_def()) && !operand.is_implicit();
-    instr.operands.iter().take_while(is_assigned).count()
+/// Such operands at the start of an instruction stand before its `=`.
+pub(super) fn is_assigned(operand: &Operand) -> bool {
+    operand.as_reg().is_some_and(|reg| reg.is_def()) && !operand.is_implicit()
+}
+
+fn assigned(instr: &Instr) -> usize {
+    instr.operands.iter().take_while(|operand| is_assigned(operand)).count()
 }
 
 impl<'a> Printer<'a> {
@@ -32,7 +34,7 @@ impl<'a> Printer<'a> {
             }
             self.push(" = ");
         }
-        self.target.write_opcode(instr.opcode, self.out);
+        self.target.write_opcode(instr.opcode, &mut self.out);
         if !inputs.is_empty() {
             self.push(" ");
             for operand in inputs {
@@ -66,7 +68,7 @@ impl<'a> Printer<'a> {
         match (form, spelling) {
             (Some(form), _) => self.push(&form.name),
             (None, Some(name)) if instr.opcode == Opcode::UNKNOWN => self.push(name),
-            (None, _) => self.target.write_opcode(instr.opcode, self.out),
+            (None, _) => self.target.write_opcode(instr.opcode, &mut self.out),
         }
 
         let end_of_opcode = self.out.len();
@@ -77,7 +79,7 @@ impl<'a> Printer<'a> {
             if form.is_some_and(|form| form.fixed.iter().any(|&(fixed, _)| fixed == index)) {
                 continue;
             }
-            separate(self.out);
+            separate(&mut self.out);
             if !self.plain_operand(operand, false) {
                 let omits_type = self.repeats_type(instr, index);
                 self.operand(operand, Role { is_assigned: false, is_debug: instr.is_debug(), omits_type });
@@ -87,16 +89,16 @@ impl<'a> Printer<'a> {
             }
         }
         for &clause in instr.extras.iter().flat_map(|extras| &extras.clauses) {
-            separate(self.out);
+            separate(&mut self.out);
             self.push(texts.get(clause));
         }
         if let Some(number) = instr.debug_number {
-            separate(self.out);
+            separate(&mut self.out);
             self.push("debug-instr-number ");
             self.number(number);
         }
         if let Some(location) = instr.location {
-            separate(self.out);
+            separate(&mut self.out);
             self.push("debug-location ");
             self.push(texts.get(location));
         }

@@ -11,18 +11,19 @@ pub use ir::ir_module;
 pub use tracker::Tracker;
 
 use super::dialect::Dialect;
-use super::{Function, Instr, InstrId, Operand, Reg, RegFlags, RegOperand, push_number};
+use super::{Function, Instr, InstrId, Operand, Reg, RegOperand, push_number};
 use crate::target::Target;
 
 /// Appends a function's YAML document.
 pub fn function(function: &Function, target: &Target, out: &mut String) {
-    let mut printer = Printer::new(function, target, out);
+    let mut printer = Printer::new(function, target, std::mem::take(out));
     printer.survey();
     printer.out.push_str("---\n");
     printer.header();
     printer.out.push_str("body:             |\n");
     printer.body();
     printer.out.push_str("...\n");
+    *out = printer.out;
 }
 
 /// One instruction, without indentation or line end. Only its definitions show their classes.
@@ -41,18 +42,20 @@ pub fn operand_text(function: &Function, target: &Target, operand: &Operand) -> 
 }
 
 fn text(function: &Function, target: &Target, print: impl FnOnce(&mut Printer)) -> String {
-    let mut out = String::new();
-    print(&mut Printer::new(function, target, &mut out));
-    out
+    let mut printer = Printer::new(function, target, String::new());
+    print(&mut printer);
+    printer.out
 }
 
 struct Printer<'a> {
     function: &'a Function,
     target: &'a Target,
     dialect: &'a Dialect,
-    out: &'a mut String,
+    out: String,
     /// For each virtual register. Empty when only a part of the function is printed.
     usage: Vec<Usage>,
+    /// Without this, only [`Usage::LISTED`] is known of a register that is not assigned.
+    has_full_usage: bool,
     /// Do any instructions carry entries of the YAML's lists?
     has_entries: bool,
     has_lost_slots: bool,
@@ -73,7 +76,7 @@ bitflags::bitflags! {
 }
 
 impl<'a> Printer<'a> {
-    fn new(function: &'a Function, target: &'a Target, out: &'a mut String) -> Self {
+    fn new(function: &'a Function, target: &'a Target, out: String) -> Self {
         let dialect = &function.written.dialect;
         Self {
             function,
@@ -81,6 +84,7 @@ impl<'a> Printer<'a> {
             dialect,
             out,
             usage: Vec::new(),
+            has_full_usage: false,
             has_entries: false,
             has_lost_slots: false,
             is_plain: false,
@@ -97,26 +101,26 @@ impl<'a> Printer<'a> {
             && function.written.class_names.is_empty()
             && function.vregs().map(|reg| function.vreg(reg)).all(|it| it.name.or(it.generic_type).is_none());
         self.usage = vec![Usage::empty(); function.vregs().len()];
-        for block in function.blocks() {
-            function.all_instrs(block).for_each(|id| self.survey_instr(function.instr(id)));
+        for instr in function.every_instr() {
+            self.has_entries |= instr.extras.is_some();
+            for operand in instr.operands.iter().take_while(|operand| instr::is_assigned(operand)) {
+                if let Some(&RegOperand { reg: Reg::Virt(reg), .. }) = operand.as_reg() {
+                    self.usage[reg.index()] = Usage::ASSIGNED | Usage::DEFINED | Usage::MENTIONED;
+                }
+            }
         }
     }
 
-    #[inline(always)]
-    fn survey_instr(&mut self, instr: &Instr) {
-        self.has_entries |= instr.extras.is_some();
-        if self.usage.is_empty() {
+    /// Completes `usage` for the registers that are not assigned. Few functions need that.
+    fn survey_operands(&mut self) {
+        let function = self.function;
+        if self.usage.is_empty() || std::mem::replace(&mut self.has_full_usage, true) {
             return;
         }
-        let mut is_assigned = true;
-        for operand in &instr.operands {
-            let operand = operand.as_reg();
-            is_assigned &= operand.is_some_and(|it| it.is_def() && !it.flags.contains(RegFlags::IMPLICIT));
-            if let Some(it @ &RegOperand { reg: Reg::Virt(reg), .. }) = operand {
-                let usage = &mut self.usage[reg.index()];
-                *usage |= Usage::MENTIONED;
-                *usage |= if it.is_def() { Usage::DEFINED } else { Usage::empty() };
-                *usage |= if is_assigned { Usage::ASSIGNED } else { Usage::empty() };
+        for (_, operand) in function.every_instr().flat_map(Instr::registers) {
+            if let Reg::Virt(reg) = operand.reg {
+                let defined = if operand.is_def() { Usage::DEFINED } else { Usage::empty() };
+                self.usage[reg.index()] |= Usage::MENTIONED | defined;
             }
         }
     }
@@ -128,7 +132,7 @@ impl<'a> Printer<'a> {
 
     #[inline(always)]
     fn number(&mut self, number: u32) {
-        push_number(self.out, number);
+        push_number(&mut self.out, number);
     }
 
     #[inline(always)]

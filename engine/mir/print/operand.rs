@@ -30,7 +30,7 @@ impl Printer<'_> {
                     self.push("$noreg");
                 } else {
                     self.push("$");
-                    self.target.write_register(reg, self.out);
+                    self.target.write_register(reg, &mut self.out);
                 }
             }
             OperandValue::Reg(operand @ RegOperand { reg: Reg::Virt(reg), tied_def: None, .. })
@@ -107,6 +107,9 @@ impl Printer<'_> {
         let mut generic_type = None;
         if let Reg::Virt(reg) = operand.reg {
             let info = self.function.vreg(reg);
+            if self.usage.get(reg.index()).is_some_and(|usage| !usage.contains(Usage::ASSIGNED)) {
+                self.survey_operands();
+            }
             let is_shown_nowhere_else = |usage: &Usage| {
                 !usage.contains(Usage::DEFINED)
                     || (operand.is_def() && !usage.intersects(Usage::ASSIGNED | Usage::LISTED))
@@ -172,7 +175,7 @@ impl Printer<'_> {
         match reg {
             Reg::Phys(register) if self.is_plain && reg != Reg::NONE => {
                 self.push("$");
-                self.target.write_register(register, self.out);
+                self.target.write_register(register, &mut self.out);
             }
             Reg::NONE if self.dialect.underscore => self.push("_"),
             Reg::Phys(register) => {
@@ -196,7 +199,7 @@ impl Printer<'_> {
     #[inline(always)]
     pub(super) fn class(&mut self, reg: VReg) {
         match self.function.vreg(reg).class {
-            Some(class) if self.is_plain => self.target.write_class(class, self.out),
+            Some(class) if self.is_plain => self.target.write_class(class, &mut self.out),
             _ => self.any_class(reg),
         }
     }

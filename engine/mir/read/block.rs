@@ -8,7 +8,7 @@ use super::Parser;
 use crate::limits::BLOCK_NUMBER;
 use crate::mir::fault::{Fault, Parsed};
 use crate::mir::successors::{UNKNOWN_WEIGHT, guess, normalise};
-use crate::mir::{Block, BlockId, Cursor, Edge, Instr, InstrFlags, LiveIn, Probability, is_identifier_byte};
+use crate::mir::{Block, BlockId, Edge, Instr, InstrFlags, LiveIn, Probability, is_identifier_byte};
 use crate::target::{LaneMask, Opcode};
 
 /// `llc` scales the weights anew after each `successors:` line. Past this many, that would take too long.
@@ -16,18 +16,20 @@ const RESCALED_WEIGHTS: usize = 1000;
 
 impl Parser<'_> {
     pub(super) fn body(&mut self) -> Parsed<()> {
-        /// Few instructions are shorter.
-        const INSTR_BYTES: usize = 40;
-        self.function.reserve(0, (self.text.len() - self.at) / INSTR_BYTES);
-        self.function.texts.reserve((self.text.len() - self.at) / (8 * INSTR_BYTES));
+        /// Most instructions are longer, which leaves room for those that a pass adds.
+        const INSTR_BYTES: usize = 32;
+        let mut instrs = Vec::with_capacity((self.text.len() - self.at) / INSTR_BYTES);
+        self.function.reserve_places(instrs.capacity());
+        self.function.texts.reserve(instrs.capacity() / 10);
         let mut without_successors = Vec::new();
         while self.skip_lines() {
             let block = self.label()?;
             if !self.block_header(block)? {
                 without_successors.push(block);
             }
-            self.instructions(block)?;
+            self.instructions(block, &mut instrs)?;
         }
+        self.function.fill_places(instrs);
         self.check_forward_blocks()?;
         for block in without_successors {
             let successors = guess(self.function, self.target, block);
@@ -147,17 +149,17 @@ impl Parser<'_> {
         self.function.successors_mut(block).extend(edges);
     }
 
-    fn instructions(&mut self, block: BlockId) -> Parsed<()> {
+    fn instructions(&mut self, block: BlockId, instrs: &mut Vec<Instr>) -> Parsed<()> {
         let mut bundle = None;
         while self.skip_lines() && !self.looks_at("bb.") {
             if bundle.is_some() && self.eat("}") {
                 bundle = None;
                 continue;
             }
-            let mut instr = Instr::new(Opcode::UNKNOWN, []);
-            self.instr(&mut instr)?;
+            let instr = instrs.push_mut(Instr::new(Opcode::UNKNOWN, []));
+            self.instr(instr)?;
             instr.flags.set(InstrFlags::BUNDLED, bundle.is_some());
-            self.function.insert(Cursor { block, before: None }, instr);
+            self.function.add_place(block, instr.opcode);
             match self.peek() {
                 b'\n' => {}
                 b'{' if bundle.is_none() => {

@@ -80,7 +80,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn listed_registers(&mut self, source: &str, items: &[Item]) -> Parsed<()> {
-        self.function.reserve(items.len(), 0);
+        self.function.reserve_registers(items.len());
         self.numbered.reserve(items.len());
         self.function.written.registers.reserve(items.len());
         for item in items {

@@ -6,6 +6,9 @@ use crate::mir::fault::Parsed;
 use crate::mir::{Instr, InstrFlags, Operand, OperandValue, RegFlags};
 use crate::target::{OlderOpcode, Opcode, OpcodeDesc, OpcodeFlags, SubReg};
 
+/// How many opcodes the parser remembers as needing no [`Parser::settle`].
+pub(super) const SETTLED: usize = 64;
+
 /// The keywords that may follow the operands, besides those of debug information.
 pub(super) const CLAUSES: [&str; 7] = [
     "pre-instr-symbol",
@@ -21,6 +24,7 @@ impl<'a> Parser<'a> {
     /// Fills in a blank instruction.
     pub(super) fn instr(&mut self, instr: &mut Instr) -> Parsed<()> {
         instr.offset = self.offset(self.at);
+        self.is_regular = true;
         if self.quick_definition(instr).is_none() && self.looks_at_register() {
             self.definitions(instr)?;
         }
@@ -33,11 +37,14 @@ impl<'a> Parser<'a> {
         if self.eat_mark("::") {
             self.memory_operands(instr)?;
         }
-        self.settle(instr, name, defs);
+        if !self.is_regular || self.settled[instr.opcode.index() % SETTLED] != Some(instr.opcode) {
+            self.settle(instr, name, defs);
+        }
         Ok(())
     }
 
     fn definitions(&mut self, instr: &mut Instr) -> Parsed<()> {
+        self.is_regular = false;
         loop {
             instr.operands.push(Operand::new(OperandValue::Reg(self.register(RegFlags::DEF)?)));
             if !self.eat_mark(",") {
@@ -51,7 +58,10 @@ impl<'a> Parser<'a> {
         while is_asm || !self.quick_operands(instr) {
             if !self.clause(instr)? {
                 self.gave_type = false;
-                instr.operands.push(self.operand()?);
+                let operand = self.operand()?;
+                self.is_regular &= operand.as_reg().is_none_or(|reg| reg.tied_def.is_none())
+                    && (operand.is_implicit() || !instr.operands.last().is_some_and(Operand::is_implicit));
+                instr.operands.push(operand);
                 if self.gave_type && self.repeats_type(&instr.operands) {
                     self.function.written.typed_operands.insert((instr.opcode, instr.operands.len() - 1));
                 }
@@ -156,6 +166,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Does to the operands what `llc` does as it builds the instruction.
+    #[inline(never)]
     fn settle(&mut self, instr: &mut Instr, name: &str, defs: usize) {
         let (mut explicit, mut implicit, mut is_sorted, mut has_ties) = (0, 0, true, false);
         for operand in &instr.operands {
@@ -176,6 +187,8 @@ impl<'a> Parser<'a> {
         let is_debug = instr.is_debug();
         let names_subregs = (2..=3).any(|index| is_subreg_index(instr.opcode, index));
         if !(is_debug || has_ties || names_subregs || desc.operands.iter().any(|it| it.early_clobber)) {
+            let is_todays = self.is_recent && instr.opcode != Opcode::UNKNOWN;
+            self.settled[instr.opcode.index() % SETTLED] = is_todays.then_some(instr.opcode);
             return;
         }
         let mut only_implied_ties = None;

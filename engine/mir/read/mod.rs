@@ -30,7 +30,7 @@ use super::fault::{Fault, Parsed};
 use super::yaml::{self, Node, Value};
 use super::{BlockId, Function, Module, Operand};
 use crate::diagnostic::{Diagnostic, Source};
-use crate::target::Target;
+use crate::target::{Opcode, Target};
 
 /// `llc` writes this key since LLVM 21. With it, a function is taken to be in today's spelling until it
 /// shows otherwise, which spares a pass over the file.
@@ -102,6 +102,10 @@ struct Parser<'a> {
     met_older: bool,
     /// The latest operand had a type.
     gave_type: bool,
+    /// So far, the instruction has no tie, and no explicit operand after an implicit one.
+    is_regular: bool,
+    /// Some of the opcodes whose regular instructions stay as they are written.
+    settled: [Option<Opcode>; instr::SETTLED],
     numbered: Vec<register::Mention>,
     /// Named registers, until the numbered ones are all known.
     named: IndexMap<&'a str, register::Named, FxBuildHasher>,
@@ -124,6 +128,8 @@ impl<'a> Parser<'a> {
             is_recent: false,
             met_older: false,
             gave_type: false,
+            is_regular: true,
+            settled: [None; _],
             numbered: Vec::new(),
             named: IndexMap::default(),
             forward: Vec::new(),

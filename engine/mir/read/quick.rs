@@ -73,7 +73,8 @@ impl<'a> Parser<'a> {
     /// Takes operands, and says whether it took the last one. If not, it stops before a whole operand.
     #[inline(always)]
     pub(super) fn quick_operands(&mut self, instr: &mut Instr) -> bool {
-        let mut tail = None;
+        let (mut tail, mut follows_implicit) =
+            (None, instr.operands.last().is_some_and(Operand::is_implicit));
         while let Some(mut sight) = Sight::new(self.text.as_bytes(), self.at) {
             if sight.peek() == b'i' && tail.is_none() {
                 if self.repeat_tail(instr) {
@@ -88,13 +89,17 @@ impl<'a> Parser<'a> {
             if !goes_on && sight.peek() != b'\n' && !{ sight }.eat(b" ::") {
                 break;
             }
+            self.is_regular &= !follows_implicit | operand.is_implicit();
+            follows_implicit = operand.is_implicit();
             if instr.operands.len() == instr.operands.capacity() {
                 make_room(instr, OPERANDS_AHEAD);
             }
             instr.operands.push(operand);
             if !goes_on {
                 self.at += sight.at;
-                tail.into_iter().for_each(|(start, first)| self.keep_tail(instr, start, first));
+                if let Some((start, first)) = tail.filter(|_| self.is_regular) {
+                    self.keep_tail(instr, start, first);
+                }
                 return true;
             }
             self.at += rest.at;

@@ -28,6 +28,31 @@ fn a_line_means_the_same_near_the_end_of_the_body_as_far_from_it() {
 }
 
 #[test]
+fn a_line_means_the_same_after_another_of_its_opcode() {
+    let lines = [
+        "%0:gr32 = ADD32rr %0, %1, implicit-def $eflags",
+        "%0:gr32 = ADD32rr %0(tied-def 0), %1, implicit-def $eflags",
+        "%0:gr32 = ADD32rr %0, implicit-def $eflags, %1",
+        "%0:gr32 = ADD32rr implicit-def $eflags, %0, @g",
+        "%0:gr32 = ADD32rr %0, implicit-def $eflags, @g",
+        "implicit-def $eflags = ADD32rr def %0, %0, %1",
+        "%0:gr32 = SUBREG_TO_REG 0, %1, 1",
+        "DBG_VALUE debug-use %0, $noreg",
+    ];
+    let print = |first: &str, second: &str| {
+        let registers = "registers:\n  - { id: 0, class: gr32 }\n  - { id: 1, class: gr32 }";
+        let body = format!("  bb.0:\n    %0 = KILL\n    {first}\n    {second}\n  ;{:200}\n", "");
+        let text = format!("name: f\nhasEHContTarget: false\n{registers}\nbody: |\n{body}...\n");
+        reprint(X86, &text).unwrap().lines().nth_back(1).unwrap().trim().to_owned()
+    };
+    for second in lines {
+        let alone = print("", second);
+        lines.iter().for_each(|first| assert_eq!(print(first, second), alone, "after {first}"));
+    }
+    assert_eq!(print(lines[0], lines[2]), "%0:gr32 = ADD32rr %0, %1:gr32, implicit-def $eflags");
+}
+
+#[test]
 fn a_named_register_changes_how_no_other_is_printed() {
     let print = |more| reprint(X86, &format!("name: f\nbody: |\n{BODY}{more}...\n")).unwrap();
     let named = "    %a:gr8 = IMPLICIT_DEF\n";
