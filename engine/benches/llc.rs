@@ -112,7 +112,7 @@ fn compare(
         };
         let [rules, flags] = sum(&|input| times_in_ruleng(ours, input));
         let [line, analyses] = sum(&|input| times_in_llc(&llc_arguments, input, title));
-        format!("{rules:.1} | {line:.1} | {:.1} | {flags:.1} | {analyses:.1}", rules / line)
+        format!("{rules:.2} | {line:.2} | {:.1} | {flags:.1} | {analyses:.1}", rules / line)
     };
     let times =
         format!("{:.0} | {:.0} | {:.1}", own.seconds * 1e3, llc.seconds * 1e3, llc.seconds / own.seconds);
@@ -173,10 +173,22 @@ fn times_in_ruleng(pass: &str, input: &Path) -> [f64; 2] {
 /// The wall milliseconds on the pass's own line of `-time-passes`, and on those of the analyses that it needs.
 fn times_in_llc(arguments: &[&str], input: &Path, title: &str) -> [f64; 2] {
     let report = report("llc-22", &[arguments, &["-time-passes"]].concat(), input);
+    let (mut total, mut rows) = (0.0, Vec::new());
+    for line in report.lines() {
+        let Some((before, inside)) = line.rsplit_once('(') else { continue };
+        let number = |text: Option<&str>| text.and_then(|text| text.trim().parse::<f64>().ok());
+        if let Some(seconds) = number(inside.strip_suffix("wall clock)")) {
+            total = seconds;
+        } else if let Some(seconds) = number(before.split_whitespace().last())
+            && let Some(percent) = number(inside.split('%').next())
+        {
+            // The seconds are rounded to 0.1 ms. In a short run the share of the total is finer.
+            rows.push((line, if total < 0.1 { total * percent / 100.0 } else { seconds }));
+        }
+    }
     let sum = |titles: &[&str]| -> f64 {
-        let lines = report.lines().filter(|line| titles.iter().any(|title| line.contains(title)));
-        let seconds = |line: &str| line.rsplit_once('(')?.0.split_whitespace().last()?.parse::<f64>().ok();
-        lines.filter_map(seconds).sum::<f64>() * 1e3
+        let chosen = rows.iter().filter(|(line, _)| titles.iter().any(|title| line.contains(title)));
+        chosen.map(|(_, seconds)| seconds * 1e3).sum()
     };
     [sum(&[&title.to_lowercase()]), sum(&["analysis", "construction", "numbering"])]
 }
