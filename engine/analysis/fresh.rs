@@ -22,7 +22,8 @@ impl Analysed {
         // The two leave different gaps, so points are compared through the instructions that they stand for.
         let mut translated = FxHashMap::default();
         for block in self.function.blocks().collect::<Vec<_>>() {
-            compare!(predecessors(block), units_live_out(block), needed_live_ins(block));
+            compare!(predecessor_count(block), predecessors(block));
+            compare!(units_live_out(block), needed_live_ins(block));
             let mut last = [Point::start(block); 2];
             for id in self.function.code(block).collect::<Vec<InstrId>>() {
                 compare!(units_live_before(id), units_live_after(id));

@@ -181,8 +181,17 @@ impl Analysed {
 impl Analysed {
     /// Distinct, by ascending number.
     pub fn predecessors(&mut self, block: BlockId) -> &[BlockId] {
+        self.predecessor_index().of(block)
+    }
+
+    pub fn predecessor_count(&mut self, block: BlockId) -> usize {
+        self.predecessor_index().count(block)
+    }
+
+    #[inline]
+    fn predecessor_index(&mut self) -> &mut Predecessors {
         self.catch_up();
-        self.predecessors.get_or_insert_with(|| Predecessors::new(&self.function)).of(block)
+        self.predecessors.get_or_insert_with(|| Predecessors::new(&self.function))
     }
 
     pub fn cfg(&mut self) -> &Arc<Cfg> {

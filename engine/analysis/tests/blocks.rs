@@ -3,8 +3,9 @@
 use std::fmt::Write;
 
 use super::analysed;
+use super::random::Random;
 use crate::analysis::Analysed;
-use crate::mir::{BlockId, VReg};
+use crate::mir::{BlockId, Edge, Probability, VReg};
 
 /// A function with these successors for each block.
 fn graph(successors: &[&[usize]]) -> Analysed {
@@ -20,6 +21,29 @@ fn check_frequencies(analysed: &mut Analysed, expected: &[f64]) {
     let frequencies = analysed.frequencies().clone();
     let is_near = |(block, expected): (u32, &f64)| (frequencies.of(BlockId(block)) - expected).abs() < 1e-6;
     assert!((0..).zip(expected).all(is_near), "{frequencies:?}");
+}
+
+#[test]
+fn many_predecessors_stay_in_order_however_seldom_they_are_read() {
+    const BLOCKS: usize = 100;
+    let (analysed, mut random) = (&mut graph(&[&[0][..]; BLOCKS]), Random(1));
+    let mut targets = [0; BLOCKS];
+    for edits in (0..40).chain([500]) {
+        for _ in 0..edits {
+            let (from, to) = (random.below(BLOCKS), random.pick(&[0, 0, 0, 1, 1, 2]));
+            targets[from] = to;
+            *analysed.function_mut().successors_mut(BlockId(from as u32)) =
+                vec![Edge { to: BlockId(to), probability: Probability::ONE }];
+            assert_eq!(
+                analysed.predecessor_count(BlockId(to)),
+                targets.iter().filter(|&&it| it == to).count()
+            );
+        }
+        for to in 0..3 {
+            let sources = (0..).zip(targets).filter(|it| it.1 == to).map(|it| BlockId(it.0));
+            assert_eq!(analysed.predecessors(BlockId(to)), Vec::from_iter(sources));
+        }
+    }
 }
 
 #[test]

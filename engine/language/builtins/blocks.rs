@@ -77,7 +77,7 @@ builtins! {
     /// Its distinct predecessors.
     Read "predecessors(b: block) -> [block]" |m, b: BlockId| list(m.code.predecessors(b).iter().copied());
     /// How many there are, without making the list.
-    Read "predecessor_count(b: block) -> int" |m, b: BlockId| m.code.predecessors(b).len();
+    Read "predecessor_count(b: block) -> int" |m, b: BlockId| m.code.predecessor_count(b);
     /// The probability that control goes from one block to the other.
     Read "probability(from: block, to: block) -> float" |m, from: BlockId, to: BlockId|
         m.function().block(from).successors.iter().filter(|edge| edge.to == to).map(|edge| edge.probability.as_f64()).sum::<f64>();
