@@ -1,7 +1,5 @@
 //! The control-flow graph.
 
-use std::sync::atomic::AtomicUsize;
-
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, EdgeFiltered, EdgeRef, Reversed};
@@ -48,8 +46,6 @@ pub struct Cfg {
     graph: DiGraph<(), ()>,
     reverse_postorder: Vec<BlockId>,
     ranks: Vec<Option<u32>>,
-    /// How many blocks the searches for intervals have visited. It decides only when shortcuts are worth finding.
-    pub(super) visited: AtomicUsize,
 }
 
 impl Cfg {
@@ -67,7 +63,7 @@ impl Cfg {
         for (rank, block) in (0..).zip(&reverse_postorder) {
             ranks[block.index()] = Some(rank);
         }
-        Self { shape, graph, reverse_postorder, ranks, visited: AtomicUsize::new(0) }
+        Self { shape, graph, reverse_postorder, ranks }
     }
 
     /// The reachable blocks, from a search that takes successors in the order in which they are listed.

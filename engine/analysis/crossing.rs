@@ -3,7 +3,7 @@
 //! A search goes backwards from the reads that no definition in their block answers, and then the values that enter
 //! are named. Both see only an outline of the blocks, which the lanes of a register mostly share.
 
-use std::sync::atomic::Ordering;
+use std::cell::Cell;
 
 use super::Cfg;
 use super::semidominators::Graph;
@@ -15,6 +15,8 @@ pub struct Paths<'a> {
     pub cfg: &'a Cfg,
     /// They change only the time.
     pub shortcuts: Option<&'a Shortcuts>,
+    /// Counts the blocks that the searches visit.
+    pub visited: &'a Cell<usize>,
 }
 
 /// What a block that names the register does with it.
@@ -85,7 +87,7 @@ impl Crossing {
         self.outline.extend(outline);
         self.joins.clear();
         self.search(paths);
-        paths.cfg.visited.fetch_add(self.visits.len(), Ordering::Relaxed);
+        paths.visited.update(|count| count + self.visits.len());
         match self.only_definition(paths.cfg) {
             only @ Some(_) => {
                 let wanting = self.visits.iter_mut().filter(|visit| visit.is_wanted_at_start);
@@ -101,7 +103,7 @@ impl Crossing {
         &self.visits[..self.outline.len()]
     }
 
-    fn search(&mut self, Paths { cfg, shortcuts }: Paths) {
+    fn search(&mut self, Paths { cfg, shortcuts, .. }: Paths) {
         self.visits.clear();
         self.flows.clear();
         self.passed.clear();

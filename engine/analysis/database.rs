@@ -3,6 +3,7 @@
 //! The inputs are small digests of the code, one for the CFG, one for each virtual register that is live
 //! across blocks, and one for each block's exit. No query sees an instruction, and none calls itself.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::accesses::Accesses;
@@ -68,6 +69,8 @@ pub struct Register {
     pub accesses: Accesses,
     #[returns(copy)]
     pub graph: Graph,
+    #[returns(copy)]
+    pub takes_shortcuts: bool,
 }
 
 #[salsa::input]
@@ -114,12 +117,14 @@ pub fn shortcuts(db: &dyn Db, graph: Graph) -> Arc<Shortcuts> {
     Arc::new(Shortcuts::new(cfg(db, graph), dominators(db, graph)))
 }
 
+/// Also gives the number of blocks that its searches visited.
 #[salsa::tracked(no_eq)]
-pub fn interval(db: &dyn Db, register: Register) -> Arc<Interval> {
+pub fn interval(db: &dyn Db, register: Register) -> (Arc<Interval>, usize) {
     let graph = register.graph(db);
-    let cfg = cfg(db, graph);
-    let shortcuts = Shortcuts::would_pay(cfg).then(|| &**shortcuts(db, graph));
-    Arc::new(ranges::interval(register.accesses(db), Some(Paths { cfg, shortcuts })).expect("it has the CFG"))
+    let shortcuts = register.takes_shortcuts(db).then(|| &**shortcuts(db, graph));
+    let paths = Paths { cfg: cfg(db, graph), shortcuts, visited: &Cell::new(0) };
+    let interval = ranges::interval(register.accesses(db), Some(paths)).expect("it has the CFG");
+    (Arc::new(interval), paths.visited.get())
 }
 
 #[salsa::tracked]

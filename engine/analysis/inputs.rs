@@ -7,9 +7,10 @@ use salsa::Setter;
 
 use super::accesses::Accesses;
 use super::cfg::Shape;
-use super::database::{Database, Exit, Frame, Graph, Register};
+use super::database::{self, Database, Exit, Frame, Graph, Register};
 use super::physical::returns;
 use super::roles::Roles;
+use super::{Interval, Shortcuts};
 use crate::mir::{BlockId, Change, Function, LiveIn, Slot, VReg};
 use crate::target::Target;
 
@@ -21,6 +22,8 @@ pub struct Inputs {
     frame: Input<Frame>,
     exits: Vec<Input<Exit>>,
     registers: Vec<Option<Register>>,
+    /// How many blocks the searches for intervals have visited since the CFG's shape changed.
+    visited: usize,
     /// The stack objects on which the frame's input depends.
     telling_slots: FxHashSet<Slot>,
     /// Count the changes that can affect each kind of input.
@@ -58,6 +61,7 @@ impl Inputs {
             frame: None,
             exits: Vec::new(),
             registers: Vec::new(),
+            visited: 0,
             telling_slots: FxHashSet::default(),
             graph_version: 0,
             frame_version: 0,
@@ -96,6 +100,7 @@ impl Inputs {
                 let (shape, probabilities) = Shape::of(function);
                 if *graph.shape(db) != shape {
                     graph.set_shape(db).to(shape);
+                    self.visited = 0;
                 }
                 if *graph.probabilities(db) != probabilities {
                     graph.set_probabilities(db).to(probabilities);
@@ -116,18 +121,29 @@ impl Inputs {
         *self.registers.get(reg.index())?
     }
 
-    pub fn set_register(&mut self, reg: VReg, accesses: Accesses, graph: Graph) -> Register {
+    /// The interval of a register that is live across blocks.
+    pub fn interval(&mut self, function: &Function, reg: VReg, accesses: Accesses) -> Arc<Interval> {
+        let graph = self.graph(function);
+        let takes_shortcuts = Shortcuts::would_pay(function.block_limit(), self.visited);
         if self.registers.len() <= reg.index() {
             self.registers.resize(reg.index() + 1, None);
         }
-        match self.registers[reg.index()] {
-            Some(register) if *register.accesses(&self.db) == accesses => register,
+        let db = &mut self.db;
+        let register = match self.registers[reg.index()] {
             Some(register) => {
-                register.set_accesses(&mut self.db).to(accesses);
+                if *register.accesses(db) != accesses {
+                    register.set_accesses(db).to(accesses);
+                }
+                if register.takes_shortcuts(db) != takes_shortcuts {
+                    register.set_takes_shortcuts(db).to(takes_shortcuts);
+                }
                 register
             }
-            None => *self.registers[reg.index()].insert(Register::new(&self.db, accesses, graph)),
-        }
+            None => *self.registers[reg.index()].insert(Register::new(db, accesses, graph, takes_shortcuts)),
+        };
+        let (interval, visited) = database::interval(db, register);
+        self.visited += visited;
+        interval.clone()
     }
 
     pub fn frame(&mut self, function: &Function, target: &Target) -> Frame {

@@ -314,9 +314,7 @@ impl Analysed {
                 Some(local) => *interval = local,
                 None => {
                     let (inputs, function, _) = self.inputs();
-                    let graph = inputs.graph(function);
-                    let register = inputs.set_register(reg, accesses, graph);
-                    answer = (database::interval(&inputs.db, register).clone(), inputs.graph_version);
+                    answer = (inputs.interval(function, reg, accesses), inputs.graph_version);
                 }
             }
         }

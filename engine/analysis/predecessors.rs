@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::mir::{BlockId, Change, Function};
 
-/// Up to this many changes of a list are made one by one, each by shifting the rest of it.
+/// A list of up to this many blocks is edited at once, and up to this many changes of a longer one are made one by one.
 const FEW: usize = 16;
 
 /// Both directions of the edges, each list distinct and in ascending order.

@@ -4,8 +4,6 @@
 //! register, the register is live all along that way or not at all, and the search can go straight to the dominator.
 //! Without this, `n` registers that are live through `n` blocks would take quadratic time.
 
-use std::sync::atomic::Ordering;
-
 use smallvec::SmallVec;
 
 use super::cfg::Shape;
@@ -48,10 +46,9 @@ impl Shortcuts {
         shortcuts
     }
 
-    /// Have the searches of this graph cost as much as finding its shortcuts would?
-    pub(super) fn would_pay(cfg: &Cfg) -> bool {
-        cfg.limit() >= WORTHWHILE_BLOCKS
-            && cfg.visited.load(Ordering::Relaxed) >= WORTHWHILE_SEARCHES * cfg.limit()
+    /// Have searches that visited so many blocks of a graph cost as much as finding its shortcuts would?
+    pub(super) fn would_pay(blocks: usize, visited: usize) -> bool {
+        blocks >= WORTHWHILE_BLOCKS && visited >= WORTHWHILE_SEARCHES * blocks
     }
 
     /// For any graph in which node 0 reaches all. They are in terms of a new numbering, for which it also gives the node

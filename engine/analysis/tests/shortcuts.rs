@@ -47,8 +47,9 @@ fn an_interval_is_the_same_with_and_without_them() {
         for reg in code.function().vregs() {
             let occurrences = code.occurrences(reg).to_vec();
             let accesses = Accesses::new(code.function(), code.target(), &positions, reg, &occurrences);
+            let visited = &Default::default();
             let [with, without] = [Some(&*shortcuts), None]
-                .map(|shortcuts| ranges::interval(&accesses, Some(Paths { cfg: &cfg, shortcuts })));
+                .map(|shortcuts| ranges::interval(&accesses, Some(Paths { cfg: &cfg, shortcuts, visited })));
             assert_eq!(with, without, "seed {seed}, {reg:?}");
         }
         let longest = cfg.reverse_postorder().iter().filter_map(|&block| shortcuts.longest(block, |_| true));
