@@ -1,5 +1,7 @@
 //! A basic block's header: its successors, live-ins and marks.
 
+use smallvec::SmallVec;
+
 use super::Text;
 use crate::target::{LaneMask, PhysReg};
 
@@ -7,14 +9,17 @@ use crate::target::{LaneMask, PhysReg};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BlockId(pub u32);
 
+pub type Attributes = SmallVec<[Text; 4]>;
+pub type Edges = SmallVec<[Edge; 2]>;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Block {
     /// The name of its IR block, as in `bb.1.name`.
     pub name: Option<Text>,
     /// The attributes in brackets, each whole and in order: `landing-pad`, `align 16`, `%ir-block.3`.
-    pub attributes: Vec<Text>,
+    pub attributes: Attributes,
     /// Always explicit: the reader infers them where the file leaves them out.
-    pub successors: Vec<Edge>,
+    pub successors: Edges,
     pub live_ins: Vec<LiveIn>,
     /// The byte of the source at which its label starts.
     pub offset: Option<u32>,

@@ -14,10 +14,12 @@ pub use instrs::Cursor;
 use instrs::InstrNode;
 pub use journal::Change;
 
+use super::property::split_path;
+use super::setting::Setting;
 use super::written::Written;
 use super::{BlockId, Instr, InstrId, IrFacts, JumpTable, Property, Slot, StackObject, Text, Texts, VReg};
 use crate::diagnostic::Source;
-use crate::target::Class;
+use crate::target::{Class, is_same};
 
 #[derive(Clone, Debug, Default)]
 pub struct Function {
@@ -35,7 +37,8 @@ pub struct Function {
     pub ir: IrFacts,
     pub(super) written: Written,
     pub(super) removed_slots: Vec<Slot>,
-    properties: Option<Property>,
+    /// In the order in which they were read or set.
+    pub(super) settings: Vec<Arc<Setting>>,
     vregs: Vec<VRegInfo>,
     instrs: Vec<Instr>,
     nodes: Vec<InstrNode>,
@@ -100,29 +103,28 @@ impl Function {
 
     /// A part of the function's YAML that has no field of its own here, by dotted path.
     pub fn property(&self, path: &str) -> Option<&Property> {
-        self.properties.as_ref()?.get(path)
+        let (key, rest) = split_path(path);
+        let value = self.settings.iter().find(|it| is_same(it.key().as_bytes(), key.as_bytes()))?.value();
+        rest.map_or(Some(value), |rest| value.get(rest))
     }
 
     pub fn set_property(&mut self, path: &str, value: Property) {
         self.note(Change::Properties);
-        self.properties.get_or_insert(Property::Map(Vec::new())).set(path, value);
+        let (key, rest) = split_path(path);
+        let index = self.settings.iter().position(|it| it.key() == key).unwrap_or_else(|| {
+            self.settings.push(Arc::new(Setting::new(key, Property::Map(Vec::new()))));
+            self.settings.len() - 1
+        });
+        let old = Arc::make_mut(&mut self.settings[index]).value_mut();
+        match rest {
+            Some(rest) => old.set(rest, value),
+            None => *old = value,
+        }
     }
 
     /// Makes room for more registers, and for the share that a pass may add.
     pub(super) fn reserve_registers(&mut self, count: usize) {
         self.vregs.reserve(count + count / 4);
-    }
-
-    /// The top-level properties, in the order in which they were read or set.
-    pub(super) fn properties(&self) -> &[(String, Property)] {
-        match &self.properties {
-            Some(Property::Map(entries)) => entries,
-            _ => &[],
-        }
-    }
-
-    pub(super) fn start_properties(&mut self, entries: Vec<(String, Property)>) {
-        self.properties = Some(Property::Map(entries));
     }
 
     /// False if it has never had a stack object.

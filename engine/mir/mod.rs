@@ -20,6 +20,7 @@ mod property;
 mod read;
 #[cfg(embedded)]
 mod release;
+mod setting;
 mod store;
 mod successors;
 #[cfg(test)]
@@ -31,7 +32,7 @@ mod words;
 mod written;
 mod yaml;
 
-pub use block::{Block, BlockId, Edge, LiveIn, Probability};
+pub use block::{Attributes, Block, BlockId, Edge, Edges, LiveIn, Probability};
 use bytes::{
     as_text, byte_set, find_pair, into_text, is_identifier_byte, is_name_byte, push_number,
     with_alphanumerics,

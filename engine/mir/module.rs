@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use super::dialect::Dialect;
 use super::ir::IrIndex;
 use super::read::{self, Document, Documents, Parts, cannot_read, check_size};
+use super::setting::Repeats;
 use super::store::Store;
 use super::words::Words;
 use super::{Function, print};
@@ -23,6 +24,7 @@ pub struct Module {
     store: Store,
     documents: Documents,
     ir_index: OnceLock<IrIndex>,
+    pub(super) repeats: Repeats,
     /// With the name of the target for which it was inferred.
     dialect: Mutex<Option<(String, Arc<Dialect>)>>,
 }
@@ -60,7 +62,14 @@ impl Module {
     }
 
     fn new(name: String, store: Store, documents: Documents) -> Result<Self, Diagnostic> {
-        let module = Self { name, store, documents, ir_index: OnceLock::new(), dialect: Mutex::new(None) };
+        let module = Self {
+            name,
+            store,
+            documents,
+            ir_index: OnceLock::new(),
+            repeats: Repeats::default(),
+            dialect: Mutex::new(None),
+        };
         let Some(again) = module.documents.first_repeat() else { return Ok(module) };
         let message = format!("the function `{}` is defined twice", module.function_name(again));
         Err(module.at_name(Diagnostic::error(message), again))

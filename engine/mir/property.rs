@@ -13,15 +13,15 @@ pub enum Property {
 impl Property {
     /// What a dotted path such as `frameInfo.stackSize` leads to. A number in it indexes a list.
     pub fn get(&self, path: &str) -> Option<&Self> {
-        let end = path.bytes().position(|byte| byte == b'.').unwrap_or(path.len());
+        let (key, rest) = split_path(path);
         let found = match self {
             Self::Map(entries) => {
-                &entries.iter().find(|(name, _)| is_same(name.as_bytes(), &path.as_bytes()[..end]))?.1
+                &entries.iter().find(|(name, _)| is_same(name.as_bytes(), key.as_bytes()))?.1
             }
-            Self::List(items) => items.get(path[..end].parse::<usize>().ok()?)?,
+            Self::List(items) => items.get(key.parse::<usize>().ok()?)?,
             Self::Scalar(_) => return None,
         };
-        path.get(end + 1..).map_or(Some(found), |rest| found.get(rest))
+        rest.map_or(Some(found), |rest| found.get(rest))
     }
 
     /// Stores a value at a dotted path, and makes the maps on the way to it.
@@ -54,4 +54,11 @@ impl Property {
             _ => None,
         }
     }
+}
+
+/// The first key of a dotted path, and the rest.
+#[inline]
+pub(super) fn split_path(path: &str) -> (&str, Option<&str>) {
+    let end = path.bytes().position(|byte| byte == b'.').unwrap_or(path.len());
+    (&path[..end], path.get(end + 1..))
 }

@@ -12,12 +12,7 @@ pub const UNKNOWN_WEIGHT: u32 = u32::MAX;
 /// The successors of a block that has no `successors:` line.
 pub fn guess(function: &Function, target: &Target, block: BlockId) -> Vec<BlockId> {
     let mut found = IndexSet::<_, FxBuildHasher>::default();
-    let mut ends_in_barrier = false;
     for instr in function.code(block).map(|id| function.instr(id)) {
-        if !instr.is_bundled() && instr.opcode != Opcode::PSEUDO_PROBE {
-            ends_in_barrier = false;
-        }
-        ends_in_barrier |= target.desc(instr.opcode).flags.contains(OpcodeFlags::BARRIER);
         if !instr.is_bundled() && !instr.opcode.is_phi() {
             found.extend(instr.operands.iter().filter_map(|operand| match operand.value {
                 OperandValue::Block(to) => Some(to),
@@ -25,8 +20,21 @@ pub fn guess(function: &Function, target: &Target, block: BlockId) -> Vec<BlockI
             }));
         }
     }
-    found.extend(function.next_block(block).filter(|_| !ends_in_barrier));
+    found.extend(function.next_block(block).filter(|_| !ends_in_barrier(function, target, block)));
     found.into_iter().collect()
+}
+
+/// Has the last bundle a barrier? A probe after it does not count as one.
+fn ends_in_barrier(function: &Function, target: &Target, block: BlockId) -> bool {
+    for instr in function.code_backwards(block).map(|id| function.instr(id)) {
+        if target.desc(instr.opcode).flags.contains(OpcodeFlags::BARRIER) {
+            return true;
+        }
+        if !instr.is_bundled() && instr.opcode != Opcode::PSEUDO_PROBE {
+            break;
+        }
+    }
+    false
 }
 
 /// Scales weights to probabilities, with `llc`'s rounding.
@@ -38,7 +46,7 @@ pub fn normalise(weights: &[u32]) -> impl Iterator<Item = u32> {
     weights.iter().map(move |&weight| {
         let share = match weight {
             UNKNOWN_WEIGHT => one.saturating_sub(sum) / unknown,
-            _ if unknown > 0 && sum <= one => weight.into(),
+            _ if sum == one || (unknown > 0 && sum < one) => weight.into(),
             _ if sum == 0 => (one + count / 2) / count,
             _ => (u64::from(weight) * one + sum / 2) / sum,
         };

@@ -5,6 +5,8 @@ use std::iter::successors;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use smallvec::smallvec;
+
 use super::Place;
 use crate::analysis::Analysed;
 use crate::mir::{Block, BlockId, Cursor, Edge, Function, Instr, InstrId, OperandValue, Probability};
@@ -22,7 +24,7 @@ pub fn split_block(analysed: &mut Analysed, at: Place) -> Result<BlockId, String
     move_rest(function, at, Place::End(tail))?;
     let edges = std::mem::replace(
         function.successors_mut(head),
-        vec![Edge { to: tail, probability: Probability::ONE }],
+        smallvec![Edge { to: tail, probability: Probability::ONE }],
     );
     for edge in &edges {
         let phis = function.code(edge.to).take_while(|&id| function.instr(id).opcode.is_phi()).collect();
@@ -130,7 +132,7 @@ pub fn redirect(function: &mut Function, from: BlockId, old: BlockId, new: Block
 
 pub fn set_attribute(function: &mut Function, block: BlockId, name: &str, value: Option<&str>) {
     let mut attributes = function.block(block).attributes.clone();
-    attributes.retain(|&text| function.texts.get(text).split(' ').next() != Some(name));
+    attributes.retain(|&mut text| function.texts.get(text).split(' ').next() != Some(name));
     attributes.extend(value.map(|value| function.texts.intern(format!("{name} {value}").trim_end())));
     *function.attributes_mut(block) = attributes;
 }

@@ -108,6 +108,8 @@ stored! {
         /// For each opcode, its entry in `descs`.
         pub desc_of: Column<u16>,
         pub descs: Lists<u8>,
+        /// For each entry in `descs`, 1 if an operand is early-clobber.
+        pub clobbers_early: Column<u8>,
         pub set_names: Names,
         /// The words of a bit set for each set name.
         pub sets: Lists<u64>,
@@ -150,6 +152,12 @@ impl Target {
     pub fn desc(&self, opcode: Opcode) -> &OpcodeDesc {
         let index = usize::from(self.tables.opcodes.desc_of[opcode.index()]);
         self.descs[index].get_or_init(|| self.tables.opcodes.descs.decode(index))
+    }
+
+    /// Is an operand early-clobber? This decodes no description.
+    pub fn clobbers_early(&self, opcode: Opcode) -> bool {
+        let tables = &self.tables.opcodes;
+        tables.clobbers_early[usize::from(tables.desc_of[opcode.index()])] != 0
     }
 
     pub fn opcode_set(&self, name: &str) -> Option<&OpcodeSet> {

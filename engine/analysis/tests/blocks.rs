@@ -33,7 +33,7 @@ fn many_predecessors_stay_in_order_however_seldom_they_are_read() {
             let (from, to) = (random.below(BLOCKS), random.pick(&[0, 0, 0, 1, 1, 2]));
             targets[from] = to;
             *analysed.function_mut().successors_mut(BlockId(from as u32)) =
-                vec![Edge { to: BlockId(to), probability: Probability::ONE }];
+                smallvec::smallvec![Edge { to: BlockId(to), probability: Probability::ONE }];
             assert_eq!(
                 analysed.predecessor_count(BlockId(to)),
                 targets.iter().filter(|&&it| it == to).count()

@@ -164,7 +164,7 @@ fn split_block(function: &mut Function, block: BlockId, mut from: Option<InstrId
     let new = BlockId(function.block_limit() as u32);
     let successors = std::mem::replace(
         function.successors_mut(block),
-        vec![Edge { to: new, probability: Probability::ONE }],
+        smallvec::smallvec![Edge { to: new, probability: Probability::ONE }],
     );
     function.add_block(new, Block { successors, ..Block::default() }, Some(block));
     while let Some(id) = from {

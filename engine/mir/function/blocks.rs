@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use super::{Change, Function};
-use crate::mir::{Block, BlockId, Edge, InstrId, LiveIn, Text};
+use crate::mir::{Attributes, Block, BlockId, Edges, InstrId, LiveIn};
 
 #[derive(Clone, Debug, Default)]
 pub struct BlockNode {
@@ -75,7 +75,7 @@ impl Function {
         self.unlink_block(id);
     }
 
-    pub fn successors_mut(&mut self, id: BlockId) -> &mut Vec<Edge> {
+    pub fn successors_mut(&mut self, id: BlockId) -> &mut Edges {
         self.note(Change::Successors(id));
         &mut self.blocks[id.index()].block.successors
     }
@@ -85,7 +85,7 @@ impl Function {
         &mut self.blocks[id.index()].block.live_ins
     }
 
-    pub fn attributes_mut(&mut self, id: BlockId) -> &mut Vec<Text> {
+    pub fn attributes_mut(&mut self, id: BlockId) -> &mut Attributes {
         self.note(Change::Attributes(id));
         &mut self.blocks[id.index()].block.attributes
     }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::{Printer, Usage};
+use crate::mir::setting::Setting;
 use crate::mir::written::{CALL_LISTS, KEYS};
 use crate::mir::yaml::{Flow, WRAP_COLUMN, print_entry, print_key, print_scalar};
 use crate::mir::{Property, Slot, VReg, VRegInfo};
@@ -11,14 +12,13 @@ use crate::mir::{Property, Slot, VReg, VRegInfo};
 impl Printer<'_> {
     /// Writes the keys that the file had or that have a value now, in `llc`'s order.
     pub(super) fn header(&mut self) {
-        let properties = self.function.properties();
-        let mut printed = 0;
-        for key in KEYS {
-            let in_order = properties.get(printed).filter(|(name, _)| name == key);
-            let property =
-                in_order.or_else(|| properties.iter().find(|(name, _)| name == key)).map(|(_, value)| value);
-            printed += usize::from(property.is_some());
-            match (key, property) {
+        let settings = &self.function.settings;
+        let mut by_place = [None; KEYS.len()];
+        for setting in settings {
+            setting.place().into_iter().for_each(|place| by_place[place] = Some(&**setting));
+        }
+        for (key, setting) in KEYS.into_iter().zip(by_place) {
+            match (key, setting) {
                 ("body", _) => {}
                 ("name", _) => {
                     print_key(&mut self.out, key);
@@ -28,19 +28,17 @@ impl Printer<'_> {
                 ("registers", _) => self.registers(),
                 ("fixedStack" | "stack", _) => self.stack_objects(key),
                 ("debugValueSubstitutions", _) => self.substitutions(key),
-                ("jumpTable", _) => self.jump_tables(property),
+                ("jumpTable", _) => self.jump_tables(setting.map(Setting::value)),
                 _ if CALL_LISTS.contains(&key) => self.call_entries(key),
-                (_, Some(value)) => {
-                    let value = self.with_own_sigils(value);
+                (_, Some(setting)) if self.dialect.percent => {
+                    let value = self.with_own_sigils(setting.value());
                     print_entry(&mut self.out, 0, key, &value);
                 }
+                (_, Some(setting)) => setting.print(&mut self.out),
                 (_, None) => {}
             }
         }
-        if printed < properties.len() {
-            let unknown = properties.iter().filter(|(key, _)| !KEYS.contains(&key.as_str()));
-            unknown.for_each(|(key, value)| print_entry(&mut self.out, 0, key, value));
-        }
+        settings.iter().filter(|it| it.place().is_none()).for_each(|unknown| unknown.print(&mut self.out));
     }
 
     /// Lists what the file listed, and every other register that is new or that the body cannot describe.

@@ -2,6 +2,7 @@
 
 use std::num::IntErrorKind;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::Parser;
 use super::listed::{CLASS, Item};
@@ -9,6 +10,7 @@ use crate::diagnostic::Diagnostic;
 use crate::limits::REGISTER_NUMBER;
 use crate::mir::dialect::find_register;
 use crate::mir::fault::{Fault, Parsed};
+use crate::mir::setting::{Repeats, Setting};
 use crate::mir::written::{CALL_LISTS, KEYS};
 use crate::mir::yaml::{self, Node, Value};
 use crate::mir::{BlockId, InstrId, JumpTable, Property, Slot, StackObject, Substitution, VReg, VRegInfo};
@@ -29,12 +31,16 @@ const FIELDS: [&str; 8] = [
 
 impl Parser<'_> {
     /// Reads what the body may refer to, and returns warnings.
-    pub(super) fn header(&mut self, root: &Node) -> Parsed<Vec<Fault>> {
-        let mut warnings = Vec::new();
-        let mut properties = Vec::with_capacity(KEYS.len());
-        let mut later_keys = KEYS.iter();
-        for entry in root.entries()? {
+    pub(super) fn header(&mut self, root: &Node, source: &str, repeats: &Repeats) -> Parsed<Vec<Fault>> {
+        let (entries, mut warnings) = (root.entries()?, Vec::new());
+        self.function.settings.reserve(entries.len());
+        for (index, entry) in entries.iter().enumerate() {
             let (key, node) = (&*entry.key, &entry.node);
+            if let Value::Repeated(setting) = node.value {
+                self.function.settings.push(setting.clone());
+                continue;
+            }
+            let mut lines = None;
             match key {
                 "registers" => node.items()?.iter().try_for_each(|item| self.listed_register(item))?,
                 "fixedStack" | "stack" => self.stack_objects(node, key == "fixedStack")?,
@@ -46,22 +52,26 @@ impl Parser<'_> {
                     node.items()?.iter().try_for_each(|item| self.check_register(item))?
                 }
                 "jumpTable" => self.jump_tables(node)?,
-                _ if later_keys.any(|&later| later == key) || KEYS.contains(&key) => {}
+                _ if KEYS.contains(&key) => lines = lines_to_share(root, index, source),
                 _ if warnings.len() == UNKNOWN_KEYS_SHOWN => {}
                 _ => {
                     let diagnostic = Diagnostic::warning(format!("unknown key `{key}`")).suggest(key, KEYS);
                     warnings.push(Fault { diagnostic, span: entry.key_span() });
                 }
             }
-            match FIELDS.iter().find(|&&field| field == key) {
-                Some(field) => self.function.written.keys.push(field),
-                None if key == "jumpTable" => {
-                    properties.push((key.to_owned(), node.to_map_without(&["entries"])))
-                }
-                None => properties.push((key.to_owned(), self.with_todays_sigils(node.to_property(key)))),
+            if let Some(field) = FIELDS.iter().find(|&&field| field == key) {
+                self.function.written.keys.push(field);
+                continue;
             }
+            let setting = match key {
+                "jumpTable" => Setting::new(key, node.to_map_without(&["entries"])),
+                _ => Setting::new(key, self.with_todays_sigils(node.to_property(key))),
+            };
+            self.function.settings.push(match lines {
+                Some(lines) => repeats.share(lines, setting),
+                None => Arc::new(setting),
+            });
         }
-        self.function.start_properties(properties);
         Ok(warnings)
     }
 
@@ -253,7 +263,7 @@ impl Parser<'_> {
             }
             Value::List(items) => items.iter().try_for_each(|item| self.check_blocks(item)),
             Value::Map(entries) => entries.iter().try_for_each(|entry| self.check_blocks(&entry.node)),
-            Value::Null | Value::Literal(_) => Ok(()),
+            Value::Null | Value::Literal(_) | Value::Repeated(_) => Ok(()),
         }
     }
 
@@ -272,6 +282,16 @@ impl Parser<'_> {
         }
         property
     }
+}
+
+/// The lines of an entry, if they would mean the same in any function. A `%`, which may be escaped, names a block or,
+/// in an old file, a register.
+fn lines_to_share<'a>(root: &Node, index: usize, source: &'a str) -> Option<&'a str> {
+    let entries = root.entries().ok()?;
+    let is_in_braces = root.span.start < entries[0].start;
+    let lines = &source[entries[index].start..entries.get(index + 1)?.start];
+    let names_nothing = || memchr::memchr2(b'%', b'\\', lines.as_bytes()).is_none();
+    (!is_in_braces && lines.ends_with('\n') && names_nothing()).then_some(lines)
 }
 
 fn block_named(text: &str) -> Option<BlockId> {

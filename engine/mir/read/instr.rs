@@ -179,19 +179,19 @@ impl<'a> Parser<'a> {
             instr.operands.sort_by_key(Operand::is_implicit);
             explicit = instr.operands.partition_point(|operand| !operand.is_implicit());
         }
-        let mut desc = self.target.desc(instr.opcode);
-        if instr.opcode == Opcode::UNKNOWN || !(self.is_recent || fits(desc, defs, explicit)) {
+        if instr.opcode == Opcode::UNKNOWN
+            || !(self.is_recent || fits(self.target.desc(instr.opcode), defs, explicit))
+        {
             self.take_older_form(instr, name, defs, explicit);
-            desc = self.target.desc(instr.opcode);
         }
         let is_debug = instr.is_debug();
         let names_subregs = (2..=3).any(|index| is_subreg_index(instr.opcode, index));
-        if !(is_debug || has_ties || names_subregs || desc.operands.iter().any(|it| it.early_clobber)) {
+        if !(is_debug || has_ties || names_subregs || self.target.clobbers_early(instr.opcode)) {
             let is_todays = self.is_recent && instr.opcode != Opcode::UNKNOWN;
             self.settled[instr.opcode.index() % SETTLED] = is_todays.then_some(instr.opcode);
             return;
         }
-        let mut only_implied_ties = None;
+        let (desc, mut only_implied_ties) = (self.target.desc(instr.opcode), None);
         for (index, operand) in instr.operands.iter_mut().enumerate() {
             let described = desc.operands.get(index).filter(|_| index < explicit);
             match &mut operand.value {

@@ -47,7 +47,7 @@ pub fn function(
     let inferred = || module.dialect(target).map_err(|diagnostic| Fault { diagnostic, span: 0..0 });
     let listed = listed::Listed::find(&source.text, document.range());
     let hole = listed.as_ref().map_or(0..0, |listed| listed.range.clone());
-    let root = yaml::parse_around(&source.text, document.range(), hole)?;
+    let root = yaml::parse_around(&source.text, document.range(), hole, &module.repeats)?;
     let is_recent = root.get(RECENT_KEY).is_some();
     let dialect = if is_recent { Arc::default() } else { inferred()? };
     let mut function = Function::default();
@@ -58,7 +58,7 @@ pub fn function(
     let mut parser = Parser::new(&mut function, target, &dialect);
     parser.is_recent = is_recent;
     parser.listed_registers(&source.text, listed.as_ref().map_or(&[], |listed| &listed.items))?;
-    let mut doubts = parser.header(&root)?;
+    let mut doubts = parser.header(&root, &source.text, &module.repeats)?;
     match root.get("body") {
         Some(body) => parser.body_scalar(&source.text, body, document.is_open)?,
         None if document.is_open => {

@@ -6,6 +6,7 @@ mod errors;
 mod facts;
 mod older;
 mod quick;
+mod repeats;
 mod yaml;
 
 use super::{Function, InstrId, Module};

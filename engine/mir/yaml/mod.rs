@@ -7,12 +7,14 @@ mod scalar;
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use print::{Flow, WRAP_COLUMN, print_entry, print_key, print_scalar};
 pub use read::{parse, parse_around, parse_value};
 
 use super::Property;
 use super::fault::{Fault, Parsed};
+use super::setting::Setting;
 
 /// The keys whose value, when it is left out, is an empty map and not an empty list.
 const MAP_KEYS: [&str; 5] = ["frameInfo", "machineFunctionInfo", "jumpTable", "argumentInfo", "mode"];
@@ -35,6 +37,8 @@ pub enum Value<'a> {
     Literal(&'a str),
     List(Vec<Node<'a>>),
     Map(Vec<Entry<'a>>),
+    /// A top-level entry that is spelt as in an earlier function.
+    Repeated(&'a Arc<Setting>),
 }
 
 #[derive(Debug)]
@@ -95,6 +99,7 @@ impl<'a> Node<'a> {
             Value::Literal(lines) => Property::Scalar(scalar::unindent(lines)),
             Value::List(items) => Property::List(items.iter().map(|item| item.to_property("")).collect()),
             Value::Map(_) => self.to_map_without(&[]),
+            Value::Repeated(setting) => setting.value().clone(),
         }
     }
 

@@ -7,29 +7,21 @@ use super::{Entry, Node, Value};
 use crate::limits::YAML_NESTING;
 use crate::mir::fault::{Fault, Parsed, is_stray};
 use crate::mir::is_name_byte;
+use crate::mir::setting::{Repeat, Repeats};
 
 /// Reads the document that lies in `range`.
 pub fn parse(text: &str, range: Range<usize>) -> Parsed<Node<'_>> {
-    parse_around(text, range, 0..0)
+    Reader::new(text, range).document()
 }
 
-/// Reads a document, but takes the value in `hole`, which starts just after a key's colon, to be empty.
-pub fn parse_around(text: &str, range: Range<usize>, hole: Range<usize>) -> Parsed<Node<'_>> {
-    let mut reader = Reader { hole, ..Reader::new(text, range) };
-    reader.skip_space();
-    let node = reader.block_node(0)?;
-    reader.skip_space();
-    match reader.at_end() {
-        true => Ok(node),
-        false => {
-            let fault = reader.fault("this line is indented differently from the keys before it");
-            let mut lines = text[..reader.at].rsplit('\n').take(2);
-            match lines.any(|line| line.trim_start_matches(' ').starts_with('\t')) {
-                true => Err(fault.help("a tab counts as one column here: indent YAML with spaces")),
-                false => Err(fault),
-            }
-        }
-    }
+/// Reads a function's document. It takes the value in `hole`, which starts just after a key's colon, to be empty.
+pub fn parse_around<'a>(
+    text: &'a str,
+    range: Range<usize>,
+    hole: Range<usize>,
+    repeats: &'a Repeats,
+) -> Parsed<Node<'a>> {
+    Reader { hole, repeats: Some(repeats), ..Reader::new(text, range) }.document()
 }
 
 /// Reads only the value of a top-level key, from just after its colon.
@@ -44,11 +36,34 @@ pub(super) struct Reader<'a> {
     pub line_start: usize,
     depth: usize,
     hole: Range<usize>,
+    repeats: Option<&'a Repeats>,
 }
 
 impl<'a> Reader<'a> {
     fn new(text: &'a str, range: Range<usize>) -> Self {
-        Self { text: &text[..range.end], at: range.start, line_start: range.start, depth: 0, hole: 0..0 }
+        Self {
+            text: &text[..range.end],
+            at: range.start,
+            line_start: range.start,
+            depth: 0,
+            hole: 0..0,
+            repeats: None,
+        }
+    }
+
+    fn document(mut self) -> Parsed<Node<'a>> {
+        self.skip_space();
+        let node = self.block_node(0)?;
+        self.skip_space();
+        if self.at_end() {
+            return Ok(node);
+        }
+        let fault = self.fault("this line is indented differently from the keys before it");
+        let mut lines = self.text[..self.at].rsplit('\n').take(2);
+        match lines.any(|line| line.trim_start_matches(' ').starts_with('\t')) {
+            true => Err(fault.help("a tab counts as one column here: indent YAML with spaces")),
+            false => Err(fault),
+        }
     }
 
     /// A node that starts here, whose further lines have at least `indent` columns before them.
@@ -81,7 +96,20 @@ impl<'a> Reader<'a> {
     fn block_map(&mut self) -> Parsed<Value<'a>> {
         let column = self.column();
         let mut entries = Entries::with_capacity(if column == 0 { 48 } else { 20 });
+        let (repeats, mut place) = (self.repeats.filter(|_| (self.depth, column) == (1, 0)), None);
         while !self.at_end() && self.column() == column && !self.at_dash() {
+            if let Some(Repeat { lines, setting }) =
+                repeats.and_then(|it| it.find(&self.text.as_bytes()[self.at..], place))
+            {
+                let span = self.at..self.at + lines.len();
+                (self.at, self.line_start, place) = (span.end, span.end, setting.place());
+                entries.push(Entry {
+                    key: setting.key().into(),
+                    start: span.start,
+                    node: Node { span, value: Value::Repeated(setting) },
+                })?;
+                continue;
+            }
             if let Some(entry) = self.simple_entry(column) {
                 entries.push(entry)?;
                 continue;

@@ -71,7 +71,7 @@ impl Builder<'_> {
             | OpcodeFlags::MAY_LOAD
             | OpcodeFlags::MAY_STORE;
         for flags in [open, OpcodeFlags::VARIADIC | OpcodeFlags::META] {
-            self.tables.descs.push_encoded(&OpcodeDesc { flags, ..OpcodeDesc::default() });
+            self.add_desc(&OpcodeDesc { flags, ..OpcodeDesc::default() });
         }
         self.tables.layouts.push(&[]);
         for (number, name) in Opcode::GENERIC_NAMES.iter().enumerate() {
@@ -81,12 +81,17 @@ impl Builder<'_> {
         }
     }
 
+    fn add_desc(&mut self, desc: &OpcodeDesc) {
+        self.tables.descs.push_encoded(desc);
+        self.tables.clobbers_early.to_mut().push(desc.operands.iter().any(|it| it.early_clobber).into());
+    }
+
     fn declare(&mut self, entry: &OpcodeEntry, keeps_sets: bool) -> Result<()> {
         let model = entry.like.as_ref().map(|name| self.opcode(name.word())).transpose()?;
         let desc = u16::try_from(self.tables.descs.len())
             .map_err(|_| entry.names.word().fault("too many opcode entries"))?;
         let description = self.describe(entry, model)?;
-        self.tables.descs.push_encoded(&description);
+        self.add_desc(&description);
         entry.names.word().spend(self.tables.descs.get(desc.into()).len() + self.sets.len())?;
         let layout = match (&entry.operand_names, model) {
             (Some(names), _) => self.layout(names, desc, None)?,
