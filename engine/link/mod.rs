@@ -2,6 +2,9 @@
 //! libraries and relocating would take a third of the time of a run on a small file.
 //!
 //! `-C target-feature=+crt-static` would do the same, but a package cannot ask for it.
+//!
+//! `layout.ld` keeps the code that most runs execute together. At a page fault Linux maps sixteen pages of the program,
+//! and a short run would otherwise spend a tenth of its time on mapping and unmapping those.
 
 use std::path::Path;
 use std::process::Command;
@@ -29,7 +32,6 @@ const PROBE: &str = "fn main() {
 /// Does nothing where a program that is linked so would not work, as when the C library's archive is not installed.
 pub fn prefer_static(out: &Path) -> io::Result<()> {
     println!("cargo::rerun-if-env-changed={OPT_OUT}");
-    let variable = |name| env::var(name).unwrap_or_default();
     let is_native_linux =
         variable("TARGET").ends_with("-linux-gnu") && variable("TARGET") == variable("HOST");
     if !is_native_linux || variable("PROFILE") != "release" || !variable(OPT_OUT).is_empty() {
@@ -42,17 +44,35 @@ pub fn prefer_static(out: &Path) -> io::Result<()> {
         let script = format!("GROUP(-l:lib{archive}.a -l:libgcc_eh.a -l:libgcc.a -l:libc.a)\n");
         fs::write(folder.join(format!("lib{library}.so")), script)?;
     }
-    let arguments = [format!("-L{}", folder.display()), "-static".into(), "-no-pie".into()];
+    fs::write(folder.join("layout.ld"), include_str!("layout.ld"))?;
+    let all = [
+        format!("-L{}", folder.display()),
+        "-static".into(),
+        "-no-pie".into(),
+        format!("-T{}", folder.join("layout.ld").display()),
+    ];
+    fs::write(folder.join("probe.rs"), PROBE)?;
+    // Some linkers cannot read the layout.
+    let arguments =
+        [&all[..], &all[..all.len() - 1]].into_iter().find(|arguments| probe_works(&folder, arguments));
+    arguments.into_iter().flatten().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
+    Ok(())
+}
 
-    let (source, program) = (folder.join("probe.rs"), folder.join("probe"));
-    fs::write(&source, PROBE)?;
+fn probe_works(folder: &Path, arguments: &[String]) -> bool {
+    let program = folder.join("probe");
     let mut rustc = Command::new(variable("RUSTC"));
-    rustc.arg(&source).arg("-o").arg(&program).args(arguments.iter().map(|it| format!("-Clink-arg={it}")));
+    rustc
+        .arg(folder.join("probe.rs"))
+        .arg("-o")
+        .arg(&program)
+        .args(arguments.iter().map(|it| format!("-Clink-arg={it}")));
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
     rustc.args(variable("CARGO_ENCODED_RUSTFLAGS").split('\x1f').filter(|flag| !flag.is_empty()));
     let succeeds = |command: &mut Command| command.output().is_ok_and(|output| output.status.success());
-    if succeeds(&mut rustc) && succeeds(&mut Command::new(&program)) {
-        arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
-    }
-    Ok(())
+    succeeds(&mut rustc) && succeeds(&mut Command::new(&program))
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_default()
 }
