@@ -1,6 +1,6 @@
 /* Written by update-layout. A pattern that matches nothing does no harm. */
 SECTIONS { .text.hot : {
-*crt*.o(.text*) *(.text.main)
+*crt*.o(.text*) *libgcc_eh.a:(.text*) *(.text.main .text.startup .iplt)
 *libc.a:__longjmp.o(.text*)
 *libc.a:_exit.o(.text*)
 *libc.a:brk.o(.text*)
