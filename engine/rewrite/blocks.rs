@@ -4,7 +4,6 @@ use std::iter::successors;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
-
 use smallvec::smallvec;
 
 use super::Place;

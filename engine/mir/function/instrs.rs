@@ -13,7 +13,7 @@ pub struct Cursor {
     pub before: Option<InstrId>,
 }
 
-/// Where an inpub struction stands. It is kept apart, so that a walk need not fetch the inpub structions that it passes.
+/// Where an instruction stands. It is kept apart, so that a walk need not fetch the instructions that it passes.
 #[derive(Clone, Debug)]
 pub struct InstrNode {
     opcode: Opcode,
