@@ -28,5 +28,7 @@ extern "C" fn main() -> ! {
             }
         }
     }
-    std::process::exit(std::panic::catch_unwind(ruleng::exit_status).unwrap_or(PANICKED).into())
+    let status = std::panic::catch_unwind(ruleng::exit_status).unwrap_or(PANICKED);
+    allocator::home::go();
+    std::process::exit(status.into())
 }

@@ -1,8 +1,6 @@
-//! Blocks that are not small. All threads share one `dlmalloc` heap, mostly on huge pages where Linux has them.
+//! Blocks that are not small. All threads share one `dlmalloc` heap, on huge pages where Linux has them.
 //!
-//! A huge page costs less than a seventh of the page faults that it spares, but several times more than they do if a
-//! virtual machine's host has to back it first. So a short run gets only the first, which the run before it has most
-//! likely left ready, and goes on with small pages.
+//! A huge page costs a fraction of the page faults that it spares, if it is one that a recent run has used.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -13,19 +11,21 @@ use dlmalloc::Dlmalloc;
 
 /// Blocks from this size on are the system's, which can move them without a copy and gives their memory back.
 const HUGE_BYTES: usize = 8 << 20;
-/// The heap starts with this much address space, which has one huge page.
-const FIRST_BYTES: usize = 4 << 20;
-/// It grows by this much address space at a time, and never shrinks.
+/// The heap grows by this much address space at a time, and never shrinks.
 const REGION_BYTES: usize = 32 << 20;
 const HUGE_PAGE: usize = 2 << 20;
 const PAGE: usize = 4096;
 
 static HEAP: Mutex<Dlmalloc<Regions>> =
-    Mutex::new(Dlmalloc::new_with_allocator(Regions { has_grown: Cell::new(false) }));
+    Mutex::new(Dlmalloc::new_with_allocator(Regions { rest: Cell::new(None) }));
 
 struct Regions {
-    has_grown: Cell<bool>,
+    /// The first region is handed out in two parts. This is where the second starts, or null once it is gone.
+    rest: Cell<Option<*mut u8>>,
 }
+
+// SAFETY: the address is of memory that no thread uses yet.
+unsafe impl Send for Regions {}
 
 pub fn is_huge(layout: Layout) -> bool {
     layout.size() >= HUGE_BYTES
@@ -84,13 +84,25 @@ fn heap() -> MutexGuard<'static, Dlmalloc<Regions>> {
 // SAFETY: each region is new, aligned to a page, as long as is said, and never taken back.
 unsafe impl dlmalloc::Allocator for Regions {
     fn alloc(&self, size: usize) -> (*mut u8, usize, u32) {
-        let is_first = !self.has_grown.replace(true);
+        let rest = self.rest.replace(Some(null_mut()));
+        #[cfg(target_os = "linux")]
+        if rest.is_none_or(|rest| !rest.is_null()) {
+            super::home::go();
+        }
         // `dlmalloc` writes to the end of a region at once, so that is a small page.
-        let size = size.next_multiple_of(if is_first { FIRST_BYTES } else { REGION_BYTES });
-        let layout = Layout::from_size_align(size + PAGE, HUGE_PAGE);
+        if let Some(rest) = rest.filter(|rest| !rest.is_null() && size <= REGION_BYTES - HUGE_PAGE) {
+            return (rest, REGION_BYTES - HUGE_PAGE + PAGE, 0);
+        }
+        let length = size.next_multiple_of(REGION_BYTES);
+        let layout = Layout::from_size_align(length + PAGE, HUGE_PAGE);
         // SAFETY: the layout is not empty.
-        let region = layout.map_or(null_mut(), |layout| unsafe { System.alloc(layout) });
-        (on_huge_pages(region, if is_first { HUGE_PAGE } else { size }), size + PAGE, 0)
+        let region =
+            layout.map_or(null_mut(), |layout| on_huge_pages(unsafe { System.alloc(layout) }, length));
+        if rest.is_none() && size <= HUGE_PAGE && !region.is_null() {
+            self.rest.set(Some(region.wrapping_add(HUGE_PAGE)));
+            return (region, HUGE_PAGE, 0);
+        }
+        (region, length + PAGE, 0)
     }
 
     fn remap(&self, _: *mut u8, _: usize, _: usize, _: bool) -> *mut u8 {

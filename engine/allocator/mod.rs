@@ -4,6 +4,8 @@
 //! blocks are cut from, come from one compact [`heap`].
 
 mod heap;
+#[cfg(target_os = "linux")]
+pub mod home;
 #[cfg(test)]
 mod tests;
 
