@@ -51,4 +51,4 @@ pub use property::Property;
 pub use read::decode;
 #[cfg(embedded)]
 pub use release::{for_release, target_error};
-pub use text::{Text, Texts};
+pub use text::{Text, Texts, spread};

@@ -48,7 +48,8 @@ impl Texts {
     }
 }
 
-/// The table uses both the lowest and the highest bits.
-fn spread(hash: u32) -> u64 {
+/// For a table that keeps half of each hash. It uses both the lowest and the highest bits.
+#[inline(always)]
+pub fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }

@@ -56,11 +56,10 @@ impl Partition {
     /// Joins two classes under the leader of the first.
     pub fn unite(&mut self, kept: Value, other: Value) {
         let [kept, other] = [kept, other].map(|value| {
-            let index = self.met.place(&value).unwrap_or_else(|| {
-                let fresh = self.met.push(value, Value::NONE);
-                self.members.push(Member { parent: fresh, size: 1, leader: fresh });
-                fresh
-            });
+            let index = self.met.place_or_add(&value, Value::default);
+            if index == self.members.len() {
+                self.members.push(Member { parent: index, size: 1, leader: index });
+            }
             self.root(index)
         });
         if kept != other {

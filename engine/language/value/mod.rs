@@ -6,6 +6,7 @@ mod convert;
 pub mod guard;
 mod literal;
 mod map;
+mod places;
 mod spans;
 
 use std::cmp::Ordering;
