@@ -2,13 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Cfg, Dominators, Frequencies, Interval, Loops, Shortcuts, UnitSet};
+use super::{Cfg, Dominators, Frequencies, Loops, Shortcuts, UnitSet};
 
 /// An answer, and the version of its input at which it was given.
 pub type Answer<T> = Option<(Arc<T>, u64)>;
-
-/// The version of an answer that does not depend on the CFG.
-pub const ANY_GRAPH: u64 = u64::MAX;
 
 #[derive(Default)]
 pub struct Latest {
@@ -19,8 +16,6 @@ pub struct Latest {
     pub frequencies: Answer<Frequencies>,
     pub shortcuts: Answer<Shortcuts>,
     pub reserved: Answer<UnitSet>,
-    /// By register.
-    pub intervals: Vec<Answer<Interval>>,
 }
 
 #[inline]

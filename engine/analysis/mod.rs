@@ -32,10 +32,10 @@ mod shortcuts;
 #[cfg(test)]
 pub mod tests;
 mod units;
+mod virtuals;
 
 use std::sync::Arc;
 
-use accesses::Accesses;
 pub use accesses::phi_source;
 use census::{Census, Totals};
 pub use cfg::Cfg;
@@ -45,30 +45,27 @@ pub use frequencies::Frequencies;
 use inputs::Inputs;
 pub use inputs::Spare;
 pub use interval::{Interval, Range, Segment, Value};
-use latest::{ANY_GRAPH, Answer, Latest, renewed};
+use latest::{Answer, Latest, renewed};
 pub use listing::{Bundle, Listing, Mention, by_member};
 pub use loops::Loops;
 pub use occurrences::Occurrence;
-use occurrences::Occurrences;
 use physical::{Step, Walks};
-use point::Positions;
 pub use point::{Point, bundle, bundle_head};
 use predecessors::Predecessors;
 pub use shortcuts::{Shortcuts, WORTHWHILE_BLOCKS};
 pub use units::{Masks, UnitSet, is_mask, physical_operands};
+use virtuals::Virtuals;
 
-use crate::mir::{BlockId, Function, InstrId, LiveIn, VReg};
+use crate::mir::{BlockId, Function, InstrId, LiveIn};
 use crate::target::{LaneMask, PhysReg, Target};
 
 /// A function with its analyses, for one thread. Each part is built when it is first asked for.
 pub struct Analysed {
     function: Function,
     target: Arc<Target>,
+    virtuals: Virtuals,
     /// Is the journal empty, with everything below up to date with it?
     is_current: bool,
-    positions: Option<Positions>,
-    occurrences: Option<Occurrences>,
-    debug_occurrences: Option<Occurrences>,
     predecessors: Option<Predecessors>,
     census: Option<(Census, Totals)>,
     walks: Walks,
@@ -85,9 +82,7 @@ impl Analysed {
             function,
             target,
             is_current: false,
-            positions: None,
-            occurrences: None,
-            debug_occurrences: None,
+            virtuals: Virtuals::default(),
             predecessors: None,
             census: None,
             walks: Walks::default(),
@@ -113,7 +108,7 @@ impl Analysed {
 
     /// For edits through the function's methods. To put another function in its place, make a new `Analysed`.
     pub fn function_mut(&mut self) -> &mut Function {
-        self.is_current = false;
+        (self.is_current, self.virtuals.is_current) = (false, false);
         &mut self.function
     }
 
@@ -128,9 +123,7 @@ impl Analysed {
     /// Lets new instructions take the ids of erased ones. The caller must hold no such id.
     #[cfg(any(test, feature = "internals"))]
     pub fn recycle(&mut self) {
-        if self.function.has_changes() {
-            self.catch_up();
-        }
+        self.catch_up_virtuals();
         self.function.recycle();
     }
 
@@ -143,12 +136,8 @@ impl Analysed {
 
     #[inline(never)]
     fn read_journal(&mut self) {
-        let changes = self.function.take_changes();
+        let mut changes = self.function.take_changes();
         let function = &self.function;
-        let moved = self.positions.as_mut().map(|index| index.update(function, &changes)).unwrap_or_default();
-        for index in [&mut self.occurrences, &mut self.debug_occurrences].into_iter().flatten() {
-            index.update(function, &changes, &moved);
-        }
         if let Some(index) = &mut self.predecessors {
             index.update(function, &changes);
         }
@@ -159,6 +148,7 @@ impl Analysed {
             inputs.update(function, &changes);
         }
         self.walks.update(function, &changes);
+        self.virtuals.defer(&mut changes);
         self.function.reuse_journal(changes);
     }
 
@@ -229,118 +219,6 @@ impl Analysed {
             let graph = inputs.graph(function);
             query(&inputs.db, graph).clone()
         })
-    }
-}
-
-/// Virtual registers.
-impl Analysed {
-    /// The members of a bundle share a point. A debug instruction has that of the code after it.
-    ///
-    /// An insertion may move the points near it, so compare only points that come from one state of the code.
-    #[inline]
-    pub fn point(&mut self, id: InstrId) -> Point {
-        self.catch_up();
-        let function = &self.function;
-        let positions = self.positions.get_or_insert_with(|| Positions::new(function));
-        match function.block_of(id).filter(|_| function.opcode(id).is_debug()) {
-            Some(block) => function.next_code(id).map_or(Point::end(block), |next| positions.point(next)),
-            None => positions.point(id),
-        }
-    }
-
-    /// The operands of the code that name a register, in the order in which the function lists them.
-    pub fn occurrences(&mut self, reg: VReg) -> &[Occurrence] {
-        self.occurrences_in(reg).0
-    }
-
-    /// The same, with the function to look them up in.
-    pub fn occurrences_in(&mut self, reg: VReg) -> (&[Occurrence], &Function) {
-        self.catch_up();
-        let function = &self.function;
-        let positions = self.positions.get_or_insert_with(|| Positions::new(function));
-        let index = self
-            .occurrences
-            .get_or_insert_with(|| Occurrences::new(function, false, Some(positions.layout_version)));
-        (index.in_program_order(function, positions, reg), function)
-    }
-
-    /// The operands of debug instructions that name a register, by instruction id.
-    pub fn debug_occurrences(&mut self, reg: VReg) -> Vec<Occurrence> {
-        if !self.function.may_have_debug() {
-            return Vec::new();
-        }
-        self.catch_up();
-        let index =
-            self.debug_occurrences.get_or_insert_with(|| Occurrences::new(&self.function, true, None));
-        index.by_id(&self.function, reg).to_vec()
-    }
-
-    /// A PHI's input is read at the end of the block that it comes from.
-    #[inline(always)]
-    pub fn interval(&mut self, reg: VReg) -> &Arc<Interval> {
-        self.interval_in(reg).0
-    }
-
-    /// The same, with the function that its instructions are in.
-    #[inline(always)]
-    pub fn interval_in(&mut self, reg: VReg) -> (&Arc<Interval>, &Function) {
-        self.catch_up();
-        let graph_version = self.inputs.as_ref().map(|inputs| inputs.graph_version);
-        let has_news = self.occurrences.as_mut().is_none_or(|index| index.take_news(reg));
-        let known = self.latest.intervals.get(reg.index()).and_then(Option::as_ref);
-        if has_news
-            || known.is_none_or(|&(_, version)| version != ANY_GRAPH && Some(version) != graph_version)
-        {
-            self.renew_interval(reg);
-        }
-        (&self.latest.intervals[reg.index()].as_ref().expect("it has been computed").0, &self.function)
-    }
-
-    /// An interval whose values stay in their blocks depends on no query, and costs less than an input would.
-    #[inline(never)]
-    fn renew_interval(&mut self, reg: VReg) {
-        let (function, target) = (&self.function, &self.target);
-        let positions = self.positions.get_or_insert_with(|| Positions::new(function));
-        let index = self
-            .occurrences
-            .get_or_insert_with(|| Occurrences::new(function, false, Some(positions.layout_version)));
-        index.take_news(reg);
-        let occurrences = index.in_program_order(function, positions, reg);
-        let mut answer = (Arc::<Interval>::default(), ANY_GRAPH);
-        let interval = Arc::get_mut(&mut answer.0).expect("it is new");
-        if !local::fill(interval, (function, target, positions), reg, occurrences) {
-            let accesses = Accesses::new(function, target, positions, reg, occurrences);
-            match ranges::interval(&accesses, None) {
-                Some(local) => *interval = local,
-                None => {
-                    let (inputs, function, _) = self.inputs();
-                    answer = (inputs.interval(function, reg, accesses), inputs.graph_version);
-                }
-            }
-        }
-        if self.latest.intervals.len() <= reg.index() {
-            self.latest.intervals.resize(self.function.vregs().len(), None);
-        }
-        self.latest.intervals[reg.index()] = Some(answer);
-    }
-
-    pub fn is_live_in(&mut self, reg: VReg, block: BlockId) -> bool {
-        self.interval(reg).main.value_at(Point::start(block)).is_some()
-    }
-
-    /// True also if only a successor's PHI reads the register.
-    pub fn is_live_out(&mut self, reg: VReg, block: BlockId) -> bool {
-        self.interval(reg).main.value_out(block).is_some()
-    }
-
-    pub fn is_live_before(&mut self, reg: VReg, id: InstrId) -> bool {
-        let point = self.point(id);
-        self.interval(reg).main.value_at(point).is_some()
-    }
-
-    pub fn is_live_after(&mut self, reg: VReg, id: InstrId) -> bool {
-        let point = self.point(id).dead();
-        self.interval(reg).main.value_at(point).is_some()
     }
 }
 

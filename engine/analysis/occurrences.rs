@@ -23,8 +23,6 @@ struct List {
     exact_for: Option<u64>,
     /// The length when it was last rid of wrong candidates.
     pruned_length: u32,
-    /// Has [`Occurrences::take_news`] reported the last change?
-    reported: bool,
 }
 
 impl Occurrences {
@@ -42,31 +40,40 @@ impl Occurrences {
         Self { of_debug, lists }
     }
 
-    /// Catches up with the journal. `moved` are the instructions whose points have changed.
-    pub fn update(&mut self, function: &Function, changes: &[Change], moved: &[InstrId]) {
+    /// Catches up with the journal. `moved` are the instructions whose points have changed. It tells `changed` of each
+    /// register that may itself have changed, or whose operands or their points may have.
+    pub fn update(
+        &mut self,
+        function: &Function,
+        changes: &[Change],
+        moved: &[InstrId],
+        mut changed: impl FnMut(VReg),
+    ) {
         self.lists.resize_with(function.vregs().len(), List::default);
         for change in changes {
             match *change {
                 Change::Placed(id) | Change::Edited(id) => {
                     for (reg, operand) in named(function, id, self.of_debug) {
                         self.lists[reg.index()].add(function, reg, self.of_debug, (id, operand));
+                        changed(reg);
                     }
                 }
                 Change::Renamed(id, index) if !self.of_debug => {
                     let operand = function.instr(id).operands.get(index as usize).and_then(|it| it.as_reg());
                     if let Some(reg) = operand.and_then(|operand| operand.reg.as_virtual()) {
                         self.lists[reg.index()].add(function, reg, false, (id, index));
+                        changed(reg);
                     }
                 }
                 Change::Named(reg) | Change::Register(reg) => {
-                    let list = &mut self.lists[reg.index()];
-                    (list.exact_for, list.reported) = (None, false);
+                    self.lists[reg.index()].exact_for = None;
+                    changed(reg);
                 }
                 _ => {}
             }
         }
         for (reg, _) in moved.iter().flat_map(|&id| named(function, id, self.of_debug)) {
-            self.lists[reg.index()].reported = false;
+            changed(reg);
         }
     }
 
@@ -84,19 +91,13 @@ impl Occurrences {
         list.prune(function, reg, self.of_debug, |id| id);
         &list.candidates
     }
-
-    /// Might the register, its operands or their points have changed since the last call?
-    #[inline]
-    pub fn take_news(&mut self, reg: VReg) -> bool {
-        !std::mem::replace(&mut self.lists[reg.index()].reported, true)
-    }
 }
 
 impl List {
     #[inline]
     fn add(&mut self, function: &Function, reg: VReg, of_debug: bool, candidate: Occurrence) {
         self.candidates.push(candidate);
-        (self.exact_for, self.reported) = (None, false);
+        self.exact_for = None;
         if self.candidates.len() > 2 * self.pruned_length as usize + 64 {
             self.prune(function, reg, of_debug, |id| id);
         }

@@ -79,7 +79,7 @@ fn check(edit: impl FnOnce(&mut Analysed), expected: &[&str]) {
                 .function
                 .vregs()
                 .find(is_key)
-                .map_or(query.to_string(), |reg| format!("{query} %{}", reg.0))
+                .map_or(query.to_string(), |reg| format!("{query} %{}", reg.index()))
         };
         executed.into_iter().map(describe).collect::<Vec<_>>()
     };

@@ -44,11 +44,6 @@ impl Function {
         self.journal = Some(read);
     }
 
-    #[cfg(any(test, feature = "internals"))]
-    pub fn has_changes(&self) -> bool {
-        self.journal.as_ref().is_some_and(|journal| !journal.is_empty())
-    }
-
     #[inline]
     pub(in crate::mir) fn note(&mut self, change: Change) {
         if let Some(watched) = &mut self.watched {
