@@ -86,7 +86,7 @@ pub fn for_each_function<T: Send, E: Send>(
     outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))
 }
 
-/// Judges the work that is left by the pace so far.
+/// Judges the work that other threads could take by the pace so far.
 struct Forecast {
     started: Instant,
     bytes_done: usize,
@@ -100,11 +100,11 @@ impl Forecast {
 
     /// To be asked before each function, with its length. The first few are slow, and say little of the pace.
     fn is_long_from(&mut self, length: usize) -> bool {
+        self.bytes_left -= length;
         let (spent, share_left) = (self.started.elapsed(), self.bytes_left as f64 / self.bytes_done as f64);
-        let is_long = self.bytes_left >= MANY_BYTES
-            || spent >= PATIENCE / 5 && spent.as_secs_f64() * share_left >= PATIENCE.as_secs_f64();
-        (self.bytes_done, self.bytes_left) = (self.bytes_done + length, self.bytes_left - length);
-        is_long && self.bytes_left > 0
+        self.bytes_done += length;
+        self.bytes_left >= MANY_BYTES
+            || spent >= PATIENCE / 5 && spent.as_secs_f64() * share_left >= PATIENCE.as_secs_f64()
     }
 }
 
@@ -198,7 +198,7 @@ mod tests {
 
     #[test]
     fn threads_are_wanted_for_much_text_or_a_slow_pace() {
-        assert!(Forecast::new(MANY_BYTES).is_long_from(100));
+        assert!(Forecast::new(MANY_BYTES + 100).is_long_from(100));
         assert!(after(PATIENCE, 100, 200).is_long_from(100));
         assert!(!after(PATIENCE, 1 << 30, 200).is_long_from(100));
     }
@@ -206,5 +206,6 @@ mod tests {
     #[test]
     fn no_thread_is_wanted_for_the_last_function() {
         assert!(!Forecast::new(MANY_BYTES).is_long_from(MANY_BYTES));
+        assert!(!after(PATIENCE, 100, 1001).is_long_from(1000));
     }
 }
