@@ -44,7 +44,7 @@ pub use function::{Change, Cursor, Function, Substitution, VRegInfo};
 pub use instr::{Instr, InstrFlags, InstrId, Operands};
 pub use ir::IrFacts;
 pub use module::Module;
-pub use operand::{Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind, VReg};
+pub use operand::{Immediate, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind, VReg};
 pub use parallel::{Jobs, for_each_function};
 pub use print::{Tracker, function_text, instr_text, operand_text, reg_text};
 pub use property::Property;

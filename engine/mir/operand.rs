@@ -5,7 +5,16 @@ use crate::target::{PhysReg, RegMask, SubReg};
 
 /// A virtual register. Its id is its number in the text; named registers come after the numbered ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(Rust, packed(2))]
 pub struct VReg(pub u32);
+
+/// An integer that an operand holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(Rust, packed(4))]
+pub struct Immediate(pub i64);
+
+// The two above are packed for this. Operands are most of a function's memory.
+const _: () = assert!(size_of::<Operand>() <= 16);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Reg {
@@ -23,7 +32,7 @@ pub struct Operand {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum OperandValue {
     Reg(RegOperand),
-    Imm(i64),
+    Imm(Immediate),
     Block(BlockId),
     Slot(Slot),
     /// `%subreg.NAME`

@@ -4,7 +4,9 @@ use super::facts::Role;
 use super::registers::Span;
 use super::side::Side;
 use super::values::{Input, Kind, Operation, Place, State, TermId, Value, Values};
-use crate::mir::{BlockId, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind};
+use crate::mir::{
+    BlockId, Immediate, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind,
+};
 use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg};
 
 /// The results of an operation lie this many bits apart: first memory, then each definition in order, and
@@ -123,7 +125,9 @@ impl<'a> Machine<'a> {
         let side = self.side;
         let register = |index: usize| instr.operands.get(index)?.as_reg().filter(|it| it.reg != Reg::NONE);
         let lane_number = |index: usize| match instr.operands.get(index)?.value {
-            OperandValue::Imm(lane) => Some(Input::Immediate(lane.rem_euclid(side.checker.facts.wave_size?))),
+            OperandValue::Imm(Immediate(lane)) => {
+                Some(Input::Immediate(lane.rem_euclid(side.checker.facts.wave_size?)))
+            }
             _ => None,
         };
         let (dst, value) = match side.checker.facts.role(instr.opcode) {

@@ -10,8 +10,8 @@ use super::tables::Tables;
 use super::values::{Input, Values};
 use super::{Checker, Pair, Reason};
 use crate::mir::{
-    BlockId, Function, Instr, InstrId, Operand, OperandValue, Property, Reg, RegOperand, Slot, TextKind,
-    operand_text,
+    BlockId, Function, Immediate, Instr, InstrId, Operand, OperandValue, Property, Reg, RegOperand, Slot,
+    TextKind, operand_text,
 };
 use crate::target::{Opcode, PhysReg, SubReg};
 
@@ -196,7 +196,7 @@ impl<'a> Side<'a> {
     /// An operand that is not a register, in a form that can be compared with the other side's.
     pub fn constant(&self, operand: &Operand) -> Input {
         match operand.value {
-            OperandValue::Imm(number) if operand.target_flags.is_none() => Input::Immediate(number),
+            OperandValue::Imm(number) if operand.target_flags.is_none() => Input::Immediate(number.0),
             OperandValue::Block(block) => Input::Label(block),
             _ => self.constants.get(operand).cloned().unwrap_or(Input::Nothing),
         }
@@ -207,7 +207,7 @@ impl<'a> Side<'a> {
         let OperandValue::Slot(slot) = instr.operands.get(access.slot)?.value else { return None };
         let offset = match access.offset.map(|index| instr.operands.get(index).map(|it| it.value)) {
             None => 0,
-            Some(Some(OperandValue::Imm(bytes))) => u32::from(u16::try_from(bytes).ok()?) * 8,
+            Some(Some(OperandValue::Imm(Immediate(bytes)))) => u32::from(u16::try_from(bytes).ok()?) * 8,
             Some(_) => return None,
         };
         let is_frame_register =
@@ -226,7 +226,7 @@ impl<'a> Side<'a> {
     pub fn subreg_bits(&self, operand: &Operand) -> Option<(u32, u32)> {
         let index = match operand.value {
             OperandValue::SubReg(index) => index,
-            OperandValue::Imm(number) => {
+            OperandValue::Imm(Immediate(number)) => {
                 self.checker.target.subregs().find(|it| i64::from(it.0) == number)?
             }
             _ => return None,

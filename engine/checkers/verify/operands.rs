@@ -2,7 +2,7 @@
 
 use super::report::{Place, Report};
 use crate::mir::{
-    Function, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand, VReg, reg_text,
+    Function, Immediate, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand, VReg, reg_text,
 };
 use crate::target::{Class, Opcode, OpcodeDesc, OpcodeFlags, OperandKind, SubReg, Target};
 
@@ -273,7 +273,7 @@ impl Check<'_> {
         };
         for index in places.step_by(2) {
             let value = operands[index].value;
-            if !matches!(value, OperandValue::SubReg(_) | OperandValue::Imm(1..)) {
+            if !matches!(value, OperandValue::SubReg(_) | OperandValue::Imm(Immediate(1..))) {
                 self.error(index, format!("operand {index} of {} must be a sub-register index", self.name()));
             }
             if operands[index - 1].as_reg().is_none() {

@@ -10,7 +10,7 @@ use super::Machine;
 use super::argument::{OperandRef, Standing};
 use crate::analysis::is_mask;
 use crate::diagnostic::Diagnostic;
-use crate::mir::{Instr, InstrFlags, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand};
+use crate::mir::{Immediate, Instr, InstrFlags, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand};
 use crate::rewrite::{self, Essence};
 use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg, Target};
 
@@ -140,7 +140,7 @@ builtins! {
         _ => SubReg::NONE,
     };
     /// Its number, if it is an immediate.
-    Read "int(op: operand) -> int?" |_, op: Operand| if let OperandValue::Imm(it) = op.value { Some(it) } else { None };
+    Read "int(op: operand) -> int?" |_, op: Operand| if let OperandValue::Imm(Immediate(it)) = op.value { Some(it) } else { None };
     /// Its block, if it names one.
     Read "block(op: operand) -> block?" |_, op: Operand| if let OperandValue::Block(it) = op.value { Some(it) } else { None };
     /// Its stack object, if it names one.

@@ -7,7 +7,7 @@ use super::super::compile::{Outline, Register, Site};
 use super::super::program::{OpcodePattern, OperandPattern, Pattern, Shape, Take};
 use super::super::value::{OperandOf, Value, list};
 use super::Machine;
-use crate::mir::{InstrId, Operand, OperandValue};
+use crate::mir::{Immediate, InstrId, Operand, OperandValue};
 
 struct Matcher<'m> {
     id: InstrId,
@@ -89,7 +89,9 @@ impl Matcher<'_> {
             }
             // A target's flags change what the rest of the operand means.
             _ if operand.target_flags.is_some() => false,
-            (Shape::Int(capture), OperandValue::Imm(number)) => self.capture(capture, number.into()),
+            (Shape::Int(capture), OperandValue::Imm(Immediate(number))) => {
+                self.capture(capture, number.into())
+            }
             (Shape::Block(capture), OperandValue::Block(block)) => self.capture(capture, block.into()),
             (Shape::Slot(capture), OperandValue::Slot(slot)) => self.capture(capture, slot.into()),
             (Shape::SubReg(capture), OperandValue::SubReg(sub)) => self.capture(capture, sub.into()),

@@ -6,7 +6,7 @@ use super::super::compile::Site;
 use super::super::value::{List, Object, OperandOf, Tag, Value, mistyped};
 use super::{Machine, operator};
 use crate::diagnostic::Diagnostic;
-use crate::mir::{Instr, InstrFlags, Operand, OperandValue, RegFlags};
+use crate::mir::{Immediate, Instr, InstrFlags, Operand, OperandValue, RegFlags};
 use crate::rewrite;
 use crate::target::{Opcode, SubReg};
 
@@ -96,10 +96,10 @@ pub fn operand_from(machine: &mut Machine, value: &Value) -> Result<Operand, Dia
         (Tag::Reg, _) => {
             return Ok(Operand::register(value.get(), SubReg::NONE, RegFlags::empty()));
         }
-        (Tag::Int, _) => OperandValue::Imm(value.get()),
+        (Tag::Int, _) => OperandValue::Imm(Immediate(value.get())),
         (Tag::Block, _) => OperandValue::Block(value.get()),
         (Tag::Slot, _) => OperandValue::Slot(value.get()),
-        (Tag::SubReg, _) if value.get::<SubReg>() == SubReg::NONE => OperandValue::Imm(0),
+        (Tag::SubReg, _) if value.get::<SubReg>() == SubReg::NONE => OperandValue::Imm(Immediate(0)),
         (Tag::SubReg, _) => OperandValue::SubReg(value.get()),
         (Tag::OperandOf, _) | (_, Some(Object::Operand(_))) => {
             return machine.operand(value);

@@ -2,7 +2,7 @@
 
 use super::Printer;
 use super::operand::Role;
-use crate::mir::{Instr, InstrFlags, Operand, OperandValue, Slot};
+use crate::mir::{Immediate, Instr, InstrFlags, Operand, OperandValue, Slot};
 use crate::target::{OlderOpcode, Opcode, OpcodeFlags};
 
 /// Such operands at the start of an instruction stand before its `=`.
@@ -109,7 +109,7 @@ impl<'a> Printer<'a> {
     #[inline]
     fn older_form(&self, instr: &Instr, spelling: Option<&str>) -> Option<&'a OlderOpcode> {
         let has = |&(index, value): &(usize, i64)| {
-            instr.operands.get(index).is_some_and(|it| it.value == OperandValue::Imm(value))
+            instr.operands.get(index).is_some_and(|it| it.value == OperandValue::Imm(Immediate(value)))
         };
         let as_read = self.function.written.forms.iter().filter(|form| Some(&*form.name) == spelling);
         as_read
@@ -133,7 +133,7 @@ impl<'a> Printer<'a> {
 
     /// Explains a flag word of inline assembly as the file did, and returns the index of the next.
     fn asm_comment(&mut self, operand: &Operand, index: usize) -> Option<usize> {
-        let OperandValue::Imm(word) = operand.value else { return None };
+        let OperandValue::Imm(Immediate(word)) = operand.value else { return None };
         if let Some(&comment) = self.function.written.asm_comments.get(&(word, index == 1)) {
             self.out.extend([" ", self.function.texts.get(comment)]);
         }

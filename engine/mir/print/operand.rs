@@ -2,7 +2,8 @@
 
 use super::{Printer, Usage};
 use crate::mir::{
-    Operand, OperandValue, Property, Reg, RegFlags, RegOperand, Slot, TextKind, VReg, is_identifier_byte,
+    Immediate, Operand, OperandValue, Property, Reg, RegFlags, RegOperand, Slot, TextKind, VReg,
+    is_identifier_byte,
 };
 use crate::target::{PhysReg, SubReg};
 
@@ -21,7 +22,7 @@ impl Printer<'_> {
     pub(super) fn plain_operand(&mut self, operand: &Operand, is_assigned: bool) -> bool {
         match operand.value {
             _ if !self.is_plain || operand.target_flags.is_some() => return false,
-            OperandValue::Imm(value @ 0..=0xffff_ffff) => self.number(value as u32),
+            OperandValue::Imm(Immediate(value @ 0..=0xffff_ffff)) => self.number(value as u32),
             OperandValue::Reg(
                 operand @ RegOperand { reg: Reg::Phys(reg), sub: SubReg::NONE, tied_def: None, .. },
             ) => {
@@ -64,7 +65,7 @@ impl Printer<'_> {
         }
         match operand.value {
             OperandValue::Reg(reg) => self.register(reg, role),
-            OperandValue::Imm(value) => self.push(itoa::Buffer::new().format(value)),
+            OperandValue::Imm(Immediate(value)) => self.push(itoa::Buffer::new().format(value)),
             OperandValue::Block(block) => {
                 self.push("%bb.");
                 self.number(block.0);

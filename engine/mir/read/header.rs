@@ -136,7 +136,7 @@ impl Parser<'_> {
             return Err(Fault::new(message, span).help(REGISTER_NUMBER.advice()));
         }
         if self.mention(reg, span.start).is_declared {
-            return Err(Fault::new(format!("`%{}` is listed twice", reg.0), span));
+            return Err(Fault::new(format!("`%{}` is listed twice", reg.index()), span));
         }
         self.function.written.registers.push(reg);
         Ok(reg)

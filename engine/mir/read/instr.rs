@@ -3,7 +3,7 @@
 use super::Parser;
 use super::register::register_flag;
 use crate::mir::fault::Parsed;
-use crate::mir::{Instr, InstrFlags, Operand, OperandValue, RegFlags};
+use crate::mir::{Immediate, Instr, InstrFlags, Operand, OperandValue, RegFlags};
 use crate::target::{OlderOpcode, Opcode, OpcodeDesc, OpcodeFlags, SubReg};
 
 /// How many opcodes the parser remembers as needing no [`Parser::settle`].
@@ -139,7 +139,7 @@ impl<'a> Parser<'a> {
 
     /// Keeps the comment that explains a flag word of inline assembly.
     fn asm_comment(&mut self, instr: &Instr) {
-        if let Some(OperandValue::Imm(word)) = instr.operands.last().map(|operand| operand.value)
+        if let Some(OperandValue::Imm(Immediate(word))) = instr.operands.last().map(|operand| operand.value)
             && self.eat(" ")
             && let Some(comment) = self.comment().filter(|comment| !comment.contains('\n'))
         {
@@ -214,7 +214,7 @@ impl<'a> Parser<'a> {
                     if is_subreg_index(instr.opcode, index) && self.dialect.version.is_none() =>
                 {
                     if let Some(index) =
-                        self.target.subregs().find(|SubReg(index)| i64::from(*index) == *number)
+                        self.target.subregs().find(|SubReg(index)| i64::from(*index) == number.0)
                     {
                         operand.value = OperandValue::SubReg(index);
                     }
@@ -247,9 +247,10 @@ impl<'a> Parser<'a> {
                 self.function.written.forms.push(form.clone());
             }
             for &(index, value) in &form.fixed {
-                instr
-                    .operands
-                    .insert(index.min(instr.operands.len()), Operand::new(OperandValue::Imm(value)));
+                instr.operands.insert(
+                    index.min(instr.operands.len()),
+                    Operand::new(OperandValue::Imm(Immediate(value))),
+                );
             }
         }
         self.function.written.has_unknown |= instr.opcode == Opcode::UNKNOWN;

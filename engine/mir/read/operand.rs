@@ -7,7 +7,9 @@ use super::instr::CLAUSES;
 use super::register::{REGISTER_FLAGS, register_flag};
 use crate::mir::dialect::find_older;
 use crate::mir::fault::Parsed;
-use crate::mir::{Operand, OperandValue, Property, RegFlags, Slot, Text, TextKind, is_identifier_byte};
+use crate::mir::{
+    Immediate, Operand, OperandValue, Property, RegFlags, Slot, Text, TextKind, is_identifier_byte,
+};
 
 const CFI_DIRECTIVES: [&str; 18] = [
     "same_value",
@@ -99,13 +101,13 @@ impl<'a> Parser<'a> {
                 Ok(OperandValue::Text(TextKind::ExternalSymbol, self.function.texts.intern(&name)))
             }
             b'%' | b'$' | b'_' => self.register(RegFlags::empty()).map(OperandValue::Reg),
-            b'0'..=b'9' => Ok(OperandValue::Imm(self.decimal()?.cast_signed())),
+            b'0'..=b'9' => Ok(OperandValue::Imm(Immediate(self.decimal()?.cast_signed()))),
             b'-' => {
                 let start = self.at;
                 self.at += 1;
                 let value = 0_i64.checked_sub_unsigned(self.decimal()?);
                 value
-                    .map(OperandValue::Imm)
+                    .map(|value| OperandValue::Imm(Immediate(value)))
                     .ok_or_else(|| self.fault("this number does not fit in 64 bits", start))
             }
             b'!' => Ok(OperandValue::Text(TextKind::Metadata, self.metadata()?)),

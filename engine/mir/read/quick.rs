@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::Parser;
-use crate::mir::{BlockId, Instr, LiveIn, Operand, OperandValue, Reg, RegFlags, VReg};
+use crate::mir::{BlockId, Immediate, Instr, LiveIn, Operand, OperandValue, Reg, RegFlags, VReg};
 use crate::target::{LaneMask, Opcode, PhysReg, SubReg, is_same};
 
 /// How far a short cut looks ahead. Within so many bytes it needs no check for the end of the text.
@@ -140,10 +140,10 @@ impl<'a> Parser<'a> {
     #[inline(always)]
     fn quick_operand(&mut self, sight: &mut Sight) -> Option<Operand> {
         if sight.peek().is_ascii_digit() {
-            return Some(Operand::new(OperandValue::Imm(sight.number()?.into())));
+            return Some(Operand::new(OperandValue::Imm(Immediate(sight.number()?.into()))));
         }
         if sight.eat(b"-") {
-            return Some(Operand::new(OperandValue::Imm(-i64::from(sight.number()?))));
+            return Some(Operand::new(OperandValue::Imm(Immediate(-i64::from(sight.number()?)))));
         }
         let flags = sight.flags();
         self.quick_register(sight, flags)

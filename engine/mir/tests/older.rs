@@ -2,15 +2,15 @@
 
 use super::{GPU, X86, assert_has, nth, printed};
 use crate::mir::testing::{body, function};
-use crate::mir::{BlockId, Cursor, Instr, Operand, OperandValue, Property, instr_text};
+use crate::mir::{BlockId, Cursor, Immediate, Instr, Operand, OperandValue, Property, instr_text};
 
 #[test]
 fn a_changed_condition_changes_the_older_name() {
     let (target, mut function) = function(X86, "bb.0:\n JNE_1 %bb.0, implicit $eflags\n RETQ");
     let jump = nth(&function, 0);
     assert_eq!(target.opcode_name(function.instr(jump).opcode), "JCC_1");
-    assert_eq!(function.instr(jump).operands[1].value, OperandValue::Imm(5));
-    function.edit(jump, |instr| instr.operands[1] = Operand::new(OperandValue::Imm(4)));
+    assert_eq!(function.instr(jump).operands[1].value, OperandValue::Imm(Immediate(5)));
+    function.edit(jump, |instr| instr.operands[1] = Operand::new(OperandValue::Imm(Immediate(4))));
     assert_eq!(instr_text(&function, &target, jump), "JE_1 %bb.0, implicit $eflags");
 }
 

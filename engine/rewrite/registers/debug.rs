@@ -158,7 +158,7 @@ pub fn highest_number(function: &Function) -> u32 {
             OperandValue::Imm(number)
                 if index < 2 && [Opcode::DBG_PHI, Opcode::DBG_INSTR_REF].contains(&instr.opcode) =>
             {
-                number.try_into().ok()
+                number.0.try_into().ok()
             }
             _ => None,
         });

@@ -42,7 +42,7 @@ pub fn merge_registers(analysed: &mut Analysed, merges: &[Merge], erase: &[Instr
         if let Some((reg, _)) =
             members.iter().find(|member| merged_into.insert(member.0, merge.into).is_some())
         {
-            return Err(format!("%{} is merged twice", reg.0));
+            return Err(format!("%{} is merged twice", reg.index()));
         }
         let is_member =
             |reg: Reg| reg.as_virtual().is_some_and(|reg| merged_into.get(&reg) == Some(&merge.into));
@@ -52,21 +52,24 @@ pub fn merge_registers(analysed: &mut Analysed, merges: &[Merge], erase: &[Instr
     let function = analysed.function_mut();
     let has_numbers = plans.iter().any(|plan| !plan.numbered.is_empty());
     let mut last_number = if has_numbers { debug::highest_number(function) } else { 0 };
-    let mut kept = FxHashSet::default();
+    let kept: FxHashSet<_> = plans.iter().flat_map(|plan| &plan.undefined).map(|at| at.0).collect();
+    for &id in erase {
+        if !kept.contains(&id) && function.block_of(id).is_some() {
+            function.erase(id);
+        }
+    }
     for (merge, plan) in merges.iter().zip(&plans) {
         function.vreg_mut(merge.into).class = Some(merge.class);
-        plan.operands.iter().for_each(|&(at, operand)| set_operand(function, at, operand));
+        for &(at, operand) in &plan.operands {
+            if function.block_of(at.0).is_some() {
+                set_operand(function, at, operand);
+            }
+        }
         for &(id, index) in &plan.undefined {
-            kept.insert(id);
             function.edit(id, |instr| {
                 (instr.opcode, instr.spelling) = (Opcode::IMPLICIT_DEF, None);
                 instr.operands = [instr.operands[index as usize]].into_iter().collect();
             });
-        }
-    }
-    for &id in erase {
-        if !kept.contains(&id) && function.block_of(id).is_some() {
-            function.erase(id);
         }
     }
     for (merge, plan) in merges.iter().zip(plans) {
@@ -128,7 +131,7 @@ impl Plan {
                 let Some(old) = operand_at(analysed.function(), at) else { continue };
                 let sub = target.compose(place, old.sub).ok_or_else(|| {
                     let [inner, outer] = [old.sub, place].map(|index| target.subreg_name(index));
-                    format!("%{} cannot go to `{outer}`, which has no part `{inner}`", reg.0)
+                    format!("%{} cannot go to `{outer}`, which has no part `{inner}`", reg.index())
                 })?;
                 let flags = old.flags - RegFlags::KILLED - RegFlags::DEAD;
                 plan.operands.push((at, RegOperand { reg: Reg::Virt(merge.into), sub, flags, ..old }));
@@ -160,7 +163,7 @@ impl Plan {
                 if analysed.function().instr(at.0).registers().any(|(_, operand)| operand.reads()) {
                     return Err(format!(
                         "an erased instruction gives %{} a value that no member holds",
-                        merge.into.0
+                        merge.into.index()
                     ));
                 }
                 plan.undefined.push(at);
