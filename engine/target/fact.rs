@@ -46,6 +46,11 @@ impl<'t> FactReader<'t> {
         token
     }
 
+    /// Builds the fact that comes next.
+    pub fn whole(self) -> Fact {
+        postcard::from_bytes(self.0).expect("a whole fact was encoded")
+    }
+
     /// Passes over what belongs to the token that was just read.
     pub fn skip(&mut self, token: FactToken) {
         let parts = match token {

@@ -1,23 +1,18 @@
 //! The order of a block's instructions, and its terminators against its successors.
 
-use std::cell::LazyCell;
-
-use rustc_hash::FxHashSet;
-
 use super::report::{Place, Report};
 use crate::analysis::{Bundle, Listing, bundle};
 use crate::mir::{BlockId, Function, InstrId, OperandValue};
-use crate::target::{Fact, Opcode, OpcodeFlags, Target};
+use crate::target::{Fact, FactReader, Opcode, OpcodeFlags, Target};
 
 pub fn check(function: &Function, target: &Target, listing: &Listing, report: &mut Report) {
-    let readable = LazyCell::new(|| readable_terminators(target));
     let (mut terminators, mut marks) = (Vec::new(), Marks::new(function));
     for (block, bundles) in listing.blocks() {
         terminators.clear();
         order(function, target, bundles, &mut terminators, report);
-        let is_readable = || terminators.iter().all(|&id| readable.contains(&function.instr(id).opcode));
+        let are_readable = || terminators.iter().all(|&id| is_readable(target, function.instr(id).opcode));
         marks.present = Some(block);
-        successors(function, target, (block, bundles.last()), &terminators, is_readable, &mut marks, report);
+        successors(function, target, (block, bundles.last()), &terminators, are_readable, &mut marks, report);
     }
 }
 
@@ -161,12 +156,12 @@ fn successors(
     }
 }
 
-/// The branches that the target describes, and the terminators that do not branch.
-fn readable_terminators(target: &Target) -> FxHashSet<Opcode> {
-    let branches = target.fact("branches");
-    let branches = branches.as_ref().and_then(Fact::as_list).unwrap_or_default();
-    let branches = branches.iter().filter_map(|branch| target.opcode(branch.get("opcode")?.as_text()?));
-    branches.chain(target.opcode_set("passive_terminators").into_iter().flat_map(|set| set.iter())).collect()
+/// Is it a branch that the target describes, or a terminator that does not branch?
+fn is_readable(target: &Target, opcode: Opcode) -> bool {
+    let name = target.opcode_name(opcode);
+    let describes = |branch: Fact| branch.get("opcode").and_then(Fact::as_text) == Some(name);
+    target.opcode_set("passive_terminators").is_some_and(|set| set.contains(opcode))
+        || target.fact_entries_with("branches", name).into_iter().map(FactReader::whole).any(describes)
 }
 
 /// Is the block entered from the middle of its predecessor, by an exception or from inline assembly?
