@@ -13,7 +13,7 @@ use crate::stack::{STACK_BYTES, with_large_stack};
 
 /// If less work than this is left, further threads are not worth their time and memory.
 const PATIENCE: Duration = Duration::from_millis(100);
-/// So much text takes that long at any pace.
+/// With so much text left, threads start before the pace is known.
 const MANY_BYTES: usize = 4 << 20;
 /// For each thread, how far work may run ahead of the results that have been handed on: this many bytes of
 /// text, or two functions if that is more.
