@@ -75,6 +75,7 @@ fn forget_what_has_gone(function: &mut Function, id: InstrId, named: &[bool]) {
         let has_gone = match function.instr(id).operands[index].value {
             OperandValue::Reg(operand) => matches!(operand.reg, Reg::Virt(reg) if !named[reg.index()]),
             OperandValue::Slot(slot) => !function.stack.contains_key(&slot),
+            OperandValue::Block(block) => !function.has_block(block),
             _ => false,
         };
         if has_gone {

@@ -70,6 +70,14 @@ fn erasing_an_unused_definition_ends_its_location() {
 }
 
 #[test]
+fn removing_a_block_ends_a_location_that_names_it() {
+    let value = |place: &str| format!("DBG_VALUE {place}, $noreg, !1, !DIExpression()");
+    let [kept, removed, none] = ["%bb.0", "%bb.1", "$noreg"].map(value);
+    let mir = format!("bb.0:\n{kept}\n{removed}\nRET64\nbb.1:\nRET64");
+    check("pass p { remove_block(blocks()[1]) }", &mir, &[&kept, &none, "RET64"]);
+}
+
+#[test]
 fn moving_a_definition_past_its_location_ends_it() {
     let rules = "pass p { let i = instructions()\nmove(i[0], after(i[1])) }";
     check(rules, WITH_DEBUG, &["bb.0:", "DBG_VALUE $noreg, $noreg, !1, !DIExpression()"]);
