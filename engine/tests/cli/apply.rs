@@ -72,6 +72,13 @@ fn imports_are_found_beside_the_file_and_among_the_shipped_rules() {
 }
 
 #[test]
+fn a_file_may_read_the_records_of_a_shipped_pass() {
+    let main = "language 1\nimport \"phi-elimination.rules\"
+        pass p { warn(none, \"{len([reg(feed.value) for feed in feeds, feed.defined])} inputs\") }";
+    folder(main).run("apply p.rules in.mir").expect(0, &["p: 0 inputs"]);
+}
+
+#[test]
 fn a_failure_keeps_the_output_file() {
     let early = folder("language 1\npass p { require no i in instructions(COPY) else \"run q first\" }");
     early.run("apply p.rules in.mir -o out.mir").expect(2, &["p: run q first", "in.mir:8:5", "p.rules:2:10"]);
