@@ -43,6 +43,11 @@ pub struct LiveIn {
 }
 
 impl BlockId {
+    /// Reads `%bb.N` or `%bb.N.name`.
+    pub fn parse(text: &str) -> Option<Self> {
+        text.strip_prefix("%bb.")?.split('.').next()?.parse().ok().map(Self)
+    }
+
     pub fn index(self) -> usize {
         self.0 as usize
     }

@@ -2,6 +2,10 @@
 
 use super::{BlockId, Change, Function, Property};
 
+/// The keys of `frameInfo` that name blocks, and those that name stack objects.
+pub(super) const BLOCK_KEYS: [&str; 2] = ["savePoint", "restorePoint"];
+const SLOT_KEYS: [&str; 2] = ["stackProtector", "functionContext"];
+
 /// A stack object, by the name that operands give it: `%stack.N` or `%fixed-stack.N`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slot {
@@ -49,5 +53,16 @@ impl Function {
         self.note(Change::Slot(slot));
         self.removed_slots.push(slot);
         self.stack.remove(&slot)
+    }
+
+    /// A key of `frameInfo` that names a removed block or stack object, and that name.
+    pub fn removed_name_in_frame(&self) -> Option<(&'static str, &str)> {
+        let frame = self.property("frameInfo")?;
+        let is_removed = |text: &str| {
+            BlockId::parse(text).is_some_and(|block| !self.has_block(block))
+                || Slot::parse(text).is_some_and(|slot| self.removed_slots.contains(&slot))
+        };
+        let mut keys = BLOCK_KEYS.into_iter().chain(SLOT_KEYS);
+        keys.find_map(|key| Some((key, frame.get(key)?.find_scalar(&is_removed)?)))
     }
 }

@@ -48,6 +48,15 @@ impl Property {
         }
     }
 
+    /// The first scalar in it, at any depth, that passes a test.
+    pub(super) fn find_scalar(&self, test: &impl Fn(&str) -> bool) -> Option<&str> {
+        match self {
+            Self::Scalar(text) => test(text).then_some(text),
+            Self::List(items) => items.iter().find_map(|item| item.find_scalar(test)),
+            Self::Map(entries) => entries.iter().find_map(|(_, value)| value.find_scalar(test)),
+        }
+    }
+
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::Scalar(text) => Some(text),

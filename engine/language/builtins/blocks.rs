@@ -64,10 +64,7 @@ builtins! {
         named
     };
     /// The block that a text such as `%bb.2` names.
-    Read "to_block(spelt: text) -> block?" |m, spelt: &str| {
-        let number = spelt.strip_prefix("%bb.").and_then(|rest| rest.split('.').next()?.parse().ok());
-        number.map(BlockId).filter(|&block| m.function().has_block(block))
-    };
+    Read "to_block(spelt: text) -> block?" |m, spelt: &str| BlockId::parse(spelt).filter(|&block| m.function().has_block(block));
 
     /// Its successors, in the order of its `successors:` line.
     Read "successors(b: block) -> [block]" |m, b: BlockId| list(m.function().block(b).successors.iter().map(|edge| edge.to));

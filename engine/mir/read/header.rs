@@ -10,6 +10,7 @@ use crate::diagnostic::Diagnostic;
 use crate::limits::REGISTER_NUMBER;
 use crate::mir::dialect::find_register;
 use crate::mir::fault::{Fault, Parsed};
+use crate::mir::frame::BLOCK_KEYS;
 use crate::mir::setting::{Repeats, Setting};
 use crate::mir::written::{CALL_LISTS, KEYS};
 use crate::mir::yaml::{self, Node, Value};
@@ -78,7 +79,7 @@ impl Parser<'_> {
     /// Checks and attaches what refers to the body.
     pub(super) fn block_references(&mut self, root: &Node) -> Parsed<()> {
         let tables = root.get("jumpTable").and_then(|node| node.get("entries"));
-        let points = ["savePoint", "restorePoint"].map(|key| root.get("frameInfo")?.get(key));
+        let points = BLOCK_KEYS.map(|key| root.get("frameInfo")?.get(key));
         points.into_iter().chain([tables]).flatten().try_for_each(|node| self.check_blocks(node))?;
         for list in CALL_LISTS {
             if let Some(node) = root.get(list) {
@@ -207,7 +208,7 @@ impl Parser<'_> {
     fn jump_tables(&mut self, node: &Node) -> Parsed<()> {
         for item in node.get("entries").map_or(Ok(&[][..]), Node::items)? {
             let block = |node: &Node| {
-                block_named(node.scalar()?).ok_or_else(|| node.fault("expected a block, such as `%bb.1`"))
+                BlockId::parse(node.scalar()?).ok_or_else(|| node.fault("expected a block, such as `%bb.1`"))
             };
             let blocks = item
                 .get("blocks")
@@ -259,7 +260,7 @@ impl Parser<'_> {
     fn check_blocks(&self, node: &Node) -> Parsed<()> {
         match &node.value {
             Value::Scalar(text) => {
-                block_named(text).map_or(Ok(()), |id| self.check_block(id, node.span.clone()))
+                BlockId::parse(text).map_or(Ok(()), |id| self.check_block(id, node.span.clone()))
             }
             Value::List(items) => items.iter().try_for_each(|item| self.check_blocks(item)),
             Value::Map(entries) => entries.iter().try_for_each(|entry| self.check_blocks(&entry.node)),
@@ -292,8 +293,4 @@ fn lines_to_share<'a>(root: &Node, index: usize, source: &'a str) -> Option<&'a 
     let lines = &source[entries[index].start..entries.get(index + 1)?.start];
     let names_nothing = || memchr::memchr2(b'%', b'\\', lines.as_bytes()).is_none();
     (!is_in_braces && lines.ends_with('\n') && names_nothing()).then_some(lines)
-}
-
-fn block_named(text: &str) -> Option<BlockId> {
-    text.strip_prefix("%bb.")?.split('.').next()?.parse().ok().map(BlockId)
 }
