@@ -5,6 +5,9 @@
 //!
 //! `layout.ld` keeps the code that most runs execute together. At a page fault Linux maps sixteen pages of the program,
 //! and a short run would otherwise spend a tenth of its time on mapping and unmapping those.
+//!
+//! Linux caches a file that was written through a mapping in single pages, and one that was written in one piece in
+//! large ones. A run from the first takes a twentieth longer, so the linker is asked for the second.
 
 use std::path::Path;
 use std::process::Command;
@@ -50,11 +53,11 @@ pub fn prefer_static(out: &Path) -> io::Result<()> {
         "-static".into(),
         "-no-pie".into(),
         format!("-T{}", folder.join("layout.ld").display()),
+        "-Wl,--no-mmap-output-file".into(),
     ];
     fs::write(folder.join("probe.rs"), PROBE)?;
-    // Some linkers cannot read the layout.
-    let arguments =
-        [&all[..], &all[..all.len() - 1]].into_iter().find(|arguments| probe_works(&folder, arguments));
+    // Not every linker knows the last two.
+    let arguments = (0..=2).map(|fewer| &all[..all.len() - fewer]).find(|it| probe_works(&folder, it));
     arguments.into_iter().flatten().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     Ok(())
 }
