@@ -7,13 +7,13 @@ mod targets;
 mod tests;
 mod trace;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use crate::analysis::{Analysed, Spare};
 use crate::checkers::equiv::Checker;
 use crate::diagnostic::Diagnostic;
 use crate::language::{self, Failure, Program, RuleFile, RunOptions, Runner};
-use crate::mir::{Function, Jobs, Module, for_each_function};
+use crate::mir::{Function, Jobs, Module, Worker, for_each_function_with};
 use crate::target::Target;
 use checks::Checks;
 pub use stats::Stats;
@@ -64,7 +64,7 @@ impl Applied {
     }
 }
 
-/// What the work on one function leaves for the next.
+/// What the work on one function leaves for the next on the same thread.
 struct Tools<'p> {
     /// One for each pass, with what it has compiled.
     runners: Vec<Runner<'p>>,
@@ -142,20 +142,13 @@ impl Pipeline {
             .then(|| Checker::new(&self.target))
             .transpose()
             .map_err(Failure::of_input)?;
-        let idle = Mutex::new(Vec::new());
-        let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let new_tools = || Tools {
-            runners: self.passes.iter().map(|pass| Runner::new(pass, self.options.run.clone())).collect(),
-            database: None,
+        let checker = checker.as_ref();
+        let new_worker = || -> Worker<_, _> {
+            let runners = self.passes.iter().map(|pass| Runner::new(pass, self.options.run.clone()));
+            let mut tools = Tools { runners: runners.collect(), database: None };
+            Box::new(move |index| self.apply_to(&mut tools, module, index, checker).inspect(|_| progress()))
         };
-        let work = |index| {
-            let used = idle().pop();
-            let mut tools = used.unwrap_or_else(new_tools);
-            let applied = self.apply_to(&mut tools, module, index, checker.as_ref());
-            idle().push(tools);
-            applied.inspect(|_| progress())
-        };
-        for_each_function(module, 0..module.function_count(), jobs, work, |applied| {
+        for_each_function_with(module, 0..module.function_count(), jobs, new_worker, |applied| {
             sink(applied).map_err(Failure::of_input)
         })
     }

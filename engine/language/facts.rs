@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::types::{Kind, Type};
-use super::value::{List, Map, Tag, Value, Variant, list};
+use super::value::{Frozen, List, Map, Tag, Value, Variant, list};
 use crate::diagnostic::Diagnostic;
 use crate::target::{FactReader, FactToken, LaneMask, Opcode, SubReg, Target};
 
@@ -27,7 +27,7 @@ pub struct Schema {
 pub struct Field {
     pub name: String,
     pub ty: Type,
-    pub default: Option<Value>,
+    pub default: Option<Frozen>,
 }
 
 /// A fact that is converted only when, and as far as, a pass reads it.
@@ -37,7 +37,7 @@ pub struct Deferred {
     pub ty: Type,
     /// The entries that name each opcode that has been asked for.
     #[serde(skip)]
-    pub selections: Mutex<FxHashMap<Opcode, Value>>,
+    pub selections: Mutex<FxHashMap<Opcode, Frozen>>,
 }
 
 impl Deferred {
@@ -60,11 +60,11 @@ impl Deferred {
     pub fn select(&self, opcode: Opcode, converter: Converter) -> Converted<Value> {
         let mut selections = self.selections.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = selections.get(&opcode) {
-            return Ok(known.clone());
+            return Ok(known.value());
         }
         let entries = converter.target.fact_entries_with(&self.name, converter.target.opcode_name(opcode));
         let entries = entries.into_iter().map(|mut entry| converter.next(&mut entry, &self.ty.parts[0]));
-        Ok(selections.entry(opcode).or_insert(entries.collect::<Converted<List>>()?.into()).clone())
+        Ok(selections.entry(opcode).or_insert(Frozen::new(entries.collect::<Converted<List>>()?)).value())
     }
 }
 
@@ -172,7 +172,7 @@ impl Converter<'_> {
         }
         for (field, value) in fields.iter().zip(values).filter(|(_, value)| value.is(Tag::Unused)) {
             let missing = || Diagnostic::error(format!("a {ty} lacks its field `{}`", field.name));
-            *value = field.default.clone().ok_or_else(missing)?;
+            *value = field.default.as_ref().map(Frozen::value).ok_or_else(missing)?;
         }
         Ok(record)
     }

@@ -45,7 +45,7 @@ pub use instr::{Instr, InstrFlags, InstrId, Operands};
 pub use ir::IrFacts;
 pub use module::Module;
 pub use operand::{Immediate, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind, VReg};
-pub use parallel::{Jobs, for_each_function};
+pub use parallel::{Jobs, Worker, for_each_function, for_each_function_with};
 pub use print::{Tracker, function_text, instr_text, operand_text, reg_text};
 pub use property::Property;
 pub use read::decode;

@@ -1,5 +1,6 @@
 //! Work on the functions of a module side by side, with the results handed on in the order of the file.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::num::NonZeroUsize;
 use std::ops::Range;
@@ -44,10 +45,25 @@ pub fn for_each_function<T: Send, E: Send>(
     indices: Range<usize>,
     jobs: Jobs,
     work: impl Fn(usize) -> Result<T, E> + Sync,
+    sink: impl FnMut(T) -> Result<(), E> + Send,
+) -> Result<(), E> {
+    for_each_function_with(module, indices, jobs, || Box::new(&work), sink)
+}
+
+/// What one thread does with each of its functions. It may keep what it likes from one to the next.
+pub type Worker<'w, T, E> = Box<dyn FnMut(usize) -> Result<T, E> + 'w>;
+
+/// The same, with a worker that each thread makes for itself.
+pub fn for_each_function_with<'w, T: Send, E: Send>(
+    module: &Module,
+    indices: Range<usize>,
+    jobs: Jobs,
+    new_worker: impl Fn() -> Worker<'w, T, E> + Sync,
     mut sink: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<(), E> {
     if jobs == Jobs::Inline || indices.is_empty() {
-        return indices.into_iter().try_for_each(|index| sink(work(index)?));
+        let mut work = LazyCell::new(new_worker);
+        return indices.into_iter().try_for_each(|index| sink((*work)(index)?));
     }
     let count = indices.len();
     let state = State {
@@ -60,12 +76,13 @@ pub fn for_each_function<T: Send, E: Send>(
         sink: &mut sink,
         outcome: None,
     };
-    let crew = &Crew { module, work: &work, state: Mutex::new(state), moved: Condvar::new() };
+    let crew = &Crew { module, state: Mutex::new(state), moved: Condvar::new() };
     // The caller's thread works too: on a short run, waking another core would cost a fifth of the time.
     thread::scope(|scope| {
         let hire = |threads: usize| {
             let builder = || thread::Builder::new().stack_size(STACK_BYTES);
-            let spawn = || builder().spawn_scoped(scope, || crew.work(false, &mut |_| ())).is_ok();
+            let spawn =
+                || builder().spawn_scoped(scope, || crew.work(&new_worker, false, &mut |_| ())).is_ok();
             for _ in (1..threads.min(count)).take_while(|_| spawn()) {
                 crew.lock().threads += 1;
                 crew.moved.notify_all();
@@ -80,7 +97,7 @@ pub fn for_each_function<T: Send, E: Send>(
                 hire(thread::available_parallelism().map_or(1, NonZeroUsize::get));
             }
         };
-        with_large_stack(|| crew.work(true, &mut before_each));
+        with_large_stack(|| crew.work(&new_worker, true, &mut before_each));
     });
     let outcome = crew.lock().outcome.take().expect("the threads end only with an outcome");
     outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))
@@ -110,7 +127,6 @@ impl Forecast {
 
 struct Crew<'a, T, E> {
     module: &'a Module,
-    work: &'a (dyn Fn(usize) -> Result<T, E> + Sync),
     state: Mutex<State<'a, T, E>>,
     /// There may be more to do.
     moved: Condvar,
@@ -130,11 +146,17 @@ struct State<'a, T, E> {
 }
 
 impl<'a, T, E> Crew<'a, T, E> {
-    fn work(&self, is_first: bool, before_each: &mut dyn FnMut(usize)) {
+    fn work<'w>(
+        &self,
+        new_worker: &dyn Fn() -> Worker<'w, T, E>,
+        is_first: bool,
+        before_each: &mut dyn FnMut(usize),
+    ) {
         let worked = panic::catch_unwind(AssertUnwindSafe(|| {
+            let mut work = LazyCell::new(new_worker);
             while let Some(index) = self.take(is_first) {
                 before_each(index);
-                self.hand_on(index, (self.work)(index));
+                self.hand_on(index, (*work)(index));
             }
         }));
         if let Err(panic) = worked {

@@ -60,7 +60,7 @@ impl Checker<'_> {
         };
         for (argument, parameter) in arguments.iter_mut().zip(&chosen.signature.parameters) {
             if let (Some(number), Kind::Float) = (argument.literal::<i64>(), &parameter.kind) {
-                *argument = Expr::Value((number as f64).into());
+                *argument = Expr::of(number as f64);
             }
         }
         let result = chosen.signature.result.substitute(&bindings);

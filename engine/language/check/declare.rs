@@ -9,7 +9,7 @@ use super::super::facts::{Field, Schema};
 use super::super::program::Expr;
 use super::super::syntax::ast::{self, GlobalKind, Name, RoutineKind, Word};
 use super::super::types::{Kind, NAMED, Signature, Type};
-use super::super::value::Value;
+use super::super::value::Frozen;
 use super::scope::Scope;
 use super::{Checked, Checker, all};
 
@@ -203,7 +203,7 @@ impl<'a> Checker<'a> {
     fn field(&mut self, field: &ast::Parameter) -> Checked<Field> {
         let ty = self.concrete_type(field)?;
         let default = match &field.default {
-            None => (ty.kind == Kind::Optional).then_some(Value::NONE),
+            None => (ty.kind == Kind::Optional).then(|| Frozen::new(())),
             Some(written) => match self.expect(written, &ty)? {
                 Expr::Value(value) => Some(value),
                 _ => return Err(self.error(written.span, "the default of a field must be a literal")),

@@ -10,14 +10,14 @@ use crate::limits::{EXPRESSIONS, TYPE_PARTS};
 use crate::target::SubReg;
 
 pub fn constant(value: impl Into<Value>, ty: impl Into<Type>) -> Typed {
-    (Expr::Value(value.into()), ty.into())
+    (Expr::of(value), ty.into())
 }
 
 /// A list, tuple or record. One of constants is built only once.
 pub fn sequence(items: Vec<Expr>) -> Expr {
     let values =
-        items.iter().map(|item| if let Expr::Value(value) = item { Some(value.clone()) } else { None });
-    values.collect::<Option<Vec<_>>>().map_or(Expr::List(items), |values| Expr::Value(value::list(values)))
+        items.iter().map(|item| if let Expr::Value(value) = item { Some(value.value()) } else { None });
+    values.collect::<Option<Vec<_>>>().map_or(Expr::List(items), |values| Expr::of(value::list(values)))
 }
 
 impl Checker<'_> {
@@ -26,7 +26,7 @@ impl Checker<'_> {
             (checked, _)
                 if let (Some(number), Kind::Float) = (checked.literal::<i64>(), &wanted.present().kind) =>
             {
-                Ok(Expr::Value((number as f64).into()))
+                Ok(Expr::of(number as f64))
             }
             (checked, ty) if ty.fits(wanted) => Ok(checked),
             (_, ty) => Err(self.mismatch(expr.span, wanted, &ty)),

@@ -4,7 +4,7 @@ use super::super::facts::{Converter, Deferred};
 use super::super::program::{Body, Expr, Global};
 use super::super::syntax::ast::{GlobalKind, Name};
 use super::super::types::{Kind, Type};
-use super::super::value::Value;
+use super::super::value::{Frozen, Value};
 use super::{Checked, Checker};
 use crate::target::{FactReader, FactToken};
 
@@ -26,7 +26,7 @@ impl Checker<'_> {
                 continue;
             }
             match reader.map(|mut fact| self.converter().next(&mut fact, &declared.ty)) {
-                Some(Ok(value)) => global.value = value.into(),
+                Some(Ok(value)) => global.value = Frozen::new(value).into(),
                 Some(Err(error)) => {
                     let file = self.target.fact_file(&name.text).unwrap_or(target);
                     let label = format!("in this fact, which {file} sets");

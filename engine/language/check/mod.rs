@@ -24,6 +24,7 @@ use super::program::{
 };
 use super::syntax::ast::{self, GlobalKind, RoutineKind, Span};
 use super::types::{Kind, Signature, Type};
+use super::value::{Frozen, Value};
 use crate::diagnostic::Diagnostic;
 use crate::limits::EXPRESSIONS;
 use crate::target::Target;
@@ -211,9 +212,9 @@ impl Checker<'_> {
         let global = self.declared.globals[index].clone();
         let (name, is_state) = (&global.syntax.name, global.is_state());
         self.scope = Scope::new(name.span.file, global.kind == GlobalKind::DebugState);
-        let checked = match (&global.syntax.default, super::value::Value::empty(&global.ty)) {
+        let checked = match (&global.syntax.default, Value::empty(&global.ty)) {
             (Some(value), _) => self.expect(value, &global.ty),
-            (None, Some(empty)) if is_state => Ok(Expr::Value(empty)),
+            (None, Some(empty)) if is_state => Ok(Expr::of(empty)),
             (None, _) if global.kind == GlobalKind::Fact => Ok(Expr::Nothing),
             (None, _) => Err(self.error(name.span, format!("`{}` needs a value", name.text))),
         };
@@ -229,7 +230,7 @@ impl Checker<'_> {
         let setting = settings.iter().rfind(|(key, _)| key.replace('-', "_") == *name.text);
         if let (GlobalKind::Param, Some((_, text))) = (global.kind, setting) {
             let set = self.setting(name, text, &global.ty);
-            self.recover(set).map(|set| value.set(set));
+            self.recover(set).map(|set| value.set(Frozen::new(set)));
         }
         let checked = Global { is_state, is_bulky: self.is_bulky(&global.ty), value, deferred: None };
         (checked, Body { slots: self.scope.slots, expr })

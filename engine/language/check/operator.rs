@@ -74,7 +74,7 @@ impl Checker<'_> {
             }
             (value, ty) if let Some(number) = value.literal::<f64>() => Ok(constant(-number, ty)),
             (value, ty) if ty.is_number() => {
-                Ok((Expr::Binary(Operator::Subtract, Box::new([Expr::Value(0_i64.into()), value]), span), ty))
+                Ok((Expr::Binary(Operator::Subtract, Box::new([Expr::of(0_i64), value]), span), ty))
             }
             (_, ty) => Err(self.mismatch(inner.span, "a number", &ty)),
         }
@@ -87,6 +87,6 @@ impl Checker<'_> {
             Kind::Lanes => LaneMask::ALL.into(),
             _ => return Err(self.mismatch(inner.span, "int or lanes", &ty)),
         };
-        Ok((Expr::Binary(Operator::BitXor, Box::new([value, Expr::Value(ones)]), span), ty))
+        Ok((Expr::Binary(Operator::BitXor, Box::new([value, Expr::of(ones)]), span), ty))
     }
 }

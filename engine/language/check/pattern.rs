@@ -135,7 +135,7 @@ impl Checker<'_> {
             }
         };
         Ok(match (kind, path) {
-            (Kind::Reg, []) => Shape::Register(capture, Capture::Equal(Expr::Value(SubReg::NONE.into()))),
+            (Kind::Reg, []) => Shape::Register(capture, Capture::Equal(Expr::of(SubReg::NONE))),
             (Kind::Reg, [sub]) => Shape::Register(
                 capture,
                 match self.new_name(sub, Kind::SubReg.into()) {

@@ -3,7 +3,7 @@
 use super::super::program::{Demand, Expr, Path, Step};
 use super::super::syntax::ast::{self, ExprKind, GlobalKind, Name, Operator, RoutineKind, Span, Stmt};
 use super::super::types::{Bindings, Kind, Type};
-use super::super::value::Value;
+use super::super::value::{Frozen, Value};
 use super::{Checked, Checker, Typed};
 
 impl Checker<'_> {
@@ -203,7 +203,7 @@ impl Checker<'_> {
             ExprKind::Index(base, key) => {
                 let (path, ty) = self.path(base)?;
                 let (key, ty) = self.key(base.span, &ty, key)?;
-                (path, Step::Key(key, Value::empty(&ty)), ty)
+                (path, Step::Key(key, Value::empty(&ty).map(Frozen::new)), ty)
             }
             _ => return self.variable(place),
         };

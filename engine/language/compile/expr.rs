@@ -15,7 +15,7 @@ impl<'p> Builder<'p> {
         let (depth, nowhere) = (self.depth, Span::default());
         match expr {
             Expr::Nothing => self.constant(Value::NONE, dest),
-            Expr::Value(value) => self.constant(value.clone(), dest),
+            Expr::Value(value) => self.constant(value.value(), dest),
             Expr::Local(_) | Expr::State(_) | Expr::Constant(..) => {
                 let variable = self.operand(expr);
                 self.copy(variable, dest);
@@ -84,7 +84,7 @@ impl<'p> Builder<'p> {
     /// A register with the expression's value. That of a variable is the variable itself.
     pub fn operand(&mut self, expr: &'p Expr) -> Register {
         match expr {
-            Expr::Value(value) => self.literal(value.clone()),
+            Expr::Value(value) => self.literal(value.value()),
             _ if let Some(register) = self.unpacked(expr) => register,
             Expr::State(index) => self.global(*index),
             Expr::Constant(index, span) => self.force(*index, *span),

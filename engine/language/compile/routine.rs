@@ -76,7 +76,7 @@ impl<'p> Builder<'p> {
         if let (Some(value), _) | (_, Expr::Value(value)) =
             (global.value.get(), &self.trees.initials[index].expr)
         {
-            return self.literal(value.clone());
+            return self.literal(value.value());
         }
         let (register, value) = (self.global(index), self.fresh(Role::Kept));
         let (again, known) = (self.label(), self.label());

@@ -66,7 +66,7 @@ fn reach<'v>(
             }
             (Step::Key(_, empty), Object::Map(map)) => match empty {
                 _ if overwrite && index + 1 == path.len() => map.entry(key(), Value::default),
-                Some(empty) => map.entry(key(), || empty.clone()),
+                Some(empty) => map.entry(key(), || empty.value()),
                 None => map.get_mut(key()).ok_or_else(|| Diagnostic::error("the map has no such key"))?,
             },
             _ => mistyped(),

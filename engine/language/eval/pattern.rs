@@ -103,7 +103,7 @@ impl Matcher<'_> {
     fn capture(&mut self, capture: &Take, found: Value) -> bool {
         match capture {
             Take::Ignore => true,
-            Take::Compare(wanted) => *wanted == found,
+            Take::Compare(wanted) => **wanted == found,
             Take::Fill => self.fill(found),
         }
     }

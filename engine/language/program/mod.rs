@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::facts::{Deferred, Schema};
 use super::syntax::ast::{RoutineKind, Span};
 use super::syntax::with_file;
-use super::value::Value;
+use super::value::Frozen;
 use crate::diagnostic::{Diagnostic, Source};
 pub use pattern::*;
 pub use tree::*;
@@ -65,7 +65,7 @@ pub struct Global {
     pub is_bulky: bool,
     /// Code that is compiled once this is set has it as a literal.
     #[serde(skip)]
-    pub value: OnceLock<Value>,
+    pub value: OnceLock<Frozen>,
     pub deferred: Option<Deferred>,
 }
 

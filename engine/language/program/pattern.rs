@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::super::value::Value;
+use super::super::value::Frozen;
 use super::Expr;
 use crate::mir::{InstrFlags, RegFlags};
 use crate::target::{Opcode, OpcodeSet};
@@ -61,7 +61,7 @@ pub enum Take {
     Ignore,
     /// Puts it in the next of its registers.
     Fill,
-    Compare(Value),
+    Compare(Frozen),
 }
 
 impl Pattern {

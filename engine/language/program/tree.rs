@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::super::builtins::Builtin;
 use super::super::syntax::ast::{Operator, Span, Word};
-use super::super::value::{Plain, Value};
+use super::super::value::{Frozen, Plain, Value};
 use super::{OpcodeTest, Pattern};
 use crate::mir::{InstrFlags, RegFlags};
 
@@ -49,7 +49,7 @@ pub struct Body {
 pub enum Expr {
     #[default]
     Nothing,
-    Value(Value),
+    Value(Frozen),
     Local(usize),
     State(usize),
     Constant(usize, Span),
@@ -167,7 +167,7 @@ pub struct Path {
 pub enum Step<K = Expr> {
     Field(usize),
     /// An index of a list or a key of a map, with the value that a missing key starts from.
-    Key(K, Option<Value>),
+    Key(K, Option<Frozen>),
 }
 
 /// One line of a template.
@@ -201,6 +201,10 @@ impl Binder {
 }
 
 impl Expr {
+    pub fn of(value: impl Into<Value>) -> Self {
+        Self::Value(Frozen::new(value))
+    }
+
     /// Its value, if it is a literal `T`.
     pub fn literal<T: Plain>(&self) -> Option<T> {
         if let Self::Value(value) = self { value.try_get() } else { None }

@@ -2,10 +2,14 @@
 //!
 //! An enum would say the same without `unsafe`, but the compiler passes that through memory. This pair stays in two
 //! of the processor's registers, which halves the cost of most operations.
+//!
+//! A value belongs to one thread, and counts the holders of its object with plain loads and stores. An object that
+//! other threads are to see is [frozen](super::Frozen) first, and is counted atomically from then on.
 
+use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ptr;
-use std::sync::atomic::{AtomicUsize, Ordering, fence};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{List, Object, Tag, mistyped};
 
@@ -13,16 +17,26 @@ use super::{List, Object, Tag, mistyped};
 pub struct Value {
     tag: Tag,
     word: u64,
+    one_thread: PhantomData<*const ()>,
 }
 
+#[repr(C)]
 struct Counted {
+    /// With [`FROZEN`] added, once it is.
     holders: AtomicUsize,
     object: Object,
 }
 
-/// Being a `static`, it also shows that threads may share objects.
-static EMPTY_LIST: Counted =
-    Counted { holders: AtomicUsize::new(0), object: Object::List(List::new_const()) };
+/// Each holder takes memory, so no count reaches this.
+const FROZEN: usize = 1 << (usize::BITS - 1);
+
+struct Empty(Counted);
+
+// SAFETY: it holds no value, and is never counted or changed.
+unsafe impl Sync for Empty {}
+
+static EMPTY_LIST: Empty =
+    Empty(Counted { holders: AtomicUsize::new(0), object: Object::List(List::new_const()) });
 
 impl Value {
     pub const NONE: Self = Self::plain(Tag::None, 0);
@@ -30,7 +44,12 @@ impl Value {
     #[inline(always)]
     pub const fn plain(tag: Tag, bits: u64) -> Self {
         assert!((tag as u64) < Tag::Static as u64);
-        Self { tag, word: bits }
+        Self::of(tag, bits)
+    }
+
+    #[inline(always)]
+    const fn of(tag: Tag, word: u64) -> Self {
+        Self { tag, word, one_thread: PhantomData }
     }
 
     #[inline(always)]
@@ -43,12 +62,12 @@ impl Value {
     pub fn made(object: impl FnOnce() -> Object) -> Self {
         let counted =
             Box::write(Box::new_uninit(), Counted { holders: AtomicUsize::new(1), object: object() });
-        Self { tag: Tag::Shared, word: Box::into_raw(counted).expose_provenance() as u64 }
+        Self::of(Tag::Shared, Box::into_raw(counted).expose_provenance() as u64)
     }
 
     #[inline(always)]
     pub fn empty_list() -> Self {
-        Self { tag: Tag::Static, word: (&raw const EMPTY_LIST).expose_provenance() as u64 }
+        Self::of(Tag::Static, (&raw const EMPTY_LIST.0).expose_provenance() as u64)
     }
 
     #[inline(always)]
@@ -68,14 +87,22 @@ impl Value {
         (self.tag as u64 >= Tag::Static as u64).then(|| unsafe { &(*self.counted()).object })
     }
 
-    /// Makes a copy first if the object is not this value's alone.
+    /// Makes a copy first if the object is frozen, or not this value's alone.
     #[inline(always)]
     pub fn object_mut(&mut self) -> &mut Object {
-        if self.holders().is_none_or(|holders| holders.load(Ordering::Acquire) != 1) {
+        if self.holders().is_none_or(|holders| holders.load(Ordering::Relaxed) != 1) {
             self.unshare();
         }
         // SAFETY: no other value holds it, and this one is borrowed exclusively.
         unsafe { &mut (*self.counted()).object }
+    }
+
+    /// Freezes the object but not its parts, and gives it unless it was frozen before.
+    pub(super) fn freeze_object(&self) -> Option<&Object> {
+        let holders = self.holders()?;
+        let count = Some(holders.load(Ordering::Relaxed)).filter(|&count| count < FROZEN)?;
+        holders.store(count + FROZEN, Ordering::Relaxed);
+        self.object()
     }
 
     /// Drops it and gives `result`, in a last call, so that the caller need not save anything for it.
@@ -112,11 +139,14 @@ impl Value {
 /// The caller must own a count, which it gives up.
 #[inline(never)]
 unsafe fn let_go(counted: *mut Counted, result: u32) -> u32 {
-    // SAFETY: the count keeps it alive. If that is the only one, no other thread can make another.
+    // SAFETY: the count keeps it alive, and only this thread has an object that is not frozen.
     unsafe {
         let holders = &(*counted).holders;
-        if holders.load(Ordering::Relaxed) == 1 || holders.fetch_sub(1, Ordering::Release) == 1 {
-            return free(counted, result);
+        match holders.load(Ordering::Relaxed) {
+            1 => return free(counted, result),
+            count @ ..FROZEN => holders.store(count - 1, Ordering::Relaxed),
+            _ if holders.fetch_sub(1, Ordering::AcqRel) == FROZEN + 1 => return free(counted, result),
+            _ => {}
         }
     }
     result
@@ -125,7 +155,6 @@ unsafe fn let_go(counted: *mut Counted, result: u32) -> u32 {
 /// Nothing else may hold it.
 #[inline(never)]
 unsafe fn free(counted: *mut Counted, result: u32) -> u32 {
-    fence(Ordering::Acquire);
     // SAFETY: it came from a box.
     let mut counted = unsafe { Box::from_raw(counted.cast::<ManuallyDrop<Counted>>()) };
     match &mut counted.object {
@@ -145,11 +174,14 @@ unsafe fn drop_contents(counted: &mut ManuallyDrop<Counted>) {
 impl Clone for Value {
     #[inline(always)]
     fn clone(&self) -> Self {
-        // Each holder takes memory, so the count cannot overflow.
-        if let Some(holders) = self.holders() {
-            holders.fetch_add(1, Ordering::Relaxed);
+        let copy = ManuallyDrop::new(Self::of(self.tag, self.word));
+        if let Some(holders) = copy.holders() {
+            match holders.load(Ordering::Relaxed) {
+                count @ ..FROZEN => holders.store(count + 1, Ordering::Relaxed),
+                _ => _ = holders.fetch_add(1, Ordering::Relaxed),
+            }
         }
-        Self { tag: self.tag, word: self.word }
+        ManuallyDrop::into_inner(copy)
     }
 }
 
@@ -165,11 +197,11 @@ impl Drop for Value {
 
 #[cfg(test)]
 mod tests {
-    use super::super::list;
+    use super::super::{Frozen, Map, Partition, Queue, Spans, list};
     use super::*;
 
     fn holders(value: &Value) -> usize {
-        value.holders().map_or(0, |holders| holders.load(Ordering::Relaxed))
+        value.holders().map_or(0, |holders| holders.load(Ordering::Relaxed) % FROZEN)
     }
 
     #[test]
@@ -185,15 +217,37 @@ mod tests {
     #[test]
     fn every_holder_is_counted_once_whichever_thread_has_it() {
         let text = Value::from("shared");
-        let outer = list([text.clone(), list([text.clone()])]);
+        let outer = Frozen::new(list([text.clone(), list([text.clone()])]));
         std::thread::scope(|scope| {
             for _ in 0..4 {
-                scope
-                    .spawn(|| (0..10_000).for_each(|_| _ = list([text.clone(), outer.clone()]).drop_then(0)));
+                let hold = |_| _ = list([outer.list()[0].clone(), outer.value()]).drop_then(0);
+                scope.spawn(move || (0..10_000).for_each(hold));
             }
         });
         assert_eq!((holders(&text), holders(&outer)), (3, 1));
         drop(outer);
         assert_eq!(holders(&text), 1);
+    }
+
+    #[test]
+    fn freezing_reaches_the_parts_of_every_kind_of_object() {
+        let parts: [Value; 9] = std::array::from_fn(|number| list([number]));
+        let [item, key, entry, waiting, kept, other, start, end, painted] = parts.clone();
+        let (mut queue, mut partition, mut spans) =
+            (Queue::default(), Partition::default(), Spans::default());
+        queue.push(waiting);
+        partition.unite(kept, other);
+        spans.append(start, end, painted);
+        let is_frozen = |part: &Value| part.holders().unwrap().load(Ordering::Relaxed) > FROZEN;
+        assert!(!parts.iter().any(is_frozen));
+        Frozen::new(list([item, Map::of(key, entry).into(), queue.into(), partition.into(), spans.into()]));
+        assert!(parts.iter().all(|part| is_frozen(part) && holders(part) == 1));
+    }
+
+    #[test]
+    fn even_its_last_holder_changes_only_a_copy_of_a_frozen_object() {
+        let mut value = Frozen::new(list([1_i64])).value();
+        value.list_mut().push(list([2_i64]));
+        assert_eq!(value.holders().unwrap().load(Ordering::Relaxed), 1);
     }
 }

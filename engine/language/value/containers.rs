@@ -17,6 +17,11 @@ impl Queue {
         self.0.len()
     }
 
+    /// In no order.
+    pub fn items(&self) -> impl Iterator<Item = &Value> {
+        self.0.iter().map(|item| &item.0)
+    }
+
     pub fn push(&mut self, item: Value) {
         self.0.push(Reverse(item));
     }
@@ -51,6 +56,11 @@ struct Member {
 impl Partition {
     pub fn size(&self) -> usize {
         self.members.len()
+    }
+
+    /// The values that it has met.
+    pub fn items(&self) -> impl Iterator<Item = &Value> {
+        self.met.keys()
     }
 
     /// Joins two classes under the leader of the first.

@@ -3,6 +3,7 @@
 mod cell;
 mod containers;
 mod convert;
+mod frozen;
 pub mod guard;
 mod literal;
 mod map;
@@ -22,6 +23,7 @@ use crate::mir::{Instr, Operand};
 pub use cell::Value;
 pub use containers::{Partition, Queue};
 pub use convert::{OperandOf, Plain, Variant};
+pub use frozen::Frozen;
 pub use map::Map;
 pub use spans::{Span, Spans};
 
@@ -55,7 +57,9 @@ pub enum Tag {
     Shared,
 }
 
+/// Its kind is a byte of its own, which is quicker to test than a niche.
 #[derive(Clone, Debug, PartialEq)]
+#[repr(u8)]
 pub enum Object {
     /// A list, a tuple or a record.
     List(List),
