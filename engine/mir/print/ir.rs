@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use crate::mir::find_pair;
-
 /// The comments that `llc` itself writes, which are kept.
 const OWN_COMMENTS: [&str; 3] = ["; preds = ", "; Function Attrs: ", "; ModuleID = "];
 
@@ -16,11 +14,21 @@ pub fn ir_module(ir: &str) -> [Cow<'_, str>; 3] {
 /// Is it as `llc` writes it?
 fn is_clean(ir: &str) -> bool {
     let bytes = ir.as_bytes();
-    let is_stray = |first, next| ((first == b'\n') & (next != b' ')) | (first == b'\r') | (first == b'\t');
     matches!(bytes, [b' ', b' ', b'!'..=b'~', .., b'\n'])
-        && find_pair(bytes, is_stray).is_none()
-        && memchr::memmem::find_iter(bytes, " \n").all(|blank| bytes[..blank].ends_with(b"\n "))
+        && !has_stray_blank(bytes)
         && memchr::memchr_iter(b';', bytes).all(|at| is_own_comment(&ir[at..]))
+}
+
+/// From the fourth byte on: a tab, a carriage return, a line indented by less than two, or a blank at the end of a line that
+/// is more than its indentation. Without branches, this compiles to vector instructions.
+fn has_stray_blank(bytes: &[u8]) -> bool {
+    // Hidden from the optimiser, which would otherwise shuffle bytes where it can load them.
+    let (befores, owns) = std::hint::black_box((&bytes[2..], &bytes[3..]));
+    bytes.iter().zip(befores).zip(owns).fold(false, |any, ((&three_back, &before), &own)| {
+        let is_trailing = (own == b'\n') & (before == b' ') & (three_back != b'\n');
+        let is_shallow = (before == b'\n') & (own != b' ') | (three_back == b'\n') & (before != b' ');
+        any | is_trailing | is_shallow | (own == b'\r') | (own == b'\t')
+    })
 }
 
 fn is_own_comment(text: &str) -> bool {
@@ -61,5 +69,25 @@ fn without_comment(line: &str) -> &str {
     match comment {
         Some(at) if !is_own_comment(&line[at..]) => line[..at].trim_ascii_end(),
         _ => line,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_taken_for_clean_is_what_cleaning_leaves_alone() {
+        let letters = [' ', '\n', 'x', '\t', '\r', ';'];
+        let mut clean = 0;
+        for number in 0..letters.len().pow(6) {
+            let digit = |place| letters[number / letters.len().pow(place) % letters.len()];
+            let ir = format!("  x{}\n", (0..6).map(digit).collect::<String>());
+            if is_clean(&ir) {
+                assert_eq!(cleaned(&ir), ir);
+                clean += 1;
+            }
+        }
+        assert!(clean > 10 && is_clean("  x\n  \n  y ; preds = %1\n"));
     }
 }
