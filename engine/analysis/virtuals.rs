@@ -133,18 +133,19 @@ impl Analysed {
     fn renew_interval(&mut self, reg: VReg) {
         let (function, target) = (&self.function, &self.target);
         let (occurrences, positions) = self.virtuals.occurrences(function, reg);
-        let mut answer = (Arc::<Interval>::default(), ANY_GRAPH);
-        let interval = Arc::get_mut(&mut answer.0).expect("it is new");
-        if !local::fill(interval, (function, target, positions), reg, occurrences) {
+        let mut interval = Interval::default();
+        let answer = if local::fill(&mut interval, (function, target, positions), reg, occurrences) {
+            (Arc::new(interval), ANY_GRAPH)
+        } else {
             let accesses = Accesses::new(function, target, positions, reg, occurrences);
             match ranges::interval(&accesses, None) {
-                Some(local) => *interval = local,
+                Some(local) => (Arc::new(local), ANY_GRAPH),
                 None => {
                     let (inputs, function, _) = self.inputs();
-                    answer = (inputs.interval(function, reg, accesses), inputs.graph_version);
+                    (inputs.interval(function, reg, accesses), inputs.graph_version)
                 }
             }
-        }
+        };
         if self.virtuals.intervals.len() <= reg.index() {
             self.virtuals.intervals.resize(self.function.vregs().len(), None);
         }
