@@ -55,14 +55,21 @@ impl Function {
         self.stack.remove(&slot)
     }
 
-    /// A key of `frameInfo` that names a removed block or stack object, and that name.
-    pub fn removed_name_in_frame(&self) -> Option<(&'static str, &str)> {
-        let frame = self.property("frameInfo")?;
+    /// The path of a property that names a removed block or stack object, and that name. Only the target knows
+    /// the keys of `machineFunctionInfo`, so all of those count.
+    pub fn removed_name_in_properties(&self) -> Option<(String, &str)> {
         let is_removed = |text: &str| {
             BlockId::parse(text).is_some_and(|block| !self.has_block(block))
                 || Slot::parse(text).is_some_and(|slot| self.removed_slots.contains(&slot))
         };
-        let mut keys = BLOCK_KEYS.into_iter().chain(SLOT_KEYS);
-        keys.find_map(|key| Some((key, frame.get(key)?.find_scalar(&is_removed)?)))
+        let find_in = |group: &str, counts: fn(&str) -> bool| {
+            let Property::Map(entries) = self.property(group)? else { return None };
+            let mut entries = entries.iter().filter(|(key, _)| counts(key));
+            entries.find_map(|(key, value)| {
+                value.find_scalar(&is_removed).map(|it| (format!("{group}.{key}"), it))
+            })
+        };
+        find_in("frameInfo", |key| BLOCK_KEYS.contains(&key) || SLOT_KEYS.contains(&key))
+            .or_else(|| find_in("machineFunctionInfo", |_| true))
     }
 }

@@ -66,8 +66,8 @@ fn check_names(function: &mut Function) -> Result<(), Dangling> {
     {
         return Err(dangling(function, None, format!("jump table {} names a removed block", table.id)));
     }
-    if let Some((key, name)) = function.removed_name_in_frame() {
-        return Err(dangling(function, None, format!("`frameInfo.{key}` names the removed {name}")));
+    if let Some((path, name)) = function.removed_name_in_properties() {
+        return Err(dangling(function, None, format!("`{path}` names the removed {name}")));
     }
     debug.into_iter().for_each(|id| forget_what_has_gone(function, id, &named));
     Ok(())

@@ -117,24 +117,25 @@ fn a_reference_to_a_removed_block_is_refused() {
 }
 
 #[test]
-fn what_the_frame_names_may_not_be_removed() {
+fn what_a_property_names_may_not_be_removed() {
     let run = |edit: &str, entry: &str| {
         let body = "body: |\n  bb.0:\n    RET64\n  bb.1:\n    RET64\n  bb.2:\n    RET64\n";
         let stack = "stack: [{ id: 0, size: 8 }, { id: 1, size: 8 }]";
-        apply(&format!("pass p {{ {edit} }}"), &format!("name: f\n{stack}\nframeInfo:\n  {entry}\n{body}"))
+        apply(&format!("pass p {{ {edit} }}"), &format!("name: f\n{stack}\n{entry}\n{body}"))
     };
     let blocks = ["remove_block(blocks()[1])", "remove_block(blocks()[2])"];
     let slots = ["remove_slot(slots()[0])", "remove_slot(slots()[1])"];
-    for (key, value, name, [named, other]) in [
-        ("savePoint", "'%bb.1'", "%bb.1", blocks),
-        ("savePoint", "[{ misspelt: '%bb.1' }]", "%bb.1", blocks),
-        ("restorePoint", "[{ point: '%bb.0' }, { point: '%bb.1' }]", "%bb.1", blocks),
-        ("stackProtector", "'%stack.0'", "%stack.0", slots),
-        ("functionContext", "'%stack.0'", "%stack.0", slots),
+    for (path, value, name, [named, other]) in [
+        ("frameInfo.savePoint", "'%bb.1'", "%bb.1", blocks),
+        ("frameInfo.savePoint", "[{ misspelt: '%bb.1' }]", "%bb.1", blocks),
+        ("frameInfo.restorePoint", "[{ point: '%bb.0' }, { point: '%bb.1' }]", "%bb.1", blocks),
+        ("frameInfo.stackProtector", "'%stack.0'", "%stack.0", slots),
+        ("frameInfo.functionContext", "'%stack.0'", "%stack.0", slots),
+        ("machineFunctionInfo.scavengeFI", "'%stack.0'", "%stack.0", slots),
     ] {
-        let entry = format!("{key}: {value}");
+        let entry = format!("{}: {value}", path.replace('.', ":\n  "));
         let error = run(named, &entry).unwrap_err();
-        assert!(error.message().contains(&format!("`frameInfo.{key}` names the removed {name}")), "{error}");
+        assert!(error.message().contains(&format!("`{path}` names the removed {name}")), "{error}");
         assert!(run(other, &entry).is_ok(), "{entry}");
     }
 }
