@@ -3,6 +3,7 @@
 mod compiled;
 mod edits;
 mod errors;
+mod exported;
 mod facts;
 mod intervals;
 mod manual;
