@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::syntax::{self, ast};
 use crate::diagnostic::{Diagnostic, Source};
@@ -19,10 +19,13 @@ type FxIndexSet = indexmap::IndexSet<usize, rustc_hash::FxBuildHasher>;
 /// A parsed rule file.
 pub struct RuleFile {
     pub source: Arc<Source>,
-    pub syntax: ast::File,
+    /// That of a twin is decoded when it is first asked for. A pass that the build has compiled needs few.
+    syntax: OnceLock<ast::File>,
     /// The number of the shipped file that has the same text.
     pub twin: Option<usize>,
     origin: Origin,
+    /// Among the files of its pass.
+    number: usize,
 }
 
 #[derive(Clone, PartialEq)]
@@ -82,9 +85,31 @@ impl RuleFile {
         Self::new(name.to_owned(), text, Origin::Memory, 0)
     }
 
+    pub fn syntax(&self) -> &ast::File {
+        self.syntax.get_or_init(|| syntax::decode(self.encoded(), self.number))
+    }
+
+    /// The paths that it imports for a target of this family.
+    fn imports(&self, family: &str) -> Vec<ast::Name> {
+        let wanted = |imports: &[ast::Import]| {
+            let applies = |it: &&ast::Import| {
+                it.families.is_empty() || it.families.iter().any(|name| name.text == family)
+            };
+            imports.iter().filter(applies).map(|import| import.path.clone()).collect()
+        };
+        match self.syntax.get() {
+            Some(file) => wanted(&file.imports),
+            None => wanted(&syntax::decode_imports(self.encoded(), self.number)),
+        }
+    }
+
+    fn encoded(&self) -> &'static [u8] {
+        shipped_files()[self.twin.expect("any other file has been parsed")].2
+    }
+
     /// The target families that its pass is limited to; none if it serves them all.
     pub fn families(&self) -> &[ast::Name] {
-        self.syntax.passes.first().map_or(&[], |pass| &pass.families)
+        self.syntax().passes.first().map_or(&[], |pass| &pass.families)
     }
 
     pub fn serves(&self, family: &str) -> bool {
@@ -121,11 +146,12 @@ impl RuleFile {
         // Parsing takes longer than most passes, so it is spared wherever a text is still the shipped one.
         let twin = shipped_files().iter().position(|file| file.1 == text && !file.2.is_empty());
         let syntax = match twin {
-            Some(twin) => syntax::decode(shipped_files()[twin].2, number),
+            Some(_) => OnceLock::new(),
             None => super::with_stack_for_trees(|| syntax::parse(text, number))
-                .map_err(|fault| diagnostic(fault, &source))?,
+                .map_err(|fault| diagnostic(fault, &source))?
+                .into(),
         };
-        Ok(Self { syntax, source, twin, origin })
+        Ok(Self { syntax, source, twin, origin, number })
     }
 
     /// Looks beside this file, and then among the shipped ones.
@@ -153,12 +179,7 @@ impl<'r> Files<'r> {
     pub fn gather(root: &'r RuleFile, family: &str) -> Result<Self, Diagnostic> {
         let mut files = Self { root, imported: Vec::new(), imports: Vec::new(), visible: Vec::new() };
         while files.imports.len() <= files.imported.len() {
-            let wanted: Vec<_> = (files.get(files.imports.len()).syntax.imports.iter())
-                .filter(|import| {
-                    import.families.is_empty() || import.families.iter().any(|name| name.text == family)
-                })
-                .map(|import| import.path.clone())
-                .collect();
+            let wanted = files.get(files.imports.len()).imports(family);
             let found = wanted.iter().map(|path| files.import(path)).collect::<Result<_, _>>()?;
             files.imports.push(found);
         }

@@ -60,7 +60,7 @@ fn find(files: &Files, target: &Target) -> Option<Program> {
 pub fn encode(root: &RuleFile, target: &Target) -> Option<Vec<u8>> {
     use super::compile::{compile, unit_count};
 
-    root.syntax.passes.first()?;
+    root.syntax().passes.first()?;
     let files = Files::gather(root, &target.info().family).ok()?;
     let program = check_files(&files, target, &[]).ok()?;
     let unit = |number| postcard::to_allocvec(&compile(&program, &Probes::default(), number)).ok();

@@ -78,7 +78,7 @@ impl Routine<'_> {
 
 impl<'a> Checker<'a> {
     pub(super) fn declare_all(&mut self) {
-        let files: Vec<&'a ast::File> = self.files.iter().map(|file| &file.syntax).collect();
+        let files: Vec<&'a ast::File> = self.files.iter().map(|file| file.syntax()).collect();
         let records: Vec<_> = files.iter().flat_map(|file| &file.records).collect();
         for (number, record) in records.iter().enumerate() {
             self.declare_type(&record.name, Kind::Record(number, record.name.text.as_str().into()));

@@ -86,7 +86,7 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn check_family(&self) -> Checked<()> {
         let (root, info) = (self.files.get(0), self.target.info());
-        if let Some(second) = root.syntax.passes.get(1) {
+        if let Some(second) = root.syntax().passes.get(1) {
             return Err(self.error(second.name.span, "a file holds one pass"));
         }
         match root.families() {
@@ -102,7 +102,7 @@ impl Checker<'_> {
     fn program(&mut self, settings: &[(String, String)]) -> Program {
         let (mut routines, definitions, reads): (Vec<_>, Vec<_>, Vec<_>) =
             (0..self.declared.routines.len()).map(|index| self.routine(index)).collect();
-        let pass = self.files.get(0).syntax.passes.first();
+        let pass = self.files.get(0).syntax().passes.first();
         let strategy = pass.map(|pass| self.strategy(pass));
         self.roots.append(&mut self.scope.reads.calls);
         let reads = scope::close_over_calls(reads);
@@ -177,11 +177,22 @@ impl Checker<'_> {
         let reads = std::mem::take(&mut self.scope.reads);
         let calls = reads.calls.clone();
         let bulky_parameters = parameters.iter().map(|ty| self.is_bulky(ty)).collect();
+        let is_guarded = kind == RoutineKind::Rule && parameters.first().is_some_and(may_be_removed);
         let size = self.scope.size;
         let routine = Routine { name, span, kind, debug, may_recur: false, opcodes };
         (
             routine,
-            Definition { cached, bulky_parameters, size, conditions, outline, variables, calls, body },
+            Definition {
+                cached,
+                bulky_parameters,
+                is_guarded,
+                size,
+                conditions,
+                outline,
+                variables,
+                calls,
+                body,
+            },
             reads,
         )
     }
@@ -280,4 +291,11 @@ fn advise_on_types<'t>(error: Diagnostic, types: impl IntoIterator<Item = &'t Ty
         _ => None,
     });
     advice.into_iter().fold(error, Diagnostic::help)
+}
+
+fn may_be_removed(ty: &Type) -> bool {
+    match ty.kind {
+        Kind::Optional => ty.parts.iter().any(may_be_removed),
+        _ => matches!(ty.kind, Kind::Instr | Kind::Block | Kind::Variable(_)),
+    }
 }

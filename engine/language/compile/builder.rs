@@ -4,7 +4,7 @@ use super::super::program::{Header, Trees};
 use super::super::syntax::ast::Span;
 use super::super::value::{Tag, Value};
 use super::unpack::Unpacking;
-use super::{Action, DISCARD, Label, NOWHERE, Op, OpSpan, Probes, Register, Site, Unit, release};
+use super::{Action, DISCARD, Label, NOWHERE, Op, OpSpans, Probes, Register, Site, Unit, release};
 
 pub struct Builder<'p> {
     pub program: &'p Header,
@@ -23,7 +23,7 @@ pub struct Builder<'p> {
     pub here: Label,
     pub unpackings: Vec<Unpacking>,
     ops: Vec<Op>,
-    spans: Vec<OpSpan>,
+    spans: OpSpans,
     labels: Vec<Leads>,
     literals: Vec<Value>,
 }
@@ -117,7 +117,7 @@ impl<'p> Builder<'p> {
             depth: 0,
             here: 0,
             ops: Vec::with_capacity(64),
-            spans: Vec::with_capacity(64),
+            spans: OpSpans::default(),
             labels: Vec::with_capacity(256),
             literals: Vec::new(),
         };
@@ -196,7 +196,7 @@ impl<'p> Builder<'p> {
         self.here = self.label();
         let next = if action.has_successor() { self.here } else { NOWHERE };
         self.ops.push(Op::new(action, Site::new(inputs, dest, next, owned)));
-        self.spans.push(OpSpan(span));
+        self.spans.push(span);
     }
 
     /// An operation whose result, if `is_bulky`, may hold a collection that an input holds.
@@ -227,7 +227,6 @@ impl<'p> Builder<'p> {
             (site.next, site.otherwise) = (resolve(labels, site.next), resolve(labels, site.otherwise));
         }
         let entry = release::add_releases(&mut self.ops, &self.cells, &parameters, resolve(labels, 0));
-        self.spans.resize(self.ops.len(), OpSpan::default());
         return_directly(&mut self.ops);
 
         // A bulky value has a register to itself, so that letting go of it harms no other.
@@ -257,7 +256,7 @@ fn return_directly(ops: &mut [Op]) {
         if let Some(Op { action: Action::Return, site: last, .. }) = ops.get(site.next as usize)
             && (last.inputs[0], last.owned, site.otherwise) == (site.out, 1, NOWHERE)
         {
-            ops[at] = Op::new(Action::Return, Site::new(&site.inputs, Dest::DROP, NOWHERE, site.owned));
+            ops[at] = Op::new(Action::Return, Site::new(&*site.inputs, Dest::DROP, NOWHERE, site.owned));
         }
     }
 }

@@ -15,16 +15,17 @@ mod unit;
 mod unpack;
 
 use super::program::{Code, Program};
+use super::syntax::ast::Span;
 use super::value::Value;
 use builder::Builder;
 pub use op::{Action, Callee, DISCARD, Label, Miss, NOWHERE, Op, Outline, Register, Site, put};
-pub use unit::{OpSpan, Unit};
+pub use unit::{OpSpans, Unit};
 
 /// What has been compiled of a pass.
 pub struct Compiled<'p> {
     pub ops: Vec<Op>,
-    /// The place in the rules of each operation.
-    pub spans: Vec<OpSpan>,
+    /// For each unit that has been loaded, its first operation and where its operations are in the rules.
+    spans: Vec<(Label, OpSpans)>,
     /// One for each routine, then one for each global, then the pass itself.
     pub units: Vec<Option<Loaded>>,
     program: &'p Program,
@@ -51,8 +52,8 @@ impl<'p> Compiled<'p> {
     pub fn new(program: &'p Program, probes: Probes) -> (Self, Vec<Value>) {
         let units = (0..unit_count(program)).map(|_| None).collect();
         // Growing would copy them, and leave a hole in the heap.
-        let size = (16 * program.routines.len()).min(1 << 15);
-        let (ops, spans) = (Vec::with_capacity(size), Vec::with_capacity(size));
+        let size = (24 * program.routines.len()).min(1 << 15);
+        let (ops, spans) = (Vec::with_capacity(size), Vec::new());
         (Self { ops, spans, units, program, probes }, vec![Value::NONE; 1 + program.globals.len()])
     }
 
@@ -76,12 +77,18 @@ impl<'p> Compiled<'p> {
             }
             unit.parameters.iter_mut().for_each(relocate);
             self.ops.append(&mut unit.ops);
-            self.spans.append(&mut unit.spans);
+            self.spans.push((first_op, unit.spans));
             registers.append(&mut unit.literals);
             let frame = [0, unit.frame_size].map(|offset| registers.len() as Register + offset);
             registers.resize(frame[1] as usize, Value::NONE);
             Loaded { entry: first_op + unit.entry, parameters: unit.parameters, frame }
         })
+    }
+
+    /// The place in the rules of an operation.
+    pub fn span(&self, at: Label) -> Span {
+        let unit = self.spans.iter().rfind(|(first_op, _)| *first_op <= at);
+        unit.and_then(|(first_op, spans)| spans.get(at - first_op)).unwrap_or_default()
     }
 
     /// Makes a call enter its unit.

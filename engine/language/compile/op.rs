@@ -35,11 +35,9 @@ pub struct Op {
 }
 
 /// Where an operation finds its inputs, and where its result and control go.
-#[derive(Serialize, Deserialize)]
 pub struct Site {
     pub inputs: Box<[Register]>,
     /// The first of those, which most operations then read without following a pointer.
-    #[serde(skip)]
     pub leading: [Register; LEADING],
     pub out: Register,
     pub next: Label,
@@ -225,7 +223,7 @@ impl Action {
 
 impl Site {
     pub fn new(
-        inputs: &[Register],
+        inputs: impl Into<Box<[Register]>>,
         Dest { out, fails_on, otherwise }: Dest,
         next: Label,
         owned: u32,

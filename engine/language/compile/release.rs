@@ -86,7 +86,7 @@ fn exits(site: &Site) -> impl Iterator<Item = Edge> {
 
 fn release(registers: &[Register], next: Label) -> Op {
     match *registers {
-        [only] => Op::new(Action::Clear, Site::new(&[], Dest::to(only), next, 0)),
+        [only] => Op::new(Action::Clear, Site::new([], Dest::to(only), next, 0)),
         _ => Op::new(Action::Release, Site::new(registers, Dest::DROP, next, 0)),
     }
 }

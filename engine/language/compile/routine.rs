@@ -107,15 +107,14 @@ impl<'p> Builder<'p> {
         }
         self.writes += usize::from(routine.kind != RoutineKind::Fn);
         let (unfit, end) = (self.label(), self.label());
-        let is_guarded = routine.is_rule() && !arguments.is_empty();
-        if is_guarded {
+        if definition.is_guarded {
             self.emit(Action::MayFire(index as u32), &arguments[..1], Dest::test(unfit), span);
         }
         if is_bulky && dest.out != DISCARD {
             self.cell(dest.out).is_bulky = true;
         }
         self.emit(Action::Call(index as u32), arguments, dest, span);
-        if is_guarded {
+        if definition.is_guarded {
             self.jump(end);
             self.place(unfit);
             self.constant(false.into(), dest);

@@ -157,11 +157,7 @@ impl<'p> Runner<'p> {
                 Pause::Unlinked => compiled.link(at, registers),
                 Pause::Failed(error) => {
                     let names_input = error.location().is_some();
-                    let error = program.point(
-                        error,
-                        compiled.spans.get(at as usize).copied().unwrap_or_default().0,
-                        "",
-                    );
+                    let error = program.point(error, compiled.span(at), "");
                     let subject = machine.subject(registers);
                     break Some(if names_input { error } else { machine.point_at(error, &subject) });
                 }

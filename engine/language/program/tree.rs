@@ -24,6 +24,8 @@ pub struct Definition {
     pub cached: bool,
     /// For each parameter, whether it is bulky.
     pub bulky_parameters: Vec<bool>,
+    /// Whether it is a rule whose first argument may be an instruction or a block, which an edit can remove.
+    pub is_guarded: bool,
     /// How many expressions it has.
     pub size: usize,
     /// What must hold for a rule to fire.

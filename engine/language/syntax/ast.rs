@@ -35,6 +35,7 @@ pub struct Name {
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(bound(deserialize = "'de: 'static"))]
 pub struct File {
+    /// First, so that they can be decoded without the rest.
     pub imports: Vec<Import>,
     pub passes: Vec<Pass>,
     pub records: Vec<Record>,

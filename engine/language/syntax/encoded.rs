@@ -9,7 +9,7 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
-use super::ast::{Code, File, Span, Word};
+use super::ast::{Code, File, Import, Span, Word};
 
 thread_local! {
     static DECODING: Cell<Context> = const { Cell::new(Context { file: 0, words: "" }) };
@@ -46,6 +46,15 @@ pub fn encode(file: &File) -> postcard::Result<Vec<u8>> {
 
 /// Its spans will carry the number `file`.
 pub fn decode(bytes: &'static [u8], file: usize) -> File {
+    decode_start(bytes, file)
+}
+
+/// The same for its imports alone, which come first.
+pub fn decode_imports(bytes: &'static [u8], file: usize) -> Vec<Import> {
+    decode_start(bytes, file)
+}
+
+fn decode_start<T: Deserialize<'static>>(bytes: &'static [u8], file: usize) -> T {
     let (words, tree) = postcard::take_from_bytes(bytes).expect("the build encoded the words");
     decoded(tree, Context { file, words })
 }

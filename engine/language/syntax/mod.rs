@@ -22,7 +22,7 @@ use crate::limits::{RULE_BYTES, RULE_NESTING};
 use ast::{Name, Span};
 #[cfg(not(embedded))]
 pub use encoded::encode;
-pub use encoded::{decode, with_file};
+pub use encoded::{decode, decode_imports, with_file};
 
 /// The version of the language that this engine reads.
 pub const VERSION: u32 = 1;

@@ -98,3 +98,12 @@ fn every_empty_list_is_the_same_value() {
     let facts = "(emptied == [], len(set([emptied, [], skip(grown, 1)])), emptied < grown, [] + grown, [n for n in 0..0])";
     check("", lists, facts, "[true, 1, true, [1], []]");
 }
+
+#[test]
+fn a_rule_does_not_fire_on_what_has_gone_even_if_that_is_optional() {
+    let rules = "rule plain(i: instr) { do return }\nrule optional(i: instr?) { do return }\n\
+        rule of_block(b: block?) { do return }\nrule wrapped(some_of: [instr]) { do return }";
+    let edits = "let (i, b) = (instructions()[1], new_block(blocks()[0]))\nerase(i)\nremove_block(b)";
+    let calls = "(plain(i), optional(i), of_block(b), optional(none), wrapped([i]))";
+    check(rules, edits, calls, "[false, false, false, true, true]");
+}

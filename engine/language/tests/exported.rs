@@ -55,7 +55,7 @@ fn declarations_of_the_shipped_files() {
     for (name, _) in shipped_rules() {
         text += &format!("{name}\n");
         let file = RuleFile::open(name.as_ref()).unwrap();
-        declarations(&file.syntax).iter().for_each(|line| text += &format!("  {}\n", line.trim_end()));
+        declarations(file.syntax()).iter().for_each(|line| text += &format!("  {}\n", line.trim_end()));
     }
     insta::with_settings!({ snapshot_path => ".", prepend_module_to_snapshot => false }, {
         insta::assert_snapshot!("exported", text);

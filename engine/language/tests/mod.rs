@@ -20,7 +20,7 @@ use crate::target::Target;
 pub fn for_each_shipped_pass(mut visit: impl FnMut(&str, &RuleFile, &Target)) {
     for (name, _) in shipped_rules() {
         let file = RuleFile::open(name.as_ref()).unwrap_or_else(|error| panic!("{error}"));
-        let serves = |family: &str| !file.syntax.passes.is_empty() && file.serves(family);
+        let serves = |family: &str| !file.syntax().passes.is_empty() && file.serves(family);
         for info in Target::shipped_infos().iter().filter(|info| serves(&info.family)) {
             visit(name, &file, &Target::shipped(&info.name).unwrap());
         }
