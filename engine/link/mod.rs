@@ -6,7 +6,7 @@
 //! `layout.ld` keeps the code that most runs execute together. At a page fault Linux maps sixteen pages of the program,
 //! and a short run would otherwise spend a tenth of its time on mapping and unmapping those.
 //!
-//! Linux caches a file that was written through a mapping in single pages, and one that was written in one piece in
+//! Linux caches a binary that the linker filled through a mapping in single pages, and one that was written in one piece in
 //! large ones. A run from the first takes a twentieth longer, so the linker is asked for the second.
 
 use std::path::Path;
@@ -53,7 +53,8 @@ pub fn prefer_static(out: &Path) -> io::Result<()> {
         "-static".into(),
         "-no-pie".into(),
         format!("-T{}", folder.join("layout.ld").display()),
-        "-Wl,--no-mmap-output-file".into(),
+        // Since LLD 21, this is the flag that maps memory and not the file. Before, it changes nothing.
+        "-Wl,--mmap-output-file".into(),
     ];
     fs::write(folder.join("probe.rs"), PROBE)?;
     // Not every linker knows the last two.
