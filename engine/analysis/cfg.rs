@@ -1,5 +1,7 @@
 //! The control-flow graph.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, EdgeFiltered, EdgeRef, Reversed};
@@ -41,6 +43,8 @@ impl Shape {
 
 #[derive(Debug)]
 pub struct Cfg {
+    /// No other graph of this process has the same.
+    pub(super) serial: u64,
     shape: Shape,
     /// A node's index is its block's number.
     graph: DiGraph<(), ()>,
@@ -50,6 +54,7 @@ pub struct Cfg {
 
 impl Cfg {
     pub(super) fn new(shape: Shape) -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(0);
         let limit = shape.blocks.last().map_or(0, |last| last.index() + 1);
         let graph = graph_of(limit, shape.edges.iter().copied());
         let mut reverse_postorder = Vec::with_capacity(limit);
@@ -63,7 +68,7 @@ impl Cfg {
         for (rank, block) in (0..).zip(&reverse_postorder) {
             ranks[block.index()] = Some(rank);
         }
-        Self { shape, graph, reverse_postorder, ranks }
+        Self { serial: MADE.fetch_add(1, Ordering::Relaxed), shape, graph, reverse_postorder, ranks }
     }
 
     /// The reachable blocks, from a search that takes successors in the order in which they are listed.

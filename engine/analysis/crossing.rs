@@ -1,7 +1,8 @@
 //! Which values of a register cross the bounds of which blocks.
 //!
 //! A search goes backwards from the reads that no definition in their block answers, and then the values that enter
-//! are named. Both see only an outline of the blocks, which the lanes of a register mostly share.
+//! are named. Both see only an outline of the blocks, which the lanes of a register mostly share, and so do
+//! the registers that have come from the PHIs of one block.
 
 use std::cell::Cell;
 
@@ -40,6 +41,8 @@ pub type Source = u32;
 
 #[derive(Default)]
 pub struct Crossing {
+    /// The graph that the rest is for, and whether shortcuts were taken.
+    solved_for: Option<(u64, bool)>,
     outline: Vec<Outline>,
     /// First the blocks of the outline; then those that the search passes through.
     visits: Vec<Visit>,
@@ -73,16 +76,13 @@ impl Visit {
 }
 
 impl Crossing {
-    /// Must be called before the paths change.
-    pub fn forget(&mut self) {
-        self.outline.clear();
-    }
-
-    /// The outline is in ascending order, and not empty. The same one as last time costs nothing.
+    /// The outline is in ascending order, and not empty. The same question as last time costs nothing.
     pub fn solve(&mut self, outline: impl Iterator<Item = Outline> + Clone, paths: Paths) {
-        if outline.clone().eq(self.outline.iter().copied()) {
+        let graph = Some((paths.cfg.serial, paths.shortcuts.is_some()));
+        if self.solved_for == graph && outline.clone().eq(self.outline.iter().copied()) {
             return;
         }
+        self.solved_for = None;
         self.outline.clear();
         self.outline.extend(outline);
         self.joins.clear();
@@ -96,6 +96,7 @@ impl Crossing {
             None => self.name_values(paths.cfg),
         }
         self.list_through();
+        self.solved_for = graph;
     }
 
     /// One for each block of the outline.

@@ -9,7 +9,7 @@ use super::{Analysed, Listing, Mention, phi_source};
 use crate::mir::{BlockId, Function, Reg, VReg};
 
 /// With no more than this many, each batch may as well go through every block.
-const MANY_BATCHES: u32 = if cfg!(test) { 0 } else { 16 };
+const MANY_BATCHES: u32 = if cfg!(test) { 0 } else { 64 };
 
 #[derive(Default)]
 pub struct Demand {

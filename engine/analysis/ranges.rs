@@ -27,7 +27,6 @@ pub fn interval(accesses: &Accesses, paths: Option<Paths>) -> Option<Interval> {
 }
 
 fn build(accesses: &Accesses, paths: Option<Paths>, builder: &mut Builder) -> Option<Interval> {
-    builder.crossing.forget();
     builder.clear();
     // An update reads what came before the instruction, even if another operand defines more.
     for same in accesses.list.chunk_by(|a, b| a.point == b.point) {
