@@ -189,7 +189,7 @@ impl Target {
                 self.indices_of(class).into_iter().filter_map(move |at| Some((at, self.compose(at, sub)?)))
             };
             let places_of_b: Vec<_> = places(b, sub_b).collect();
-            let mut best: Option<Join> = None;
+            let (mut narrower, mut best): (Vec<_>, _) = (self.classes().collect(), None);
             for (at_a, shared) in places(a, sub_a) {
                 for &(at_b, _) in places_of_b.iter().filter(|place| place.1 == shared) {
                     let holds_both = |&class: &Class| {
@@ -197,14 +197,13 @@ impl Target {
                             && self.projects(class, at_b, b)
                             && self.projects(class, at_a, a)
                     };
-                    let mut narrower =
-                        self.classes().filter(|&class| best.is_none_or(|best| bits(class) < bits(best.0)));
-                    let Some(class) = narrower.find(holds_both) else { continue };
+                    let Some(class) = narrower.iter().copied().find(holds_both) else { continue };
                     if bits(class) == bits(a) {
                         return Some((class, at_a, at_b));
                     }
                     if bits(class) > bits(a) {
                         best = Some((class, at_a, at_b));
+                        narrower.retain(|&other| bits(other) < bits(class));
                     }
                 }
             }
