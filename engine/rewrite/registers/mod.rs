@@ -10,7 +10,6 @@ mod tests;
 mod undef;
 
 pub(super) use debug::highest_number;
-use std::cell::LazyCell;
 use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -60,11 +59,7 @@ pub fn merge_registers(analysed: &mut Analysed, merges: &[Merge], erase: &[Instr
     }
     for (merge, plan) in merges.iter().zip(&plans) {
         function.vreg_mut(merge.into).class = Some(merge.class);
-        for &(at, operand) in &plan.operands {
-            if function.block_of(at.0).is_some() {
-                set_operand(function, at, operand);
-            }
-        }
+        plan.operands.iter().for_each(|&(at, operand)| set_operand(function, at, operand));
         for &(id, index) in &plan.undefined {
             function.edit(id, |instr| {
                 (instr.opcode, instr.spelling) = (Opcode::IMPLICIT_DEF, None);
@@ -107,6 +102,7 @@ pub fn split_register(analysed: &mut Analysed, reg: VReg, parts: &[Vec<Occurrenc
 /// What one merge will change, worked out while the members' intervals still stand.
 #[derive(Default)]
 struct Plan {
+    /// Those that will be left.
     operands: Vec<(Occurrence, RegOperand)>,
     /// Does some operand name a part of the merged register?
     has_parts: bool,
@@ -125,7 +121,8 @@ impl Plan {
         erased: &FxHashSet<InstrId>,
     ) -> Result<Self, String> {
         let (target, has_debug) = (analysed.target().clone(), analysed.function().may_have_debug());
-        let mut plan = Self { operands: Vec::with_capacity(4 * members.len()), ..Self::default() };
+        let mut plan = Self { operands: Vec::with_capacity(2 * members.len()), ..Self::default() };
+        let mut erased_defs = Vec::new();
         for &(reg, place) in members {
             for at in SmallVec::<[_; 8]>::from_slice(analysed.occurrences(reg)) {
                 let Some(old) = operand_at(analysed.function(), at) else { continue };
@@ -134,7 +131,12 @@ impl Plan {
                     format!("%{} cannot go to `{outer}`, which has no part `{inner}`", reg.index())
                 })?;
                 let flags = old.flags - RegFlags::KILLED - RegFlags::DEAD;
-                plan.operands.push((at, RegOperand { reg: Reg::Virt(merge.into), sub, flags, ..old }));
+                let new = RegOperand { reg: Reg::Virt(merge.into), sub, flags, ..old };
+                if !erased.contains(&at.0) {
+                    plan.operands.push((at, new));
+                } else if new.is_def() {
+                    erased_defs.push((at, new));
+                }
                 plan.has_parts |= sub != SubReg::NONE;
             }
             if has_debug {
@@ -143,11 +145,11 @@ impl Plan {
         }
 
         let mut sourceless = Vec::new();
-        for &(at, def) in plan.operands.iter().filter(|(at, it)| it.is_def() && erased.contains(&at.0)) {
+        for (at, def) in erased_defs {
             plan.numbered.extend(debug::numbered(analysed, at, def.sub));
             let mut operands = analysed.function().instr(at.0).registers();
             if !operands.any(|(_, it)| !it.is_def() && it.reads() && is_member(it.reg)) {
-                sourceless.push(at);
+                sourceless.push((at, def));
             }
         }
         if !plan.has_parts && sourceless.is_empty() {
@@ -156,9 +158,9 @@ impl Plan {
 
         let intervals: Vec<(Arc<Interval>, SubReg)> =
             members.iter().map(|&(reg, place)| (analysed.interval(reg).clone(), place)).collect();
-        let live = LazyCell::new(|| undef::any_live(&intervals));
-        for at in sourceless {
-            let point = analysed.point(at.0);
+        let points: Vec<_> = sourceless.iter().map(|(at, _)| analysed.point(at.0)).collect();
+        let live = undef::any_live(&intervals, &points);
+        for ((at, def), point) in sourceless.into_iter().zip(points) {
             if !live.at(point.dead()).is_empty() && live.at(point).is_empty() {
                 if analysed.function().instr(at.0).registers().any(|(_, operand)| operand.reads()) {
                     return Err(format!(
@@ -167,6 +169,7 @@ impl Plan {
                     ));
                 }
                 plan.undefined.push(at);
+                plan.operands.push((at, def));
             }
         }
         undef::set_flags(analysed, &intervals, members, &mut plan.operands);

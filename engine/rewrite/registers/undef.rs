@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{operand_at, set_operand};
@@ -13,10 +13,14 @@ use crate::target::{LaneMask, SubReg, Target};
 /// The interval of a member of a merge, and its place in the merged register.
 type Placed = (Arc<Interval>, SubReg);
 
-/// Where some member's main range is live.
-pub fn any_live(intervals: &[Placed]) -> Steps {
+/// Some lanes, from a point up to another.
+type Stretch = (Point, Point, LaneMask);
+
+/// Where some member's main range is live, at and just after the instructions with these points.
+pub fn any_live(intervals: &[Placed], points: &[Point]) -> Samples {
     let segments = intervals.iter().flat_map(|(interval, _)| &interval.main.segments);
-    Steps::new(segments.map(|segment| (segment.start, segment.end, LaneMask(1))))
+    let points = points.iter().flat_map(|&point| [point, point.dead()]);
+    Samples::new(points, segments.map(|segment| (segment.start, segment.end, LaneMask(1))))
 }
 
 /// Makes a partial definition `undef` exactly if nothing else of the merged register lives across it.
@@ -27,33 +31,37 @@ pub fn set_flags(
     operands: &mut [(Occurrence, RegOperand)],
 ) {
     let is_partial = |operand: &RegOperand| operand.is_def() && operand.sub != SubReg::NONE;
-    if !operands.iter().any(|(_, operand)| is_partial(operand)) {
+    let partial = operands.iter().filter(|(_, operand)| is_partial(operand));
+    let points: Vec<_> = partial.map(|(at, _)| analysed.point(at.0)).collect();
+    if points.is_empty() {
         return;
     }
+    let after = points.iter().map(|point| point.dead());
     let (live, written) = match analysed.target().tracks_lanes() {
-        true => (live_lanes(analysed.target(), intervals), written_lanes(analysed, operands)),
-        false => (carried(analysed, intervals, members), FxHashMap::default()),
+        true => {
+            (Samples::new(after, live_lanes(analysed.target(), intervals)), written_lanes(analysed, operands))
+        }
+        false => (Samples::new(after, carried(analysed, intervals, members)), FxHashMap::default()),
     };
-    for (at, def) in operands.iter_mut().filter(|(_, operand)| is_partial(operand)) {
-        let point = analysed.point(at.0);
+    for ((_, def), point) in operands.iter_mut().filter(|(_, operand)| is_partial(operand)).zip(points) {
         let across = live.at(point.dead()) & !written.get(&point).copied().unwrap_or_default();
         def.flags.set(RegFlags::UNDEF, across.is_empty());
     }
 }
 
 /// The liveness of all the members together, in the lanes of the merged register.
-fn live_lanes(target: &Target, intervals: &[Placed]) -> Steps {
-    Steps::new(intervals.iter().flat_map(|(interval, place)| {
+fn live_lanes(target: &Target, intervals: &[Placed]) -> impl Iterator<Item = Stretch> {
+    intervals.iter().flat_map(move |(interval, place)| {
         interval.parts().flat_map(move |(part, range)| {
             let part = placed_lanes(target, *place, part, interval.whole);
             range.segments.iter().map(move |segment| (segment.start, segment.end, part))
         })
-    }))
+    })
 }
 
-/// [`any_live`] without the instruction that starts a value afresh. On a target that does not track lanes, this
+/// The main ranges without the instruction that starts a value afresh. On a target that does not track lanes, this
 /// decides: its registers have bits that belong to no lane, such as the top half of a wide one.
-fn carried(analysed: &mut Analysed, intervals: &[Placed], members: &[(VReg, SubReg)]) -> Steps {
+fn carried(analysed: &mut Analysed, intervals: &[Placed], members: &[(VReg, SubReg)]) -> Vec<Stretch> {
     let mut carried = Vec::new();
     for ((interval, _), &(reg, _)) in intervals.iter().zip(members) {
         let mut updates = FxHashSet::default();
@@ -67,7 +75,7 @@ fn carried(analysed: &mut Analysed, intervals: &[Placed], members: &[(VReg, SubR
             carried.push((if is_fresh { Point(start.dead().0 + 1) } else { start }, end, LaneMask(1)));
         }
     }
-    Steps::new(carried.into_iter())
+    carried
 }
 
 /// Marks the uses that read no live lane and the partial definitions that keep none, now that copies
@@ -115,38 +123,49 @@ fn written_lanes(
     analysed: &mut Analysed,
     operands: &[(Occurrence, RegOperand)],
 ) -> FxHashMap<Point, LaneMask> {
-    let mut written = FxHashMap::<_, LaneMask>::default();
-    for (at, def) in operands.iter().filter(|(_, operand)| operand.is_def()) {
+    let defs = operands.iter().filter(|(_, operand)| operand.is_def());
+    let mut written = FxHashMap::<_, LaneMask>::with_capacity_and_hasher(defs.clone().count(), FxBuildHasher);
+    for (at, def) in defs {
         *written.entry(analysed.point(at.0)).or_default() |= analysed.target().subreg_lanes(def.sub);
     }
     written
 }
 
-/// The union of overlapping stretches of lanes: the points at which it changes, with what it becomes.
-pub struct Steps(Vec<(Point, LaneMask)>);
+/// The union of overlapping stretches, at a few points. Most stretches have none of those, and cost only a search.
+pub struct Samples(Vec<(Point, LaneMask)>);
 
-impl Steps {
-    fn new(stretches: impl Iterator<Item = (Point, Point, LaneMask)>) -> Self {
-        let mut events = Vec::with_capacity(2 * stretches.size_hint().0);
-        for (start, end, lanes) in stretches.filter(|(start, end, _)| start < end) {
-            events.push((start, 1, lanes));
-            events.push((end, -1, lanes));
+impl Samples {
+    fn new(points: impl Iterator<Item = Point>, stretches: impl IntoIterator<Item = Stretch>) -> Self {
+        let mut samples: Vec<_> = points.map(|point| (point, LaneMask::NONE)).collect();
+        if samples.is_empty() {
+            return Self(samples);
+        }
+        samples.sort_unstable();
+        let mut events = Vec::new();
+        for (start, end, lanes) in stretches {
+            let first = samples.partition_point(|it| it.0 < start);
+            if samples.get(first).is_some_and(|it| it.0 < end) {
+                events.extend([(first, 1, lanes), (samples.partition_point(|it| it.0 < end), -1, lanes)]);
+            }
         }
         events.sort_unstable_by_key(|event| event.0);
-        let (mut counts, mut live) = ([0; 64], 0);
-        let step = |(point, change, LaneMask(mut lanes)): (Point, i32, LaneMask)| {
-            while lanes != 0 {
-                let lane = lanes.trailing_zeros();
-                counts[lane as usize] += change;
-                live = live & !(1 << lane) | u64::from(counts[lane as usize] > 0) << lane;
-                lanes &= lanes - 1;
+        let (mut events, mut counts, mut live) = (events.into_iter().peekable(), [0; 64], 0);
+        for (index, sample) in samples.iter_mut().enumerate() {
+            while let Some((_, change, LaneMask(mut lanes))) = events.next_if(|event| event.0 == index) {
+                while lanes != 0 {
+                    let lane = lanes.trailing_zeros();
+                    counts[lane as usize] += change;
+                    live = live & !(1 << lane) | u64::from(counts[lane as usize] > 0) << lane;
+                    lanes &= lanes - 1;
+                }
             }
-            (point, LaneMask(live))
-        };
-        Self(events.into_iter().map(step).collect())
+            sample.1 = LaneMask(live);
+        }
+        Self(samples)
     }
 
+    /// The point must be one of those that were sampled.
     pub fn at(&self, point: Point) -> LaneMask {
-        self.0[..self.0.partition_point(|step| step.0 <= point)].last().map_or(LaneMask::NONE, |step| step.1)
+        self.0[self.0.partition_point(|sample| sample.0 < point)].1
     }
 }
