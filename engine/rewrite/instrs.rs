@@ -73,16 +73,20 @@ pub fn replace(analysed: &mut Analysed, old: InstrId, code: impl Iterator<Item =
         }
         let function = analysed.function_mut();
         pass_on_references(function, id, &new);
-        // What followed in its bundle now follows the new code, or starts the bundle.
-        if let Some(next) = function.next(id).filter(|&next| function.instr(next).is_bundled())
-            && new.is_empty()
-            && !function.instr(id).is_bundled()
-        {
-            function.edit(next, |instr| instr.flags.remove(InstrFlags::BUNDLED));
-        }
-        function.erase(id);
+        // What followed in its bundle now follows the new code, if there is any.
+        if new.is_empty() { take_out(function, id) } else { function.erase(id) }
     }
     new
+}
+
+/// Erases one instruction. If that started a bundle, the next member does now.
+pub(super) fn take_out(function: &mut Function, id: InstrId) {
+    if let Some(next) = function.next(id).filter(|&next| function.instr(next).is_bundled())
+        && !function.instr(id).is_bundled()
+    {
+        function.edit(next, |instr| instr.flags.remove(InstrFlags::BUNDLED));
+    }
+    function.erase(id);
 }
 
 pub fn move_run(analysed: &mut Analysed, run: &[InstrId], to: Place) -> Result<(), String> {

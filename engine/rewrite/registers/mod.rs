@@ -15,8 +15,9 @@ use std::sync::Arc;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::instrs::{Place, insert, take_out};
 use crate::analysis::{Analysed, Interval, Occurrence};
-use crate::mir::{Function, InstrId, Reg, RegFlags, RegOperand, VReg, VRegInfo};
+use crate::mir::{Function, Instr, InstrId, Memory, Operand, Reg, RegFlags, RegOperand, VReg, VRegInfo};
 use crate::target::{Class, Opcode, SubReg};
 
 pub struct Merge {
@@ -51,22 +52,18 @@ pub fn merge_registers(analysed: &mut Analysed, merges: &[Merge], erase: &[Instr
     let function = analysed.function_mut();
     let has_numbers = plans.iter().any(|plan| !plan.numbered.is_empty());
     let mut last_number = if has_numbers { debug::highest_number(function) } else { 0 };
-    let kept: FxHashSet<_> = plans.iter().flat_map(|plan| &plan.undefined).map(|at| at.0).collect();
+    let mut kept: Vec<_> = plans.iter().flat_map(|plan| &plan.undefined).copied().collect();
+    kept.sort_unstable();
     for &id in erase {
-        if !kept.contains(&id) && function.block_of(id).is_some() {
-            function.erase(id);
+        if kept.binary_search_by_key(&id, |at| at.0).is_err() && function.block_of(id).is_some() {
+            take_out(function, id);
         }
     }
     for (merge, plan) in merges.iter().zip(&plans) {
         function.vreg_mut(merge.into).class = Some(merge.class);
         plan.operands.iter().for_each(|&(at, operand)| set_operand(function, at, operand));
-        for &(id, index) in &plan.undefined {
-            function.edit(id, |instr| {
-                (instr.opcode, instr.spelling) = (Opcode::IMPLICIT_DEF, None);
-                instr.operands = [instr.operands[index as usize]].into_iter().collect();
-            });
-        }
     }
+    kept.chunk_by(|one, other| one.0 == other.0).for_each(|defs| leave_undefined(function, defs));
     for (merge, plan) in merges.iter().zip(plans) {
         if plan.has_parts {
             undef::mark_undefined(analysed, merge.into, None);
@@ -75,6 +72,21 @@ pub fn merge_registers(analysed: &mut Analysed, merges: &[Merge], erase: &[Instr
         debug::substitute_numbers(analysed, merge.into, plan.numbered, &mut last_number);
     }
     Ok(())
+}
+
+/// Makes an instruction into an `IMPLICIT_DEF` for each of these of its definitions.
+fn leave_undefined(function: &mut Function, defs: &[Occurrence]) {
+    let explicit = |&at: &Occurrence| {
+        let def = operand_at(function, at).expect("a definition is a register");
+        Operand::register(def.reg, def.sub, def.flags - RegFlags::IMPLICIT)
+    };
+    let (id, operands): (_, Vec<_>) = (defs[0].0, defs.iter().map(explicit).collect());
+    function.edit(id, |instr| {
+        (instr.opcode, instr.spelling) = (Opcode::IMPLICIT_DEF, None);
+        (instr.operands, instr.memory) = ([operands[0]].into_iter().collect(), Memory::new());
+    });
+    let others = operands[1..].iter().map(|&def| Instr::new(Opcode::IMPLICIT_DEF, [def]));
+    insert(function, Place::After(id), others);
 }
 
 /// Gives each group of a register's operands a new register of the same class. Other operands stay.

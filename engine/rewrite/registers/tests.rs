@@ -72,6 +72,34 @@ fn a_copy_of_nothing_leaves_an_implicit_def() {
 }
 
 #[test]
+fn each_result_that_nothing_else_defines_gets_an_implicit_def() {
+    let mir =
+        "bb.0:\nundef %0.sub0:vreg_64 = KILL implicit-def %1:vgpr_32\nKILL implicit %0.sub0, implicit %1";
+    let analysed = &mut analysed("gfx908", mir);
+    let alone = |reg| {
+        let class = analysed.function().vreg(reg).class.unwrap();
+        Merge { into: reg, class, members: Vec::new() }
+    };
+    let (merges, erase) = ([VReg(1), VReg(0)].map(alone), instr(analysed, 0, 0));
+    merge_registers(analysed, &merges, &[erase]).unwrap();
+    check(
+        analysed,
+        "bb.0:
+           undef %0.sub0:vreg_64 = IMPLICIT_DEF
+           %1:vgpr_32 = IMPLICIT_DEF
+           KILL implicit %0.sub0, implicit %1",
+    );
+}
+
+#[test]
+fn the_rest_of_a_bundle_stays_apart_when_its_first_copy_goes() {
+    let mir = "bb.0:\n%0:gr32 = MOV32ri 1\n%1:gr32 = COPY %0 {\n%2:gr32 = COPY %0\n}\nRET64 implicit %1, implicit %2";
+    let analysed = &mut analysed("x86-64", mir);
+    merge(analysed, "gr32", &[(0, ""), (1, "")], &[1]).unwrap();
+    check(analysed, "bb.0:\n%0:gr32 = MOV32ri 1\n%2:gr32 = COPY %0\nRET64 implicit %0, implicit %2");
+}
+
+#[test]
 fn bits_without_a_lane_are_kept() {
     let mir = "bb.0:\n%0:gr64 = MOV64ri 1\n%1:gr32 = MOV32ri 2\n%0.sub_32bit = COPY %1\nRET64 implicit %0";
     let analysed = &mut analysed("x86-64", mir);
