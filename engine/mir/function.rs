@@ -108,7 +108,7 @@ impl Function {
         rest.map_or(Some(value), |rest| value.get(rest))
     }
 
-    pub fn set_property(&mut self, path: &str, value: Property) {
+    pub fn set_property(&mut self, path: &str, value: Property) -> Result<(), String> {
         self.note(Change::Properties);
         let (key, rest) = split_path(path);
         let index = self.settings.iter().position(|it| it.key() == key).unwrap_or_else(|| {
@@ -117,9 +117,10 @@ impl Function {
         });
         let old = Arc::make_mut(&mut self.settings[index]).value_mut();
         match rest {
-            Some(rest) => old.set(rest, value),
+            Some(rest) => old.set(rest, value)?,
             None => *old = value,
         }
+        Ok(())
     }
 
     /// Makes room for more registers, and for the share that a pass may add.

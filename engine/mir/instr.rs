@@ -19,8 +19,7 @@ pub struct Instr {
     pub flags: InstrFlags,
     /// Numbered as in LLVM: the definitions before `=` come first.
     pub operands: Operands,
-    /// Each memory operand, with its brackets.
-    pub memory: SmallVec<[Text; 2]>,
+    pub memory: Memory,
     /// What follows `debug-location`.
     pub location: Option<Text>,
     /// `debug-instr-number`
@@ -29,6 +28,9 @@ pub struct Instr {
     /// The byte of the source at which it, or the instruction that it came from, starts.
     pub offset: Option<u32>,
 }
+
+/// Each memory operand, with its brackets.
+pub type Memory = SmallVec<[Text; 2]>;
 
 /// What few instructions have.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -41,12 +41,12 @@ use bytes::{
 pub use detect::detect_target;
 pub use frame::{JumpTable, Slot, StackObject};
 pub use function::{Change, Cursor, Function, Substitution, VRegInfo};
-pub use instr::{Instr, InstrFlags, InstrId, Operands};
+pub use instr::{Instr, InstrFlags, InstrId, Memory, Operands};
 pub use ir::IrFacts;
 pub use module::Module;
 pub use operand::{Immediate, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind, VReg};
 pub use parallel::{Jobs, Worker, for_each_function, for_each_function_with};
-pub use print::{Tracker, function_text, instr_text, operand_text, reg_text};
+pub use print::{Tracker, code_text, function_text, instr_text, operand_text, reg_text};
 pub use property::Property;
 pub use read::decode;
 #[cfg(embedded)]

@@ -24,20 +24,34 @@ impl Property {
         rest.map_or(Some(found), |rest| found.get(rest))
     }
 
-    /// Stores a value at a dotted path, and makes the maps on the way to it.
-    pub fn set(&mut self, path: &str, value: Self) {
-        let place = path.split('.').fold(self, |node, key| {
-            if !matches!(node, Self::Map(_)) {
-                *node = Self::Map(Vec::new());
+    /// Stores a value at a dotted path, and makes what is missing on the way to it. A list can grow by one item.
+    pub fn set(&mut self, path: &str, value: Self) -> Result<(), String> {
+        *path.split('.').try_fold(self, Self::part_mut)? = value;
+        Ok(())
+    }
+
+    fn part_mut(&mut self, key: &str) -> Result<&mut Self, String> {
+        match self {
+            Self::Map(entries) if !entries.is_empty() => {}
+            Self::List(items) if !items.is_empty() => {}
+            _ if key == "0" => *self = Self::List(Vec::new()),
+            _ => *self = Self::Map(Vec::new()),
+        }
+        match self {
+            Self::Map(entries) => {
+                let index = entries.iter().position(|(name, _)| name == key).unwrap_or_else(|| {
+                    entries.push((key.to_owned(), Self::Map(Vec::new())));
+                    entries.len() - 1
+                });
+                Ok(&mut entries[index].1)
             }
-            let Self::Map(entries) = node else { unreachable!("it has just become a map") };
-            let index = entries.iter().position(|(name, _)| name == key).unwrap_or_else(|| {
-                entries.push((key.to_owned(), Self::Map(Vec::new())));
-                entries.len() - 1
-            });
-            &mut entries[index].1
-        });
-        *place = value;
+            Self::List(items) => {
+                let (index, count) = (key.parse().unwrap_or(usize::MAX), items.len());
+                items.extend((index == count).then_some(Self::Map(Vec::new())));
+                items.get_mut(index).ok_or_else(|| format!("a list of {count} has no place `{key}`"))
+            }
+            Self::Scalar(_) => unreachable!("it has just become a list or a map"),
+        }
     }
 
     pub(super) fn each_scalar(&mut self, visit: &mut impl FnMut(&mut String)) {

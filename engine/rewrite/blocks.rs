@@ -8,7 +8,7 @@ use smallvec::smallvec;
 
 use super::Place;
 use crate::analysis::Analysed;
-use crate::mir::{Block, BlockId, Cursor, Edge, Function, Instr, InstrId, OperandValue, Probability};
+use crate::mir::{Block, BlockId, Cursor, Edge, Function, Instr, InstrId, OperandValue, Probability, Text};
 
 pub fn new_block(function: &mut Function, after: BlockId) -> BlockId {
     let id = BlockId(function.block_limit() as u32);
@@ -129,10 +129,11 @@ pub fn redirect(function: &mut Function, from: BlockId, old: BlockId, new: Block
     }
 }
 
-pub fn set_attribute(function: &mut Function, block: BlockId, name: &str, value: Option<&str>) {
+/// Puts these in the place of the attributes with that name.
+pub fn set_attribute(function: &mut Function, block: BlockId, name: &str, spelt: Vec<Text>) {
     let mut attributes = function.block(block).attributes.clone();
     attributes.retain(|&mut text| function.texts.get(text).split(' ').next() != Some(name));
-    attributes.extend(value.map(|value| function.texts.intern(format!("{name} {value}").trim_end())));
+    attributes.extend(spelt);
     *function.attributes_mut(block) = attributes;
 }
 

@@ -23,7 +23,7 @@ pub fn finish(analysed: &mut Analysed) -> Result<(), Dangling> {
         && function.vregs().len() > 0
         && code().flat_map(Instr::registers).any(|(_, it)| it.reg.as_virtual().is_some())
     {
-        function.set_property("noVRegs", Property::Scalar("false".to_owned()));
+        function.set_property("noVRegs", Property::Scalar("false".to_owned())).expect("it indexes no list");
     }
     derive_flags(analysed);
     Ok(())

@@ -97,7 +97,7 @@ impl Random {
                     ("frameInfo.isCalleeSavedInfoValid", "true"),
                     ("frameInfo.isCalleeSavedInfoValid", "false"),
                 ]);
-                function.set_property(path, Property::Scalar(value.to_owned()));
+                function.set_property(path, Property::Scalar(value.to_owned())).unwrap();
             }
             (15, ..) => {
                 let operand =

@@ -57,8 +57,11 @@ builtins! {
         }
     };
     /// Sets an attribute, with `""` for a bare mark, or with `none` removes it.
-    Edit "set_attribute(b: block, name: text, value: text?)" |m, b: BlockId, name: &str, value: Option<&str>|
-        rewrite::set_attribute(m.function_mut(), b, name, value);
+    Edit "set_attribute(b: block, name: text, value: text?)" |m, b: BlockId, name: &str, value: Option<&str>| {
+        let target = m.target;
+        let spelt = value.map(|value| m.function_mut().intern_attributes(&format!("{name} {value}"), target));
+        rewrite::set_attribute(m.function_mut(), b, name, spelt.transpose().map_err(Diagnostic::error)?.unwrap_or_default())
+    };
 
     /// Lists a physical register as live into a block.
     Edit "add_live_in(b: block, r: reg)" |m, b: BlockId, r: PhysReg| {

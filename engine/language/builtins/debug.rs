@@ -2,6 +2,7 @@
 
 use super::super::value::{OperandOf, Value, list};
 use super::argument::Standing;
+use crate::diagnostic::Diagnostic;
 use crate::mir::{BlockId, Function, InstrId, VReg};
 
 builtins! {
@@ -23,7 +24,8 @@ builtins! {
     ReadDebug "location(i: instr) -> text?" |m, i: InstrId| m.function().instr(i).location.map(|it| m.function().texts.get(it));
     /// Sets or removes it.
     EditDebug "set_location(i: instr, location: text?)" |m, i: Standing, location: Option<&str>| {
-        let location = location.map(|text| m.function_mut().texts.intern(text));
+        let target = m.target;
+        let location = location.map(|text| m.function_mut().intern_location(text, target)).transpose().map_err(Diagnostic::error)?;
         m.function_mut().edit(i.0, |instr| instr.location = location);
     };
     /// Makes debug references to the results of `old`, which may be erased, refer to the same registers in `new`.

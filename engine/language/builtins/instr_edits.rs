@@ -53,7 +53,7 @@ builtins! {
     };
     /// Sets an instruction's memory operands. With none, it may touch any memory.
     Edit "set_memory(i: instr, memory: [text])" |m, i: Editable, memory: &[Value]| {
-        let memory = memory.iter().map(|text| m.function_mut().texts.intern(text.text())).collect();
+        let memory = m.memory_operands(memory)?;
         m.function_mut().edit(i.0, |instr| instr.memory = memory);
     };
 

@@ -6,6 +6,9 @@ use crate::diagnostic::Diagnostic;
 use crate::limits::YAML_NESTING;
 use crate::mir::{OperandValue, Property, Slot, StackObject};
 
+/// The fields of a stack object are in a list in the map of the function.
+const FIELDS_DEPTH: usize = 2;
+
 builtins! {
     "Properties and stack objects"
 
@@ -33,10 +36,11 @@ builtins! {
         Some(Property::Map(entries)) => list(entries.iter().map(|(key, _)| format!("{path}.{key}"))),
         _ => Value::empty_list(),
     };
-    /// Stores a value at a path: a list as a list, a map as a map, anything else as MIR spells it.
+    /// Stores a value at a path: a list as a list, a map as a map, anything else as MIR spells it. The number just past
+    /// the end of a list adds an item.
     Edit "set_property(path: text, value: T)" |m, path: &str, value: &Value| {
-        let value = property(m, value, 0)?;
-        m.function_mut().set_property(path, value);
+        let (value, target) = (property(m, value, depth_of(path))?, m.target);
+        m.function_mut().set_any_property(path, value, target).map_err(Diagnostic::error)?
     };
 
     /// The stack objects: those under `stack:`, then the fixed ones, each by number.
@@ -70,8 +74,10 @@ builtins! {
     Edit "new_fixed_slot(fields: [text: T]) -> slot" |m, fields: &Value| new_slot(m, true, fields)?;
     /// Sets one of a stack object's fields.
     Edit "set_property(s: slot, key: text, value: T)" |m, s: Slot, key: &str, value: &Value| {
-        let value = property(m, value, 0)?;
-        m.function_mut().slot_mut(s).map_or_else(removed, Ok)?.fields.set(key, value);
+        let value = property(m, value, FIELDS_DEPTH + depth_of(key))?;
+        let fields = &mut m.function_mut().slot_mut(s).map_or_else(removed, Ok)?.fields;
+        fields.set(key, value).map_err(Diagnostic::error)?;
+        check_fields(fields)?
     };
     /// Removes a stack object. When the pass ends, no code may name it, and debug operands that do become `$noreg`.
     Edit "remove_slot(s: slot)" |m, s: Slot| m.function_mut().remove_slot(s).map_or_else(removed, |_| Ok(()))?;
@@ -82,12 +88,25 @@ fn removed<T>() -> Result<T, Diagnostic> {
 }
 
 fn new_slot(machine: &mut Machine, fixed: bool, fields: &Value) -> Result<Slot, Diagnostic> {
-    let fields = property(machine, fields, 0)?;
+    let fields = property(machine, fields, FIELDS_DEPTH)?;
+    check_fields(&fields)?;
     Ok(machine.function_mut().add_slot(fixed, StackObject { fields }))
 }
 
+fn check_fields(fields: &Property) -> Result<(), Diagnostic> {
+    match fields {
+        Property::Map(_) if fields.get("id").is_none() => Ok(()),
+        _ => fault("a field of a stack object needs a name, and that cannot be `id`"),
+    }
+}
+
+fn depth_of(path: &str) -> usize {
+    1 + path.bytes().filter(|&byte| byte == b'.').count()
+}
+
+/// `depth` is how many lists and maps are round it.
 fn property(machine: &Machine, value: &Value, depth: usize) -> Result<Property, Diagnostic> {
-    if depth > YAML_NESTING.get() {
+    if depth >= YAML_NESTING.get() {
         return Err(Diagnostic::error(format!("YAML may nest at most {} deep", YAML_NESTING.get()))
             .past(&YAML_NESTING));
     }

@@ -229,7 +229,7 @@ pub fn function_of(action: &Action, inputs: usize) -> Native {
         },
         Action::StartDraft(flags) => site.give(registers, template::start_draft(flags, site.input(registers, 0).get())),
         Action::AddOperand(flags) => machine.add_operand(flags, registers, site).map(|()| site.next)?,
-        Action::FinishDraft => (machine.finish_draft(registers, site), site.next).1,
+        Action::FinishDraft => (machine.finish_draft(registers, site)?, site.next).1,
         Action::Flatten => site.finish(registers, template::flatten(site.all(registers))?),
 
         Action::Call(_) => machine.stop(Pause::Unlinked),

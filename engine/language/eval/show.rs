@@ -42,7 +42,7 @@ impl Machine<'_> {
             Tag::SubReg if value.get::<SubReg>() == SubReg::NONE => "whole".to_owned(),
             Tag::SubReg => target.subreg_name(value.get()).to_owned(),
             Tag::Block => format!("%bb.{}", value.get::<BlockId>().0),
-            Tag::Instr => mir::instr_text(function, target, value.get()),
+            Tag::Instr => mir::code_text(function, target, value.get()),
             Tag::Slot => self.show_operand(&Operand::new(OperandValue::Slot(value.get()))),
             Tag::Point => format!("a point in %bb.{}", value.get::<Point>().block().0),
             Tag::Place => match value.get() {

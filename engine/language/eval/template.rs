@@ -6,7 +6,7 @@ use super::super::compile::Site;
 use super::super::value::{List, Object, OperandOf, Tag, Value, mistyped};
 use super::{Machine, operator};
 use crate::diagnostic::Diagnostic;
-use crate::mir::{Immediate, Instr, InstrFlags, Operand, OperandValue, RegFlags};
+use crate::mir::{Immediate, Instr, InstrFlags, Memory, Operand, OperandValue, RegFlags};
 use crate::rewrite;
 use crate::target::{Opcode, SubReg};
 
@@ -54,12 +54,20 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub(super) fn finish_draft(&mut self, registers: &mut [Value], site: &Site) {
+    pub(super) fn finish_draft(&mut self, registers: &mut [Value], site: &Site) -> Result<(), Diagnostic> {
         let mut texts = List::new();
         site.inputs[1..].iter().for_each(|&memory| gather(&registers[memory as usize], &mut texts));
         let instr = site.input_mut(registers, 0).draft_mut();
-        instr.memory = texts.iter().map(|text| self.function_mut().texts.intern(text.text())).collect();
+        if !texts.is_empty() {
+            instr.memory = self.memory_operands(&texts)?;
+        }
         rewrite::complete_operands(instr, self.target);
+        Ok(())
+    }
+
+    pub fn memory_operands(&mut self, texts: &[Value]) -> Result<Memory, Diagnostic> {
+        let target = self.target;
+        self.function_mut().intern_memory(texts.iter().map(Value::text), target).map_err(Diagnostic::error)
     }
 
     /// Gives a spliced operand the role of its place in the template. One of a list keeps the role that it had.
@@ -106,8 +114,7 @@ pub fn operand_from(machine: &mut Machine, value: &Value) -> Result<Operand, Dia
         }
         (_, Some(Object::Text(text))) => {
             let target = machine.target;
-            let operand = machine.function_mut().intern_operand(text, target);
-            return operand.map_err(|cause| Diagnostic::error(format!("`{text}` is no operand: {cause}")));
+            return machine.function_mut().intern_operand(text, target).map_err(Diagnostic::error);
         }
         _ => return Err(Diagnostic::error(format!("`{}` cannot be an operand", machine.show(value)))),
     }))

@@ -8,6 +8,7 @@ mod facts;
 mod intervals;
 mod manual;
 mod precompiled;
+mod spelt;
 mod values;
 
 use super::{RuleFile, Run, RunOptions, Runner, check, shipped_rules};
@@ -29,6 +30,10 @@ pub fn for_each_shipped_pass(mut visit: impl FnMut(&str, &RuleFile, &Target)) {
 
 /// Runs a rule file, given without its first line, and gives the body that results.
 fn apply(rules: &str, mir: &str) -> Result<(String, Run), Diagnostic> {
+    analysed_after(rules, mir).map(|(code, run)| (testing::body(code.function(), code.target()), run))
+}
+
+fn analysed_after(rules: &str, mir: &str) -> Result<(Analysed, Run), Diagnostic> {
     let (target, function) = testing::function("x86-64", mir);
     let file = RuleFile::parse("test.rules", &format!("language 1\n{rules}"))?;
     let program = check(&file, &target, &[]).map_err(|mut errors| errors.remove(0))?;
@@ -37,7 +42,7 @@ fn apply(rules: &str, mir: &str) -> Result<(String, Run), Diagnostic> {
     let run = Runner::new(&program, options)
         .run(&mut code, &Source::new("test.mir", mir))
         .map_err(|it| it.diagnostic)?;
-    Ok((testing::body(code.function(), &target), run))
+    Ok((code, run))
 }
 
 /// A loop, with a branch round one of its blocks.

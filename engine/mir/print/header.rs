@@ -154,11 +154,12 @@ impl Printer<'_> {
             let blocks = Property::List(blocks.map(|block| scalar(format!("%bb.{}", block.0))).collect());
             Property::Map(vec![("id".into(), scalar(table.id)), ("blocks".into(), blocks)])
         });
-        let mut all = property
-            .cloned()
-            .unwrap_or_else(|| Property::Map(vec![("kind".into(), scalar("block-address"))]));
-        all.set("entries", Property::List(entries.collect()));
-        print_entry(&mut self.out, 0, "jumpTable", &all);
+        let mut all = match property {
+            Some(Property::Map(others)) => others.clone(),
+            _ => vec![("kind".into(), scalar("block-address"))],
+        };
+        all.push(("entries".into(), Property::List(entries.collect())));
+        print_entry(&mut self.out, 0, "jumpTable", &Property::Map(all));
     }
 
     /// `llc` reads `bb` as a position in the layout, whatever the number of the block.

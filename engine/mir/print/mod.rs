@@ -31,6 +31,12 @@ pub fn instr_text(function: &Function, target: &Target, id: InstrId) -> String {
     text(function, target, |printer| printer.instr(function.instr(id)))
 }
 
+/// The same without its source location and its number, which `-g` would change.
+pub fn code_text(function: &Function, target: &Target, id: InstrId) -> String {
+    let instr = Instr { location: None, debug_number: None, ..function.instr(id).clone() };
+    text(function, target, |printer| printer.instr(&instr))
+}
+
 /// A register's name with its sigil.
 pub fn reg_text(function: &Function, target: &Target, reg: Reg) -> String {
     text(function, target, |printer| printer.register_name(reg))

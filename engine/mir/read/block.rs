@@ -8,7 +8,7 @@ use super::Parser;
 use crate::limits::BLOCK_NUMBER;
 use crate::mir::fault::{Fault, Parsed};
 use crate::mir::successors::{UNKNOWN_WEIGHT, guess, normalise};
-use crate::mir::{Block, BlockId, Edge, Instr, InstrFlags, LiveIn, Probability, is_identifier_byte};
+use crate::mir::{Block, BlockId, Edge, Instr, InstrFlags, LiveIn, Probability, Text, is_identifier_byte};
 use crate::target::{LaneMask, Opcode};
 
 /// `llc` scales the weights anew after each `successors:` line. Past this many, that would take too long.
@@ -52,17 +52,20 @@ impl Parser<'_> {
             self.block_name(&mut block);
         }
         if self.eat_mark("(") {
-            loop {
-                block.attributes.push(self.opaque()?);
-                if !self.eat_mark(",") {
-                    break;
-                }
-            }
+            block.attributes.extend(self.block_attributes()?);
             self.expect(")")?;
         }
         self.expect(":")?;
         self.function.add_block(id, block, self.function.last_block());
         Ok(id)
+    }
+
+    pub(super) fn block_attributes(&mut self) -> Parsed<Vec<Text>> {
+        let mut attributes = vec![self.opaque()?];
+        while self.eat_mark(",") {
+            attributes.push(self.opaque()?);
+        }
+        Ok(attributes)
     }
 
     /// `llc` writes any name bare, though it cannot read one such as `a, b`. That becomes an attribute.

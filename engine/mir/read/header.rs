@@ -19,7 +19,7 @@ use crate::target::OpcodeFlags;
 
 const UNKNOWN_KEYS_SHOWN: usize = 20;
 /// The keys whose content is not held as a property.
-const FIELDS: [&str; 8] = [
+pub(super) const FIELDS: [&str; 8] = [
     "name",
     "registers",
     "fixedStack",
@@ -29,6 +29,7 @@ const FIELDS: [&str; 8] = [
     "debugValueSubstitutions",
     "body",
 ];
+pub(super) const REGISTER_LISTS: [&str; 2] = ["liveins", "calleeSavedRegisters"];
 
 impl Parser<'_> {
     /// Reads what the body may refer to, and returns warnings.
@@ -46,12 +47,7 @@ impl Parser<'_> {
                 "registers" => node.items()?.iter().try_for_each(|item| self.listed_register(item))?,
                 "fixedStack" | "stack" => self.stack_objects(node, key == "fixedStack")?,
                 "debugValueSubstitutions" => self.substitutions(node)?,
-                "liveins" => {
-                    node.items()?.iter().try_for_each(|item| self.check_register(item.required("reg")?))?
-                }
-                "calleeSavedRegisters" => {
-                    node.items()?.iter().try_for_each(|item| self.check_register(item))?
-                }
+                _ if REGISTER_LISTS.contains(&key) => self.check_registers(key, node)?,
                 "jumpTable" => self.jump_tables(node)?,
                 _ if KEYS.contains(&key) => lines = lines_to_share(root, index, source),
                 _ if warnings.len() == UNKNOWN_KEYS_SHOWN => {}
@@ -268,8 +264,13 @@ impl Parser<'_> {
         }
     }
 
-    fn check_register(&mut self, node: &Node) -> Parsed<()> {
-        self.physical(node.scalar()?.trim_start_matches(['$', '%']), node.span.clone()).map(drop)
+    /// For one of [`REGISTER_LISTS`].
+    pub(super) fn check_registers(&mut self, key: &str, list: &Node) -> Parsed<()> {
+        for item in list.items()? {
+            let node = if key == "liveins" { item.required("reg")? } else { item };
+            self.physical(node.scalar()?.trim_start_matches(['$', '%']), node.span.clone())?;
+        }
+        Ok(())
     }
 
     /// Passes see `$name` in the YAML of any file.

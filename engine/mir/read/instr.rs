@@ -3,7 +3,7 @@
 use super::Parser;
 use super::register::register_flag;
 use crate::mir::fault::Parsed;
-use crate::mir::{Immediate, Instr, InstrFlags, Operand, OperandValue, RegFlags};
+use crate::mir::{Immediate, Instr, InstrFlags, Operand, OperandValue, RegFlags, Text};
 use crate::target::{OlderOpcode, Opcode, OpcodeDesc, OpcodeFlags, SubReg};
 
 /// How many opcodes the parser remembers as needing no [`Parser::settle`].
@@ -121,11 +121,7 @@ impl<'a> Parser<'a> {
             return Ok(false);
         }
         if self.eat("debug-location") {
-            self.skip_blanks();
-            if !matches!(self.peek(), b'!' | b'<') {
-                return Err(self.expected("metadata, such as `!7`"));
-            }
-            instr.location = Some(self.metadata()?);
+            instr.location = Some(self.location()?);
         } else if self.eat("debug-instr-number") {
             self.skip_blanks();
             instr.debug_number = Some(self.number(u32::MAX, "instruction numbers")?);
@@ -135,6 +131,14 @@ impl<'a> Parser<'a> {
             return Ok(false);
         }
         Ok(true)
+    }
+
+    pub(super) fn location(&mut self) -> Parsed<Text> {
+        self.skip_blanks();
+        if !matches!(self.peek(), b'!' | b'<') {
+            return Err(self.expected("metadata, such as `!7`"));
+        }
+        self.metadata()
     }
 
     /// Keeps the comment that explains a flag word of inline assembly.
@@ -148,7 +152,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn memory_operands(&mut self, instr: &mut Instr) -> Parsed<()> {
+    pub(super) fn memory_operands(&mut self, instr: &mut Instr) -> Parsed<()> {
         loop {
             let start = self.at;
             let text = self.opaque_text()?;

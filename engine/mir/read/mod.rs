@@ -13,6 +13,7 @@ mod operand;
 mod parts;
 mod quick;
 mod register;
+mod spelt;
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -28,7 +29,7 @@ pub use parts::{Parts, cannot_read, check_size};
 use super::dialect::Dialect;
 use super::fault::{Fault, Parsed};
 use super::yaml::{self, Node, Value};
-use super::{BlockId, Function, Module, Operand};
+use super::{BlockId, Function, Module};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::target::{Opcode, Target};
 
@@ -77,16 +78,6 @@ pub fn function(
     function.written.dialect = if parser.met_older { inferred()? } else { dialect };
     warnings.extend(doubts.into_iter().map(|fault| fault.in_source(source)));
     Ok(function)
-}
-
-impl Function {
-    /// Makes any operand but a register from today's spelling of it.
-    pub fn intern_operand(&mut self, text: &str, target: &Target) -> Result<Operand, String> {
-        let dialect = Dialect::default();
-        let mut parser = Parser::new(self, target, &dialect);
-        parser.text = text.trim();
-        parser.lone_operand().map_err(|fault| fault.diagnostic.message().to_owned())
-    }
 }
 
 struct Parser<'a> {

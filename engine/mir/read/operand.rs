@@ -73,7 +73,7 @@ impl<'a> Parser<'a> {
         Ok(Operand { value: self.operand_value()?, target_flags })
     }
 
-    /// The whole text as one operand that is not a register.
+    /// An operand that is not a register, outside any instruction.
     pub(super) fn lone_operand(&mut self) -> Parsed<Operand> {
         let start = self.at;
         let count = self.function.vregs().len();
@@ -85,10 +85,6 @@ impl<'a> Parser<'a> {
             operand.filter(|operand| operand.as_reg().is_none() && count == self.function.vregs().len());
         let operand =
             operand.ok_or_else(|| self.fault("expected an operand that is not a register", start))?;
-        self.skip_blanks();
-        if self.at < self.text.len() {
-            return Err(self.expected("the end of the operand"));
-        }
         self.check_forward_blocks().map(|()| operand)
     }
 

@@ -104,8 +104,8 @@ fn nothing_refers_to_what_was_removed() {
 #[test]
 fn new_keys_go_where_llc_puts_them() {
     let (target, mut function) = function(X86, FUNCTION);
-    function.set_property("frameInfo.stackSize", Property::Scalar("8".into()));
-    function.set_property("noPhis", Property::Scalar("true".into()));
+    function.set_property("frameInfo.stackSize", Property::Scalar("8".into())).unwrap();
+    function.set_property("noPhis", Property::Scalar("true".into())).unwrap();
     let fields = Property::Map(vec![("callee-saved-register".into(), Property::Scalar("$rbx".into()))]);
     function.stack.insert(Slot { fixed: true, id: 0 }, StackObject { fields });
     let text = printed(&function, &target);

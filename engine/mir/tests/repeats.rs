@@ -51,8 +51,8 @@ fn an_edit_of_a_shared_setting_stays_in_its_function() {
         (module(&(function("f") + &function("g"))).unwrap(), Target::shipped(X86).unwrap());
     let [mut f, g] = [0, 1].map(|index| module.function(index, &target, &mut Vec::new()).unwrap());
     assert!(std::ptr::eq(f.property("frameInfo").unwrap(), g.property("frameInfo").unwrap()));
-    f.set_property("frameInfo.stackSize", Property::Scalar("16".into()));
-    f.set_property("isSSA", Property::Scalar("false".into()));
+    f.set_property("frameInfo.stackSize", Property::Scalar("16".into())).unwrap();
+    f.set_property("isSSA", Property::Scalar("false".into())).unwrap();
     assert_has(&printed(&f, &target), "isSSA:           false\nframeInfo:\n  stackSize:       16\n");
     assert_has(&printed(&g, &target), "isSSA:           true\nframeInfo:\n  stackSize:       8\n");
 }
