@@ -184,7 +184,7 @@ impl<'a> Checks<'a> {
     }
 }
 
-fn without_debug(mut function: Function) -> Function {
+pub fn without_debug(mut function: Function) -> Function {
     let all: Vec<InstrId> = function.blocks().flat_map(|block| function.all_instrs(block)).collect();
     for id in all {
         match function.instr(id).is_debug() {

@@ -1,12 +1,15 @@
 //! What must hold for any bytes. Each property panics if it does not, and otherwise tells whether the input got past
 //! the first refusal. The targets in `engine/.fuzz` call them without end, and the tests for a few fixed seeds.
 
+mod arguments;
+mod calls;
 mod mutate;
 mod passes;
 #[cfg(test)]
 mod tests;
 mod texts;
 
+pub use calls::calls_survive;
 pub use mutate::mutate;
 pub use passes::{passes_keep_values, passes_survive};
 pub use texts::{mir_reads_back, rules_run, target_loads};

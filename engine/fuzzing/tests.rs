@@ -60,6 +60,30 @@ fn changed_targets() {
 }
 
 #[test]
+fn calls_on_generated_code() {
+    let mut finished = 0;
+    for seed in seeds(60) {
+        let mut random = Random::seeded(seed);
+        let bytes: Vec<_> = (0..999).map(|_| random.below(256) as u8).collect();
+        finished += u64::from(calls_survive(&bytes));
+    }
+    assert!(finished * 2 > seeds(60).end, "only {finished} passes finished");
+}
+
+/// These have what the generator lacks, such as bundles, jump tables and landing pads.
+#[test]
+fn calls_on_the_snapshots() {
+    let paths = files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("snapshots"), "mir");
+    let mut finished = 0;
+    for seed in seeds(200) {
+        let random = &mut Random::seeded(seed);
+        let Some((module, target)) = open(&std::fs::read(random.pick(&paths)).unwrap()) else { continue };
+        finished += u64::from(calls::calls_survive_on(calls::random_calls(random), &module, &target, random));
+    }
+    assert!(finished * 2 > seeds(200).end, "only {finished} passes finished");
+}
+
+#[test]
 fn generated_code_reaches_every_pass_on_every_target() {
     let mut reached = BTreeSet::new();
     let targets = Target::shipped_infos();

@@ -24,6 +24,11 @@ pub use files::{RuleFile, shipped_rules};
 pub use lint::lint;
 pub use precompiled::load;
 pub use program::{Program, Routine};
+#[cfg(any(test, feature = "internals"))]
+pub use {
+    builtins::{Builtin, Effect, all as builtins},
+    types::{Kind, Type},
+};
 
 /// Runs what recurses over a syntax tree, with stack for the deepest that the limits allow.
 fn with_stack_for_trees<T>(work: impl FnOnce() -> T) -> T {

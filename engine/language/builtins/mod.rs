@@ -164,7 +164,7 @@ impl<'de> Deserialize<'de> for &'static Builtin {
 }
 
 impl Effect {
-    const fn edits(self) -> bool {
+    pub const fn edits(self) -> bool {
         matches!(self, Self::Edit | Self::EditInstr | Self::EditDebug)
     }
 }
