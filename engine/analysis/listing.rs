@@ -56,22 +56,20 @@ impl Listing {
                     }
                 }
                 let end = mentions.len() as u32;
-                let flags = target.desc(instr.opcode).flags;
-                // Made where it is wanted, since copying it so soon would stall the processor.
-                let own = || Bundle {
+                let own = Bundle {
                     head: id,
                     mentions: start..end,
-                    flags,
+                    flags: target.desc(instr.opcode).flags,
                     is_single: true,
                     has_phi: instr.opcode.is_phi(),
                     has_mask,
                     has_physicals: physicals > 0,
                     has_virtuals: physicals < end - start,
                 };
-                has_virtuals |= physicals < end - start;
+                has_virtuals |= own.has_virtuals;
                 match bundles.len() {
-                    count if instr.is_bundled() && count > first => bundles[count - 1].absorb(own()),
-                    _ => bundles.push(own()),
+                    count if instr.is_bundled() && count > first => bundles[count - 1].absorb(own),
+                    _ => bundles.push(own),
                 }
             }
             blocks.push((block, first..bundles.len()));

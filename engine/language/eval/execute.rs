@@ -1,13 +1,13 @@
 //! What each operation does. It has a small function of its own, so the loop that runs them is a few instructions.
 
-use std::mem::{ManuallyDrop, forget, replace, take};
+use std::mem::{forget, replace, take};
 
 use super::super::builtins::Native;
 use super::super::compile::{Action, Label, NOWHERE, Op, Site};
 use super::super::facts::Converter;
 use super::super::program::Step;
 use super::super::syntax::ast::Operator;
-use super::super::value::{Frozen, List, Map, Object, Tag, Value, push};
+use super::super::value::{Frozen, List, Map, Object, Value, push};
 use super::sort::sort;
 use super::{Machine, operator, path, template};
 use crate::diagnostic::Diagnostic;
@@ -310,26 +310,16 @@ fn index(registers: &mut [Value], site: &Site) -> Flow {
     Ok(site.finish(registers, found))
 }
 
-/// Most fields replace a value that needs no letting go of, and then this makes no call.
 #[inline(always)]
-fn unpack(fields: u32, registers: &mut [Value], site: &Site) -> Label {
-    #[inline(never)]
-    fn with_release(fields: u32, registers: &mut [Value], site: &Site) -> Label {
-        site.inputs[1..].iter().for_each(|&register| registers[register as usize] = Value::NONE);
-        unpack(fields, registers, site)
-    }
-    let record = ManuallyDrop::new(take(site.input_mut(registers, 0)));
-    let (values, mut wanted) = (record.list(), fields);
+fn unpack(mut wanted: u32, registers: &mut [Value], site: &Site) -> Label {
+    let record = take(site.input_mut(registers, 0));
+    let fields = record.list();
     for &register in &site.inputs[1..] {
-        let place = &mut registers[register as usize];
-        if place.is(Tag::Shared) {
-            break;
-        }
-        forget(replace(place, values[wanted.trailing_zeros() as usize].clone()));
+        registers[register as usize] = fields[wanted.trailing_zeros() as usize].clone();
         wanted &= wanted.wrapping_sub(1);
     }
-    forget(replace(site.input_mut(registers, 0), ManuallyDrop::into_inner(record)));
-    if wanted == 0 { site.next } else { with_release(fields, registers, site) }
+    *site.input_mut(registers, 0) = record;
+    site.next
 }
 
 #[inline(always)]
