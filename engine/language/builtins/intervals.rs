@@ -61,7 +61,7 @@ builtins! {
     Read "live_spans(r: reg) -> [lanes: spans<point, reg>]" |m, r: VReg| by_group(m.code, r, |function, range, spans| {
         let is_defined = |segment: &&Segment| {
             let definition = range.values[segment.value as usize].instr;
-            definition.is_none_or(|id| function.instr(id).opcode != Opcode::IMPLICIT_DEF)
+            definition.is_none_or(|id| function.opcode(id) != Opcode::IMPLICIT_DEF)
         };
         let mut segments = range.segments.iter().filter(is_defined).peekable();
         while let Some(&Segment { start, mut end, .. }) = segments.next() {
