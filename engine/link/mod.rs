@@ -7,7 +7,7 @@
 //! and a short run would otherwise spend a tenth of its time on mapping and unmapping those.
 //!
 //! Linux caches a binary that the linker filled through a mapping in single pages, and one that was written in one piece in
-//! large ones. A run from the first takes a twentieth longer, so the linker is asked for the second.
+//! large ones. A run from the first takes longer, so the linker is asked for the second.
 
 use std::path::Path;
 use std::process::Command;
