@@ -39,19 +39,27 @@ impl Function {
     /// Like [`Function::set_property`], for any path and value. After an error the function is of no further use.
     pub fn set_any_property(&mut self, path: &str, value: Property, target: &Target) -> Result<(), String> {
         let key = split_path(path).0;
+        let no_property = |name| Err(format!("`{name}` is no property, but a part of the function itself"));
         let is_missing = |text: &str| BlockId::parse(text).is_some_and(|block| !self.has_block(block));
-        if let Some(name) = value.find_scalar(&is_missing).filter(|_| key == "frameInfo") {
+        if FIELDS.contains(&key) {
+            return no_property(key);
+        }
+        if key == "frameInfo"
+            && let Some(name) = value.find_scalar(&is_missing)
+        {
             return Err(format!("there is no block {name}"));
         }
         self.set_property(path, value)?;
-        if FIELDS.contains(&key) {
-            return Err(format!("`{key}` is no property, but a part of the function itself"));
-        } else if key == "jumpTable" && self.property("jumpTable.entries").is_some() {
-            return Err("`jumpTable.entries` is no property, but a part of the function itself".to_owned());
+        match key {
+            "jumpTable" if self.property("jumpTable.entries").is_some() => no_property("jumpTable.entries"),
+            _ if REGISTER_LISTS.contains(&key) => self.check_register_list(key, target),
+            _ => Ok(()),
         }
-        let Some(list) = REGISTER_LISTS.contains(&key).then(|| self.property(key)).flatten() else {
-            return Ok(());
-        };
+    }
+
+    /// Prints the list, and has the reader check it.
+    fn check_register_list(&mut self, key: &str, target: &Target) -> Result<(), String> {
+        let list = self.property(key).expect("it has just been set");
         let (mut text, dialect) = (String::new(), Dialect::default());
         yaml::print_entry(&mut text, 0, key, list);
         let mut parser = Parser::new(self, target, &dialect);
