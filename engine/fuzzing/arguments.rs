@@ -115,7 +115,7 @@ const OPERAND_FLAGS: &[&str] =
 
 pub struct Arguments<'r, 'b> {
     pub random: &'r mut Random<'b>,
-    /// What must hold for the expressions so far to have a value.
+    /// What must hold for the expressions so far to have a value. The first clause binds `focus`.
     pub clauses: Vec<String>,
     pub is_debug: bool,
 }
@@ -137,15 +137,13 @@ impl Arguments<'_, '_> {
             Kind::Class => self.one_of("[c for r in registers(), some c = class(r)]"),
             Kind::SubReg if self.random.one_in(2) => "whole".to_owned(),
             Kind::SubReg => self.one_of_any(&["subregs()", "[subreg(op) for op in register_operands()]"]),
-            Kind::Reg if let Some(near) = self.near() => {
-                self.one_of(&format!("[reg(op) for op in operands({near}), is_register(op)]"))
+            Kind::Reg if self.stays_near() => {
+                self.one_of("[reg(op) for op in operands(focus), is_register(op)]")
             }
-            Kind::Instr if let Some(near) = self.near() => {
-                self.one_of(&format!("[{near}, {near}, next({near}) ?? {near}, previous({near}) ?? {near}]"))
+            Kind::Instr if self.stays_near() => {
+                self.one_of("[focus, focus, next(focus) ?? focus, previous(focus) ?? focus]")
             }
-            Kind::Block if let Some(near) = self.near() => {
-                self.one_of(&format!("[block({near})] + successors(block({near}))"))
-            }
+            Kind::Block if self.stays_near() => self.one_of("[block(focus)] + successors(block(focus))"),
             Kind::Reg => self.one_of_any(&["registers()", "[reg(op) for op in register_operands()]"]),
             Kind::Instr if self.is_debug && self.random.one_in(2) => self.one_of("debug_instructions()"),
             Kind::Instr => self.one_of("instructions()"),
@@ -171,9 +169,9 @@ impl Arguments<'_, '_> {
         types.iter().map(|ty| self.of(ty)).collect::<Vec<_>>().join(", ")
     }
 
-    /// Most arguments are round one instruction, as they are in a real rule.
-    fn near(&mut self) -> Option<&'static str> {
-        (!self.random.one_in(3)).then_some("focus")
+    /// Most arguments are round one instruction, `focus`, as they are in a real rule.
+    fn stays_near(&mut self) -> bool {
+        !self.random.one_in(3)
     }
 
     fn kind(&mut self, kind: Kind) -> String {

@@ -134,5 +134,5 @@ fn call(builtin: &Builtin, mut arguments: Arguments) -> String {
         ty if KEPT.contains(&ty.kind) => format!("kept_{ty} = [{call}] + kept_{ty}"),
         _ => format!("set_property(\"answers.{}\", [{call}])", builtin.name()),
     };
-    format!("if {}, true {{ {statement} }}", arguments.clauses.join(", "))
+    format!("if {} {{ {statement} }}", arguments.clauses.join(", "))
 }
