@@ -160,15 +160,15 @@ fn callee_saved_registers_are_live_once_the_frame_is_lowered() {
 #[test]
 fn a_realigned_frame_reserves_the_frame_pointer_and_if_it_grows_the_base_pointer() {
     for (stack, expected) in [("[]", [true, false]), ("[ { id: 0, type: variable-sized } ]", [true, true])] {
-        let text = format!(
-            "name: f\nframeInfo: {{ maxAlignment: 32 }}\nstack: {stack}\nbody: |\n  bb.0:\n    RET64\n"
-        );
-        let analysed = &mut analysed("x86-64", &text);
-        let (target, reserved) = (analysed.target().clone(), analysed.reserved());
-        assert_eq!(
-            ["rbp", "rbx"].map(|name| reserved.touches(&target, target.register(name).unwrap())),
-            expected
-        );
+        let text = format!("name: f\nframeInfo: {{ maxAlignment: 32 }}\nstack: {stack}\nbody: |\n  bb.0:\n");
+        for (target, pointers) in [("x86-64", ["rbp", "rbx"]), ("riscv64", ["x8", "x9"])] {
+            let analysed = &mut analysed(target, &text);
+            let (target, reserved) = (analysed.target().clone(), analysed.reserved());
+            assert_eq!(
+                pointers.map(|name| reserved.touches(&target, target.register(name).unwrap())),
+                expected
+            );
+        }
     }
 }
 
