@@ -15,8 +15,12 @@ pub struct Judge<'a> {
     pub prover: Prover<'a>,
 }
 
-/// The side effects that correspond.
-type Effects = FxHashSet<Pair<Option<InstrId>>>;
+/// The side effects of both sides, matched in order.
+struct Effects {
+    pairs: FxHashSet<Pair<Option<InstrId>>>,
+    /// For each node, those that one side has had there, and the other not yet.
+    ahead: Vec<Pair<Vec<TermId>>>,
+}
 
 /// What went wrong, and any grounds for thinking that the rewrite is right after all.
 struct Finding {
@@ -48,6 +52,10 @@ impl Judge<'_> {
             Some((obligation, first?))
         })?;
         Some(match self.pair_effects() {
+            Ok(effects) if effects.ahead[obligation.node] != Pair::<Vec<_>>::default() => Finding {
+                doubt: Some("in a loop with no branch, the two may never be at the same place"),
+                ..self.wrong_value(obligation, &failure)
+            },
             Ok(effects) => {
                 self.moved_load(&failure, &effects).unwrap_or_else(|| self.wrong_value(obligation, &failure))
             }
@@ -100,7 +108,7 @@ impl Judge<'_> {
                 _ => return Err((edge.from, rest)),
             }
         }
-        Ok(pairs)
+        Ok(Effects { pairs, ahead })
     }
 
     fn wrong_effect(&mut self, node: usize, rest: &Pair<Vec<TermId>>) -> Finding {
@@ -131,7 +139,7 @@ impl Judge<'_> {
                 self.prover.values.operation(goal.bits[0].term).filter(|it| goal.is_whole() && !it.is_effect);
             let memory = load.and_then(|it| it.memory.as_ref()?.bits().first());
             let below = &path[index + 1..];
-            let is_paired = |goal: &Goal| effects.contains(&self.origins(goal));
+            let is_paired = |goal: &Goal| effects.pairs.contains(&self.origins(goal));
             memory.zip(below.first()).is_some_and(|(memory, next)| memory.term == next.bits[0].term)
                 && !below.iter().find(|goal| goal.is_whole()).is_some_and(is_paired)
         })?;
@@ -175,9 +183,6 @@ impl Judge<'_> {
             Mismatch::Label => self.doubt_about_label(terms[0]),
             _ if obligation.saved.is_some() && !self.sides[1].saves_registers() => {
                 Some("frame lowering may yet save a callee-saved register")
-            }
-            _ if instrs[1].is_none() && super::doubt::has_endless_loop(self.sides[0].function) => {
-                Some("in a loop with no way out, the two may never be at the same place")
             }
             Mismatch::Source | Mismatch::Operands => self.doubt_about_sources(node, terms),
         };

@@ -12,7 +12,7 @@ use super::Pair;
 use super::blame::Judge;
 use super::side::Side;
 use super::values::{Input, Kind, Operation, Place, Term, TermId};
-use crate::mir::{Function, InstrFlags, InstrId};
+use crate::mir::{InstrFlags, InstrId};
 use crate::target::{Opcode, OpcodeFlags};
 
 type Shape = (Kind, Vec<Input>);
@@ -162,21 +162,4 @@ impl Judge<'_> {
         let [before, after] = terms.map(|term| self.prover.values.operation(term).cloned());
         Some([before?, after?])
     }
-}
-
-/// Is there a block from which no path leads out of the function?
-pub fn has_endless_loop(function: &Function) -> bool {
-    let mut predecessors = vec![Vec::new(); function.block_limit()];
-    for block in function.blocks() {
-        function.block(block).successors.iter().for_each(|edge| predecessors[edge.to.index()].push(block));
-    }
-    let mut pending: Vec<_> =
-        function.blocks().filter(|&it| function.block(it).successors.is_empty()).collect();
-    let mut can_leave = FxHashSet::default();
-    while let Some(block) = pending.pop() {
-        if can_leave.insert(block) {
-            pending.append(&mut predecessors[block.index()]);
-        }
-    }
-    can_leave.len() < function.blocks().count()
 }

@@ -81,6 +81,18 @@ impl Product {
         builder.observe_endless_loops();
         builder.product
     }
+
+    /// For each node, whether it is such a node or has a path to one.
+    fn leads_to(&self, is_goal: impl Fn(&Node) -> bool) -> Vec<bool> {
+        let mut leads = vec![false; self.nodes.len()];
+        let mut open: Vec<_> = (0..self.nodes.len()).filter(|&node| is_goal(&self.nodes[node])).collect();
+        while let Some(node) = open.pop() {
+            if !std::mem::replace(&mut leads[node], true) {
+                open.extend(self.nodes[node].edges_in.iter().map(|&edge| self.edges[edge].from));
+            }
+        }
+        leads
+    }
 }
 
 impl<'a> Builder<'a> {
@@ -320,19 +332,16 @@ impl<'a> Builder<'a> {
         });
     }
 
-    /// Memory at an exit holds all effects before it. Where no exit can follow, it is compared on the way.
+    /// Memory at an exit holds all effects before it. Where no exit can follow, it is compared at each decision.
+    /// At a join one side may be ahead, so it is compared there only if no decision follows either.
     fn observe_endless_loops(&mut self) {
-        let Product { nodes, edges, .. } = &self.product;
-        let mut can_leave = vec![false; nodes.len()];
-        let mut open: Vec<_> = (0..nodes.len()).filter(|&node| nodes[node].leaves).collect();
-        while let Some(node) = open.pop() {
-            if !std::mem::replace(&mut can_leave[node], true) {
-                open.extend(nodes[node].edges_in.iter().map(|&edge| edges[edge].from));
+        let can_leave = self.product.leads_to(|node| node.leaves);
+        let can_decide = self.product.leads_to(|node| node.is_decision);
+        for node in (ENTRY + 1..can_leave.len()).filter(|&node| !can_leave[node]) {
+            if self.product.nodes[node].is_decision || !can_decide[node] {
+                self.observe_memory(node);
             }
         }
-        (ENTRY + 1..can_leave.len())
-            .filter(|&node| !can_leave[node])
-            .for_each(|node| self.observe_memory(node));
     }
 
     fn is_join(&self, side: usize, block: BlockId) -> bool {

@@ -222,8 +222,24 @@ fn a_loop_with_no_way_out_may_be_out_of_step() {
 ",
         ),
     );
-    let verdict = compare(X86, before, &after);
-    assert!(!matches!(verdict, Verdict::Differs(_)), "{verdict:?}");
+    check(X86, before, &after, &[("$noreg, 2", "$noreg, 3"), ("MOV32mi $rdi, 1, $noreg, 0, $noreg, 1", "")]);
+}
+
+#[test]
+fn a_store_may_be_shared_by_the_ways_into_an_endless_loop() {
+    let [first, shared] = [4, 0].map(|offset| format!("MOV32mi $rdi, 1, $noreg, {offset}, $noreg, 1"));
+    let function = |ways: &str, head: &str, branch: &str| {
+        format!(
+            "bb.0:\n liveins: $rdi, $esi\n {first}\n {ways}
+            bb.1:\n liveins: $rdi, $esi\n {head}
+            bb.2:\n liveins: $rdi, $esi\n MOV32mr $rdi, 1, $noreg, 8, $noreg, $esi\n {branch}
+            bb.3:\n liveins: $rdi, $esi\n {ways}\n JMP_1 %bb.1"
+        )
+    };
+    let branch = "TEST32rr $esi, $esi, implicit-def $eflags\n JCC_1 %bb.2, 5, implicit $eflags";
+    let (before, after) = (function(&shared, "", branch), function("", &shared, branch));
+    check(X86, &before, &after, &[(&shared, ""), (&shared, &first), ("JMP_1 %bb.1", "JMP_1 %bb.2")]);
+    check_unknown(X86, &function(&shared, "", ""), &function("", &shared, ""), "a loop with no branch");
 }
 
 #[test]
