@@ -9,6 +9,7 @@ mod manual;
 mod mishaps;
 mod older;
 mod print;
+mod repair;
 mod rule_limits;
 mod saved;
 mod snapshots;

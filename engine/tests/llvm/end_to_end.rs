@@ -86,6 +86,21 @@ fn a_new_pass_runs_after_one_of_llcs() {
 }
 
 #[test]
+fn x87_comparisons_survive_a_late_cut() {
+    let ir = "target triple = \"x86_64-linux-gnu\"
+        define i1 @less(x86_fp80 %a, x86_fp80 %b) {
+          %less = fcmp olt x86_fp80 %a, %b
+          ret i1 %less
+        }";
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    let compile = |llc: &mut Command| run(llc.current_dir(folder.path()).args(["f.ll", "-o", "-"]));
+    let ours = compile(ruleng().args(["--rules", "frame-lowering", "--"]));
+    assert!(ours.contains("fucompi"), "{ours}");
+    assert_eq!(ours, compile(&mut Command::new("llc-22")));
+}
+
+#[test]
 fn a_landing_pad_is_refused() {
     let ir = "target triple = \"x86_64-linux-gnu\"\ndeclare i32 @personality(...)
         define void @f(ptr %g) personality ptr @personality {
