@@ -1,12 +1,17 @@
-//! The pass `llc/repair` mends the instructions that `llc` prints but does not read.
+//! The pass `llc/repair` mends what `llc` would not read, or would compile wrongly.
 
 use crate::folder::Folder;
 
+fn repair(target: &str, keys: &str, line: &str) -> String {
+    let folder =
+        Folder::with(&[("in.mir", &format!("---\nname: f\n{keys}\nbody: |\n  bb.0:\n    {line}\n...\n"))]);
+    folder.run(&format!("apply llc/repair in.mir --target {target}")).expect(0, &[]).stdout
+}
+
 #[track_caller]
 fn check(target: &str, line: &str, expected: &str) {
-    let folder = Folder::with(&[("in.mir", &format!("---\nname: f\nbody: |\n  bb.0:\n    {line}\n...\n"))]);
-    let ran = folder.run(&format!("apply llc/repair in.mir --target {target}")).expect(0, &[]);
-    assert!(ran.stdout.lines().any(|line| line.trim() == expected), "{}", ran.stdout);
+    let output = repair(target, "", line);
+    assert!(output.lines().any(|line| line.trim() == expected), "{output}");
 }
 
 #[test]
@@ -25,10 +30,32 @@ fn a_tail_call_defines_the_program_counter() {
 }
 
 #[test]
+fn a_pop_defines_the_whole_stack_pointer() {
+    let printed = "$rax = POP64r implicit-def $esp, implicit $rsp";
+    check("x86-64", printed, &format!("{printed}, implicit-def $rsp"));
+}
+
+#[test]
 fn memory_operands_go_only_if_one_is_unreadable() {
     let (load, plain) = ("$r0 = L2_loadri_io $r1, 0", "(load (s32) from constant-pool)");
-    for source in ["custom \"MisalignedCrash\"", "`ptr blockaddress(@f, %7)` + 96"] {
+    for source in
+        ["custom \"MisalignedCrash\"", "`ptr blockaddress(@f, %7)` + 96", "stack, !range <0x55e9ad0>"]
+    {
         check("hexagon-hvx", &format!("{load} :: {plain}, (load (s32) from {source})"), load);
     }
     check("hexagon-hvx", &format!("{load} :: {plain}"), &format!("{load} :: {plain}"));
+}
+
+#[test]
+fn pushes_and_the_red_zone_are_kept_apart() {
+    let mended = |is_lowered: bool, line: &str| {
+        let frame =
+            format!("frameInfo: {{ isCalleeSavedInfoValid: {is_lowered} }}\nstack: [ {{ id: 0, size: 8 }} ]");
+        repair("x86-64", &frame, line).split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    assert!(
+        mended(false, "$rax = RDFLAGS64 implicit-def $esp, implicit $rsp").contains("adjustsStack: true")
+    );
+    assert!(mended(true, "$eax = MOV32ImmSExti8 -3").contains("$eax = MOV32ri -3"));
+    assert!(mended(false, "$eax = MOV32ImmSExti8 -3").contains("MOV32ImmSExti8"));
 }

@@ -86,6 +86,16 @@ fn a_new_pass_runs_after_one_of_llcs() {
 }
 
 #[test]
+fn no_cut_lets_a_push_reach_the_red_zone() {
+    let build = Build::new(&NATIVE, "red_zone", "-O2");
+    let expected = build.compile_and_run(&mut Command::new("llc-22"));
+    for pass in ALL.split(' ') {
+        assert_eq!(build.compile_and_run(ruleng().args(["--rules", pass, "--"])), expected, "{pass}");
+    }
+    fs::remove_dir_all(&build.folder).unwrap();
+}
+
+#[test]
 fn x87_comparisons_survive_a_late_cut() {
     let ir = "target triple = \"x86_64-linux-gnu\"
         define i1 @less(x86_fp80 %a, x86_fp80 %b) {
