@@ -117,9 +117,10 @@ impl Llc {
         compile.attached =
             attached.iter().filter_map(Fact::as_list).flatten().map(|group| texts(Some(group))).collect();
         let mut pipeline = self.passes.pipeline(&files, target.clone(), RunOptions::default())?;
-        let lenient = driver::Options { allow_unknown: true, ..driver::Options::default() };
-        let repair = Pipeline::new(&[RuleFile::open(Path::new(REPAIR))?], target.clone(), &[], lenient)?;
         let passes = std::mem::take(&mut pipeline.passes);
+        let replaced =
+            passes.iter().filter_map(|pass| pass.replaces.as_deref()).filter(|_| self.after.is_none());
+        let repair = repair(target, &replaced.collect::<Vec<_>>())?;
         if let Some(pass) = passes.iter().find(|pass| pass.replaces.is_none() && self.after.is_none()) {
             let error = Diagnostic::error(format!("{} does not say which LLVM pass it replaces", pass.name));
             return Err(error.help("add `replaces PASS` to its `pass`, or use `--after PASS`").into());
@@ -248,6 +249,12 @@ impl Compile {
                 .into()),
         }
     }
+}
+
+fn repair(target: Arc<Target>, replaced: &[&str]) -> Result<Pipeline, Stopped> {
+    let settings = [("replaced-passes".to_owned(), replaced.join(" "))];
+    let lenient = driver::Options { allow_unknown: true, ..driver::Options::default() };
+    Ok(Pipeline::new(&[RuleFile::open(Path::new(REPAIR))?], target, &settings, lenient)?)
 }
 
 /// A closed pipe ends a command quietly.

@@ -47,6 +47,15 @@ fn memory_operands_go_only_if_one_is_unreadable() {
 }
 
 #[test]
+fn assembly_that_overwrites_the_return_address_counts_as_a_call() {
+    let has_calls = |clobbered| {
+        let assembly = format!("INLINEASM &\"\", 1, 12, implicit-def early-clobber {clobbered}");
+        repair("hexagon-hvx", "", &assembly).contains("hasCalls")
+    };
+    assert_eq!(["$r31", "$d15", "$r3"].map(has_calls), [true, true, false]);
+}
+
+#[test]
 fn pushes_and_the_red_zone_are_kept_apart() {
     let mended = |is_lowered: bool, line: &str| {
         let frame =

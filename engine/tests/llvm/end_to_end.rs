@@ -95,40 +95,6 @@ fn no_cut_lets_a_push_reach_the_red_zone() {
     fs::remove_dir_all(&build.folder).unwrap();
 }
 
-#[test]
-fn x87_comparisons_survive_a_late_cut() {
-    let ir = "target triple = \"x86_64-linux-gnu\"
-        define i1 @less(x86_fp80 %a, x86_fp80 %b) {
-          %less = fcmp olt x86_fp80 %a, %b
-          ret i1 %less
-        }";
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("f.ll"), ir).unwrap();
-    let compile = |llc: &mut Command| run(llc.current_dir(folder.path()).args(["f.ll", "-o", "-"]));
-    let ours = compile(ruleng().args(["--rules", "frame-lowering", "--"]));
-    assert!(ours.contains("fucompi"), "{ours}");
-    assert_eq!(ours, compile(&mut Command::new("llc-22")));
-}
-
-#[test]
-fn a_landing_pad_is_refused() {
-    let ir = "target triple = \"x86_64-linux-gnu\"\ndeclare i32 @personality(...)
-        define void @f(ptr %g) personality ptr @personality {
-          invoke void %g() to label %done unwind label %caught
-        caught:
-          %e = landingpad { ptr, i32 } catch ptr null
-          br label %done
-        done:
-          ret void
-        }";
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("f.ll"), ir).unwrap();
-    let output =
-        ruleng().current_dir(folder.path()).args(["--rules", "coalesce", "--", "f.ll"]).output().unwrap();
-    assert!(String::from_utf8_lossy(&output.stderr).contains("landing pads") && !output.status.success());
-    assert!(!folder.path().join("f.s").exists());
-}
-
 fn check(machine: &Machine) {
     for program in PROGRAMS {
         for (passes, level) in machine.passes {
@@ -143,7 +109,7 @@ fn check(machine: &Machine) {
     }
 }
 
-fn ruleng() -> Command {
+pub fn ruleng() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ruleng"));
     command.args(["llc", "--llc", "llc-22", "--verify", "--validate", "--check-debug"]);
     command
@@ -177,7 +143,7 @@ impl<'a> Build<'a> {
     }
 }
 
-fn run(command: &mut Command) -> String {
+pub fn run(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?} does not start: {error}"));
     assert!(
         output.status.success(),

@@ -1,6 +1,7 @@
 //! The tests that need LLVM 22, and some older releases. Run them with `cargo test --test llvm --features internals`.
 
 mod analyses;
+mod cuts;
 mod end_to_end;
 mod frames;
 #[cfg(feature = "internals")]

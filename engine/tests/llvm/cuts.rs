@@ -1,0 +1,85 @@
+//! What `llc` cannot resume from MIR, `ruleng llc` mends or refuses.
+
+use std::fs;
+use std::process::Command;
+
+use crate::end_to_end::{ruleng, run};
+
+#[test]
+fn x87_comparisons_survive_a_late_cut() {
+    let ir = "target triple = \"x86_64-linux-gnu\"
+        define i1 @less(x86_fp80 %a, x86_fp80 %b) {
+          %less = fcmp olt x86_fp80 %a, %b
+          ret i1 %less
+        }";
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    let compile = |llc: &mut Command| run(llc.current_dir(folder.path()).args(["f.ll", "-o", "-"]));
+    let ours = compile(ruleng().args(["--rules", "frame-lowering", "--"]));
+    assert!(ours.contains("fucompi"), "{ours}");
+    assert_eq!(ours, compile(&mut Command::new("llc-22")));
+}
+
+#[test]
+fn a_landing_pad_is_refused() {
+    let ir = "target triple = \"x86_64-linux-gnu\"\ndeclare i32 @personality(...)
+        define void @f(ptr %g) personality ptr @personality {
+          invoke void %g() to label %done unwind label %caught
+        caught:
+          %e = landingpad { ptr, i32 } catch ptr null
+          br label %done
+        done:
+          ret void
+        }";
+    assert!(refusal(ir, "--rules coalesce").unwrap().contains("landing pads"));
+}
+
+#[test]
+fn unnamed_arguments_with_musl_need_our_frame_lowering_or_a_later_cut() {
+    let ir = |system| {
+        format!("target triple = \"hexagon-unknown-{system}\"\ndefine void @f(i32, ...) {{ ret void }}")
+    };
+    for arguments in ["--rules coalesce", "--rules examples/dead-code --after localstackalloc"] {
+        assert!(refusal(&ir("linux-musl"), arguments).unwrap().contains("unnamed arguments"));
+    }
+    assert_eq!(refusal(&ir("linux-musl"), "--rules coalesce --rules frame-lowering"), None);
+    assert_eq!(refusal(&ir("linux-musl"), "--rules branch-folding"), None);
+    assert_eq!(refusal(&ir("elf"), "--rules coalesce"), None);
+}
+
+#[test]
+fn a_tail_call_that_moves_the_return_address_is_refused_until_it_is_expanded() {
+    let ir = "target triple = \"x86_64-linux-gnu\"
+        declare tailcc void @g([10 x i64])
+        define tailcc void @f() {
+          tail call tailcc void @g([10 x i64] zeroinitializer)
+          ret void
+        }";
+    for arguments in ["--rules coalesce", "--rules branch-folding"] {
+        assert!(refusal(ir, arguments).unwrap().contains("moves the return address"));
+    }
+    assert_eq!(refusal(ir, "--rules block-placement"), None);
+}
+
+#[test]
+fn assembly_that_overwrites_the_base_pointer_is_refused() {
+    let ir = "target triple = \"x86_64-linux-gnu\"
+        define void @f(i64 %size) {
+          %aligned = alloca i64, align 64
+          %grown = alloca i8, i64 %size
+          call void asm sideeffect \"\", \"r,r,~{rbx}\"(ptr %aligned, ptr %grown)
+          ret void
+        }";
+    assert!(refusal(ir, "--rules coalesce").unwrap().contains("base pointer"));
+    assert_eq!(refusal(&ir.replace("rbx", "rcx"), "--rules coalesce"), None);
+}
+
+/// The messages of a compile that fails. It must then write nothing.
+fn refusal(ir: &str, arguments: &str) -> Option<String> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    let output =
+        ruleng().current_dir(folder.path()).args(arguments.split(' ')).args(["--", "f.ll"]).output().unwrap();
+    assert_eq!(folder.path().join("f.s").exists(), output.status.success());
+    (!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned())
+}
