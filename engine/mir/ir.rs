@@ -15,6 +15,8 @@ pub struct IrFacts {
     pub is_vararg: bool,
     pub has_debug_info: bool,
     pub has_personality: bool,
+    /// What stands between the brackets after its name.
+    parameter_list: String,
     attributes: Vec<Attributes>,
     module: Arc<ModuleFacts>,
 }
@@ -35,6 +37,7 @@ impl Default for IrFacts {
             is_vararg: false,
             has_debug_info: false,
             has_personality: false,
+            parameter_list: String::new(),
             attributes: Vec::new(),
             module: Arc::default(),
         }
@@ -46,6 +49,22 @@ impl IrFacts {
     pub fn attribute(&self, key: &str) -> Option<&str> {
         let mut all = self.attributes.iter().flat_map(|group| group.iter());
         all.find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+    }
+
+    /// The named parameters, as they are spelt.
+    pub fn parameters(&self) -> impl Iterator<Item = &str> {
+        let (mut depth, mut in_string) = (0, false);
+        let is_separator = move |mark| {
+            in_string ^= mark == '"';
+            match mark {
+                _ if in_string => {}
+                '(' | '[' | '{' | '<' => depth += 1,
+                ')' | ']' | '}' | '>' => depth -= 1,
+                _ => {}
+            }
+            mark == ',' && depth == 0 && !in_string
+        };
+        self.parameter_list.split(is_separator).map(str::trim).filter(|it| !matches!(*it, "" | "..."))
     }
 
     pub fn triple(&self) -> Option<&str> {
@@ -110,8 +129,9 @@ impl IrIndex {
             None => {}
         }
         let mut after = Tokens(&ir[name_end..end]);
-        let parameters = after.next().unwrap_or_default();
-        facts.is_vararg = parameters.trim_end_matches(')').trim_end().ends_with("...");
+        let parameters = after.next().and_then(|group| group.strip_prefix('(')?.strip_suffix(')'));
+        facts.parameter_list = parameters.unwrap_or_default().to_owned();
+        facts.is_vararg = facts.parameter_list.trim_end().ends_with("...");
         let ends = |token: &&str| matches!(*token, "{" | "define" | "declare" | "attributes");
         let rest: Vec<_> = after.take_while(|token| !ends(token)).take(1024).collect();
         facts.has_debug_info = rest.contains(&"!dbg");

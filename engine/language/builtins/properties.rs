@@ -18,6 +18,8 @@ builtins! {
     Read "convention() -> text" |m| &*m.function().ir.convention;
     /// The value of one of its IR attributes; `""` for a bare one such as `nounwind`.
     Read "attribute(name: text) -> text?" |m, name: &str| m.function().ir.attribute(name);
+    /// Its named parameters as the IR spells them, each with its type first, as in `ptr byval(i64) %pair`.
+    Read "parameters() -> [text]" |m| list(m.function().ir.parameters());
     /// Whether it takes a variable number of arguments.
     Read "is_vararg() -> bool" |m| m.function().ir.is_vararg;
     /// Whether it has a personality routine.

@@ -78,3 +78,17 @@ fn functions_are_mapped_in_the_order_of_the_file() {
     for_each_function(&module, 0..19, 3.into(), length, sink).unwrap();
     assert_eq!(lengths, (1..20).collect::<Vec<_>>());
 }
+
+#[test]
+fn parameters_are_split_at_the_outermost_commas() {
+    let parameters = |list: &str| {
+        let ir = format!("define void @f({list}) {{ ret void }}");
+        let facts = crate::mir::ir::IrIndex::new(&ir).facts(&ir, "f").unwrap();
+        facts.parameters().map(str::to_owned).collect::<Vec<_>>()
+    };
+    let named =
+        ["<{ i8, i8 }> %\"a, (b\"", "ptr byval({ i32, [2 x i8] }) captures(address, provenance)", "i1"];
+    assert_eq!(parameters(&named.join(", ")), named);
+    assert_eq!(parameters("i32 %0, ..."), ["i32 %0"]);
+    assert!(parameters("").is_empty() && parameters("...").is_empty());
+}
