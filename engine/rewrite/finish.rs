@@ -1,7 +1,7 @@
 //! What the engine does when a pass ends: nothing may name what has gone, and flags follow from liveness.
 
 use super::derive_flags;
-use super::locations::forget;
+use super::locations::{drop_unfit_numbers, forget};
 use crate::analysis::Analysed;
 use crate::mir::{Function, Instr, InstrId, OperandValue, Property, Reg};
 
@@ -16,6 +16,9 @@ pub fn finish(analysed: &mut Analysed) -> Result<(), Dangling> {
     let function = analysed.function_mut();
     if function.may_have_debug() || function.has_removed_anything() {
         check_names(function)?;
+    }
+    if function.may_have_debug() {
+        drop_unfit_numbers(function);
     }
     let is_claimed = function.property("noVRegs").is_some_and(|claim| claim.as_str() != Some("false"));
     let code = || function.blocks().flat_map(|block| function.code(block)).map(|id| function.instr(id));

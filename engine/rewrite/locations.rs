@@ -162,6 +162,25 @@ pub fn pass_on_references(function: &mut Function, old: InstrId, new: &[InstrId]
     }
 }
 
+/// `llc` rejects a `debug-instr-number` on an instruction that computes nothing. Its allocator can make such a one of a
+/// copy that is not simply from one whole register to another.
+pub fn drop_unfit_numbers(function: &mut Function) {
+    let is_unfit = |instr: &Instr| match instr.opcode {
+        Opcode::IMPLICIT_DEF | Opcode::KILL => true,
+        Opcode::COPY => {
+            instr
+                .registers()
+                .any(|(index, it)| index > 1 || it.sub != SubReg::NONE || it.flags.contains(RegFlags::UNDEF))
+                && instr.registers().any(|(_, it)| it.reg.as_virtual().is_some())
+        }
+        _ => false,
+    };
+    let code = function.blocks().flat_map(|block| function.code(block));
+    let numbered = code.filter(|&id| function.instr(id).debug_number.is_some());
+    let unfit: Vec<_> = numbered.filter(|&id| is_unfit(function.instr(id))).collect();
+    unfit.into_iter().for_each(|id| function.edit(id, |instr| instr.debug_number = None));
+}
+
 fn results(function: &Function, id: InstrId) -> Vec<Reg> {
     function
         .instr(id)

@@ -31,6 +31,8 @@ builtins! {
     /// Makes debug references to the results of `old`, which may be erased, refer to the same registers in `new`.
     EditDebug "pass_on_references(old: instr, new: instr)" |m, old: InstrId, new: Standing|
         crate::rewrite::pass_on_references(m.function_mut(), old, &[new.0]);
+    /// Removes an instruction's `debug-instr-number`, so that references to its results have no location.
+    EditDebug "drop_references(i: instr)" |m, i: Standing| m.function_mut().edit(i.0, |instr| instr.debug_number = None);
 }
 
 fn debug_instrs(function: &Function, block: BlockId) -> impl Iterator<Item = InstrId> {

@@ -120,6 +120,20 @@ fn a_replacement_keeps_the_location_and_the_number() {
 }
 
 #[test]
+fn what_may_come_to_compute_nothing_keeps_no_number() {
+    let mir = "bb.0:\n%0:gr64 = MOV64ri 1\n%1:gr64 = MOV64ri 2, debug-instr-number 4\nRET64 implicit %0, implicit %1";
+    for (quote, result) in [
+        ("?x = IMPLICIT_DEF", "%1:gr64 = IMPLICIT_DEF"),
+        ("?x = KILL ?y", "%1:gr64 = KILL %0"),
+        ("undef ?x.sub_32bit = COPY ?y.sub_32bit", "undef %1.sub_32bit:gr64 = COPY %0.sub_32bit"),
+        ("?x = COPY ?y", "%1:gr64 = COPY %0, debug-instr-number 4"),
+    ] {
+        let names = "let (i, x, y) = (instructions()[1], registers()[1], registers()[0])";
+        check(&format!("pass p {{ {names}\nreplace(i, `{quote}`) }}"), mir, &[result]);
+    }
+}
+
+#[test]
 fn an_erased_definition_takes_its_locations_along_however_far_they_are() {
     let rules = "rule r { match i: `_ = MOV32ri 1` do erase(i) }\npass p { each r }";
     let [first, second, third] = [1, 2, 3].map(|n| format!("DBG_VALUE %0, $noreg, !{n}, !DIExpression()"));

@@ -38,9 +38,13 @@ impl Function {
         self.instrs.len()
     }
 
-    /// False if it has never had a debug instruction.
+    /// False if it has never had a debug instruction or a `debug-instr-number`.
     pub fn may_have_debug(&self) -> bool {
         self.may_have_debug
+    }
+
+    pub(in crate::mir) fn note_debug_number(&mut self) {
+        self.may_have_debug = true;
     }
 
     /// False only if no instruction has this opcode.

@@ -125,6 +125,7 @@ impl<'a> Parser<'a> {
         } else if self.eat("debug-instr-number") {
             self.skip_blanks();
             instr.debug_number = Some(self.number(u32::MAX, "instruction numbers")?);
+            self.function.note_debug_number();
         } else if CLAUSES.iter().any(|keyword| self.looks_at(keyword)) {
             instr.extras.get_or_insert_default().clauses.push(self.opaque()?);
         } else {

@@ -56,6 +56,16 @@ fn assembly_that_overwrites_the_return_address_counts_as_a_call() {
 }
 
 #[test]
+fn a_copy_loses_its_number_if_a_wider_register_could_hold_its_result() {
+    check("x86-64", "%0:gr32 = COPY $edi, debug-instr-number 1", "dead %0:gr32 = COPY $edi");
+    check(
+        "x86-64",
+        "%0:gr64 = COPY $rdi, debug-instr-number 1",
+        "dead %0:gr64 = COPY $rdi, debug-instr-number 1",
+    );
+}
+
+#[test]
 fn pushes_and_the_red_zone_are_kept_apart() {
     let mended = |is_lowered: bool, line: &str| {
         let frame =
