@@ -12,7 +12,6 @@ type Attributes = Arc<[(String, String)]>;
 pub struct IrFacts {
     /// The keyword of the calling convention: `ccc` if there is none.
     pub convention: String,
-    pub is_vararg: bool,
     pub has_debug_info: bool,
     pub has_personality: bool,
     /// What stands between the brackets after its name.
@@ -34,7 +33,6 @@ impl Default for IrFacts {
         let convention = "ccc".to_owned();
         Self {
             convention,
-            is_vararg: false,
             has_debug_info: false,
             has_personality: false,
             parameter_list: String::new(),
@@ -49,6 +47,10 @@ impl IrFacts {
     pub fn attribute(&self, key: &str) -> Option<&str> {
         let mut all = self.attributes.iter().flat_map(|group| group.iter());
         all.find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+    }
+
+    pub fn is_vararg(&self) -> bool {
+        self.parameter_list.trim_end().ends_with("...")
     }
 
     /// The named parameters, as they are spelt.
@@ -131,7 +133,6 @@ impl IrIndex {
         let mut after = Tokens(&ir[name_end..end]);
         let parameters = after.next().and_then(|group| group.strip_prefix('(')?.strip_suffix(')'));
         facts.parameter_list = parameters.unwrap_or_default().to_owned();
-        facts.is_vararg = facts.parameter_list.trim_end().ends_with("...");
         let ends = |token: &&str| matches!(*token, "{" | "define" | "declare" | "attributes");
         let rest: Vec<_> = after.take_while(|token| !ends(token)).take(1024).collect();
         facts.has_debug_info = rest.contains(&"!dbg");

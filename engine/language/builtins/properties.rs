@@ -21,7 +21,7 @@ builtins! {
     /// Its named parameters as the IR spells them, each with its type first, as in `ptr byval(i64) %pair`.
     Read "parameters() -> [text]" |m| list(m.function().ir.parameters());
     /// Whether it takes a variable number of arguments.
-    Read "is_vararg() -> bool" |m| m.function().ir.is_vararg;
+    Read "is_vararg() -> bool" |m| m.function().ir.is_vararg();
     /// Whether it has a personality routine.
     Read "has_personality() -> bool" |m| m.function().ir.has_personality;
     /// Whether its IR has a `!dbg` attachment.
