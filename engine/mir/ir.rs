@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use memchr::memmem;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 type Attributes = Arc<[(String, String)]>;
 
@@ -26,6 +26,7 @@ struct ModuleFacts {
     triple: Option<String>,
     /// Each `!DIExpression(...)` that has a number, by its `!N`.
     expressions: FxHashMap<String, String>,
+    flags: FxHashMap<String, String>,
 }
 
 impl Default for IrFacts {
@@ -73,6 +74,10 @@ impl IrFacts {
         self.module.triple.as_deref()
     }
 
+    pub fn module_flag(&self, name: &str) -> Option<&str> {
+        self.module.flags.get(name).map(String::as_str)
+    }
+
     /// The elements of a debug expression, which is written out or is the number of one in the module.
     pub fn expression<'a>(&'a self, spelt: &'a str) -> Option<impl Iterator<Item = &'a str>> {
         let written = self.module.expressions.get(spelt).map_or(spelt, String::as_str);
@@ -92,8 +97,8 @@ pub struct IrIndex {
 
 impl IrIndex {
     pub fn new(ir: &str) -> Self {
-        let module =
-            ModuleFacts { triple: triple(ir).map(str::to_owned), expressions: numbered_expressions(ir) };
+        let (expressions, flags) = (numbered_expressions(ir), module_flags(ir));
+        let module = ModuleFacts { triple: triple(ir).map(str::to_owned), expressions, flags };
         let mut index = Self { module: Arc::new(module), ..Self::default() };
         // Nothing is read past the next of these, so that an open bracket or quote cannot cost much time.
         let mut starts: Vec<_> =
@@ -159,13 +164,29 @@ pub fn cpu(ir: &str) -> Option<&str> {
 }
 
 fn numbered_expressions(ir: &str) -> FxHashMap<String, String> {
-    let definition = |at: usize| {
+    let nodes = numbered_nodes(ir, "= !DIExpression(");
+    nodes.map(|(number, expression)| (number.to_owned(), expression.to_owned())).collect()
+}
+
+/// Each is a node such as `!{i32 1, !"wchar_size", i32 4}`.
+fn module_flags(ir: &str) -> FxHashMap<String, String> {
+    let Some(start) = after_keyword(ir, "!llvm.module.flags").next() else { return FxHashMap::default() };
+    let listed: FxHashSet<_> = Tokens(&ir[start..]).take_while(|&token| token != "}").collect();
+    let flag = |(_, node): (_, &str)| {
+        let mut tokens = Tokens(node).skip_while(|token| !token.starts_with('"'));
+        let (name, value) = (tokens.next()?, tokens.nth(2)?);
+        (value != "}" && value != "{").then(|| (unquote(name), unquote(value)))
+    };
+    numbered_nodes(ir, "= !{").filter(|(number, _)| listed.contains(number)).filter_map(flag).collect()
+}
+
+/// The `!N` and the rest of each line that defines metadata with this beginning.
+fn numbered_nodes<'a>(ir: &'a str, beginning: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    memmem::find_iter(ir.as_bytes(), beginning).filter_map(|at| {
         let before = ir[..at].trim_end_matches([' ', '\t']).trim_end_matches(|it: char| it.is_ascii_digit());
         let indent = before.strip_suffix('!').filter(|before| is_at_line_start(before))?;
-        let (number, expression) = (&ir[indent.len()..at], ir[at + 1..].lines().next()?);
-        Some((number.trim().to_owned(), expression.trim().to_owned()))
-    };
-    memmem::find_iter(ir.as_bytes(), "= !DIExpression(").filter_map(definition).collect()
+        Some((ir[indent.len()..at].trim(), ir[at + 1..].lines().next()?.trim()))
+    })
 }
 
 /// The string in `= "string"`.

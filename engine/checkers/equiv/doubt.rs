@@ -12,7 +12,7 @@ use super::Pair;
 use super::blame::Judge;
 use super::side::Side;
 use super::values::{Input, Kind, Operation, Place, Term, TermId};
-use crate::mir::{InstrFlags, InstrId};
+use crate::mir::{InstrFlags, InstrId, OperandValue, Property};
 use crate::target::{Opcode, OpcodeFlags};
 
 type Shape = (Kind, Vec<Input>);
@@ -22,11 +22,9 @@ impl Judge<'_> {
     pub fn novelty(&self) -> Option<String> {
         let [before, after] = self.sides;
         let known = self.prover.checker.related_opcodes(self.computations(0).map(|(_, opcode)| opcode));
-        let has_prologue =
-            |side: &Side| side.instrs().any(|(_, it)| it.flags.contains(InstrFlags::FRAME_SETUP));
         if let Some((id, _)) = self.computations(1).find(|(_, opcode)| !known[opcode.index()]) {
             Some(format!("the rewrite brings in {}, whose meaning is not known", self.name(1, id)))
-        } else if has_prologue(after) && !has_prologue(before) {
+        } else if lowers_frame(before, after) {
             Some("the checker cannot follow frame lowering".to_owned())
         } else {
             (before.exposed.len() != after.exposed.len())
@@ -82,6 +80,8 @@ impl Judge<'_> {
     pub fn doubt_about_sources(&mut self, node: usize, terms: Pair<TermId>) -> Option<&'static str> {
         if self.is_unlisted_input(terms[0]) {
             return Some("the original does not list that register as live on entry");
+        } else if self.is_reserved_and_saved(terms[1]) {
+            return Some("that register is reserved, but also callee-saved");
         } else if terms[1] == TermId::UNDEFINED {
             return None;
         }
@@ -158,8 +158,33 @@ impl Judge<'_> {
             && !side.reserved_spans.iter().chain(&side.callee_saved).any(|span| span.cell == cell)
     }
 
+    /// The original may have written such a register for its caller to see, or in the knowledge that it will be saved.
+    fn is_reserved_and_saved(&self, term: TermId) -> bool {
+        let [before, after] = self.sides;
+        let &Term::Entry(Place::Cell(cell)) = self.prover.values.term(term) else { return false };
+        after.saves_registers()
+            && !before.saves_registers()
+            && before.callee_saved.iter().any(|span| span.cell == cell && before.observed.contains(span))
+    }
+
     fn operations(&self, terms: Pair<TermId>) -> Option<Pair<Operation>> {
         let [before, after] = terms.map(|term| self.prover.values.operation(term).cloned());
         Some([before?, after?])
     }
+}
+
+/// Not every frame gets a marked prologue, but its calls are measured and its objects give way to addresses.
+fn lowers_frame(before: &Side, after: &Side) -> bool {
+    let has_prologue = |side: &Side| side.instrs().any(|(_, it)| it.flags.contains(InstrFlags::FRAME_SETUP));
+    let names_memory = |side: &Side| {
+        let mut operands = side.instrs().flat_map(|(_, instr)| &instr.operands);
+        operands.any(|it| matches!(it.value, OperandValue::Slot(slot) if !side.is_spill_slot(slot)))
+    };
+    let is_measured = |side: &Side| {
+        let size = side.function.property("frameInfo.maxCallFrameSize").and_then(Property::as_str);
+        size.and_then(|size| size.parse::<u32>().ok()).is_some_and(|size| size != u32::MAX)
+    };
+    has_prologue(after) && !has_prologue(before)
+        || after.saves_registers()
+            && (is_measured(after) && !is_measured(before) || names_memory(before) && !names_memory(after))
 }

@@ -312,7 +312,7 @@ impl<'a> Side<'a> {
         constants
     }
 
-    fn is_spill_slot(&self, slot: Slot) -> bool {
+    pub fn is_spill_slot(&self, slot: Slot) -> bool {
         !slot.fixed && self.slot_field(slot, "type") == Some("spill-slot")
     }
 

@@ -7,6 +7,7 @@ use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 
 use clap::Args;
+use rustc_hash::FxHashSet;
 
 use super::input::Options;
 use super::output::{Output, report};
@@ -126,6 +127,8 @@ impl Llc {
             return Err(error.help("add `replaces PASS` to its `pass`, or use `--after PASS`").into());
         }
         self.after.iter().try_for_each(|pass| compile.stop_after(pass))?;
+        // The repair runs after each pass, and sees what that has seen.
+        let mut said = FxHashSet::default();
         for pass in passes {
             pass.replaces
                 .iter()
@@ -136,9 +139,11 @@ impl Llc {
             let module = Module::open(&compile.file)?;
             let applied = pipeline.apply(&module, self.options.jobs(), &|| ())?;
             applied.messages.iter().for_each(report);
+            said.extend(applied.messages.iter().map(|it| it.message().to_owned()));
             let module =
                 Module::read(Source::new(result.to_string_lossy(), module.assemble(&applied.functions)))?;
             let repaired = repair.apply(&module, self.options.jobs(), &|| ())?;
+            repaired.messages.iter().filter(|it| said.insert(it.message().to_owned())).for_each(report);
             Output::to(&result).write(&module.assemble(&repaired.functions))?;
             (compile.file, compile.has_run_rules) = (result, true);
         }

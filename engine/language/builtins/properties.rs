@@ -28,6 +28,8 @@ builtins! {
     Read "has_debug_info() -> bool" |m| m.function().ir.has_debug_info;
     /// The `target triple` of its IR module.
     Read "triple() -> text?" |m| m.function().ir.triple();
+    /// The number or string that `!llvm.module.flags` gives a name.
+    Read "module_flag(name: text) -> text?" |m, name: &str| m.function().ir.module_flag(name);
     /// Whether a path in its YAML leads to `true`. Absent, `isSSA`, `noPhis` and `noVRegs` are computed as by `llc`.
     Read "holds(path: text) -> bool" |m, path: &str| m.function().holds(path);
     /// The scalar at a dotted path such as `frameInfo.stackSize`. A number in the path indexes a list.

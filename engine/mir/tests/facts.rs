@@ -92,3 +92,17 @@ fn parameters_are_split_at_the_outermost_commas() {
     assert_eq!(parameters("i32 %0, ..."), ["i32 %0"]);
     assert!(parameters("").is_empty() && parameters("...").is_empty());
 }
+
+#[test]
+fn module_flags_are_the_listed_nodes_with_a_number_or_a_string() {
+    let ir = "define void @f() { ret void }
+        !2 = !{i32 1, !\"width\", i32 -8}
+        !llvm.module.flags = !{!2, !10,
+                               !11}
+        !1 = !{i32 1, !\"unlisted\", i32 1}
+        !10 = !{i32 1, !\"abi\", !\"a, b\"} ; a comment
+        !11 = !{i32 5, !\"node\", !1}";
+    let facts = crate::mir::ir::IrIndex::new(ir).facts(ir, "f").unwrap();
+    let values = ["width", "abi", "unlisted", "node"].map(|name| facts.module_flag(name));
+    assert_eq!(values, [Some("-8"), Some("a, b"), None, None]);
+}

@@ -8,7 +8,8 @@
 //! - Without `tracksRegLiveness`, every physical register is live at the end of every block.
 //!
 //! As in LLVM's `LiveVariables`, an instruction's first read of a register carries the flag, a physical
-//! register's flag stands for its parts, and neither a PHI's input nor a use tied to itself is killed.
+//! register's flag stands for its parts, and neither a PHI's input nor a use tied to itself is killed. The
+//! flag then goes to the next read, but for a physical register in a pseudo, whose expansion may put that read first.
 
 #[cfg(test)]
 mod tests;
@@ -243,6 +244,7 @@ impl Walk<'_> {
 
     fn mark_killed(&mut self, it: &Bundle, member: &[Mention]) {
         let uses = || member.iter().filter(|it| !it.operand.is_def());
+        let passes_tie = |reg: Reg| reg.as_virtual().is_some() || !it.flags.contains(OpcodeFlags::PSEUDO);
         self.last_reads.clear();
         for mention in uses() {
             let reg = mention.operand.reg;
@@ -250,7 +252,7 @@ impl Walk<'_> {
                 && !self.is_live(reg)
                 && !self.is_fixed(reg)
                 && !self.is_in_phi(it, mention)
-                && !self.is_tied_to_itself(mention)
+                && !(passes_tie(reg) && self.is_tied_to_itself(mention))
             {
                 self.last_reads.push((reg, mention.index()));
             }
@@ -264,11 +266,12 @@ impl Walk<'_> {
             let mut physical = self.last_reads.iter().map_while(|read| read.0.as_physical());
             let is_killed = self.last_reads.binary_search(&(reg, mention.index())).is_ok()
                 && reg.as_physical().is_none_or(|part| {
-                    !physical.any(|whole| {
+                    let contains_it = |whole| {
                         whole != part
                             && self.target.overlaps(whole, part)
                             && self.target.sub_registers(whole).any(|(_, it)| it == part)
-                    })
+                    };
+                    !self.is_tied_to_itself(mention) && !physical.any(contains_it)
                 });
             self.settle(mention, if is_killed { RegFlags::KILLED } else { RegFlags::empty() });
         }

@@ -29,6 +29,17 @@ fn the_first_operand_of_the_last_read_is_killed() {
     );
 }
 
+/// `llc` moves the last input of this pseudo into an instruction before the one that has the tied input.
+#[test]
+fn a_pseudo_does_not_kill_a_physical_register_whose_first_read_is_tied() {
+    check(
+        "hexagon-hvx",
+        "bb.0:
+           liveins: $r0, $r1, $m0
+           dead $r0 = PS_storerb_pcr $r0, killed $m0, killed $r1, $r0, implicit-def $cs, implicit $cs",
+    );
+}
+
 #[test]
 fn nothing_that_a_loop_or_a_phi_needs_is_killed() {
     check(

@@ -78,3 +78,23 @@ fn pushes_and_the_red_zone_are_kept_apart() {
     assert!(mended(true, "$eax = MOV32ImmSExti8 -3").contains("$eax = MOV32ri -3"));
     assert!(mended(false, "$eax = MOV32ImmSExti8 -3").contains("MOV32ImmSExti8"));
 }
+
+#[test]
+fn a_multiplication_defines_the_low_byte_beside_the_word() {
+    let printed = "IMUL8r undef $cl, implicit-def $eflags, implicit-def $ax, implicit undef $al";
+    check("x86-64", printed, &format!("{printed}, implicit-def $al"));
+}
+
+#[test]
+fn the_size_of_a_realigned_gpu_frame_includes_its_padding() {
+    let size = |mask: i64, growth: u32| {
+        let prologue = format!(
+            "$sgpr33 = frame-setup S_AND_B32 $sgpr33, {mask}, implicit-def $scc
+    $sgpr32 = frame-setup S_ADD_I32 $sgpr32, {growth}, implicit-def $scc"
+        );
+        let output = repair("gfx908", "frameInfo: { stackSize: 512, maxAlignment: 256 }", &prologue);
+        output.split_once("stackSize:").unwrap().1.split_whitespace().next().unwrap().to_owned()
+    };
+    let sizes = [size(-256 * 64, 768 * 64), size((1 << 32) - 256 * 32, 768 * 32), size(-256, 768)];
+    assert_eq!(sizes, ["768"; 3]);
+}

@@ -74,6 +74,50 @@ fn assembly_that_overwrites_the_base_pointer_is_refused() {
     assert_eq!(refusal(&ir.replace("rbx", "rcx"), "--rules coalesce"), None);
 }
 
+#[test]
+fn a_collector_that_needs_tables_is_refused() {
+    let ir =
+        |name| format!("target triple = \"x86_64-linux-gnu\"\ndefine void @f() gc \"{name}\" {{ ret void }}");
+    assert!(refusal(&ir("ocaml"), "--rules coalesce").unwrap().contains("garbage collector `ocaml`"));
+    assert_eq!(refusal(&ir("shadow-stack"), "--rules coalesce"), None);
+}
+
+#[test]
+fn a_realigned_gpu_frame_gets_all_the_scratch_memory_that_it_takes() {
+    let ir = "target triple = \"amdgcn-amd-amdhsa\"
+        define void @f() \"target-cpu\"=\"gfx908\" {
+          %aligned = alloca i32, align 256, addrspace(5)
+          store volatile i32 1, ptr addrspace(5) %aligned
+          ret void
+        }";
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    for pass in ["frame-lowering", "block-placement"] {
+        let arguments = ["--rules", pass, "--", "-mcpu=gfx908", "f.ll", "-o", "-"];
+        let code = run(ruleng().current_dir(folder.path()).args(arguments));
+        let mut growths = code.lines().filter_map(|line| line.split_once(" s32, ")?.1.split_once("0x"));
+        let growth = u32::from_str_radix(growths.next().unwrap().1, 16).unwrap();
+        assert!(
+            growth >= 64 * 512 && code.contains(&format!("private_seg_size, {}\n", growth / 64)),
+            "{code}"
+        );
+    }
+}
+
+#[test]
+fn the_loss_of_a_vector_calling_convention_is_warned_of_once() {
+    let warnings = |ty| {
+        let folder = tempfile::tempdir().unwrap();
+        let ir = format!("define {ty} @f({ty} %a) {{ ret {ty} %a }}");
+        fs::write(folder.path().join("f.ll"), ir).unwrap();
+        let arguments = "--rules two-address --rules coalesce -- -mtriple=riscv64 -mattr=+v f.ll".split(' ');
+        let output = ruleng().current_dir(folder.path()).args(arguments).output().unwrap();
+        assert!(output.status.success());
+        String::from_utf8_lossy(&output.stderr).matches("`.variant_cc`").count()
+    };
+    assert_eq!(["<vscale x 4 x i32>", "i64"].map(warnings), [1, 0]);
+}
+
 /// The messages of a compile that fails. It must then write nothing.
 fn refusal(ir: &str, arguments: &str) -> Option<String> {
     let folder = tempfile::tempdir().unwrap();

@@ -212,6 +212,48 @@ fn callee_saved_registers_may_come_to_be_restored() {
 }
 
 #[test]
+fn restoring_a_reserved_register_that_is_callee_saved_is_in_doubt() {
+    let before = "bb.0:\n $sgpr104 = S_MOV_B32 1\n SI_RETURN";
+    let after = "bb.0:
+        liveins: $sgpr104
+        $vgpr63 = SI_SPILL_S32_TO_VGPR $sgpr104, 0, $vgpr63
+        $sgpr104 = S_MOV_B32 1
+        $sgpr104 = SI_RESTORE_S32_FROM_VGPR $vgpr63, 0
+        SI_RETURN";
+    let after = with_header("frameInfo: { isCalleeSavedInfoValid: true }", after);
+    check_unknown(GPU, before, &after, "also callee-saved");
+}
+
+#[test]
+fn a_frame_without_a_prologue_is_not_followed_either() {
+    let arguments = "fixedStack: [ { id: 0, offset: 0, size: 8 } ]";
+    let body = |address| {
+        format!(
+            "bb.0:
+            liveins: $rdi, $rsi
+            $rsi = XOR64rm $rsi, $rdi, 1, $noreg, 8, $noreg, implicit-def $eflags
+            $rax = XOR64rm $rsi, {address}, $noreg, implicit-def $eflags
+            RET 0, $rax"
+        )
+    };
+    let before = with_header(arguments, &body("%fixed-stack.0, 1, $noreg, 0"));
+    let lowered = format!("{arguments}\nframeInfo: {{ isCalleeSavedInfoValid: true }}");
+    check_unknown(X86, &before, &with_header(&lowered, &body("$rsp, 1, $noreg, 8")), "frame lowering");
+}
+
+#[test]
+fn nor_is_the_set_up_of_a_kernel() {
+    let kernel = |call_frame: u32, set_up: &str| {
+        let frame = format!("frameInfo: {{ isCalleeSavedInfoValid: true, maxCallFrameSize: {call_frame} }}");
+        let code = "$sgpr0 = S_MOV_B32 $sgpr4\n S_NOP 0, implicit $sgpr0, implicit $flat_scr\n S_ENDPGM 0";
+        with_header(&frame, &format!("bb.0:\n liveins: $sgpr4\n {set_up}\n {code}"))
+    };
+    let set_up = "$flat_scr_lo = S_MOV_B32 $sgpr4";
+    check_unknown(GPU, &kernel(u32::MAX, ""), &kernel(0, set_up), "frame lowering");
+    check(GPU, &kernel(0, ""), &kernel(0, ""), &[("$sgpr0 =", &format!("{set_up}\n   $sgpr0 ="))]);
+}
+
+#[test]
 fn a_slot_whose_address_is_taken_is_memory() {
     let header = "stack:\n  - { id: 0, type: spill-slot, size: 4 }";
     let code = "bb.0:
