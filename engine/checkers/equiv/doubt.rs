@@ -81,7 +81,7 @@ impl Judge<'_> {
         if self.is_unlisted_input(terms[0]) {
             return Some("the original does not list that register as live on entry");
         } else if self.is_reserved_and_saved(terms[1]) {
-            return Some("that register is reserved, but also callee-saved");
+            return Some("that register is both reserved and callee-saved");
         } else if terms[1] == TermId::UNDEFINED {
             return None;
         }

@@ -162,7 +162,10 @@ impl Compile {
     fn target(&mut self, family: Option<&str>) -> Result<Arc<Target>, Stopped> {
         let early = self.next_file("target");
         self.llc(&[format!("-stop-after={EARLY_PASS}")], &early)?;
-        Ok(detect_target(&Module::open(&early)?, family)?.0)
+        let module = Module::read(Source::new(self.file.to_string_lossy(), Module::open(&early)?.text()?))?;
+        let (target, note) = detect_target(&module, family)?;
+        note.iter().for_each(report);
+        Ok(target)
     }
 
     /// Runs the pipeline up to a pass, and takes that one as done.

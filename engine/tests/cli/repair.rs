@@ -98,3 +98,18 @@ fn the_size_of_a_realigned_gpu_frame_includes_its_padding() {
     let sizes = [size(-256 * 64, 768 * 64), size((1 << 32) - 256 * 32, 768 * 32), size(-256, 768)];
     assert_eq!(sizes, ["768"; 3]);
 }
+
+#[test]
+fn a_kernel_with_sgprs_between_its_arguments_and_its_work_group_is_refused() {
+    for (group, status) in [("$sgpr2", 0), ("$sgpr13", 1)] {
+        let kernel = format!(
+            "--- |\n  define amdgpu_kernel void @f() {{ ret void }}\n...\n---\nname: f\nmachineFunctionInfo:
+  argumentInfo: {{ kernargSegmentPtr: {{ reg: '$sgpr0_sgpr1' }}, workGroupIDX: {{ reg: '{group}' }} }}
+body: |\n  bb.0:\n    S_ENDPGM 0\n"
+        );
+        let messages: &[_] = if status == 0 { &[] } else { &["pad this kernel's arguments"] };
+        Folder::with(&[("in.mir", &kernel)])
+            .run("apply llc/repair in.mir --target gfx908")
+            .expect(status, messages);
+    }
+}

@@ -75,6 +75,31 @@ fn assembly_that_overwrites_the_base_pointer_is_refused() {
 }
 
 #[test]
+fn what_llc_would_leave_out_of_a_frame_is_refused_until_that_is_lowered() {
+    const GROWS: &str = "%aligned = alloca i64, align 64
+        %grown = alloca i8, i64 %size
+        store volatile ptr %aligned, ptr %grown";
+    const KEEPS_POINTER: &str = "\"frame-pointer\"=\"all\"";
+    let cases = [
+        ("x86_64", "ptr swiftasync %context", KEEPS_POINTER, "", "", "asynchronous context"),
+        ("x86_64", "ptr %g", KEEPS_POINTER, "", "call ghccc void %g()", "$rbp must be saved"),
+        ("x86_64", "ptr %g", "", GROWS, "call preserve_nonecc void %g()", "$rbx must be saved"),
+        ("x86_64", "ptr %buffer", "", GROWS, "call i32 @llvm.eh.sjlj.setjmp(ptr %buffer)", "`setjmp`"),
+        ("hexagon", "ptr %to", "", "", "call void @llvm.eh.return.i32(i32 0, ptr %to)", "`llvm.eh.return`"),
+        ("riscv64", "i1 %unused", "\"probe-stack\"=\"inline-asm\"", GROWS, "", "last probe"),
+    ];
+    for (machine, parameter, attributes, objects, call, cause) in cases {
+        let end = if call.contains("eh.return") { "unreachable" } else { "ret void" };
+        let ir = format!(
+            "target triple = \"{machine}\"
+            define void @f(i64 %size, {parameter}) {attributes} {{\n{objects}\n{call}\n{end}\n}}"
+        );
+        assert!(refusal(&ir, "--rules coalesce").is_some_and(|it| it.contains(cause)), "{ir}");
+        assert_eq!(refusal(&ir, "--rules block-placement"), None);
+    }
+}
+
+#[test]
 fn a_collector_that_needs_tables_is_refused() {
     let ir =
         |name| format!("target triple = \"x86_64-linux-gnu\"\ndefine void @f() gc \"{name}\" {{ ret void }}");
@@ -95,7 +120,7 @@ fn a_realigned_gpu_frame_gets_all_the_scratch_memory_that_it_takes() {
     for pass in ["frame-lowering", "block-placement"] {
         let arguments = ["--rules", pass, "--", "-mcpu=gfx908", "f.ll", "-o", "-"];
         let code = run(ruleng().current_dir(folder.path()).args(arguments));
-        let mut growths = code.lines().filter_map(|line| line.split_once(" s32, ")?.1.split_once("0x"));
+        let mut growths = code.lines().filter_map(|line| line.split_once("_i32 s32, ")?.1.split_once("0x"));
         let growth = u32::from_str_radix(growths.next().unwrap().1, 16).unwrap();
         assert!(
             growth >= 64 * 512 && code.contains(&format!("private_seg_size, {}\n", growth / 64)),
@@ -116,6 +141,87 @@ fn the_loss_of_a_vector_calling_convention_is_warned_of_once() {
         String::from_utf8_lossy(&output.stderr).matches("`.variant_cc`").count()
     };
     assert_eq!(["<vscale x 4 x i32>", "i64"].map(warnings), [1, 0]);
+}
+
+#[test]
+fn objects_that_share_a_base_register_keep_their_distance_on_a_gpu() {
+    let ir = "target triple = \"amdgcn-amd-amdhsa\"
+        define amdgpu_kernel void @f() {
+          %large = alloca [1100 x i32], align 4, addrspace(5)
+          %a = alloca i32, align 4, addrspace(5)
+          %b = alloca i32, align 64, addrspace(5)
+          store volatile i32 1, ptr addrspace(5) %large
+          store volatile i32 2, ptr addrspace(5) %a
+          store volatile i32 3, ptr addrspace(5) %b
+          call void asm sideeffect \"\", \"v\"(ptr addrspace(5) %b)
+          ret void
+        }";
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    let addresses = |llc: &mut Command| {
+        let code = run(llc.current_dir(folder.path()).args(["-mcpu=gfx908", "f.ll", "-o", "-"]));
+        let words =
+            code.split_whitespace().filter(|word| word.starts_with("0x") || word.starts_with("offset:"));
+        words.collect::<Vec<_>>().join(" ")
+    };
+    let ours = addresses(ruleng().args(["--rules", "coalesce", "--"]));
+    assert!(ours.contains("offset:16"), "{ours}");
+    assert_eq!(ours, addresses(&mut Command::new("llc-22")));
+}
+
+#[test]
+fn they_keep_it_on_riscv_unless_a_protector_has_reordered_them() {
+    let ir = "target triple = \"riscv64-linux-gnu\"
+        define i32 @add(ptr %a, ptr %b, ptr %large) noinline {
+          %x = load i32, ptr %a
+          %y = load i32, ptr %b
+          %sum = add i32 %x, %y
+          ret i32 %sum
+        }
+        define i32 @f() noinline {
+          %a = alloca i32, align 4
+          %b = alloca i32, align 16
+          %large = alloca [4000 x i8]
+          store volatile i32 40, ptr %a
+          store volatile i32 2, ptr %b
+          %sum = call i32 @add(ptr %a, ptr %b, ptr %large)
+          ret i32 %sum
+        }
+        define void @_start() {
+          %status = call i32 @f()
+          call void asm sideeffect \"ecall\", \"{x10},{x17}\"(i32 %status, i64 93)
+          unreachable
+        }";
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    let arguments = "--rules two-address --rules coalesce -- -filetype=obj f.ll".split(' ');
+    run(ruleng().current_dir(folder.path()).args(arguments));
+    run(Command::new("ld.lld-22").current_dir(folder.path()).args(["f.o", "-o", "f"]));
+    assert_eq!(Command::new("qemu-riscv64").arg(folder.path().join("f")).status().unwrap().code(), Some(42));
+
+    let protected = ir.replace("@f() noinline", "@f() sspstrong");
+    assert!(
+        refusal(&protected, "--rules coalesce").unwrap().contains("order of this function's stack objects")
+    );
+}
+
+#[test]
+fn a_narrow_wave_keeps_32_sgprs_in_a_vgpr() {
+    let clobbers: Vec<_> =
+        (30..100).filter(|it| ![32, 33].contains(it)).map(|it| format!("~{{s{it}}}")).collect();
+    let ir = format!(
+        "define void @f() {{ call void asm sideeffect \"\", \"{}\"() ret void }}",
+        clobbers.join(",")
+    );
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    let highest_lane = |feature| {
+        let arguments = "--rules sgpr-spill -- -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1030 f.ll -o -".split(' ');
+        let code = run(ruleng().current_dir(folder.path()).args(arguments).arg(feature));
+        let writes = code.lines().filter(|line| line.contains("v_writelane_b32"));
+        writes.map(|line| line.rsplit(' ').next().unwrap().parse::<u32>().unwrap()).max()
+    };
+    assert_eq!(["-O2", "-mattr=+wavefrontsize64"].map(highest_lane), [Some(31), Some(35)]);
 }
 
 /// The messages of a compile that fails. It must then write nothing.

@@ -221,7 +221,7 @@ fn restoring_a_reserved_register_that_is_callee_saved_is_in_doubt() {
         $sgpr104 = SI_RESTORE_S32_FROM_VGPR $vgpr63, 0
         SI_RETURN";
     let after = with_header("frameInfo: { isCalleeSavedInfoValid: true }", after);
-    check_unknown(GPU, before, &after, "also callee-saved");
+    check_unknown(GPU, before, &after, "reserved and callee-saved");
 }
 
 #[test]
