@@ -59,3 +59,24 @@ impl Arguments {
         Ok(Self { flags, input, output })
     }
 }
+
+/// Whether these flags choose the short pipeline round the register allocator, as `-O0` does.
+pub fn allocates_fast(flags: &[String]) -> bool {
+    let last = |name| flags.iter().rev().find_map(|flag| flag.trim_start_matches('-').strip_prefix(name));
+    match last("optimize-regalloc") {
+        Some(value) => ["=0", "=false"].iter().any(|off| value.eq_ignore_ascii_case(off)),
+        None => matches!(last("O"), Some("0" | "=0")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_level_chooses_the_allocator_unless_a_flag_does() {
+        let is_fast = |flags: &str| allocates_fast(&flags.split(' ').map(str::to_owned).collect::<Vec<_>>());
+        assert!(["-O0", "-O2 --O=0", "-optimize-regalloc=0 -O3"].into_iter().all(is_fast));
+        assert!(!["-mcpu=x", "-O0 -O1", "-O0 -optimize-regalloc"].into_iter().any(is_fast));
+    }
+}

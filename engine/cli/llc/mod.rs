@@ -19,7 +19,7 @@ use crate::driver::{self, Pipeline};
 use crate::language::{RuleFile, RunOptions};
 use crate::mir::{Module, detect_target};
 use crate::target::{Fact, Target};
-use arguments::Arguments;
+use arguments::{Arguments, allocates_fast};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -114,7 +114,8 @@ impl Llc {
             None => compile.target(driver::family(&files))?,
         };
         compile.flags.extend(texts(target.fact("llc_cut_flags").as_ref()));
-        let attached = target.fact("attached_passes");
+        let unoptimised = target.fact("attached_passes_at_o0").filter(|_| allocates_fast(&compile.flags));
+        let attached = unoptimised.or_else(|| target.fact("attached_passes"));
         compile.attached =
             attached.iter().filter_map(Fact::as_list).flatten().map(|group| texts(Some(group))).collect();
         let mut pipeline = self.passes.pipeline(&files, target.clone(), RunOptions::default())?;

@@ -144,6 +144,42 @@ fn the_loss_of_a_vector_calling_convention_is_warned_of_once() {
 }
 
 #[test]
+fn a_local_gpu_function_saves_what_its_caller_expects_back() {
+    let ir = "target triple = \"amdgcn-amd-amdhsa\"
+        define internal void @local() norecurse noinline {
+          call void asm sideeffect \"\", \"~{v40}\"()
+          ret void
+        }
+        define amdgpu_kernel void @f() {
+          call void @local()
+          ret void
+        }";
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    for pass in ["coalesce", "block-placement"] {
+        let arguments = ["--rules", pass, "--", "-mcpu=gfx803", "f.ll", "-o", "-"];
+        let code = run(ruleng().current_dir(folder.path()).args(arguments));
+        assert!(code.contains("buffer_store_dword v40") && code.contains("buffer_load_dword v40"), "{code}");
+    }
+}
+
+#[test]
+fn a_shader_ends_its_killed_threads_at_every_level() {
+    let ir = "target triple = \"amdgcn\"
+        define amdgpu_ps float @f(i1 %lives) {
+          call void @llvm.amdgcn.kill(i1 %lives)
+          ret float 0.0
+        }";
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    for level in ["-O0", "-O1", "-O2"] {
+        let arguments = ["--rules", "two-address", "--", level, "-mcpu=gfx908", "f.ll", "-o", "-"];
+        let code = run(ruleng().current_dir(folder.path()).args(arguments));
+        assert!(code.contains("exp null"), "{code}");
+    }
+}
+
+#[test]
 fn objects_that_share_a_base_register_keep_their_distance_on_a_gpu() {
     let ir = "target triple = \"amdgcn-amd-amdhsa\"
         define amdgpu_kernel void @f() {
