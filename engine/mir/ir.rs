@@ -171,13 +171,16 @@ fn numbered_expressions(ir: &str) -> FxHashMap<String, String> {
 /// Each is a node such as `!{i32 1, !"wchar_size", i32 4}`.
 fn module_flags(ir: &str) -> FxHashMap<String, String> {
     let Some(start) = after_keyword(ir, "!llvm.module.flags").next() else { return FxHashMap::default() };
-    let listed: FxHashSet<_> = Tokens(&ir[start..]).take_while(|&token| token != "}").collect();
+    let inside = Tokens(&ir[start..]).skip_while(|&token| token != "{").take_while(|&token| token != "}");
+    let listed: FxHashSet<_> = inside.filter(|token| token.starts_with('!')).collect();
     let flag = |(_, node): (_, &str)| {
         let mut tokens = Tokens(node).skip_while(|token| !token.starts_with('"'));
         let (name, value) = (tokens.next()?, tokens.nth(2)?);
         (value != "}" && value != "{").then(|| (unquote(name), unquote(value)))
     };
-    numbered_nodes(ir, "= !{").filter(|(number, _)| listed.contains(number)).filter_map(flag).collect()
+    // As LLVM prints them, they are among the first nodes after their list.
+    let nodes = [&ir[start..], &ir[..start]].into_iter().flat_map(|part| numbered_nodes(part, "= !{"));
+    nodes.filter(|(number, _)| listed.contains(number)).take(listed.len()).filter_map(flag).collect()
 }
 
 /// The `!N` and the rest of each line that defines metadata with this beginning.
