@@ -244,7 +244,7 @@ impl Walk<'_> {
 
     fn mark_killed(&mut self, it: &Bundle, member: &[Mention]) {
         let uses = || member.iter().filter(|it| !it.operand.is_def());
-        let passes_tie = |reg: Reg| reg.as_virtual().is_some() || !it.flags.contains(OpcodeFlags::PSEUDO);
+        let ends_at_tie = |reg: Reg| reg.as_physical().is_some() && it.flags.contains(OpcodeFlags::PSEUDO);
         self.last_reads.clear();
         for mention in uses() {
             let reg = mention.operand.reg;
@@ -252,7 +252,7 @@ impl Walk<'_> {
                 && !self.is_live(reg)
                 && !self.is_fixed(reg)
                 && !self.is_in_phi(it, mention)
-                && !(passes_tie(reg) && self.is_tied_to_itself(mention))
+                && (ends_at_tie(reg) || !self.is_tied_to_itself(mention))
             {
                 self.last_reads.push((reg, mention.index()));
             }
