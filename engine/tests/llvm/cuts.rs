@@ -12,8 +12,7 @@ fn x87_comparisons_survive_a_late_cut() {
           %less = fcmp olt x86_fp80 %a, %b
           ret i1 %less
         }";
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    let folder = folder_with(ir);
     let compile = |llc: &mut Command| run(llc.current_dir(folder.path()).args(["f.ll", "-o", "-"]));
     let ours = compile(ruleng().args(["--rules", "frame-lowering", "--"]));
     assert!(ours.contains("fucompi"), "{ours}");
@@ -115,8 +114,7 @@ fn a_realigned_gpu_frame_gets_all_the_scratch_memory_that_it_takes() {
           store volatile i32 1, ptr addrspace(5) %aligned
           ret void
         }";
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    let folder = folder_with(ir);
     for pass in ["frame-lowering", "block-placement"] {
         let arguments = ["--rules", pass, "--", "-mcpu=gfx908", "f.ll", "-o", "-"];
         let code = run(ruleng().current_dir(folder.path()).args(arguments));
@@ -132,9 +130,7 @@ fn a_realigned_gpu_frame_gets_all_the_scratch_memory_that_it_takes() {
 #[test]
 fn the_loss_of_a_vector_calling_convention_is_warned_of_once() {
     let warnings = |ty| {
-        let folder = tempfile::tempdir().unwrap();
-        let ir = format!("define {ty} @f({ty} %a) {{ ret {ty} %a }}");
-        fs::write(folder.path().join("f.ll"), ir).unwrap();
+        let folder = folder_with(&format!("define {ty} @f({ty} %a) {{ ret {ty} %a }}"));
         let arguments = "--rules two-address --rules coalesce -- -mtriple=riscv64 -mattr=+v f.ll".split(' ');
         let output = ruleng().current_dir(folder.path()).args(arguments).output().unwrap();
         assert!(output.status.success());
@@ -154,8 +150,7 @@ fn a_local_gpu_function_saves_what_its_caller_expects_back() {
           call void @local()
           ret void
         }";
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    let folder = folder_with(ir);
     for pass in ["coalesce", "block-placement"] {
         let arguments = ["--rules", pass, "--", "-mcpu=gfx803", "f.ll", "-o", "-"];
         let code = run(ruleng().current_dir(folder.path()).args(arguments));
@@ -170,8 +165,7 @@ fn a_shader_ends_its_killed_threads_at_every_level() {
           call void @llvm.amdgcn.kill(i1 %lives)
           ret float 0.0
         }";
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    let folder = folder_with(ir);
     for level in ["-O0", "-O1", "-O2"] {
         let arguments = ["--rules", "two-address", "--", level, "-mcpu=gfx908", "f.ll", "-o", "-"];
         let code = run(ruleng().current_dir(folder.path()).args(arguments));
@@ -192,8 +186,7 @@ fn objects_that_share_a_base_register_keep_their_distance_on_a_gpu() {
           call void asm sideeffect \"\", \"v\"(ptr addrspace(5) %b)
           ret void
         }";
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    let folder = folder_with(ir);
     let addresses = |llc: &mut Command| {
         let code = run(llc.current_dir(folder.path()).args(["-mcpu=gfx908", "f.ll", "-o", "-"]));
         let words =
@@ -228,8 +221,7 @@ fn they_keep_it_on_riscv_unless_a_protector_has_reordered_them() {
           call void asm sideeffect \"ecall\", \"{x10},{x17}\"(i32 %status, i64 93)
           unreachable
         }";
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    let folder = folder_with(ir);
     let arguments = "--rules two-address --rules coalesce -- -filetype=obj f.ll".split(' ');
     run(ruleng().current_dir(folder.path()).args(arguments));
     run(Command::new("ld.lld-22").current_dir(folder.path()).args(["f.o", "-o", "f"]));
@@ -249,8 +241,7 @@ fn a_narrow_wave_keeps_32_sgprs_in_a_vgpr() {
         "define void @f() {{ call void asm sideeffect \"\", \"{}\"() ret void }}",
         clobbers.join(",")
     );
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    let folder = folder_with(&ir);
     let highest_lane = |feature| {
         let arguments = "--rules sgpr-spill -- -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1030 f.ll -o -".split(' ');
         let code = run(ruleng().current_dir(folder.path()).args(arguments).arg(feature));
@@ -262,10 +253,16 @@ fn a_narrow_wave_keeps_32_sgprs_in_a_vgpr() {
 
 /// The messages of a compile that fails. It must then write nothing.
 fn refusal(ir: &str, arguments: &str) -> Option<String> {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    let folder = folder_with(ir);
     let output =
         ruleng().current_dir(folder.path()).args(arguments.split(' ')).args(["--", "f.ll"]).output().unwrap();
     assert_eq!(folder.path().join("f.s").exists(), output.status.success());
     (!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned())
+}
+
+/// A new folder that holds `f.ll`.
+fn folder_with(ir: &str) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    folder
 }
