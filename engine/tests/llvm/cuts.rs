@@ -114,10 +114,8 @@ fn a_realigned_gpu_frame_gets_all_the_scratch_memory_that_it_takes() {
           store volatile i32 1, ptr addrspace(5) %aligned
           ret void
         }";
-    let folder = folder_with(ir);
     for pass in ["frame-lowering", "block-placement"] {
-        let arguments = ["--rules", pass, "--", "-mcpu=gfx908", "f.ll", "-o", "-"];
-        let code = run(ruleng().current_dir(folder.path()).args(arguments));
+        let code = assembly(ir, pass, &["-mcpu=gfx908"]);
         let mut growths = code.lines().filter_map(|line| line.split_once("_i32 s32, ")?.1.split_once("0x"));
         let growth = u32::from_str_radix(growths.next().unwrap().1, 16).unwrap();
         assert!(
@@ -150,10 +148,8 @@ fn a_local_gpu_function_saves_what_its_caller_expects_back() {
           call void @local()
           ret void
         }";
-    let folder = folder_with(ir);
     for pass in ["coalesce", "block-placement"] {
-        let arguments = ["--rules", pass, "--", "-mcpu=gfx803", "f.ll", "-o", "-"];
-        let code = run(ruleng().current_dir(folder.path()).args(arguments));
+        let code = assembly(ir, pass, &["-mcpu=gfx803"]);
         assert!(code.contains("buffer_store_dword v40") && code.contains("buffer_load_dword v40"), "{code}");
     }
 }
@@ -165,10 +161,8 @@ fn a_shader_ends_its_killed_threads_at_every_level() {
           call void @llvm.amdgcn.kill(i1 %lives)
           ret float 0.0
         }";
-    let folder = folder_with(ir);
     for level in ["-O0", "-O1", "-O2"] {
-        let arguments = ["--rules", "two-address", "--", level, "-mcpu=gfx908", "f.ll", "-o", "-"];
-        let code = run(ruleng().current_dir(folder.path()).args(arguments));
+        let code = assembly(ir, "two-address", &[level, "-mcpu=gfx908"]);
         assert!(code.contains("exp null"), "{code}");
     }
 }
@@ -241,14 +235,18 @@ fn a_narrow_wave_keeps_32_sgprs_in_a_vgpr() {
         "define void @f() {{ call void asm sideeffect \"\", \"{}\"() ret void }}",
         clobbers.join(",")
     );
-    let folder = folder_with(&ir);
     let highest_lane = |feature| {
-        let arguments = "--rules sgpr-spill -- -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1030 f.ll -o -".split(' ');
-        let code = run(ruleng().current_dir(folder.path()).args(arguments).arg(feature));
+        let code = assembly(&ir, "sgpr-spill", &["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1030", feature]);
         let writes = code.lines().filter(|line| line.contains("v_writelane_b32"));
         writes.map(|line| line.rsplit(' ').next().unwrap().parse::<u32>().unwrap()).max()
     };
     assert_eq!(["-O2", "-mattr=+wavefrontsize64"].map(highest_lane), [Some(31), Some(35)]);
+}
+
+/// The code of a compile with one shipped pass.
+fn assembly(ir: &str, pass: &str, flags: &[&str]) -> String {
+    let folder = folder_with(ir);
+    run(ruleng().current_dir(folder.path()).args(["--rules", pass, "--", "f.ll", "-o", "-"]).args(flags))
 }
 
 /// The messages of a compile that fails. It must then write nothing.
