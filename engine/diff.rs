@@ -10,7 +10,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use similar::algorithms::{Capture, DiffHook, Replace};
 use similar::udiff::UnifiedHunkHeader;
-use similar::{Algorithm, DiffOp, capture_diff, group_diff_ops};
+use similar::{Algorithm, DiffOp, DiffTag, capture_diff, group_diff_ops};
 
 /// Myers's algorithm gets this many lines at most.
 const SHORT: usize = 1000;
@@ -21,9 +21,18 @@ pub fn operations<T: Hash + Ord>(old: &[T], new: &[T]) -> Vec<DiffOp> {
     let mut joined = Replace::new(Capture::new());
     let mut parts = Vec::new();
     cut([old, new], [0..old.len(), 0..new.len()], SEARCHES, &mut parts);
+    let (mut at_old, mut at_new) = (0, 0);
     for [in_old, in_new] in parts {
+        // `similar` can leave a wrong place in an operation that it has slid past another, so only the lengths count.
         for operation in capture_diff(Algorithm::Myers, old, in_old, new, in_new) {
-            let Ok(()) = operation.apply_to_hook(&mut joined);
+            let (taken, given) = (operation.old_range().len(), operation.new_range().len());
+            if operation.tag() == DiffTag::Equal {
+                let Ok(()) = joined.equal(at_old, at_new, taken);
+            } else {
+                let Ok(()) = if taken > 0 { joined.delete(at_old, taken, at_new) } else { Ok(()) };
+                let Ok(()) = if given > 0 { joined.insert(at_old + taken, at_new, given) } else { Ok(()) };
+            }
+            (at_old, at_new) = (at_old + taken, at_new + given);
         }
     }
     let Ok(()) = joined.finish();
@@ -98,14 +107,13 @@ fn landmarks<T: Hash + Eq>(lists: [&[T]; 2], part: &Part) -> Vec<[usize; 2]> {
 
 #[cfg(test)]
 mod tests {
-    use similar::DiffTag;
-
     use super::*;
 
     /// Checks that the operations lead from one list to the other, and counts the lines that they keep.
     fn kept(old: &[u32], new: &[u32]) -> usize {
         let (mut rebuilt, mut read, mut kept) = (Vec::<u32>::new(), 0, 0);
         for (tag, in_old, in_new) in operations(old, new).iter().map(DiffOp::as_tag_tuple) {
+            assert_eq!((in_old.start, in_new.start), (read, rebuilt.len()));
             rebuilt.extend(if tag == DiffTag::Equal { &old[in_old.clone()] } else { &new[in_new] });
             kept += if tag == DiffTag::Equal { in_old.len() } else { 0 };
             read += in_old.len();
@@ -122,6 +130,20 @@ mod tests {
         assert_eq!(kept(&old, &[&old[1000..], &old[..1000]].concat()), 4000);
         assert_eq!(kept(&old, &[9999; 3000]), 0);
         assert_eq!(kept(&[7; 4000], &[7; 4000]), 4000);
+    }
+
+    #[test]
+    fn each_operation_starts_where_the_last_ended() {
+        let mut seed = 1_u64;
+        let mut below = |bound: u32| {
+            seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            (seed >> 33) as u32 % bound
+        };
+        for round in 0..3000 {
+            let (longest, kinds) = (if round % 100 == 0 { 3000 } else { 30 }, 2 + below(20));
+            let [old, new] = [(); 2].map(|()| (0..below(longest)).map(|_| below(kinds)).collect::<Vec<_>>());
+            kept(&old, &new);
+        }
     }
 
     #[test]
