@@ -4,11 +4,15 @@
 //! taken from the file. The result is then read again: where it does not mean what the rewrite does, more of
 //! that function is printed afresh.
 
+mod pieces;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use similar::DiffTag;
 
 use super::{Module, function_text};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::target::Target;
+use pieces::{Piece, Pieces, is_comment, split_code};
 
 /// What is printed afresh even where the rewrite did not change it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -17,21 +21,6 @@ enum Reprint {
     /// The `registers:` list and the headers of blocks, whose meaning can depend on the code.
     Headers,
     Everything,
-}
-
-/// A key of the YAML with its value, the header of a block, or one instruction.
-#[derive(Default)]
-struct Piece<'t> {
-    /// The comments and empty lines before it.
-    lead: Vec<&'t str>,
-    lines: Vec<&'t str>,
-}
-
-/// A function's document. The last key is `body:`, and the last piece of the body has only a lead.
-struct Pieces<'t> {
-    keys: Vec<Piece<'t>>,
-    body: Vec<Piece<'t>>,
-    rest: Vec<&'t str>,
 }
 
 impl Module {
@@ -119,9 +108,10 @@ fn patch([written, before, after]: [Pieces; 3], reprint: Reprint) -> Option<Stri
                     out.keep(&kept.lines)
                 }
                 _ => {
-                    kept.iter()
-                        .flat_map(|piece| piece.comments(';'))
-                        .for_each(|comment| out.print(&code_indent, comment));
+                    let going = kept.zip(before.body[old.clone()].get(offset));
+                    for comment in going.iter().flat_map(|(kept, printed)| own_comments(kept, printed)) {
+                        out.print(&code_indent, &comment);
+                    }
                     fresh.iter().for_each(|piece| print(&mut out, piece));
                 }
             }
@@ -131,21 +121,23 @@ fn patch([written, before, after]: [Pieces; 3], reprint: Reprint) -> Option<Stri
     Some(out.text)
 }
 
+/// The comments of a piece that goes, each for a line of its own. Those that the printer writes too are `llc`'s.
+fn own_comments(written: &Piece, printed: &Piece) -> impl Iterator<Item = String> {
+    let known: FxHashSet<_> = printed.code_comments().collect();
+    let own = written.code_comments().filter(move |comment| !known.contains(comment));
+    own.map(|comment| if comment.starts_with(';') { comment.to_owned() } else { format!("; {comment}") })
+}
+
 fn patch_keys(out: &mut Writer, [written, before, after]: [&[Piece]; 3], reprint: Reprint) {
-    let find = |pieces: &[Piece], key: &str| {
-        pieces.iter().find(|piece| piece.key() == key).map(|piece| piece.lines.concat())
-    };
-    let has_changed = |key: &str| {
-        find(before, key) != find(after, key) && (key != "registers" || reprint > Reprint::Nothing)
-    };
+    let [old, new] = [before, after]
+        .map(|pieces| pieces.iter().map(|piece| (piece.key(), &piece.lines)).collect::<FxHashMap<_, _>>());
+    let has_changed =
+        |key: &str| old.get(key) != new.get(key) && (key != "registers" || reprint > Reprint::Nothing);
     // Of a value that has changed, the lines that still say the same stay as they are written.
     let print = |out: &mut Writer, key: &str, kept: &[&str]| {
-        let indent = |line: &str| line.len() - line.trim_start().len();
-        for line in find(after, key).iter().flat_map(|text| text.lines()) {
-            match kept
-                .iter()
-                .find(|old| indent(old) == indent(line) && old.split_whitespace().eq(line.split_whitespace()))
-            {
+        let kept: FxHashMap<_, _> = kept.iter().rev().map(|&line| (wording(line), line)).collect();
+        for line in new.get(key).copied().into_iter().flatten() {
+            match kept.get(&wording(line)) {
                 Some(old) => out.keep(&[old]),
                 None => out.print("", line),
             }
@@ -154,12 +146,12 @@ fn patch_keys(out: &mut Writer, [written, before, after]: [&[Piece]; 3], reprint
     for piece in written {
         out.keep(&piece.lead);
         if piece.key() == "body" {
-            let added =
-                after.iter().map(Piece::key).filter(|key| find(written, key).is_none() && has_changed(key));
+            let known: FxHashSet<_> = written.iter().map(Piece::key).collect();
+            let added = after.iter().map(Piece::key).filter(|key| !known.contains(key) && has_changed(key));
             added.for_each(|key| print(out, key, &[]));
         }
         if has_changed(piece.key()) {
-            piece.comments('#').for_each(|comment| out.print("", comment));
+            piece.key_comments().for_each(|comment| out.print("", comment));
             print(out, piece.key(), &piece.lines);
         } else {
             out.keep(&piece.lines);
@@ -167,70 +159,16 @@ fn patch_keys(out: &mut Writer, [written, before, after]: [&[Piece]; 3], reprint
     }
 }
 
-impl<'t> Pieces<'t> {
-    fn of(document: &'t str) -> Self {
-        let (mut keys, mut body, mut lead) = (Vec::<Piece>::new(), Vec::<Piece>::new(), Vec::new());
-        let mut lines = document.split_inclusive('\n').peekable();
-        while keys.last().is_none_or(|piece| piece.key() != "body")
-            && let Some(line) = lines.next()
-        {
-            let is_comment =
-                line.trim().is_empty() || line.trim_start().starts_with('#') || line.starts_with("---");
-            add(&mut keys, &mut lead, line, is_comment, line.starts_with([' ', '\t', '-']));
-        }
-        while let Some(line) = lines.next_if(|line| line.starts_with([' ', '\t', '\r', '\n'])) {
-            let code = line.trim();
-            let continues = code.starts_with("successors:") || code.starts_with("liveins:");
-            add(&mut body, &mut lead, line, code.is_empty() || code.starts_with([';', '#']), continues);
-        }
-        body.push(Piece { lead, lines: Vec::new() });
-        Self { keys, body, rest: lines.collect() }
-    }
-}
-
-fn add<'t>(
-    pieces: &mut Vec<Piece<'t>>,
-    lead: &mut Vec<&'t str>,
-    line: &'t str,
-    is_comment: bool,
-    continues: bool,
-) {
-    match pieces.last_mut() {
-        _ if is_comment => lead.push(line),
-        Some(last) if continues => last.lines.extend(lead.drain(..).chain([line])),
-        _ => pieces.push(Piece { lead: std::mem::take(lead), lines: vec![line] }),
-    }
-}
-
 impl Piece<'_> {
-    fn key(&self) -> &str {
-        self.lines[0].split(':').next().unwrap_or_default().trim()
-    }
-
-    fn is_label(&self) -> bool {
-        self.lines.first().is_some_and(|line| line.trim_start().starts_with("bb."))
-    }
-
     /// A line may leave `killed` and `dead` out, but must not have one that is no longer true.
     fn can_stay(&self, printed: &Self, reprint: Reprint) -> bool {
         let flags = |piece: &Self| -> Vec<_> {
-            let operands = piece
-                .lines
-                .iter()
-                .flat_map(|line| line.split(';').next())
-                .flat_map(|code| code.split([',', '=']));
-            operands.map(|operand| operand.split_whitespace().any(is_liveness_flag)).collect()
+            let parts = piece.lines.iter().flat_map(|line| split_code(line));
+            let code: String = parts.filter(|part| !is_comment(part)).collect();
+            code.split([',', '=']).map(|operand| operand.split_whitespace().any(is_liveness_flag)).collect()
         };
         reprint < if self.is_label() { Reprint::Headers } else { Reprint::Everything }
             && flags(self).into_iter().zip(flags(printed)).all(|(written, derived)| derived || !written)
-    }
-
-    /// The comments within its lines.
-    fn comments(&self, mark: char) -> impl Iterator<Item = &str> {
-        self.lines.iter().filter_map(move |line| {
-            let is_outside_quotes = |&(at, _): &(usize, _)| line[..at].matches(['"', '\'']).count() % 2 == 0;
-            line.match_indices(mark).find(is_outside_quotes).map(|(at, _)| &line[at..])
-        })
     }
 }
 
@@ -250,6 +188,11 @@ impl Writer {
         }
         self.text.extend([indent, line.trim_end(), self.newline]);
     }
+}
+
+/// A line's indentation and words.
+fn wording(line: &str) -> (usize, Vec<&str>) {
+    (line.len() - line.trim_start().len(), line.split_whitespace().collect())
 }
 
 fn is_liveness_flag(word: &str) -> bool {
