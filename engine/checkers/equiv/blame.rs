@@ -31,7 +31,9 @@ struct Finding {
 
 impl Judge<'_> {
     pub fn verdict(&mut self) -> Verdict {
-        let Some(Finding { text, instrs, doubt }) = self.finding() else { return Verdict::Same };
+        let Some(Finding { text, instrs, doubt }) = self.finding().or_else(|| self.new_load()) else {
+            return Verdict::Same;
+        };
         match self.novelty().or(doubt.map(str::to_owned)) {
             Some(doubt) => Verdict::Unknown(Reason::new(format!("{text}; but {doubt}"), instrs)),
             None => Verdict::Differs(Reason::new(text, instrs)),
@@ -61,6 +63,12 @@ impl Judge<'_> {
             }
             Err((node, rest)) => self.wrong_effect(node, &rest),
         })
+    }
+
+    fn new_load(&self) -> Option<Finding> {
+        let id = self.speculated_load()?;
+        let text = format!("{} may load on a path where the original does not", self.name(1, id));
+        Some(Finding { text, instrs: [None, Some(id)], doubt: Some("its address may be valid there") })
     }
 
     fn parting(&mut self, obstacle: &Obstacle) -> Finding {

@@ -5,7 +5,8 @@ use super::registers::Span;
 use super::side::Side;
 use super::values::{Input, Kind, Operation, Place, State, TermId, Value, Values};
 use crate::mir::{
-    BlockId, Immediate, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind,
+    BlockId, Immediate, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand, Slot, Text,
+    TextKind,
 };
 use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg};
 
@@ -347,6 +348,9 @@ impl<'a> Machine<'a> {
     }
 
     fn write(&mut self, place: Place, offset: u32, value: &Value) {
+        if matches!(place, Place::Cell(cell) if self.side.constant_cells.contains(&cell)) {
+            return;
+        }
         if let Some(earlier) = self.before_bundle.as_mut().filter(|earlier| !earlier.has(place)) {
             earlier.restore(place, &self.state);
         }
@@ -383,9 +387,7 @@ impl Side<'_> {
                 | Opcode::GC_LABEL
                 | Opcode::ANNOTATION_LABEL
         );
-        let says = |text, words: &[&str]| {
-            self.function.texts.get(text).split(['(', ')', ',', ' ']).any(|word| words.contains(&word))
-        };
+        let says = |text, words: &[&str]| self.words(text).any(|word| words.contains(&word));
         if self.branch_target(instr).is_some() {
             MemoryUse::None
         } else if is_pinned || flags.intersects(EFFECTS) || instr.memory.iter().any(|&it| says(it, &ORDERED))
@@ -400,6 +402,18 @@ impl Side<'_> {
         } else {
             MemoryUse::Read
         }
+    }
+
+    /// Do its memory operands say that a load is safe anywhere in the function?
+    pub fn cannot_fault(&self, instr: &Instr) -> bool {
+        let is_safe = |word: &str| {
+            ["dereferenceable", "constant-pool", "got"].contains(&word) || Slot::parse(word).is_some()
+        };
+        !instr.memory.is_empty() && instr.memory.iter().all(|&access| self.words(access).any(is_safe))
+    }
+
+    fn words(&self, access: Text) -> impl Iterator<Item = &str> {
+        self.function.texts.get(access).split(['(', ')', ',', ' '])
     }
 }
 

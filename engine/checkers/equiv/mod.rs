@@ -8,6 +8,7 @@
 //!    the same inputs. A goal that comes round a loop is assumed, which is induction over the run.
 //! 4. If one fails, [`blame`] says where, and [`doubt`] tells a fault from a rewrite that the checker
 //!    cannot follow.
+//! 5. If none fails, [`speculation`] looks for a load that may fault where the original makes none.
 //!
 //! Only the target and the code are read: no analysis, no `killed` or `dead` flag and no live-in list
 //! takes part in a proof.
@@ -23,6 +24,7 @@ mod product;
 mod prove;
 mod registers;
 mod side;
+mod speculation;
 mod tables;
 #[cfg(test)]
 mod tests;

@@ -35,7 +35,8 @@ pub struct Node {
     pub edges_in: Vec<usize>,
     /// Do both sides decide or end here, as opposed to joining paths?
     pub is_decision: bool,
-    leaves: bool,
+    /// Can the function end here?
+    pub leaves: bool,
 }
 
 pub struct Edge {
@@ -83,7 +84,7 @@ impl Product {
     }
 
     /// For each node, whether it is such a node or has a path to one.
-    fn leads_to(&self, is_goal: impl Fn(&Node) -> bool) -> Vec<bool> {
+    pub fn leads_to(&self, is_goal: impl Fn(&Node) -> bool) -> Vec<bool> {
         let mut leads = vec![false; self.nodes.len()];
         let mut open: Vec<_> = (0..self.nodes.len()).filter(|&node| is_goal(&self.nodes[node])).collect();
         while let Some(node) = open.pop() {

@@ -124,6 +124,12 @@ impl<'a> Prover<'a> {
         Ok(())
     }
 
+    /// The pairs of operations that have been shown to give the same results.
+    pub fn equal_operations(&self) -> impl Iterator<Item = Pair<TermId>> {
+        let proved = self.goals.iter().filter(|(goal, progress)| goal.is_whole() && !progress.has_failed);
+        proved.map(|(goal, _)| goal.bits.map(|bits| bits.term))
+    }
+
     fn examine(&mut self, attempt: Attempt, premise: Goal) {
         if !self.is_current(attempt) {
             return;

@@ -34,6 +34,8 @@ pub struct Side<'a> {
     /// Those of `spans` that are reserved.
     pub reserved_spans: BTreeSet<Span>,
     reserved: Vec<PhysReg>,
+    /// The cells of `spans` that no write changes, such as those of a zero register.
+    pub constant_cells: Vec<PhysReg>,
     /// The spill slots that something other than a whole spill or reload names. They count as memory.
     pub exposed: BTreeSet<Slot>,
     constants: FxHashMap<Operand, Input>,
@@ -91,6 +93,9 @@ impl<'a> Side<'a> {
         let mut callee_saved = written(spans_of(convention.unwrap_or_default()));
         // Until the frame is lowered, a pass may take a fresh register and leave saving it to that step.
         callee_saved.retain(|span| sides[0].saves_registers() || before.spans.contains(span));
+        let is_constant =
+            |&cell: &PhysReg| target.super_registers(cell).chain([cell]).any(|it| target.is_constant(it));
+        let constant_cells: Vec<_> = spans.iter().map(|span| span.cell).filter(is_constant).collect();
 
         let ids = |side: &Self| -> BTreeSet<_> { side.function.stack.keys().copied().collect() };
         let [old, new] = sides.each_ref().map(ids);
@@ -98,6 +103,7 @@ impl<'a> Side<'a> {
             side.follow_empty_blocks();
             side.spans.clone_from(&spans);
             side.reserved_spans.clone_from(&reserved_spans);
+            side.constant_cells.clone_from(&constant_cells);
             side.observed.clone_from(&observed);
             side.callee_saved.clone_from(&callee_saved);
             side.exposed = side.exposed_slots();
@@ -148,6 +154,7 @@ impl<'a> Side<'a> {
             callee_saved: Vec::new(),
             reserved_spans: BTreeSet::new(),
             reserved,
+            constant_cells: Vec::new(),
             exposed: BTreeSet::new(),
             constants: FxHashMap::default(),
         }

@@ -118,6 +118,55 @@ fn a_load_may_not_be_proved_to_pass_a_store() {
 }
 
 #[test]
+fn a_load_may_move_only_to_where_the_original_makes_it_too() {
+    let code = |places: [&str; 3], memory: &str| {
+        let [early, left, right] = places
+            .map(|it| it.replace("LOAD", &format!("$eax = MOV32rm $rdi, 1, $noreg, 0, $noreg {memory}")));
+        format!(
+            "bb.0:\n liveins: $rdi\n {early}\n TEST64rr $rdi, $rdi, implicit-def $eflags
+            JCC_1 %bb.2, 4, implicit $eflags\nbb.1:\n {left}\n RET 0, $eax\nbb.2:\n {right}\n RET 0, $eax"
+        )
+    };
+    let zero = "$eax = MOV32ri 0";
+    let [guarded, early, both, hoisted] =
+        [["", "LOAD", zero], ["LOAD", "", zero], ["", "LOAD", "LOAD"], ["LOAD", "", ""]];
+    for (before, after) in [(early, guarded), (both, hoisted), (hoisted, both)] {
+        check(X86, &code(before, ""), &code(after, ""), &[]);
+    }
+    let unused = "$ecx = MOV32rm $rdi, 1, $noreg, 8, $noreg";
+    check(X86, &code([unused, zero, zero], ""), &code([unused, zero, zero], ""), &[]);
+    for (before, after) in [(guarded, early), (["", zero, zero], [unused, zero, zero])] {
+        check_unknown(X86, &code(before, ""), &code(after, ""), "may load on a path");
+    }
+    let safe = ":: (dereferenceable load (s32))";
+    check(X86, &code(guarded, safe), &code(early, safe), &[]);
+}
+
+#[test]
+fn a_load_may_leave_a_loop_only_if_each_turn_makes_it() {
+    let code = |places: [&str; 3]| {
+        let [before, always, sometimes] = places;
+        format!(
+            "bb.0:\n liveins: $rdi, $esi, $eax\n {before}\nbb.1:\n {always}
+            $esi = DEC32r $esi, implicit-def $eflags\n JCC_1 %bb.3, 4, implicit $eflags
+            \nbb.2:\n {sometimes}\n $eax = ADD32rr $eax, $ecx, implicit-def $eflags\n JMP_1 %bb.1\nbb.3:\n RET 0, $eax"
+        )
+    };
+    let load = "$ecx = MOV32rm $rdi, 1, $noreg, 0, $noreg";
+    check(X86, &code(["", load, ""]), &code([load, "", ""]), &[]);
+    check_unknown(X86, &code(["", "", load]), &code([load, "", ""]), "may load on a path");
+}
+
+#[test]
+fn a_write_does_not_change_a_constant_register() {
+    let before = "bb.0:\n liveins: $x10, $x11\n $x5 = COPY $x0\n $x6 = ADD $x10, $x11\n $x0 = ADDI $x11, 0
+        $x10 = SUB $x6, $x5\n $x0 = ADDI $x10, 0\n PseudoRET implicit $x10";
+    let through_zero = "$x0 = ADD $x10, $x11\n $x10 = SUB $x0";
+    let fault = ("$x10 = SUB $x6", through_zero);
+    check("riscv64", before, &edited(before, ("$x6, $x5", "$x6, $x0")), &[fault]);
+}
+
+#[test]
 fn lowering_is_unknown() {
     let stack = "stack:\n  - { id: 0, size: 4 }";
     let before = "bb.0:\n liveins: $edi\n MOV32mr %stack.0, 1, $noreg, 0, $noreg, $edi\n RET 0";
