@@ -187,9 +187,10 @@ void writeIndices(const Machine &m, raw_ostream &out) {
   out << "],\n";
 }
 
-// In bytes. `getSpillAlign` asserts on the classes that are narrower than a byte.
+// In bytes. `getSpillAlign` gives nonsense for the classes that are narrower than a byte, or aligned to less.
 unsigned spillAlignment(const Machine &m, const TargetRegisterClass *rc) {
-  return m.registers->getSpillSize(*rc) ? m.registers->getSpillAlign(*rc).value() : 1;
+  unsigned shift = m.registers->getSpillSize(*rc) ? Log2(m.registers->getSpillAlign(*rc)) : 0;
+  return shift < 32 ? 1u << shift : 1;
 }
 
 void writeClasses(const Machine &m, raw_ostream &out) {
