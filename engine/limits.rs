@@ -46,6 +46,7 @@ limits! {
     ROUNDS: "max-rounds", 1000, 1 << 40, "Rounds of a `repeat` that states no number";
     SECONDS: "max-seconds", 300, 1 << 32, "Seconds of one pass on one function";
     ITEMS: "max-items", 1 << 26, 1 << 31, "Items in a list, or bytes in a text, that a pass makes";
+    ADDITIONS: "max-additions", 1_000_000, 1 << 31, "Instructions, blocks, registers and warnings that a pass makes, beyond 16 for each in its input";
 
     // Target files.
     TARGET_BYTES: "max-target-bytes", 1 << 26, 1 << 31, "Bytes in all the files of a target";

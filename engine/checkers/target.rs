@@ -1,15 +1,20 @@
 //! Finds indices and classes that contradict the registers they describe.
 
+use rustc_hash::FxHashMap;
+
 use crate::diagnostic::{Diagnostic, Source};
 use crate::target::{Class, SubReg, Target};
 
 /// Judges only what `file` itself declares. LLVM's own tables have a few such oddities, which its passes expect.
 pub fn check_target(target: &Target, file: &Source) -> Vec<Diagnostic> {
-    let declared = |name: &str| {
-        let quoted = format!("\"{name}\"");
-        let is_declaration = |&(at, _): &(usize, _)| file.text[..at].trim_end().ends_with("name:");
-        file.text.match_indices(&quoted).find(is_declaration).map(|(at, _)| at..at + quoted.len())
-    };
+    let declarations = file.text.rmatch_indices("name:").filter_map(|(at, key)| {
+        let rest = file.text[at + key.len()..].trim_start();
+        let (name, _) = rest.strip_prefix('"')?.split_once('"')?;
+        let start = file.text.len() - rest.len();
+        Some((name, start..start + name.len() + 2))
+    });
+    let declarations: FxHashMap<_, _> = declarations.collect();
+    let declared = |name: &str| declarations.get(name).cloned();
     let indices = target
         .subregs()
         .filter_map(|sub| Some((declared(target.subreg_name(sub))?, index_fault(target, sub)?)));

@@ -97,14 +97,20 @@ impl Output {
 
     /// Has another program write the result, to the path that `write` is given.
     pub fn delegate<E: From<Diagnostic>>(&self, write: impl FnOnce(&Path) -> Result<(), E>) -> Result<(), E> {
-        let Some((_, replacement)) = self.temporary()? else {
-            return write(self.path().unwrap_or(Path::new("-")));
-        };
-        write(replacement.new.path())?;
-        Ok(Replacement::make_all(&[replacement])?)
+        if let Some((_, replacement)) = self.temporary()? {
+            write(replacement.new.path())?;
+            return Ok(Replacement::make_all(&[replacement])?);
+        }
+        let failed = |error| cannot_write(self.path(), &error);
+        let (_, held) = Temporary::new(|| Ok(tempfile::NamedTempFile::new()?.keep()?)).map_err(failed)?;
+        write(held.path())?;
+        let mut draft = self.draft()?;
+        draft.write(fs::read(held.path()).map_err(failed)?)?;
+        Ok(draft.finish()?)
     }
 
-    fn path(&self) -> Option<&Path> {
+    /// `None` for standard output.
+    pub fn path(&self) -> Option<&Path> {
         self.output.as_deref().filter(|&path| path != "-")
     }
 
@@ -114,10 +120,10 @@ impl Output {
 }
 
 impl Draft<'_> {
-    pub fn write(&mut self, text: &str) -> Result<(), Diagnostic> {
+    pub fn write(&mut self, bytes: impl AsRef<[u8]>) -> Result<(), Diagnostic> {
         let written = match &mut self.place {
-            Place::Beside(file, _) => file.write(text.as_bytes()),
-            Place::Held(spool) => spool.push(text.as_bytes()),
+            Place::Beside(file, _) => file.write(bytes.as_ref()),
+            Place::Held(spool) => spool.push(bytes.as_ref()),
         };
         written.map_err(|error| cannot_write(self.path, &error))
     }
@@ -227,7 +233,7 @@ fn temporary_for(path: &Path) -> io::Result<Option<(File, Replacement)>> {
         File::options().write(true).open(path)?;
     }
     let old = link_target(path);
-    let folder = old.parent().filter(|&folder| folder != "").unwrap_or(Path::new("."));
+    let folder = folder_of(&old);
     fs::metadata(folder)?;
     let (file, new) = Temporary::new(|| {
         let made =
@@ -238,6 +244,20 @@ fn temporary_for(path: &Path) -> io::Result<Option<(File, Replacement)>> {
         file.set_permissions(existing.permissions())?;
     }
     Ok(Some((file, Replacement { new, old })))
+}
+
+/// Would writing to one path replace what the other leads to? That need not exist yet.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    let real = |path: &Path| {
+        let end = link_target(path);
+        let is_replaced = path != "-" && !fs::metadata(path).is_ok_and(|it| !it.is_file());
+        Some(folder_of(&end).canonicalize().ok()?.join(end.file_name()?)).filter(|_| is_replaced)
+    };
+    real(one).is_some_and(|one| Some(one) == real(other))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|&folder| folder != "").unwrap_or(Path::new("."))
 }
 
 /// Where a chain of symbolic links ends, even if no file is there yet.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Function, Instr, Property, VRegInfo};
+use super::{Function, Instr, VRegInfo};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::target::{Opcode, SubReg, Target};
 
@@ -21,8 +21,8 @@ impl Function {
     /// The value of a flag of the YAML, such as `tracksRegLiveness`. Where `isSSA`, `noPhis` or `noVRegs` is
     /// left out, it follows from the code, as in `llc`.
     pub fn holds(&self, property: &str) -> bool {
-        if let Some(value) = self.property(property).and_then(Property::as_str) {
-            return ["true", "yes", "on", "y"].iter().any(|word| value.eq_ignore_ascii_case(word));
+        if let Some(value) = self.property(property) {
+            return value.as_flag() == Some(true);
         }
         match property {
             "noPhis" => !self.every_instr().any(|instr| instr.opcode.is_phi()),

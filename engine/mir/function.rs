@@ -128,6 +128,11 @@ impl Function {
         self.vregs.reserve(count + count / 4);
     }
 
+    /// The instructions, blocks, registers and stack objects that it has or has had.
+    pub fn parts_made(&self) -> usize {
+        self.instrs.len() + self.blocks.len() + self.vregs.len() + self.stack.len() + self.removed_slots.len()
+    }
+
     /// False if it has never had a stack object.
     pub fn may_name_slots(&self) -> bool {
         !self.stack.is_empty() || !self.removed_slots.is_empty()

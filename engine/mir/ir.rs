@@ -46,8 +46,10 @@ impl Default for IrFacts {
 impl IrFacts {
     /// A function attribute's value: `""` for a bare one such as `nounwind`.
     pub fn attribute(&self, key: &str) -> Option<&str> {
-        let mut all = self.attributes.iter().flat_map(|group| group.iter());
-        all.find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+        self.attributes.iter().find_map(|group| {
+            let (name, value) = group.get(group.partition_point(|(name, _)| name.as_str() < key))?;
+            (name == key).then_some(value.as_str())
+        })
     }
 
     pub fn is_vararg(&self) -> bool {
@@ -219,7 +221,7 @@ fn is_convention(word: &str) -> bool {
     is_numbered || (is_keyword && !word.starts_with('%'))
 }
 
-/// Reads `bare`, `key=value`, `key(value)` and their quoted forms.
+/// Reads `bare`, `key=value`, `key(value)` and their quoted forms, and sorts them by key.
 fn attributes(mut tokens: &[&str]) -> Attributes {
     let mut found = Vec::new();
     while let [key, rest @ ..] = tokens {
@@ -232,6 +234,7 @@ fn attributes(mut tokens: &[&str]) -> Attributes {
         };
         found.push((unquote(key), value));
     }
+    found.sort_by(|one, other| one.0.cmp(&other.0));
     found.into()
 }
 

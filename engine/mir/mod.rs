@@ -20,6 +20,7 @@ mod property;
 mod read;
 #[cfg(embedded)]
 mod release;
+pub mod schema;
 mod setting;
 mod store;
 mod successors;

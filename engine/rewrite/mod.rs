@@ -13,7 +13,7 @@ pub use blocks::{
     set_attribute, set_edges, set_layout, split_block,
 };
 pub use finish::finish;
-pub use flags::derive_flags;
+pub use flags::{clear_killed, derive_flags};
 pub use instrs::{Place, duplicate, insert, move_run, replace};
 pub use locations::pass_on_references;
 pub use operands::{

@@ -12,7 +12,7 @@ use clap::Args;
 
 use super::Outcome;
 use super::input::{Input, Options};
-use super::output::{Messages, Output, Replacement, report};
+use super::output::{Messages, Output, Replacement, is_same_file, report};
 use super::passes::{PassOptions, Stopped};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::driver::{self, Applied, Pipeline, Stats};
@@ -84,12 +84,25 @@ impl Apply {
             return Err(Diagnostic::error("`apply` needs a pass and an input")
                 .help("as in `ruleng apply coalesce in.mir`"));
         }
+        self.check_report_path()?;
         if self.in_place {
             Ok(Stopped::status(self.rewrite_in_place()))
         } else if self.watch {
             self.watch()
         } else {
             Ok(Stopped::status(self.write(&mut Vec::new())))
+        }
+    }
+
+    /// `--report in.mir` is an easy slip, since most options of its kind take no value.
+    fn check_report_path(&self) -> Result<(), Diagnostic> {
+        let Some(page) = &self.report else { return Ok(()) };
+        let mut others =
+            self.rules.iter().chain([&self.input]).map(PathBuf::as_path).chain(self.output.path());
+        match others.find(|other| is_same_file(page, other)) {
+            Some(other) => Err(Diagnostic::error(format!("the report would replace {}", other.display()))
+                .help("give `--report` a file of its own")),
+            None => Ok(()),
         }
     }
 
@@ -108,7 +121,7 @@ impl Apply {
     fn write_with(&self, input: &Input, pipeline: &Pipeline) -> Result<(), Stopped> {
         let (Input { module, target }, mut draft) = (input, self.output.draft()?);
         if !self.diff && self.report.is_none() {
-            module.print_ir().try_for_each(|part| draft.write(&part))?;
+            module.print_ir().try_for_each(|part| draft.write(&*part))?;
             self.apply(input, pipeline, |one| one.functions.iter().try_for_each(|text| draft.write(text)))?;
             return Ok(draft.finish()?);
         }

@@ -3,7 +3,7 @@
 mod arguments;
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 use std::sync::Arc;
 
 use clap::Args;
@@ -41,6 +41,9 @@ pub struct Llc {
     /// Run them after this LLVM pass, and replace none
     #[arg(long, value_name = "PASS")]
     after: Option<String>,
+    /// A further pass that mends the MIR before each hand-over to llc, after llc/repair
+    #[arg(long, value_name = "RULES")]
+    repair: Vec<PathBuf>,
     /// The llc to run [default: llc-22 if there is one, else llc]
     #[arg(long, value_name = "PROGRAM")]
     llc: Option<PathBuf>,
@@ -122,7 +125,7 @@ impl Llc {
         let passes = std::mem::take(&mut pipeline.passes);
         let replaced =
             passes.iter().filter_map(|pass| pass.replaces.as_deref()).filter(|_| self.after.is_none());
-        let repair = repair(target, &replaced.collect::<Vec<_>>())?;
+        let repair = self.repairs(target, &replaced.collect::<Vec<_>>())?;
         if let Some(pass) = passes.iter().find(|pass| pass.replaces.is_none() && self.after.is_none()) {
             let error = Diagnostic::error(format!("{} does not say which LLVM pass it replaces", pass.name));
             return Err(error.help("add `replaces PASS` to its `pass`, or use `--after PASS`").into());
@@ -150,6 +153,13 @@ impl Llc {
         }
         let start = compile.resume()?;
         compile.llc(&start, &output)
+    }
+
+    fn repairs(&self, target: Arc<Target>, replaced: &[&str]) -> Result<Pipeline, Stopped> {
+        let files = RuleFile::open_all(&[&[REPAIR.into()], &self.repair[..]].concat())?;
+        let settings = [("replaced-passes".to_owned(), replaced.join(" "))];
+        let lenient = driver::Options { allow_unknown: true, ..driver::Options::default() };
+        Ok(Pipeline::new(&files, target, &settings, lenient)?)
     }
 
     fn program(&self) -> PathBuf {
@@ -242,7 +252,7 @@ impl Compile {
         let ran = temporary::run(command.args(&self.flags).args(flags).arg(&self.file).arg("-o").arg(output));
         let name = self.llc.display();
         match ran {
-            Ok(status) if status.success() || lost_its_reader(status) => Ok(()),
+            Ok(status) if status.success() => Ok(()),
             Ok(status) => {
                 let error = Diagnostic::error(format!("{name} failed with {} ({status})", flags.join(" ")));
                 let error = match self.has_run_rules {
@@ -258,22 +268,6 @@ impl Compile {
                 .into()),
         }
     }
-}
-
-fn repair(target: Arc<Target>, replaced: &[&str]) -> Result<Pipeline, Stopped> {
-    let settings = [("replaced-passes".to_owned(), replaced.join(" "))];
-    let lenient = driver::Options { allow_unknown: true, ..driver::Options::default() };
-    Ok(Pipeline::new(&[RuleFile::open(Path::new(REPAIR))?], target, &settings, lenient)?)
-}
-
-/// A closed pipe ends a command quietly.
-fn lost_its_reader(status: ExitStatus) -> bool {
-    const SIGPIPE: i32 = 13;
-    #[cfg(unix)]
-    let signal = std::os::unix::process::ExitStatusExt::signal(&status);
-    #[cfg(not(unix))]
-    let signal = status.code().and(None);
-    signal == Some(SIGPIPE)
 }
 
 fn texts(list: Option<&Fact>) -> Vec<String> {

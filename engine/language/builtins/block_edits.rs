@@ -2,7 +2,7 @@
 
 use super::fault;
 use crate::diagnostic::Diagnostic;
-use crate::mir::{BlockId, Edge, LiveIn};
+use crate::mir::{BlockId, Edge, LiveIn, schema};
 use crate::rewrite::{self, Place};
 use crate::target::{LaneMask, PhysReg};
 
@@ -18,8 +18,11 @@ builtins! {
     Edit "move_rest(from: place, to: place)" |m, from: Place, to: Place|
         rewrite::move_rest(m.function_mut(), from, to).map_err(Diagnostic::error)?;
     /// Copies the same to a place in another block.
-    Edit "copy_rest(from: place, to: place)" |m, from: Place, to: Place|
+    Edit "copy_rest(from: place, to: place)" |m, from: Place, to: Place| {
         rewrite::copy_rest(m.function_mut(), from, to).map_err(Diagnostic::error)?;
+        // It can double the code at each step.
+        m.check_additions()?
+    };
     /// Erases everything from a place to the end of its block, debug instructions too.
     Edit "erase_rest(from: place)" |m, from: Place| rewrite::erase_rest(m.function_mut(), from).map_err(Diagnostic::error)?;
     /// Removes a block other than the entry, with all that is in it and the edges to and from it.
@@ -60,7 +63,11 @@ builtins! {
     Edit "set_attribute(b: block, name: text, value: text?)" |m, b: BlockId, name: &str, value: Option<&str>| {
         let target = m.target;
         let spelt = value.map(|value| m.function_mut().intern_attributes(&format!("{name} {value}"), target));
-        rewrite::set_attribute(m.function_mut(), b, name, spelt.transpose().map_err(Diagnostic::error)?.unwrap_or_default())
+        let spelt = spelt.transpose().map_err(Diagnostic::error)?.unwrap_or_default();
+        for &text in &spelt {
+            schema::block_attribute(m.function().texts.get(text))?.into_iter().for_each(|it| m.warn(it, &b.into()));
+        }
+        rewrite::set_attribute(m.function_mut(), b, name, spelt)
     };
 
     /// Lists a physical register as live into a block.

@@ -20,6 +20,8 @@ builtins! {
         allowed(m, instrs.iter().map(|it| it.draft().opcode))?;
         list(rewrite::insert(m.function_mut(), at, instrs.iter().map(|it| it.draft().clone())))
     };
+    /// Leaves the function without `killed` flags when the pass ends, which is always safe.
+    Edit "omit_killed_flags()" |m| m.omits_killed = true;
     /// Puts code in an instruction's place. It takes over the source location and any debug references to the results.
     EditInstr "replace(old: instr, instrs: code) -> [instr]" |m, old: Editable, instrs: &[Value]| {
         allowed(m, instrs.iter().map(|it| it.draft().opcode))?;

@@ -4,7 +4,7 @@ use super::super::value::{List, Object, OperandOf, Value, guard, list};
 use super::{Machine, fault};
 use crate::diagnostic::Diagnostic;
 use crate::limits::YAML_NESTING;
-use crate::mir::{OperandValue, Property, Slot, StackObject};
+use crate::mir::{OperandValue, Property, Slot, StackObject, schema};
 
 /// The fields of a stack object are in a list in the map of the function.
 const FIELDS_DEPTH: usize = 2;
@@ -44,7 +44,9 @@ builtins! {
     /// the end of a list adds an item.
     Edit "set_property(path: text, value: T)" |m, path: &str, value: &Value| {
         let (value, target) = (property(m, value, depth_of(path))?, m.target);
-        m.function_mut().set_any_property(path, value, target).map_err(Diagnostic::error)?
+        let is_new = m.function().property(path).is_none();
+        m.function_mut().set_any_property(path, value, target).map_err(Diagnostic::error)?;
+        schema::property(m.function(), path)?.into_iter().filter(|_| is_new).for_each(|it| m.warn(it, &Value::NONE))
     };
 
     /// The stack objects: those under `stack:`, then the fixed ones, each by number.
@@ -80,8 +82,9 @@ builtins! {
     Edit "set_property(s: slot, key: text, value: T)" |m, s: Slot, key: &str, value: &Value| {
         let value = property(m, value, FIELDS_DEPTH + depth_of(key))?;
         let fields = &mut m.function_mut().slot_mut(s).map_or_else(removed, Ok)?.fields;
+        let is_new = fields.get(key).is_none();
         fields.set(key, value).map_err(Diagnostic::error)?;
-        check_fields(fields)?
+        check_fields(fields, Some(key))?.into_iter().filter(|_| is_new).for_each(|it| m.warn(it, &Value::NONE))
     };
     /// Removes a stack object. When the pass ends, no code may name it, and debug operands that do become `$noreg`.
     Edit "remove_slot(s: slot)" |m, s: Slot| m.function_mut().remove_slot(s).map_or_else(removed, |_| Ok(()))?;
@@ -93,13 +96,13 @@ fn removed<T>() -> Result<T, Diagnostic> {
 
 fn new_slot(machine: &mut Machine, fixed: bool, fields: &Value) -> Result<Slot, Diagnostic> {
     let fields = property(machine, fields, FIELDS_DEPTH)?;
-    check_fields(&fields)?;
+    check_fields(&fields, None)?.into_iter().for_each(|warning| machine.warn(warning, &Value::NONE));
     Ok(machine.function_mut().add_slot(fixed, StackObject { fields }))
 }
 
-fn check_fields(fields: &Property) -> Result<(), Diagnostic> {
+fn check_fields(fields: &Property, path: Option<&str>) -> schema::Checked {
     match fields {
-        Property::Map(_) if fields.get("id").is_none() => Ok(()),
+        Property::Map(_) if fields.get("id").is_none() => schema::stack_object(fields, path),
         _ => fault("a field of a stack object needs a name, and that cannot be `id`"),
     }
 }

@@ -50,8 +50,6 @@ builtins! {
     Read "refuse(at: T, reason: text) -> never" |m, at: &Value, reason: &str|
         fault::<()>(format!("{}: {reason}", m.program.name)).map_err(|error| m.point_at(error, at))?;
     /// Gives a warning that points at the same kinds of place.
-    Report "warn(at: T, message: text)" |m, at: &Value, message: &str| {
-        let warning = m.point_at(Diagnostic::warning(format!("{}: {message}", m.program.name)), at);
-        m.run.messages.push(warning);
-    };
+    Report "warn(at: T, message: text)" |m, at: &Value, message: &str|
+        m.warn(Diagnostic::warning(format!("{}: {message}", m.program.name)), at);
 }

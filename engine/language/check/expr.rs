@@ -56,6 +56,8 @@ impl Checker<'_> {
         if self.size > EXPRESSIONS.get() {
             let message = format!("a pass may have at most {} expressions", EXPRESSIONS.get());
             return Err(self.error(span, message).past(&EXPRESSIONS));
+        } else if self.has_given_up() {
+            return Err(Diagnostic::error("too many errors"));
         }
         Ok(match &expr.kind {
             ExprKind::Int(number) => constant(*number, Kind::Int),

@@ -31,6 +31,8 @@ use crate::target::Target;
 use declare::Declarations;
 use scope::{Reads, Scope};
 
+const ERRORS_SHOWN: usize = 100;
+
 type Checked<T> = Result<T, Diagnostic>;
 type Typed = (Expr, Type);
 
@@ -255,10 +257,16 @@ impl Checker<'_> {
         };
         // Past the limit on expressions, every one is refused alike.
         let is_repeated = self.errors.last().is_some_and(|last| last.message() == error.message());
-        if !is_repeated || self.size <= EXPRESSIONS.get() {
+        if !self.has_given_up() && (!is_repeated || self.size <= EXPRESSIONS.get()) {
             self.errors.push(error);
+            self.errors.extend(self.has_given_up().then(|| Diagnostic::note("there may be more errors")));
         }
         None
+    }
+
+    /// Advice on an error can take a look at every name.
+    fn has_given_up(&self) -> bool {
+        self.errors.len() >= ERRORS_SHOWN
     }
 
     fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {

@@ -19,7 +19,7 @@ use super::program::Program;
 use super::value::{OperandOf, Value, guard};
 use crate::analysis::Analysed;
 use crate::diagnostic::{Diagnostic, Source};
-use crate::limits::SECONDS;
+use crate::limits::{ADDITIONS, SECONDS};
 use crate::mir::{BlockId, Function, InstrId};
 use crate::rewrite;
 use crate::target::Target;
@@ -34,6 +34,8 @@ pub use template::operand_from;
 
 /// How many steps pass between two looks at the clock.
 const STEPS_PER_LOOK: u64 = 256;
+/// For each part of a function, a pass may make so many before they count against the limit.
+const FREE_ADDITIONS: usize = 16;
 
 #[derive(Clone, Debug)]
 pub struct RunOptions {
@@ -167,9 +169,12 @@ impl<'p> Runner<'p> {
         if let Some(diagnostic) = failure {
             return Err(Failure { diagnostic, of_input: machine.is_fault_of_input });
         }
-        let (mut run, is_stopped) = (machine.run, machine.is_stopped);
+        let (mut run, is_stopped, omits_killed) = (machine.run, machine.is_stopped, machine.omits_killed);
         run.messages.extend(machine.misses.into_iter().map(|(_, note)| note));
         let (rules, finished) = (started.elapsed(), rewrite::finish(code));
+        if omits_killed {
+            rewrite::clear_killed(code.function_mut());
+        }
         run.times = Times { rules, flags: started.elapsed() - rules };
         match finished {
             Err(fault) if !is_stopped => {
@@ -190,11 +195,14 @@ pub struct Machine<'a> {
     pub run: Run,
     /// Whether a debug rule or a debug action is running.
     pub in_debug: bool,
+    pub omits_killed: bool,
     source: &'a Source,
     options: &'a RunOptions,
     /// The steps that are left before the next look at the limits, and after it.
     fuel: u64,
     steps_left: u64,
+    /// How many parts the function and the warnings may come to.
+    most_parts: usize,
     frames: Vec<Frame>,
     /// For each unit, whether a call of it has not returned.
     running: Vec<bool>,
@@ -229,12 +237,14 @@ impl<'a> Machine<'a> {
         units: usize,
     ) -> Self {
         Self {
+            most_parts: code.function().parts_made() * (1 + FREE_ADDITIONS) + ADDITIONS.get(),
             traced: options.trace.then(|| crate::mir::Tracker::new(code.function_mut(), target)),
             program,
             target,
             code,
             run: Run { rules: vec![RuleStats::default(); program.routines.len()], ..Run::default() },
             in_debug: false,
+            omits_killed: false,
             source,
             options,
             fuel: 0,
@@ -277,6 +287,11 @@ impl<'a> Machine<'a> {
         point_at(diagnostic, self.source, offset, &format!("in `{}`", function.name))
     }
 
+    pub fn warn(&mut self, warning: Diagnostic, subject: &Value) {
+        let warning = self.point_at(warning, subject);
+        self.run.messages.push(warning);
+    }
+
     fn offset_of(&self, subject: &Value) -> Option<u32> {
         let instr = subject.try_get::<InstrId>().or_else(|| subject.try_get::<OperandOf>().map(|it| it.0));
         match instr {
@@ -293,9 +308,20 @@ impl<'a> Machine<'a> {
                 Diagnostic::error(message).help("if it is not in an endless loop, raise `--max-steps`")
             );
         }
+        self.check_additions()?;
         self.fuel = self.steps_left.min(STEPS_PER_LOOK);
         self.steps_left -= self.fuel;
         Ok(())
+    }
+
+    /// An endless loop that adds something would fill the memory long before it ran out of steps.
+    pub fn check_additions(&self) -> Result<(), Diagnostic> {
+        if self.function().parts_made() + self.run.messages.len() <= self.most_parts {
+            return Ok(());
+        }
+        let (name, limit) = (&self.program.name, ADDITIONS.get());
+        let message = format!("{name} made more than {limit} instructions, blocks, registers and warnings");
+        Err(Diagnostic::error(message).past(&ADDITIONS))
     }
 
     fn out_of_time(&self) -> Diagnostic {

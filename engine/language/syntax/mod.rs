@@ -14,9 +14,9 @@ use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::Mutex;
 
-use pest::Parser;
 use pest::error::{ErrorVariant, InputLocation};
 use pest::iterators::Pair;
+use pest::{Parser, Token};
 
 use crate::limits::{RULE_BYTES, RULE_NESTING};
 use ast::{Name, Span};
@@ -70,7 +70,34 @@ pub fn parse(text: &str, file: usize) -> Parsed<ast::File> {
         return Err(builder.error(&version, message));
     }
     builder.check_limits()?;
-    builder.file(builder.start(Rule::file)?)
+    let file = builder.start(Rule::file)?;
+    check_nesting(&file)?;
+    builder.file(file)
+}
+
+/// What a count of the text's brackets misses: those of `set<T>`, and those that a bracket in quotes seems to close.
+fn check_nesting(file: &Node) -> Parsed<()> {
+    let (mut blocks, mut types, mut binders) = (0, 0, 0);
+    for token in file.clone().tokens() {
+        let (Token::Start { rule, pos } | Token::End { rule, pos }) = &token;
+        let depth = match rule {
+            Rule::block => &mut blocks,
+            Rule::type_name => &mut types,
+            Rule::binder => &mut binders,
+            _ => continue,
+        };
+        match token {
+            Token::End { .. } => *depth -= 1,
+            Token::Start { .. } if *depth > RULE_NESTING.get() => return Err(too_deep(pos.pos())),
+            Token::Start { .. } => *depth += 1,
+        }
+    }
+    Ok(())
+}
+
+fn too_deep(at: usize) -> Fault {
+    let message = format!("brackets may nest at most {} deep", RULE_NESTING.get());
+    Fault::new(message, at..at + 1).help(RULE_NESTING.advice())
 }
 
 struct Builder<'s> {
@@ -110,10 +137,7 @@ impl<'s> Builder<'s> {
                     _ => depth,
                 };
                 if depth > RULE_NESTING.get() {
-                    let message = format!("brackets may nest at most {} deep", RULE_NESTING.get());
-                    return Err(
-                        Fault::new(message, offset + column..offset + column + 1).help(RULE_NESTING.advice())
-                    );
+                    return Err(too_deep(offset + column));
                 }
             }
             offset += line.len();

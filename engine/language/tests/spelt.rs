@@ -73,9 +73,29 @@ fn a_property_that_would_be_lost_or_not_read_is_refused() {
         (r#"set_property("frameInfo.savePoint", "%bb.9")"#, "there is no block %bb.9"),
         (r#"set_property(slots()[0], "id", 1)"#, "cannot be `id`"),
         (r#"new_slot(["id": 1])"#, "cannot be `id`"),
+        (r#"new_slot(["size": -1])"#, "`size` must be a number that is not negative"),
+        (r#"set_property(slots()[0], "offset", "far")"#, "`offset` must be a number"),
+        (r#"set_property("frameInfo", 3)"#, "`frameInfo` must be a map"),
+        (r#"set_property("frameInfo", ["hasCalls": 2])"#, "`hasCalls` must be `true` or `false`"),
+        (r#"set_property("isSSA.x", true)"#, "`isSSA` must be `true` or `false`"),
+        (r#"set_attribute(entry(), "align", "3")"#, "`align` must be a power of two"),
     ] {
         let error = after(statement).unwrap_err();
         assert!(error.contains(cause), "{statement}: {error}");
+    }
+}
+
+#[test]
+fn a_key_that_llc_lacks_gets_one_warning() {
+    for (statement, key) in [
+        (r#"for n in 0..2 { set_property("frameInfo.stacksize", n) }"#, "stacksize"),
+        (r#"for n in 0..2 { set_property(slots()[0], "colour", n) }"#, "colour"),
+        (r#"set_property("isFine", true)"#, "isFine"),
+        (r#"set_attribute(entry(), "cold", "")"#, "cold"),
+    ] {
+        let (_, run) = apply(&format!("pass p {{ {statement} }}"), HEADER).unwrap();
+        let messages: Vec<_> = run.messages.iter().map(|it| it.message()).collect();
+        assert_eq!(messages, [format!("llc will not read `{key}`")]);
     }
 }
 

@@ -22,6 +22,17 @@ pub fn derive_flags(analysed: &mut Analysed) {
     derive(analysed, |bundle| bundle.is_single && !bundle.has_phi && !bundle.has_mask);
 }
 
+pub fn clear_killed(function: &mut Function) {
+    let code: Vec<_> = function.blocks().flat_map(|block| function.code(block)).collect();
+    for id in code {
+        for index in 0..function.instr(id).operands.len() {
+            if let Some(flags) = function.instr(id).operands[index].as_reg().map(|it| it.flags) {
+                function.set_liveness_flags(id, index, flags - RegFlags::KILLED);
+            }
+        }
+    }
+}
+
 fn derive(analysed: &mut Analysed, may_be_plain: impl Fn(&Bundle) -> bool) {
     let target = analysed.target().clone();
     let listing = Listing::of(analysed.function(), &target);

@@ -73,3 +73,31 @@ fn one_bad_file_keeps_the_whole_folder_as_it_was() {
     folder.run("apply p.rules t --in-place --keep-going").expect(2, &["rewrote 1 of 2 files"]);
     assert_eq!(folder.read("t/a.mir"), INPUT.replace("    %0:gr32 = COPY $edi\n", ""));
 }
+
+#[test]
+fn no_comment_goes_with_its_line() {
+    for (line, left) in [
+        (
+            "%0:gr32 = COPY /* one */ $edi /* a; b */ ; two",
+            "; /* one */\n        ; /* a; b */\n        ; two",
+        ),
+        ("%0:gr32 = COPY $edi ; it's \"so", "; it's \"so"),
+        ("/* alone */\n        %0:gr32 = COPY $edi", "/* alone */"),
+    ] {
+        let [input, expected] = [line, left].map(|it| WRITTEN.replace("%0:gr32 = COPY $edi ; unused", it));
+        assert_eq!(rewritten(REMOVE_UNUSED, &input), expected);
+    }
+    let erase = "language 1\npass p { for i in instructions(INLINEASM) { erase(i) } }";
+    let input = WRITTEN.replace("NOOP", "INLINEASM &\"it's; /* x */\", 1 /* sideeffect attdialect */ ; mine");
+    assert_eq!(rewritten(erase, &input), WRITTEN.replace("NOOP", "; mine"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_is_rewritten_once_however_many_links_lead_to_it() {
+    let folder = Folder::with(&[("d/in.mir", INPUT), ("p.rules", REMOVE_UNUSED)]);
+    for (name, to) in [("d/a", "."), ("d/b", "."), ("d/c", ".."), ("d/twin.mir", "in.mir")] {
+        std::os::unix::fs::symlink(to, folder.path().join(name)).unwrap();
+    }
+    folder.run("apply p.rules d d/in.mir --in-place").expect(0, &["rewrote 1 of 1 files"]);
+}

@@ -91,6 +91,19 @@ fn a_full_standard_output_is_an_error() {
 }
 
 #[test]
+fn a_report_replaces_no_other_file_of_the_run() {
+    let folder = Folder::with(&[("in.mir", INPUT), ("p.rules", REMOVE_UNUSED)]);
+    let before = contents(&folder);
+    for clash in ["./in.mir", "p.rules", "new -o ./new"] {
+        folder
+            .run(&format!("apply p.rules in.mir --report {clash}"))
+            .expect(2, &["the report would replace"]);
+        assert_eq!(contents(&folder), before);
+    }
+    folder.run("apply p.rules in.mir --report /dev/null -o /dev/null").expect(0, &[]);
+}
+
+#[test]
 fn an_interrupt_changes_no_file() {
     let loops = "for _ in [1, 2, 3] {\n".repeat(30);
     let endless = format!("language 1\npass endless {{ {loops} {}", "}".repeat(31));
@@ -119,6 +132,8 @@ exit 1
     let (before, arguments) =
         (contents(&folder), "llc --llc ./llc --target x86-64 --rules p.rules --after a -- in.ll");
     folder.run(arguments).expect(1, &["llc failed with -start-after"]);
+    assert_eq!(contents(&folder), before);
+    folder.run(&format!("{arguments} -o -")).expect(1, &["llc failed with -start-after"]);
     assert_eq!(contents(&folder), before);
     interrupt(&folder, &format!("{arguments} -wait"), libc::SIGTERM, "started");
     fs::remove_file(folder.path().join("started")).unwrap();

@@ -30,6 +30,17 @@ fn a_tail_call_defines_the_program_counter() {
 }
 
 #[test]
+fn code_in_ssa_form_is_handed_over_without_killed_flags() {
+    let mended = |keys| repair("x86-64", keys, "%0:gr32 = COPY $edi\n    $eax = COPY killed %0");
+    assert!(!mended("isSSA: true").contains("killed") && mended("isSSA: false").contains("killed %0"));
+}
+
+#[test]
+fn a_directive_loses_a_label_without_a_name() {
+    check("x86-64", "CFI_INSTRUCTION def_cfa_offset <mcsymbol >16", "CFI_INSTRUCTION def_cfa_offset 16");
+}
+
+#[test]
 fn a_pop_defines_the_whole_stack_pointer() {
     let printed = "$rax = POP64r implicit-def $esp, implicit $rsp";
     check("x86-64", printed, &format!("{printed}, implicit-def $rsp"));

@@ -34,6 +34,38 @@ fn each_limit_names_its_flag_and_yields_to_it() {
 }
 
 #[test]
+fn nesting_is_limited_however_it_is_spelt() {
+    let types = format!("state s: {}int{}\npass p {{ }}", "set<".repeat(5000), ">".repeat(5000));
+    let loops = format!("pass p {{ {}{} }}", "for _ in [\"}\"] { ".repeat(200), "}".repeat(200));
+    for rules in [types, loops] {
+        run(&rules, "").expect(2, &["--max-rule-nesting", "p.rules:2"]);
+    }
+}
+
+#[test]
+fn an_endless_loop_is_stopped_before_it_fills_the_memory() {
+    for addition in [
+        "insert(start(entry()), `NOOP`)",
+        "new_block(entry())",
+        "new_register(%class.gr32)",
+        "warn(none, \"again\")",
+        "copy_rest(start(entry()), start(other))\ncopy_rest(start(other), start(entry()))",
+    ] {
+        let rules = format!("pass p {{ let other = new_block(entry())\nwhile true {{ {addition} }} }}");
+        run(&rules, "--max-additions 1000").expect(1, &["--max-additions", "p.rules:"]);
+    }
+    run("pass p { for _ in 0..999 { insert(start(entry()), `NOOP`) } }", "--max-additions 1000")
+        .expect(0, &[]);
+}
+
+#[test]
+fn only_the_first_hundred_errors_are_reported() {
+    let calls: String = (0..500).map(|n| format!("fn f{n}() -> int = g{n}()\n")).collect();
+    let ran = run(&format!("{calls}pass p {{ }}"), "").expect(2, &["`g99`", "there may be more errors"]);
+    assert_eq!(ran.stderr.matches("error: ").count(), 100);
+}
+
+#[test]
 fn the_highest_limits_stay_within_the_stack() {
     let (ifs, nots, ends) = ("if true { ".repeat(990), "not ".repeat(1000), "}".repeat(990));
     let rules = format!("pass p {{ var a = true\n{ifs}a = {nots}a{ends}\nwarn(none, \"{{a}}\") }}");

@@ -243,6 +243,39 @@ fn a_narrow_wave_keeps_32_sgprs_in_a_vgpr() {
     assert_eq!(["-O2", "-mattr=+wavefrontsize64"].map(highest_lane), [Some(31), Some(35)]);
 }
 
+#[test]
+fn llc_may_lengthen_a_life_after_an_early_cut() {
+    let ir = "target triple = \"x86_64-linux-gnu\"
+        define i64 @f(ptr %text, i64 %first) {
+        start:
+          br label %scan
+        scan:
+          %at = phi i64 [ %first, %start ], [ %next, %scan ]
+          %place = getelementptr inbounds i8, ptr %text, i64 %at
+          %byte = load i8, ptr %place
+          %goes_on = icmp slt i8 %byte, -64
+          %next = add nsw i64 %at, 1
+          br i1 %goes_on, label %scan, label %done
+        done:
+          ret i64 %at
+        }";
+    let folder = folder_with(ir);
+    let compile = |llc: &mut Command| {
+        run(llc.current_dir(folder.path()).args(["-verify-machineinstrs", "f.ll", "-o", "-"]))
+    };
+    let ours = compile(ruleng().args(["--rules", "examples/peephole", "--after", "localstackalloc", "--"]));
+    assert_eq!(ours, compile(&mut Command::new("llc-22")));
+}
+
+#[test]
+fn a_further_repair_runs_before_the_hand_over() {
+    let folder = folder_with("target triple = \"x86_64-linux-gnu\"\ndefine void @f() { ret void }");
+    let mend = "language 1\npass mend { insert(start(entry()), `INT3`) }";
+    fs::write(folder.path().join("mend.rules"), mend).unwrap();
+    let arguments = "--rules branch-folding --repair mend.rules -- f.ll -o -";
+    assert!(run(ruleng().current_dir(folder.path()).args(arguments.split(' '))).contains("int3"));
+}
+
 /// The code of a compile with one shipped pass.
 fn assembly(ir: &str, pass: &str, flags: &[&str]) -> String {
     let folder = folder_with(ir);

@@ -47,6 +47,31 @@ fn committed_tables_are_what_the_importer_writes() {
     }
 }
 
+/// These are the manual's steps for a new machine. AArch64 has classes with no alignment, and labels with no name.
+#[test]
+fn a_new_machine_compiles_with_its_skeleton() {
+    const TRIPLE: &str = "aarch64-unknown-linux-gnu";
+    let folder = tempfile::tempdir().unwrap();
+    let ruleng = |arguments: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ruleng"));
+        crate::end_to_end::run(command.current_dir(folder.path()).args(arguments.split(' ')))
+    };
+    ruleng(&format!("target new arm.ron --triple {TRIPLE}"));
+    import(22, &["--machine", folder.path().join("arm/imported").to_str().unwrap(), TRIPLE]);
+    ruleng("check arm.ron");
+    let ir = format!(
+        "target triple = \"{TRIPLE}\"
+        define void @f() uwtable {{
+          %local = alloca i32
+          store volatile i32 1, ptr %local
+          ret void
+        }}"
+    );
+    std::fs::write(folder.path().join("f.ll"), ir).unwrap();
+    let code = ruleng("llc --target arm.ron --rules branch-folding -- f.ll -o -");
+    assert!(code.contains(".cfi_def_cfa_offset 16"), "{code}");
+}
+
 /// These are the manual's steps for another LLVM.
 #[test]
 fn committed_releases_are_what_ruleng_makes_of_their_tables() {
