@@ -41,6 +41,16 @@ fn a_directive_loses_a_label_without_a_name() {
 }
 
 #[test]
+fn the_empty_part_of_a_vector_pair_starts_anew_with_a_half() {
+    let count = |first: &str| {
+        let code = format!("{first}\n    %0.vsub_hi = COPY $v3\n    $w0 = COPY %0");
+        let mended = repair("hexagon-hvx", "tracksRegLiveness: true", &code);
+        mended.matches("$v3\n    %0.vsub_fake:hvxwr = IMPLICIT_DEF").count()
+    };
+    assert_eq!(["%0:hvxwr = COPY $w2", "undef %0.vsub_lo:hvxwr = COPY $v2"].map(count), [1, 0]);
+}
+
+#[test]
 fn a_pop_defines_the_whole_stack_pointer() {
     let printed = "$rax = POP64r implicit-def $esp, implicit $rsp";
     check("x86-64", printed, &format!("{printed}, implicit-def $rsp"));
