@@ -199,16 +199,17 @@ fn is_liveness_flag(word: &str) -> bool {
     word == "killed" || word == "dead"
 }
 
-/// Printed text without what a file may leave unsaid: liveness flags and the list of registers.
+/// Printed text without what a file may leave unsaid: liveness flags, and the registers of which only a class is listed.
 fn essence(printed: &str) -> String {
-    let mut in_registers = false;
-    let lines = printed.lines().filter(|line| {
+    let (mut code, mut registers, mut in_registers) = (String::new(), String::new(), false);
+    for line in printed.lines() {
         in_registers = line.starts_with("registers:") || (in_registers && line.starts_with(' '));
-        !in_registers
-    });
-    lines
-        .flat_map(str::split_whitespace)
-        .filter(|word| !is_liveness_flag(word))
-        .flat_map(|word| [word, " "])
-        .collect()
+        let words = line.split_whitespace().filter(|word| !is_liveness_flag(word));
+        (if in_registers { &mut registers } else { &mut code }).extend(words.flat_map(|word| [word, " "]));
+    }
+    let registers = registers.replace(", preferred-register: ''", "").replace(", flags: [ ]", "");
+    let says_more = |entry: &&str| entry.contains("preferred-register:") || entry.contains("flags:");
+    let mut entries: Vec<_> = registers.split("- {").filter(says_more).collect();
+    entries.sort_unstable();
+    code + &entries.concat()
 }

@@ -101,3 +101,13 @@ fn a_file_is_rewritten_once_however_many_links_lead_to_it() {
     }
     folder.run("apply p.rules d d/in.mir --in-place").expect(0, &["rewrote 1 of 1 files"]);
 }
+
+#[test]
+fn a_flag_of_a_register_is_written_too() {
+    let mark = "language 1\npass p { add_flag(registers()[1], \"MARK\") }";
+    let listed = WRITTEN.replace("body:", "registers:\n  - { id: 1, class: gr32 }\nbody:");
+    for input in [WRITTEN, &listed] {
+        let output = rewritten(mark, input);
+        assert!(output.contains("- { id: 1, class: gr32, flags: [ MARK ] }"), "{output}");
+    }
+}
