@@ -36,6 +36,7 @@ pub fn shapes() -> Vec<Shape> {
         Shape::new("undefined-lanes", &AMDGPU, &TUPLES[1..], undefined_lanes),
         Shape::new("divergent-ifs", &AMDGPU, DIVERGENT, divergent_ifs),
         Shape::new("divergent-phis", &AMDGPU, DIVERGENT, divergent_phis),
+        Shape::new("nested-divergent-ifs", &AMDGPU, &["lower-control-flow"], nested_divergent_ifs),
         Shape::new("breaks", &AMDGPU, &["lower-control-flow"], breaks),
         Shape::new("region-ends", &AMDGPU, &["lower-control-flow"], region_ends),
         Shape::new("pairs-across-calls", &HEXAGON, TUPLES, pairs_across_calls),
@@ -359,6 +360,28 @@ fn divergent_ifs(out: &mut Writer, size: usize) {
     emit!(out, "SI_KILL_I1_TERMINATOR -1, 0, implicit-def $exec, implicit-def $scc, implicit $exec");
     emit!(out, "bb.{}:", 5 * size + 1);
     store_lane(out, &format!("%v{size}"));
+    end_amdgpu(out);
+}
+
+/// A kill follows them, so each must be searched for one.
+fn nested_divergent_ifs(out: &mut Writer, size: usize) {
+    begin_amdgpu(out);
+    for n in 0..size {
+        emit!(
+            out,
+            "%c{n}:sreg_64 = V_CMP_GT_U32_e64 9, %x, implicit $exec
+             %m{n}:sreg_64 = SI_IF %c{n}, %bb.{}, {MASKS}
+             bb.{}:",
+            2 * size - n,
+            n + 1
+        );
+    }
+    for n in (0..size).rev() {
+        store_lane(out, "%x");
+        emit!(out, "bb.{}:\nSI_END_CF %m{n}, {MASKS}", 2 * size - n);
+    }
+    emit!(out, "SI_KILL_I1_TERMINATOR -1, 0, implicit-def $exec, implicit-def $scc, implicit $exec");
+    emit!(out, "bb.{}:", 2 * size + 1);
     end_amdgpu(out);
 }
 
