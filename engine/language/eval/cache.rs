@@ -28,7 +28,7 @@ impl Cache {
     ) -> Option<&Value> {
         let is_it = |entry: &Entry| {
             entry.routine == routine
-                && arguments.clone().zip(&self.values[entry.start + 1..]).all(|(a, b)| a == b)
+                && arguments.clone().zip(&self.values[entry.start + 1..]).all(|(a, b)| a.is_identical(b))
         };
         Some(&self.values[self.entries.find(hash(routine, arguments.clone()), is_it)?.start])
     }

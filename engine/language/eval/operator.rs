@@ -117,7 +117,7 @@ fn integers(operator: Operator, left: i64, right: i64) -> Result<Value, &'static
         Subtract => left.checked_sub(right),
         Multiply => left.checked_mul(right),
         Divide => left.checked_div_euclid(right),
-        Remainder => left.checked_rem_euclid(right),
+        Remainder => Some(left.wrapping_rem_euclid(right)),
         ShiftLeft => shift.and_then(|shift| left.checked_shl(shift)),
         ShiftRight => shift.and_then(|shift| left.checked_shr(shift)),
         BitOr => Some(left | right),

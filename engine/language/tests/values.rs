@@ -119,6 +119,30 @@ fn a_cached_function_follows_edits() {
 }
 
 #[test]
+fn a_cached_function_tells_orders_apart() {
+    let head = "cached fn head(sets: [set<int>]) -> int? = first(list(sets[0]))";
+    check(head, "", "(head([set([1, 2])]), head([set([2, 1])]))", "[1, 2]");
+}
+
+#[test]
+fn partitions_are_equal_by_their_classes_and_leaders() {
+    let of = "fn of(pairs: [(int, int)]) -> partition<int> {
+        var classes: partition<int> = partition()
+        for (a, b) in pairs { unite(classes, a, b) }
+        classes
+    }";
+    let all = "set([of([(1, 2), (1, 3)]), of([(1, 3), (4, 4), (1, 2)]), of([(2, 1), (2, 3)])])";
+    check(of, "", &format!("len({all})"), "2");
+}
+
+#[test]
+fn the_line_after_an_if_is_no_part_of_it() {
+    let functions = "fn single(n: int) -> [int] { if n < 0 { return [] }\n[n] }
+        fn negated(n: int) -> int { if n < 0 { return 0 } else if n == 0 { return 1 }\n-n }";
+    check(functions, "", "(single(2), negated(2), (1 << 63) % -1)", "[[2], -2, 0]");
+}
+
+#[test]
 fn patterns() {
     for (expression, expected) in [
         ("[(r, n) for i in instructions(), i is `?r:reg = MOV32ri ?n:int`]", "[[%1, 7]]"),

@@ -46,7 +46,7 @@ pub struct Partition {
 }
 
 /// The tree is balanced by size, so its root need not be the leader that the rules chose.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 struct Member {
     parent: usize,
     size: usize,
@@ -61,6 +61,11 @@ impl Partition {
     /// The values that it has met.
     pub fn items(&self) -> impl Iterator<Item = &Value> {
         self.met.keys()
+    }
+
+    /// Those that are not the leader of their class.
+    pub fn followers(&self) -> impl Iterator<Item = &Value> {
+        self.items().filter(|&value| self.leader(value) != value)
     }
 
     /// Joins two classes under the leader of the first.
@@ -109,10 +114,6 @@ impl Partition {
 
 impl PartialEq for Partition {
     fn eq(&self, other: &Self) -> bool {
-        let mut members = self.met.keys().zip(&self.members);
-        self.size() == other.size()
-            && members.all(|(key, member)| {
-                other.met.place(key).is_some_and(|place| other.members[place] == *member)
-            })
+        self.items().chain(other.items()).all(|value| self.leader(value) == other.leader(value))
     }
 }

@@ -156,6 +156,13 @@ impl Value {
         items.into_iter().map(|item| (item, Self::NONE)).collect::<Map>().into()
     }
 
+    /// Equal, and in the same order wherever a rule could see one. It may deny that of two queues or partitions.
+    #[inline]
+    pub fn is_identical(&self, other: &Self) -> bool {
+        self.tag() == other.tag() && self.bits() == other.bits()
+            || self.object().zip(other.object()).is_some_and(|(one, other)| identical_objects(one, other))
+    }
+
     /// What a variable of this type holds before anything is put in it, if the type has such a value.
     pub fn empty(ty: &Type) -> Option<Self> {
         Some(match ty.kind {
@@ -250,6 +257,27 @@ fn same_objects(one: &Object, other: &Object) -> bool {
     }
 }
 
+fn identical_objects(one: &Object, other: &Object) -> bool {
+    fn parts(object: &Object) -> impl Iterator<Item = &Value> {
+        let (items, entries, spans) = match object {
+            Object::List(items) => (&items[..], &[][..], None),
+            Object::Map(map) => (&[][..], map.entries(), None),
+            Object::Spans(spans) => (&[][..], &[][..], Some(spans)),
+            _ => (&[][..], &[][..], None),
+        };
+        let ranges = spans.into_iter().flat_map(Spans::all).flat_map(|it| [&it.start, &it.end, &it.value]);
+        items.iter().chain(entries.iter().flat_map(|(key, value)| [key, value])).chain(ranges)
+    }
+    match one {
+        Object::Queue(_) | Object::Partition(_) => false,
+        Object::List(_) | Object::Map(_) | Object::Spans(_) => guard::visit(false, || {
+            parts(one).count() == parts(other).count()
+                && parts(one).zip(parts(other)).all(|(a, b)| a.is_identical(b))
+        }),
+        Object::Text(_) | Object::Operand(_) | Object::Draft(_) => one == other,
+    }
+}
+
 /// A walk through such a list needs no guard.
 #[inline(always)]
 fn is_flat(items: &[Value]) -> bool {
@@ -316,7 +344,7 @@ fn hash_object(object: &Object) -> u64 {
         Object::Operand(operand) => hasher.hash_one(operand),
         Object::Draft(instr) => hasher.hash_one((instr.opcode, &instr.operands)),
         Object::Queue(queue) => queue.size() as u64,
-        Object::Partition(partition) => partition.size() as u64,
+        Object::Partition(partition) => partition.followers().count() as u64,
         Object::Spans(spans) => spans.size() as u64,
     }
 }
