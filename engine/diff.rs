@@ -39,6 +39,13 @@ pub fn operations<T: Hash + Ord>(old: &[T], new: &[T]) -> Vec<DiffOp> {
     joined.into_inner().into_ops()
 }
 
+/// A unified diff between texts with these names. It is empty if they have the same lines.
+pub fn unified(old: &str, new: &str, [old_name, new_name]: [&str; 2]) -> String {
+    let hunks = hunks(old, new, 3);
+    let names = hunks.first().map(|_| format!("--- {old_name}\n+++ {new_name}\n"));
+    names.into_iter().chain(hunks.into_iter().map(|(header, lines)| format!("{header}\n{lines}"))).collect()
+}
+
 /// Each run of changes with its header, and its lines marked ` `, `-` or `+`.
 pub fn hunks(old: &str, new: &str, context: usize) -> Vec<(String, String)> {
     let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());

@@ -35,12 +35,12 @@ pub fn page(modules: [&Module; 2], target: &Arc<Target>, steps: &[Step]) -> Resu
     for index in 0..count {
         let name = modules[0].function_name(index);
         let steps = by_function.get(name).map_or(&[][..], Vec::as_slice);
-        if count > 1 && steps.iter().all(|step| step.diff.is_empty()) {
+        let [before, after] = modules.map(|module| module.function(index, target, &mut Vec::new()));
+        let mut sides = [before?, after?].map(|function| Analysed::new(function, target.clone()));
+        if count > 1 && steps.iter().all(|step| step.diff.is_empty()) && have_same_yaml(&sides) {
             unchanged.push(name);
             continue;
         }
-        let [before, after] = modules.map(|module| module.function(index, target, &mut Vec::new()));
-        let mut sides = [before?, after?].map(|function| Analysed::new(function, target.clone()));
         function(&mut page, &mut sides, steps, shown < UNFOLDED).expect("a string takes any text");
         shown += 1;
     }
@@ -48,6 +48,12 @@ pub fn page(modules: [&Module; 2], target: &Arc<Target>, steps: &[Step]) -> Resu
         _ = writeln!(page, "<p>Unchanged: {}</p>", Escaped(&unchanged.join(", ")));
     }
     Ok(page + "</html>\n")
+}
+
+/// The steps of a large function leave its YAML out.
+fn have_same_yaml(sides: &[Analysed; 2]) -> bool {
+    let [before, after] = sides.each_ref().map(|side| function_text(side.function(), side.target()));
+    before.split("\nbody:").next() == after.split("\nbody:").next()
 }
 
 fn function(page: &mut String, sides: &mut [Analysed; 2], steps: &[&Step], is_open: bool) -> fmt::Result {

@@ -202,10 +202,5 @@ fn diff(input: &Input, output: &str) -> Result<String, Diagnostic> {
     let Input { module, target } = input;
     let function = |index| Ok(function_text(&module.function(index, target, &mut Vec::new())?, target));
     let printed = module.assemble(input.all().map(function).collect::<Result<Vec<_>, Diagnostic>>()?);
-    let hunks = crate::diff::hunks(&printed, output, 3);
-    let header = hunks.first().map(|_| format!("--- {0}\n+++ {0}\n", module.name()));
-    Ok(header
-        .into_iter()
-        .chain(hunks.into_iter().map(|(header, lines)| format!("{header}\n{lines}")))
-        .collect())
+    Ok(crate::diff::unified(&printed, output, [module.name(); 2]))
 }

@@ -30,13 +30,7 @@ impl Snapshot {
         if known.as_ref() == Some(&result) {
             return None;
         }
-        let known = known.unwrap_or_default();
-        Some(
-            similar::TextDiff::from_lines(&known, &result)
-                .unified_diff()
-                .header(&name, "the result")
-                .to_string(),
-        )
+        Some(crate::diff::unified(&known.unwrap_or_default(), &result, [&name, "the result"]))
     }
 
     pub fn accept(&self, result: &str) -> Result<(), Diagnostic> {

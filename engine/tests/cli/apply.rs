@@ -211,6 +211,15 @@ fn watch_runs_again_when_an_imported_file_changes() {
 }
 
 #[test]
+fn a_report_sees_a_change_in_the_yaml_of_a_large_function() {
+    let function = |name| format!("---\nname: {name}\nbody: |\n  bb.0:\n{}...\n", "    NOOP\n".repeat(300));
+    let rules = "language 1\npass p { if function_name() == \"f\" { set_property(\"alignment\", 8) } }";
+    let folder = Folder::with(&[("in.mir", &(function("f") + &function("g"))), ("p.rules", rules)]);
+    folder.run("apply p.rules in.mir --target x86-64 --report page.html").expect(0, &[]);
+    assert!(folder.read("page.html").contains("Unchanged: g<"));
+}
+
+#[test]
 fn a_report_keeps_names_as_text() {
     let input = INPUT.replace("name: f", "name: '<script>alert(1)</script>'");
     let folder = Folder::with(&[("in.mir", &input), ("p.rules", REMOVE_UNUSED)]);
