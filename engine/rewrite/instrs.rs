@@ -1,11 +1,13 @@
 //! Inserts, replaces and moves instructions.
 
+use std::iter::successors;
+
 use smallvec::SmallVec;
 
 use super::locations::{forget_results, pass_on_references};
 use crate::analysis::{Analysed, bundle};
 use crate::mir::{BlockId, Cursor, Function, Instr, InstrFlags, InstrId};
-use crate::target::Opcode;
+use crate::target::{Opcode, OpcodeFlags};
 
 type Inserted = SmallVec<[InstrId; 4]>;
 
@@ -27,7 +29,14 @@ impl Place {
             Self::Before(id) => Cursor { block: block_of(id), before: Some(id) },
             Self::After(id) => {
                 let last = if function.instr(id).is_bundled() { None } else { bundle(function, id).last() };
-                Cursor { block: block_of(id), before: function.next(last.unwrap_or(id)) }
+                let last = last.unwrap_or(id);
+                // Debug instructions that end a bundle must not draw the place into it.
+                let is_passed = |&it: &InstrId| {
+                    function.instr(it).is_bundled()
+                        && function.next_code(last).is_none_or(|next| !function.instr(next).is_bundled())
+                };
+                let mut later = successors(function.next(last), |&it| function.next(it));
+                Cursor { block: block_of(id), before: later.find(|it| !is_passed(it)) }
             }
             Self::Start(block) => Cursor { block, before: function.all_instrs(block).next() },
             Self::End(block) => Cursor { block, before: None },
@@ -71,6 +80,7 @@ pub fn replace(analysed: &mut Analysed, old: InstrId, code: impl Iterator<Item =
         if analysed.function().may_have_debug() {
             forget_results(analysed, id, &new);
         }
+        pass_on_call_entries(analysed, id, &new);
         let function = analysed.function_mut();
         pass_on_references(function, id, &new);
         // What followed in its bundle now follows the new code, if there is any.
@@ -79,12 +89,27 @@ pub fn replace(analysed: &mut Analysed, old: InstrId, code: impl Iterator<Item =
     new
 }
 
+/// What lists such as `callSites` say of a call holds for the one call that replaces it.
+fn pass_on_call_entries(analysed: &mut Analysed, old: InstrId, new: &[InstrId]) {
+    let (function, target) = (analysed.function(), analysed.target());
+    let Some(extras) = function.instr(old).extras.as_ref().filter(|it| !it.entries.is_empty()) else {
+        return;
+    };
+    let mut calls =
+        new.iter().filter(|&&id| target.desc(function.opcode(id)).flags.contains(OpcodeFlags::CALL));
+    if let (Some(&call), None) = (calls.next(), calls.next()) {
+        let entries = extras.entries.clone();
+        analysed.function_mut().edit(call, |instr| instr.extras.get_or_insert_default().entries = entries);
+    }
+}
+
 /// Erases one instruction. If that started a bundle, the next member does now.
 pub(super) fn take_out(function: &mut Function, id: InstrId) {
-    if let Some(next) = function.next(id).filter(|&next| function.instr(next).is_bundled())
-        && !function.instr(id).is_bundled()
+    let mut head = Some(id).filter(|&id| !function.instr(id).is_bundled());
+    while let Some(next) = head.and_then(|id| function.next(id)).filter(|&it| function.instr(it).is_bundled())
     {
         function.edit(next, |instr| instr.flags.remove(InstrFlags::BUNDLED));
+        head = Some(next).filter(|&next| function.instr(next).is_debug());
     }
     function.erase(id);
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::operands::{overlaps, reads, writes};
 use super::registers::highest_number;
 use crate::analysis::{Analysed, Point, UnitSet};
-use crate::mir::{Cursor, Function, Instr, InstrId, Operand, Reg, RegFlags, Substitution};
+use crate::mir::{Cursor, Function, Instr, InstrId, Operand, Reg, RegFlags, RegOperand, Substitution};
 use crate::target::{Opcode, SubReg, Target};
 
 /// Makes a debug operand say that the variable has no location.
@@ -135,14 +135,19 @@ fn way(function: &Function, [first, last]: [InstrId; 2], to: Cursor) -> (bool, V
 /// Makes references to each result of `old` mean the last definition of the same register in `new`.
 pub fn pass_on_references(function: &mut Function, old: InstrId, new: &[InstrId]) {
     let Some(number) = function.instr(old).debug_number else { return };
-    let heir = |reg: Reg| {
+    let heir = |result: &RegOperand| {
         let defines = |&id: &InstrId| {
-            function.instr(id).registers().find(|(_, it)| it.is_def() && it.reg == reg).map(|it| (id, it.0))
+            let def = function.instr(id).registers().find(|(_, it)| it.is_def() && it.reg == result.reg)?;
+            Some((id, def.0, def.1.sub))
         };
-        new.iter().rev().find_map(defines)
+        let mut defs = new.iter().rev().filter_map(defines);
+        // One of several parts is not the value.
+        defs.next()
+            .filter(|last| last.2 == result.sub || defs.next().is_none())
+            .map(|(id, index, _)| (id, index))
     };
     let results = function.instr(old).registers().filter(|(_, operand)| operand.is_def());
-    let heirs: Vec<_> = results.filter_map(|(index, operand)| Some((index, heir(operand.reg)?))).collect();
+    let heirs: Vec<_> = results.filter_map(|(index, operand)| Some((index, heir(operand)?))).collect();
     let Some(&(_, (first, _))) = heirs.first() else { return };
     // The number itself moves where it can, since a fresh one depends on the debug instructions that there are.
     if function.instr(first).debug_number.is_none() {

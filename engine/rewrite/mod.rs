@@ -18,6 +18,6 @@ pub use instrs::{Place, duplicate, insert, move_run, replace};
 pub use locations::pass_on_references;
 pub use operands::{
     Essence, clobbers, complete_operands, narrow, overlaps, overwrite, reads, remove_operand, same_operand,
-    writes,
+    set_opcode, writes,
 };
 pub use registers::{Merge, merge_registers, split_register};

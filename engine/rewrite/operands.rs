@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use crate::mir::{Instr, Operand, OperandValue, Operands, Reg, RegFlags, RegOperand, TextKind};
-use crate::target::{Opcode, PhysReg, SubReg, Target};
+use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg, Target};
 
 /// Whether two operands say the same, apart from what they tell of liveness and renaming.
 pub fn same_operand(a: &Operand, b: &Operand) -> bool {
@@ -89,9 +89,12 @@ pub fn overwrite(old: &mut Operand, mut new: Operand) -> Result<(), String> {
     let (old_role, tied_def) = old.as_reg().map(|reg| (reg.flags & role, reg.tied_def)).unwrap_or_default();
     match new.as_reg_mut() {
         Some(reg) => {
+            let internal =
+                old.as_reg().filter(|old| old.reg == reg.reg).map(|old| old.flags & RegFlags::INTERNAL);
             let same_role = reg.is_def() == old_role.contains(RegFlags::DEF);
             let kept = if same_role { RegFlags::UNDEF | RegFlags::RENAMABLE } else { RegFlags::RENAMABLE };
-            (reg.flags, reg.tied_def) = (old_role | (reg.flags & kept), tied_def);
+            (reg.flags, reg.tied_def) =
+                (old_role | internal.unwrap_or_default() | (reg.flags & kept), tied_def);
         }
         None if old_role.intersects(RegFlags::DEF | RegFlags::IMPLICIT) => {
             return Err("a definition or an implicit operand must stay a register".to_owned());
@@ -103,12 +106,43 @@ pub fn overwrite(old: &mut Operand, mut new: Operand) -> Result<(), String> {
 }
 
 pub fn remove_operand(instr: &mut Instr, index: usize) {
+    if instr.registers().any(|(at, operand)| at > index && operand.is_def()) {
+        // References to its results go by the places of the operands.
+        instr.debug_number = None;
+    }
     instr.operands.remove(index);
     for reg in instr.operands.iter_mut().filter_map(Operand::as_reg_mut) {
         reg.tied_def = reg
             .tied_def
             .filter(|&def| usize::from(def) != index)
             .map(|def| def - u8::from(usize::from(def) > index));
+    }
+}
+
+/// Ties follow the definitions that this moves, and debug references to those are given up.
+pub fn set_opcode(instr: &mut Instr, opcode: Opcode, target: &Target) {
+    let before = instr.operands.clone();
+    (instr.opcode, instr.spelling) = (opcode, None);
+    complete_operands(instr, target);
+    let has_moved = |(old, new): (&Operand, &Operand)| {
+        old.as_reg().is_some_and(RegOperand::is_def) && !same_operand(old, new)
+    };
+    if before.iter().zip(&instr.operands).any(has_moved) {
+        instr.debug_number = None;
+    }
+    for index in 0..instr.operands.len() {
+        let tied = instr.operands[index].as_reg().and_then(|it| it.tied_def);
+        let Some(def) = tied.and_then(|it| before.get(usize::from(it))).filter(|it| it.is_implicit()) else {
+            continue;
+        };
+        let place = instr.operands.iter().position(|it| it.is_implicit() && same_operand(it, def));
+        instr.operands[index]
+            .as_reg_mut()
+            .into_iter()
+            .for_each(|it| it.tied_def = place.and_then(|it| it.try_into().ok()));
+    }
+    if !target.desc(opcode).flags.contains(OpcodeFlags::CALL) {
+        instr.extras.iter_mut().for_each(|extras| extras.entries.clear());
     }
 }
 

@@ -9,6 +9,7 @@ use super::{Class, Opcode, PhysReg, RegMask, SubReg, Tables, Target, Unit};
 pub struct Conventions {
     pub reserved: Vec<PhysReg>,
     pub reserved_properties: Vec<String>,
+    pub reserving_feature: Option<String>,
     pub frame_pointer: Option<PhysReg>,
     pub base_pointer: Option<PhysReg>,
     pub stack_alignment: Option<u32>,
@@ -107,6 +108,13 @@ impl Target {
     /// Dotted paths in a function's YAML whose values name further reserved registers.
     pub fn reserved_properties(&self) -> &[String] {
         &self.conventions.reserved_properties
+    }
+
+    /// Those that a function's `target-features` reserve.
+    pub fn reserved_by_features(&self, features: Option<&str>) -> impl Iterator<Item = PhysReg> {
+        let both = self.conventions.reserving_feature.as_deref().zip(features).into_iter();
+        let names = both.flat_map(|(start, all)| all.split(',').filter_map(move |it| it.strip_prefix(start)));
+        names.filter_map(|name| self.register(name))
     }
 
     /// The register that is reserved only in functions that keep a frame pointer.

@@ -173,6 +173,21 @@ fn a_realigned_frame_reserves_the_frame_pointer_and_if_it_grows_the_base_pointer
 }
 
 #[test]
+fn a_feature_reserves_the_register_that_it_names() {
+    for (target, feature, registers) in
+        [("riscv64", "+reserve-x9", ["x9", "x19"]), ("hexagon-hvx", "+reserved-r19", ["r19", "r18"])]
+    {
+        let ir = format!(
+            "--- |\n  define void @f() \"target-features\"=\"+a,{feature}\" {{ ret void }}\n...\n---\n"
+        );
+        let analysed = &mut analysed(target, &format!("{ir}name: f\nbody: |\n  bb.0:\n"));
+        let target = analysed.target().clone();
+        let is_reserved = |name| analysed.reserved().touches(&target, target.register(name).unwrap());
+        assert_eq!(registers.map(is_reserved), [true, false]);
+    }
+}
+
+#[test]
 fn a_variable_sized_object_reserves_the_frame_pointer() {
     for (stack, is_reserved) in [("", false), ("stack:\n  - { id: 0, type: variable-sized }\n", true)] {
         let analysed = &mut analysed("x86-64", &format!("name: f\n{stack}body: |\n  bb.0:\n    RET64\n"));

@@ -90,7 +90,7 @@ impl Judge<'_> {
             if old != new {
                 return (new > old || !both[0].is_effect)
                     .then_some("implicit operands may only mark liveness");
-            } else if self.have_same_values(node, &both) {
+            } else if moves_home(&both) || self.have_same_values(node, &both) {
                 return None;
             }
         }
@@ -171,6 +171,13 @@ impl Judge<'_> {
         let [before, after] = terms.map(|term| self.prover.values.operation(term).cloned());
         Some([before?, after?])
     }
+}
+
+/// Is an argument or a result in another register than the one that it must be in?
+fn moves_home([before, after]: &Pair<Operation>) -> bool {
+    before.implicit.iter().zip(&after.implicit).any(|inputs| {
+        matches!(inputs, (Input::Home { register: old, is_fixed: true }, Input::Home { register: new, .. }) if old != new)
+    })
 }
 
 /// Not every frame gets a marked prologue, but its calls are measured and its objects give way to addresses.

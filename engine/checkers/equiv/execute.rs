@@ -1,12 +1,12 @@
 //! Runs one side's instructions on symbolic values.
 
 use super::facts::Role;
+use super::memory::MemoryUse;
 use super::registers::Span;
 use super::side::Side;
 use super::values::{Input, Kind, Operation, Place, State, TermId, Value, Values};
 use crate::mir::{
-    BlockId, Immediate, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand, Slot, Text,
-    TextKind,
+    BlockId, Immediate, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind,
 };
 use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg};
 
@@ -35,15 +35,6 @@ pub struct Machine<'a> {
     pub operations: Vec<TermId>,
     /// Inside a bundle, the earlier contents of the places that it has written.
     before_bundle: Option<State>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum MemoryUse {
-    None,
-    /// A load from memory that never changes.
-    Invariant,
-    Read,
-    Effect,
 }
 
 impl<'a> Machine<'a> {
@@ -227,6 +218,18 @@ impl<'a> Machine<'a> {
                 .implicit
                 .extend(side.observed.iter().map(|&it| Input::Value(self.read_span(values, it))));
         }
+        let memory_use = side.memory_use(instr);
+        if memory_use == MemoryUse::Effect {
+            operation.implicit.push(Input::Value(ordering(values, side.ordering(instr))));
+        }
+        // Clauses with metadata are hints, and its numbers can differ between the files.
+        let clauses = instr.extras.iter().flat_map(|it| &it.clauses).map(|&it| side.function.texts.get(it));
+        operation
+            .implicit
+            .extend(clauses.filter(|it| !it.contains('!')).map(|it| values.symbol(it.to_owned())));
+        let undescribed = instr.operands.iter().skip(side.checker.target.desc(instr.opcode).operands.len());
+        let listed = undescribed.filter(|it| !it.is_implicit());
+        operation.implicit.extend(listed.filter_map(|it| side.pin(instr, it.as_reg()?)));
         if let Some(name) = instr.spelling.filter(|_| instr.opcode == Opcode::UNKNOWN) {
             operation.implicit.push(values.symbol(side.function.texts.get(name).to_owned()));
         }
@@ -236,9 +239,9 @@ impl<'a> Machine<'a> {
         for operand in instr.operands.iter().filter(|it| it.is_implicit()).filter_map(Operand::as_reg) {
             if !operand.is_def() && operand.reg != Reg::NONE && operand.reg != ignored {
                 operation.implicit.push(Input::Value(self.read(values, operand)));
+                operation.implicit.extend(side.pin(instr, operand));
             }
         }
-        let memory_use = side.memory_use(instr);
         operation.is_effect = memory_use == MemoryUse::Effect;
         operation.memory = match memory_use {
             MemoryUse::None => None,
@@ -268,7 +271,8 @@ impl<'a> Machine<'a> {
         };
         // An exception hands over values in registers that the call does not name.
         let may_unwind = side.landing_pads(id).next().is_some();
-        for &span in side.spans.iter().filter(|span| !is_preserved(span.cell)) {
+        let is_kept = |cell| side.checker.facts.kept_by_calls.iter().any(|&it| target.overlaps(it, cell));
+        for &span in side.spans.iter().filter(|span| !is_preserved(span.cell) && !is_kept(span.cell)) {
             if may_unwind || side.reserved_spans.contains(&span) {
                 self.write_result(span, term);
             } else {
@@ -359,6 +363,17 @@ impl<'a> Machine<'a> {
 }
 
 impl Side<'_> {
+    /// A callee, a caller and inline assembly find a value by its register, so for those that is an input too.
+    fn pin(&self, instr: &Instr, operand: &RegOperand) -> Option<Input> {
+        let is_pinning = self.flags(instr).intersects(OpcodeFlags::CALL | OpcodeFlags::RETURN)
+            || matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR);
+        is_pinning.then(|| Input::Home {
+            register: operand.reg,
+            is_fixed: !operand.flags.contains(RegFlags::RENAMABLE)
+                && operand.reg.as_physical().is_some_and(|it| !self.is_reserved(it)),
+        })
+    }
+
     /// Does the instruction do no more than move bits or jump?
     pub fn only_moves(&self, instr: &Instr) -> bool {
         match self.checker.facts.role(instr.opcode) {
@@ -369,52 +384,15 @@ impl Side<'_> {
             None => instr.opcode.is_phi() || GENERIC_MOVES.contains(&instr.opcode),
         }
     }
+}
 
-    pub fn memory_use(&self, instr: &Instr) -> MemoryUse {
-        const ORDERED: [&str; 4] = ["volatile", "monotonic", "acquire", "seq_cst"];
-        const EFFECTS: OpcodeFlags = OpcodeFlags::MAY_STORE
-            .union(OpcodeFlags::SIDE_EFFECTS)
-            .union(OpcodeFlags::CALL)
-            .union(OpcodeFlags::RETURN)
-            .union(OpcodeFlags::BRANCH)
-            .union(OpcodeFlags::BARRIER);
-        let flags = self.flags(instr);
-        let is_pinned = matches!(
-            instr.opcode,
-            Opcode::INLINEASM
-                | Opcode::INLINEASM_BR
-                | Opcode::EH_LABEL
-                | Opcode::GC_LABEL
-                | Opcode::ANNOTATION_LABEL
-        );
-        let says = |text, words: &[&str]| self.words(text).any(|word| words.contains(&word));
-        if self.branch_target(instr).is_some() {
-            MemoryUse::None
-        } else if is_pinned || flags.intersects(EFFECTS) || instr.memory.iter().any(|&it| says(it, &ORDERED))
-        {
-            MemoryUse::Effect
-        } else if !flags.contains(OpcodeFlags::MAY_LOAD) {
-            MemoryUse::None
-        } else if !instr.memory.is_empty()
-            && instr.memory.iter().all(|&it| says(it, &["invariant", "constant-pool"]))
-        {
-            MemoryUse::Invariant
-        } else {
-            MemoryUse::Read
-        }
+/// An access that had none may be given any.
+fn ordering(values: &mut Values, words: String) -> Value {
+    if words.is_empty() {
+        return Value::undefined(1);
     }
-
-    /// Do its memory operands say that a load is safe anywhere in the function?
-    pub fn cannot_fault(&self, instr: &Instr) -> bool {
-        let is_safe = |word: &str| {
-            ["dereferenceable", "constant-pool", "got"].contains(&word) || Slot::parse(word).is_some()
-        };
-        !instr.memory.is_empty() && instr.memory.iter().all(|&access| self.words(access).any(is_safe))
-    }
-
-    fn words(&self, access: Text) -> impl Iterator<Item = &str> {
-        self.function.texts.get(access).split(['(', ')', ',', ' '])
-    }
+    let operands = vec![values.symbol(words)];
+    values.results(Operation::pure(Kind::Ordering, None, operands), 1)
 }
 
 /// Where in an operation's results its first definition lies.

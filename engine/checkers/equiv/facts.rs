@@ -14,6 +14,7 @@ pub struct Facts {
     rewrites: FxHashMap<Opcode, Vec<Rewrite>>,
     pub thread_mask: Option<PhysReg>,
     pub unobserved: Vec<PhysReg>,
+    pub kept_by_calls: Vec<PhysReg>,
     pub wave_size: Option<i64>,
 }
 
@@ -63,14 +64,14 @@ pub enum Change {
 impl Facts {
     pub fn new(target: &Target) -> Result<Self, Diagnostic> {
         let reader = |fact| Reader { target, fact };
-        let (mask, unobserved) = (reader("thread_mask"), reader("unobserved"));
-        let unobserved_names = unobserved.decode::<Vec<String>>()?;
+        let registers = |fact| -> Result<_, Diagnostic> {
+            reader(fact).decode::<Vec<String>>()?.iter().map(|name| reader(fact).register(name)).collect()
+        };
+        let mask = reader("thread_mask");
         let mut facts = Self {
             thread_mask: mask.decode::<Option<String>>()?.map(|name| mask.register(&name)).transpose()?,
-            unobserved: unobserved_names
-                .iter()
-                .map(|it| unobserved.register(it))
-                .collect::<Result<_, _>>()?,
+            unobserved: registers("unobserved")?,
+            kept_by_calls: registers("kept_by_calls")?,
             wave_size: reader("wave_size").decode::<Option<i64>>()?.filter(|&size| size > 0),
             ..Self::default()
         };

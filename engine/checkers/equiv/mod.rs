@@ -20,6 +20,7 @@ mod execute;
 mod facts;
 mod forms;
 mod leaps;
+mod memory;
 mod product;
 mod prove;
 mod registers;

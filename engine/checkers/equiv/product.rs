@@ -11,7 +11,7 @@ use super::execute::Machine;
 use super::registers::Span;
 use super::side::Side;
 use super::values::{Operation, Place, State, Term, TermId, Value, Values};
-use crate::mir::{BlockId, InstrId};
+use crate::mir::{BlockId, InstrId, OperandValue};
 use crate::target::OpcodeFlags;
 
 /// The node before the entry of both functions. Values that are seen from it are closed.
@@ -221,7 +221,11 @@ impl<'a> Builder<'a> {
             unnamed[0].iter().all(|block| entries.contains(block))
         };
         if tables.iter().any(|table| covers(&table.blocks)) {
-            tables.retain(|table| covers(&table.blocks));
+            let instrs = before.code(blocks[0]).instrs.iter().map(|&id| before.function.instr(id));
+            let named: Vec<_> =
+                instrs.flat_map(|instr| &instr.operands).map(|operand| operand.value).collect();
+            tables
+                .retain(|table| covers(&table.blocks) || named.contains(&OperandValue::JumpTable(table.id)));
         }
         let mut targets = [Vec::new(), Vec::new()];
         for table in tables {

@@ -142,6 +142,7 @@ impl<'a> Side<'a> {
         let named_by = |path: &String| target.register(function.property(path)?.as_str()?.strip_prefix('$')?);
         let mut reserved = target.reserved().to_vec();
         reserved.extend(target.reserved_properties().iter().filter_map(named_by));
+        reserved.extend(target.reserved_by_features(function.ir.attribute("target-features")));
         Self {
             checker,
             function,
@@ -163,6 +164,10 @@ impl<'a> Side<'a> {
     pub fn instrs(&self) -> impl Iterator<Item = (InstrId, &'a Instr)> {
         let ids = self.blocks.iter().flat_map(|code| code.phis.iter().chain(&code.instrs));
         ids.map(|&id| (id, self.function.instr(id)))
+    }
+
+    pub fn is_reserved(&self, register: PhysReg) -> bool {
+        self.checker.registers.layout(register).spans.iter().any(|span| self.reserved_spans.contains(span))
     }
 
     pub fn code(&self, block: BlockId) -> &Code {

@@ -69,12 +69,17 @@ impl Judge<'_> {
         }
 
         let (mut balances, mut debtors) = (Balances::default(), Vec::new());
-        let rewrite = &self.sides[1];
+        // The rewrite's own word does not count.
+        let original = &self.sides[0];
+        let safe = loads
+            .iter()
+            .filter(|&&(side, id)| side == 0 && original.cannot_fault(original.function.instr(id)));
+        let safe: FxHashSet<_> = safe.filter_map(|&(side, id)| Some(kinds.find(number(side, id)?))).collect();
         for &(edge, side, id, _) in &runs {
             let key = (kinds.find_mut(number(side, id)?), edge);
             if side == 0 {
                 *balances.entry(key).or_default() += 1;
-            } else if !rewrite.cannot_fault(rewrite.function.instr(id)) {
+            } else if !safe.contains(&key.0) {
                 *balances.entry(key).or_default() -= 1;
                 debtors.push((key, id));
             }

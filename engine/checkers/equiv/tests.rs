@@ -140,6 +140,7 @@ fn a_load_may_move_only_to_where_the_original_makes_it_too() {
     }
     let safe = ":: (dereferenceable load (s32))";
     check(X86, &code(guarded, safe), &code(early, safe), &[]);
+    check_unknown(X86, &code(guarded, ""), &code(early, safe), "may load on a path");
 }
 
 #[test]
@@ -164,6 +165,44 @@ fn a_write_does_not_change_a_constant_register() {
     let through_zero = "$x0 = ADD $x10, $x11\n $x10 = SUB $x0";
     let fault = ("$x10 = SUB $x6", through_zero);
     check("riscv64", before, &edited(before, ("$x6, $x5", "$x6, $x0")), &[fault]);
+}
+
+#[test]
+fn a_relative_address_is_the_same_after_a_call() {
+    let (address, call) = ("%0:gr64 = LEA64r $rip, 1, $noreg, &table, $noreg", "CALL64pcrel32 &g, csr_64");
+    let code = |first: &str, second: &str| format!("bb.0:\n {first}\n {second}\n RET 0, %0");
+    check(X86, &code(call, address), &code(address, call), &[("&table", "&other")]);
+}
+
+#[test]
+fn a_value_must_stay_in_the_register_in_which_another_looks_for_it() {
+    for reader in ["RET 0, REG", "CALL64pcrel32 &g, csr_64, implicit REG", "INLINEASM &\"\", 1, 9, REG"] {
+        let code = |reg| format!("bb.0:\n liveins: $esi\n $edi = COPY $esi\n {}", reader.replace("REG", reg));
+        assert!(matches!(compare(X86, &code("$edi"), &code("$esi")), Verdict::Differs(_)), "{reader}");
+    }
+    let code = |reg| {
+        format!(
+            "bb.0:\n liveins: $rsi\n $rdi = COPY $rsi\n CALL64r {reg}, csr_64\n INLINEASM &\"\", 1, 9, renamable $rbx"
+        )
+    };
+    check(X86, &code("$rdi"), &edited(&code("$rsi"), ("renamable ", "")), &[]);
+}
+
+#[test]
+fn an_access_may_gain_an_ordering_but_not_lose_or_change_one() {
+    let code = |words| {
+        format!("bb.0:\n liveins: $rdi\n MOV32mi $rdi, 1, $noreg, 0, $noreg, 7 :: ({words} (s32))\n RET 0")
+    };
+    check(X86, &code("store"), &code("volatile store"), &[]);
+    let ordered = code("volatile store syncscope(\"agent\") release");
+    check(X86, &ordered, &ordered, &[("volatile ", ""), ("release", "monotonic"), ("agent", "wavefront")]);
+    assert!(matches!(compare(X86, &ordered, &code("store")), Verdict::Differs(_)));
+}
+
+#[test]
+fn a_call_keeps_its_check_of_the_type() {
+    let code = "bb.0:\n liveins: $rdi\n CALL64r $rdi, csr_64, cfi-type 7\n RET 0";
+    check(X86, code, code, &[(", cfi-type 7", ""), ("7", "8")]);
 }
 
 #[test]

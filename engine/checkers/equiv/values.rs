@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 
-use crate::mir::{BlockId, InstrId, Slot, VReg};
+use crate::mir::{BlockId, InstrId, Reg, Slot, VReg};
 use crate::target::{Opcode, PhysReg};
 
 /// The terms of one comparison, each stored once.
@@ -60,6 +60,8 @@ pub enum Kind {
     ReadLane,
     /// The operands are a vector, a lane and its new value.
     WriteLane,
+    /// What a memory operand promises of an access's order. The operand is a symbol.
+    Ordering,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -68,6 +70,11 @@ pub enum Input {
     Immediate(i64),
     /// The address of a block.
     Label(BlockId),
+    /// The register in which a value is handed to other code. A rewrite may choose another unless it is fixed.
+    Home {
+        register: Reg,
+        is_fixed: bool,
+    },
     /// Any other constant, by its text.
     Symbol(u32),
     /// `$noreg`, or an operand that is no input.

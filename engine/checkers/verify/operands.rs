@@ -57,7 +57,7 @@ fn is_plainly_right(function: &Function, target: &Target, instr: &Instr, desc: &
                 it.reg == Reg::Phys(reg) && fits(function, target, it, role, None)
             }
             (Some(it), None) => fits(function, target, it, it.flags & ROLE | RegFlags::IMPLICIT, None),
-            (None, _) => implied.is_none(),
+            (None, _) => implied.is_none() && !matches!(operand.value, OperandValue::Imm(_)),
         }
     };
     let has_indices =
@@ -130,6 +130,7 @@ impl Check<'_> {
         let is_variadic = self.desc.flags.contains(OpcodeFlags::VARIADIC);
         let is_extra = |operand: &Operand| match operand.value {
             OperandValue::Reg(reg) => !operand.is_implicit() && reg.reg != Reg::NONE,
+            OperandValue::Imm(_) => !self.function.is_of_older_llvm(),
             _ => false,
         };
         let explicit = operands.iter().filter(|operand| !operand.is_implicit()).count();

@@ -39,7 +39,8 @@ fn operands_must_fit_their_opcode() {
          $eax = NOT32r undef $ecx
          $rax = MOV32ri 1
          %1 = ADD32rr %1, %1
-         KILL implicit dead %1",
+         KILL implicit dead %1
+         %5:gr32 = MOV32ri 1, 2",
         &[
             "2:1 `%0` has class `gr64`, and MOV32ri needs `gr32`",
             "3:18 operand 1 of NOT32r must be a register",
@@ -50,6 +51,7 @@ fn operands_must_fit_their_opcode() {
             "8:1 `$rax` is not in class `gr32`, which MOV32ri needs",
             "9:1 ADD32rr lacks `implicit-def $eflags`",
             "10:20 only a use can be `killed`, and only a definition `dead`",
+            "11:1 MOV32ri takes 2 explicit operands, and has 3",
         ],
     );
 }

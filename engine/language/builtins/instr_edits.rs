@@ -22,7 +22,8 @@ builtins! {
     };
     /// Leaves the function without `killed` flags when the pass ends, which is always safe.
     Edit "omit_killed_flags()" |m| m.omits_killed = true;
-    /// Puts code in an instruction's place. It takes over the source location and any debug references to the results.
+    /// Puts code in an instruction's place, or that of the whole bundle that a `BUNDLE` starts. It takes over the source
+    /// location and any debug references to the results, and one new call takes over an entry of `callSites`.
     EditInstr "replace(old: instr, instrs: code) -> [instr]" |m, old: Editable, instrs: &[Value]| {
         allowed(m, instrs.iter().map(|it| it.draft().opcode))?;
         if m.in_debug && instrs.is_empty() {
@@ -43,10 +44,7 @@ builtins! {
     Edit "set_opcode(i: instr, op: opcode)" |m, i: Editable, op: Opcode| {
         allowed(m, [op])?;
         let target = m.target;
-        m.function_mut().edit(i.0, |instr| {
-            (instr.opcode, instr.spelling) = (op, None);
-            rewrite::complete_operands(instr, target);
-        });
+        m.function_mut().edit(i.0, |instr| rewrite::set_opcode(instr, op, target));
     };
     /// Sets or clears a keyword such as `nsw`.
     Edit "set_flag(i: instr, keyword: text, on: bool)" |m, i: Editable, keyword: &str, on: bool| {

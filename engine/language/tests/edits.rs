@@ -150,3 +150,51 @@ fn a_debug_rule_edits_debug_instructions() {
     let rules = "debug rule r { match d: `DBG_VALUE $ecx, ?rest...` do replace(d, `DBG_VALUE 1, ?rest...`) }\npass p { each r }";
     check(rules, WITH_DEBUG, &["dead $ecx = MOV32ri 1", "DBG_VALUE 1, $noreg, !1, !DIExpression()"]);
 }
+
+#[test]
+fn a_debug_instruction_in_a_bundle_changes_no_code() {
+    let debug = "DBG_VALUE 0, $noreg, !1, !DIExpression()";
+    let mir = format!("bb.0:\nNOOP {{\n{debug}\nINT3\n}}\nRET64");
+    check("pass p { erase(instructions(NOOP)[0]) }", &mir, &[debug, "INT3", "RET64"]);
+    let mir = format!("bb.0:\nNOOP {{\nINT3\n{debug}\n}}\nRET64");
+    for last in ["NOOP", "INT3"] {
+        let rules = format!("pass p {{ insert(after(instructions({last})[0]), `TRAP`) }}");
+        check(&rules, &mir, &["}", "TRAP", "RET64"]);
+    }
+}
+
+#[test]
+fn a_debug_reference_never_comes_to_mean_another_value() {
+    let mir = "bb.0:\nNOOP implicit $ecx, implicit-def $eax, implicit-def $edx, debug-instr-number 1";
+    let expected = "NOOP implicit-def dead $eax, implicit-def dead $edx";
+    check("pass p { remove_operand(operands(instructions()[0])[0]) }", mir, &[expected]);
+    let halves = "rule r { match i: `?x = MOV16ri _` do replace(i, `undef ?x.sub_8bit = MOV8ri 1
+        ?x.sub_8bit_hi = MOV8ri 2`) }\npass p { each r }";
+    let mir = "bb.0:\n%0:gr16_abcd = MOV16ri 513, debug-instr-number 1\nRET64 implicit %0";
+    assert!(!apply(halves, mir).unwrap().0.contains("debug-instr-number"));
+}
+
+#[test]
+fn an_operand_keeps_its_tie_and_its_place_in_a_bundle() {
+    let mir = "bb.0:\n$ecx = NOT32r $ecx, implicit-def $eax, implicit $eax(tied-def 2)";
+    let expected =
+        "$ecx = NEG32r $ecx, implicit-def dead $eflags, implicit-def $eax, implicit $eax(tied-def 3)";
+    check("pass p { set_opcode(instructions()[0], NEG32r) }", mir, &[expected]);
+    let mir = "bb.0:\n$eax = MOV32ri 1 {\n$ecx = MOV32rr internal $eax\n}";
+    let rules = "pass p { let op = uses(instructions(MOV32rr)[0])[0]\nset_operand(op, op) }";
+    assert!(apply(rules, mir).unwrap().0.contains("internal"));
+}
+
+#[test]
+fn an_entry_of_call_sites_stays_with_a_call() {
+    let mir = "name: f\ncallSites: [{ bb: 0, offset: 0, fwdArgRegs: [] }]\nbody: |\n  bb.0:\n    CALL64pcrel32 &g\n";
+    let has_entry = |edit: &str| {
+        let (code, _) =
+            super::analysed_after(&format!("pass p {{ let i = instructions()[0]\n{edit} }}"), mir).unwrap();
+        crate::mir::function_text(code.function(), code.target()).contains("fwdArgRegs")
+    };
+    assert_eq!(
+        ["replace(i, `CALL64r $rax`)", "replace(i, `NOOP`)", "set_opcode(i, JMP_4)"].map(has_entry),
+        [true, false, false]
+    );
+}

@@ -37,6 +37,7 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
         unreserved.sort();
         all.reserved.retain(|register| unreserved.binary_search(register).is_err());
         all.reserved_properties.extend_from_slice(&file.reserved_properties);
+        all.reserving_feature = file.reserving_feature.clone().or(all.reserving_feature);
         all.constants.extend(registers(&file.constants, tables)?);
         all.retired.extend(registers(&file.retired, tables)?);
         all.tracks_lanes = file.tracks_lanes.unwrap_or(all.tracks_lanes);

@@ -37,6 +37,7 @@ pub struct File {
     pub reserved: Vec<Text>,
     pub unreserved: Vec<Text>,
     pub reserved_properties: Vec<String>,
+    pub reserving_feature: Option<String>,
     pub frame_pointer: Option<Text>,
     pub base_pointer: Option<Text>,
     pub stack_alignment: Option<u32>,

@@ -147,6 +147,16 @@ fn a_jump_table_leads_to_matching_blocks() {
 }
 
 #[test]
+fn the_table_that_a_branch_names_is_compared_though_another_covers_more() {
+    let tables = "jumpTable:\n  kind: block-address\n  entries:
+    - { id: 0, blocks: [ '%bb.3', '%bb.2', '%bb.1' ] }\n    - { id: 1, blocks: [ '%bb.1', '%bb.2' ] }";
+    let body = "bb.0:\n successors: %bb.1, %bb.2, %bb.3\n liveins: $rdi\n JMP64m $noreg, 8, $rdi, %jump-table.1, $noreg
+        bb.1:\n RET 0, $edi\nbb.2:\n RET 0, $esi\nbb.3:\n RET 0, $edx";
+    let code = with_header(tables, body);
+    check(X86, &code, &code, &[("'%bb.1', '%bb.2' ]", "'%bb.2', '%bb.1' ]")]);
+}
+
+#[test]
 fn code_after_a_conditional_return_is_checked() {
     let code = "bb.0:
         liveins: $p0, $r0, $r1

@@ -1,0 +1,75 @@
+//! What an instruction's opcode and memory operands say of its use of memory.
+
+use super::side::Side;
+use crate::mir::{Instr, Slot, Text};
+use crate::target::{Opcode, OpcodeFlags};
+
+const ORDERED: [&str; 6] = ["volatile", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MemoryUse {
+    None,
+    /// A load from memory that never changes.
+    Invariant,
+    Read,
+    Effect,
+}
+
+impl Side<'_> {
+    pub fn memory_use(&self, instr: &Instr) -> MemoryUse {
+        const EFFECTS: OpcodeFlags = OpcodeFlags::MAY_STORE
+            .union(OpcodeFlags::SIDE_EFFECTS)
+            .union(OpcodeFlags::CALL)
+            .union(OpcodeFlags::RETURN)
+            .union(OpcodeFlags::BRANCH)
+            .union(OpcodeFlags::BARRIER);
+        let flags = self.flags(instr);
+        let is_pinned = matches!(
+            instr.opcode,
+            Opcode::INLINEASM
+                | Opcode::INLINEASM_BR
+                | Opcode::EH_LABEL
+                | Opcode::GC_LABEL
+                | Opcode::ANNOTATION_LABEL
+        );
+        let says = |text, words: &[&str]| self.words(text).any(|word| words.contains(&word));
+        if self.branch_target(instr).is_some() {
+            MemoryUse::None
+        } else if is_pinned || flags.intersects(EFFECTS) || instr.memory.iter().any(|&it| says(it, &ORDERED))
+        {
+            MemoryUse::Effect
+        } else if !flags.contains(OpcodeFlags::MAY_LOAD) {
+            MemoryUse::None
+        } else if !instr.memory.is_empty()
+            && instr.memory.iter().all(|&it| says(it, &["invariant", "constant-pool"]))
+        {
+            MemoryUse::Invariant
+        } else {
+            MemoryUse::Read
+        }
+    }
+
+    /// The words of its memory operands that order it, and the scopes within which they do.
+    pub fn ordering(&self, instr: &Instr) -> String {
+        let words = instr.memory.iter().flat_map(|&access| self.words(access));
+        let mut words: Vec<_> = words.filter(|word| ORDERED.contains(word)).collect();
+        let scope =
+            |&access| Some(self.function.texts.get(access).split_once("syncscope(")?.1.split_once(')')?.0);
+        words.extend(instr.memory.iter().filter_map(scope));
+        words.sort_unstable();
+        words.dedup();
+        words.join(" ")
+    }
+
+    /// Do its memory operands say that a load is safe anywhere in the function?
+    pub fn cannot_fault(&self, instr: &Instr) -> bool {
+        let is_safe = |word: &str| {
+            ["dereferenceable", "constant-pool", "got"].contains(&word) || Slot::parse(word).is_some()
+        };
+        !instr.memory.is_empty() && instr.memory.iter().all(|&access| self.words(access).any(is_safe))
+    }
+
+    fn words(&self, access: Text) -> impl Iterator<Item = &str> {
+        self.function.texts.get(access).split(['(', ')', ',', ' '])
+    }
+}
