@@ -113,36 +113,30 @@ pub fn read_source(path: &Path) -> Result<Arc<Source>, Diagnostic> {
 /// For [`files_under`].
 pub const ANY_DEPTH: usize = usize::MAX;
 
-/// Each path itself unless it is a folder; else the files with this extension in it and below, by name.
-/// Hidden folders and Cargo's output are left out, and what links lead to several times comes once.
-pub fn files_under<'p>(
-    paths: impl IntoIterator<Item = &'p Path>,
-    extension: &str,
-    depth: usize,
-) -> Result<Vec<PathBuf>, Diagnostic> {
-    let mut open: Vec<_> = paths.into_iter().map(|path| (path.to_owned(), depth)).collect();
-    open.reverse();
-    let (mut files, mut seen) = (Vec::new(), FxHashSet::default());
-    while let Some((path, depth)) = open.pop() {
-        if path.canonicalize().is_ok_and(|real| !seen.insert(real)) {
-            continue;
-        } else if !path.is_dir() {
-            files.push(path);
-            continue;
+/// The path itself unless it is a folder; else the files with this extension in it and below, by name.
+/// Hidden folders, Cargo's output and links back to an enclosing folder are left out.
+pub fn files_under(path: &Path, extension: &str, depth: usize) -> Result<Vec<PathBuf>, Diagnostic> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut entries: Vec<_> =
+        entries.map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))?;
+    entries.sort();
+    let mut files = Vec::new();
+    for entry in entries {
+        let is_hidden = entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        if !entry.is_dir() {
+            files.extend(entry.extension().is_some_and(|it| it == extension).then_some(entry));
+        } else if depth > 0 && !is_hidden && !entry.join("CACHEDIR.TAG").exists() && !leads_back(&entry) {
+            files.extend(files_under(&entry, extension, depth - 1)?);
         }
-        let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut entries: Vec<_> =
-            entries.map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))?;
-        entries.retain(|entry| match entry.is_dir() {
-            true => depth > 0 && !is_hidden(entry) && !entry.join("CACHEDIR.TAG").exists(),
-            false => entry.extension().is_some_and(|it| it == extension),
-        });
-        entries.sort();
-        open.extend(entries.into_iter().rev().map(|entry| (entry, depth.saturating_sub(1))));
     }
     Ok(files)
 }
 
-fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+/// Is it a link to a folder that holds one on the way to it?
+fn leads_back(link: &Path) -> bool {
+    let Some(real) = link.canonicalize().ok().filter(|_| link.is_symlink()) else { return false };
+    link.ancestors().skip(1).filter_map(|folder| folder.canonicalize().ok()).any(|it| it.starts_with(&real))
 }

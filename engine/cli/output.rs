@@ -95,14 +95,20 @@ impl Output {
         Ok(Draft { path: self.path(), place })
     }
 
-    /// Has another program write the result, to the path that `write` is given.
-    pub fn delegate<E: From<Diagnostic>>(&self, write: impl FnOnce(&Path) -> Result<(), E>) -> Result<(), E> {
+    /// Has another program write the result, to the path that `write` is given. A result for a device or a pipe
+    /// waits in `folder`.
+    pub fn delegate<E: From<Diagnostic>>(
+        &self,
+        folder: &Path,
+        write: impl FnOnce(&Path) -> Result<(), E>,
+    ) -> Result<(), E> {
         if let Some((_, replacement)) = self.temporary()? {
             write(replacement.new.path())?;
             return Ok(Replacement::make_all(&[replacement])?);
         }
         let failed = |error| cannot_write(self.path(), &error);
-        let (_, held) = Temporary::new(|| Ok(tempfile::NamedTempFile::new()?.keep()?)).map_err(failed)?;
+        let (_, held) =
+            Temporary::new(|| Ok(tempfile::NamedTempFile::new_in(folder)?.keep()?)).map_err(failed)?;
         write(held.path())?;
         let mut draft = self.draft()?;
         draft.write(fs::read(held.path()).map_err(failed)?)?;

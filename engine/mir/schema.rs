@@ -3,7 +3,7 @@
 //! A value of the wrong kind is an error. An unknown key is only a warning, since another LLVM may have it.
 
 use super::property::split_path;
-use super::written::KEYS;
+use super::written::{FLAG_KEYS, KEYS};
 use super::{Function, Property};
 use crate::diagnostic::Diagnostic;
 
@@ -15,7 +15,9 @@ enum Kind {
     Flag,
     Count,
     Integer,
+    /// A power of two, or 0 for none.
     Alignment,
+    PowerOfTwo,
     Scalar,
     List,
     Map,
@@ -33,7 +35,8 @@ const FUNCTION: Schema = &[
     (Kind::Map, &["frameInfo", "machineFunctionInfo", "jumpTable"]),
     (Kind::List, &["liveins", "calleeSavedRegisters", "entry_values", "callSites", "constants"]),
     (Kind::List, &["machineMetadataNodes", "calledGlobals"]),
-    (Kind::Flag, &KEYS),
+    (Kind::Flag, FLAG_KEYS),
+    (Kind::Any, &KEYS),
 ];
 
 const FRAME: Schema = &[
@@ -57,7 +60,7 @@ const STACK_OBJECT: Schema = &[
 ];
 
 const BLOCK: Schema = &[
-    (Kind::Alignment, &["align"]),
+    (Kind::PowerOfTwo, &["align"]),
     (Kind::Count, &["call-frame-size"]),
     (Kind::Mark, &["landing-pad", "inlineasm-br-indirect-target", "ehfunclet-entry", "ehscope-entry"]),
     (Kind::Mark, &["machine-block-address-taken", "address-taken"]),
@@ -103,15 +106,14 @@ fn entry(schema: Schema, key: &str, value: &Property) -> Checked {
         return Ok(vec![Diagnostic::warning(format!("llc will not read `{key}`")).suggest(key, known)]);
     };
     let text = value.as_str();
-    let count = || match text?.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16).ok(),
-        None => text?.parse().ok(),
-    };
+    let count = text.and_then(unsigned);
+    let is_negative = text.and_then(|it| unsigned(it.strip_prefix('-')?)).is_some();
     let (fits, wanted) = match kind {
         Kind::Flag => (value.as_flag().is_some(), "`true` or `false`"),
-        Kind::Count => (count().is_some(), "a number that is not negative"),
-        Kind::Integer => (count().is_some() || text.is_some_and(|it| it.parse::<i64>().is_ok()), "a number"),
-        Kind::Alignment => (count().is_some_and(|it| it.count_ones() <= 1), "a power of two"),
+        Kind::Count => (count.is_some(), "a number that is not negative"),
+        Kind::Integer => (count.is_some() || is_negative || text == Some("<none>"), "a number"),
+        Kind::Alignment => (count.is_some_and(|it| it.count_ones() <= 1), "a power of two"),
+        Kind::PowerOfTwo => (count.is_some_and(u64::is_power_of_two), "a power of two"),
         Kind::Scalar => (text.is_some(), "a single value"),
         Kind::List => (matches!(value, Property::List(_)) || text == Some(""), "a list"),
         Kind::Map => (matches!(value, Property::Map(_)) || text == Some(""), "a map"),
@@ -119,4 +121,8 @@ fn entry(schema: Schema, key: &str, value: &Property) -> Checked {
         Kind::Any => (true, ""),
     };
     if fits { Ok(Vec::new()) } else { Err(Diagnostic::error(format!("`{key}` must be {wanted}"))) }
+}
+
+fn unsigned(text: &str) -> Option<u64> {
+    text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16)).ok()
 }

@@ -53,6 +53,9 @@ pub const KEYS: [&str; 41] = [
     "body",
 ];
 
+/// Those from `exposesReturnsTwice` to `tracksDebugUserValues`, whose values are true or false.
+pub const FLAG_KEYS: &[&str] = KEYS.split_at(26).0.split_at(2).1;
+
 /// The lists whose entries address a call by its block and offset.
 pub const CALL_LISTS: [&str; 2] = ["callSites", "calledGlobals"];
 

@@ -174,9 +174,6 @@ impl Judge<'_> {
         let [before, after] = [0, 1].map(|side| self.source(side, terms[side]));
         let text = match (failure.mismatch, self.origins(last)) {
             (Mismatch::Limit | Mismatch::Distance, _) => "no proof was found".to_owned(),
-            _ if self.prover.values.operation(terms[0]).is_some_and(|it| it.kind == Kind::Ordering) => {
-                format!("{subject} is its ordering, which has changed")
-            }
             (Mismatch::Label | Mismatch::Operands, origins @ [_, Some(id)]) if last.is_whole() => {
                 instrs = origins;
                 let what = if failure.mismatch == Mismatch::Label {

@@ -175,9 +175,10 @@ impl Judge<'_> {
 
 /// Is an argument or a result in another register than the one that it must be in?
 fn moves_home([before, after]: &Pair<Operation>) -> bool {
-    before.implicit.iter().zip(&after.implicit).any(|inputs| {
-        matches!(inputs, (Input::Home { register: old, is_fixed: true }, Input::Home { register: new, .. }) if old != new)
-    })
+    let mut inputs = before.implicit.iter().zip(&after.implicit);
+    inputs.any(
+        |inputs| matches!(inputs, (old @ Input::Home { .. }, new @ Input::Home { .. }) if !old.allows(new)),
+    )
 }
 
 /// Not every frame gets a marked prologue, but its calls are measured and its objects give way to addresses.

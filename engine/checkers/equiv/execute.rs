@@ -220,16 +220,18 @@ impl<'a> Machine<'a> {
         }
         let memory_use = side.memory_use(instr);
         if memory_use == MemoryUse::Effect {
-            operation.implicit.push(Input::Value(ordering(values, side.ordering(instr))));
+            operation.implicit.push(side.orderings(values, instr));
         }
         // Clauses with metadata are hints, and its numbers can differ between the files.
         let clauses = instr.extras.iter().flat_map(|it| &it.clauses).map(|&it| side.function.texts.get(it));
         operation
             .implicit
             .extend(clauses.filter(|it| !it.contains('!')).map(|it| values.symbol(it.to_owned())));
+        let is_listed =
+            |it: &&RegOperand| !it.flags.contains(RegFlags::IMPLICIT) || it.is_def() && is_assembly(instr);
         let undescribed = instr.operands.iter().skip(side.checker.target.desc(instr.opcode).operands.len());
-        let listed = undescribed.filter(|it| !it.is_implicit());
-        operation.implicit.extend(listed.filter_map(|it| side.pin(instr, it.as_reg()?)));
+        let listed = undescribed.filter_map(Operand::as_reg).filter(is_listed);
+        operation.implicit.extend(listed.filter_map(|it| side.pin(instr, it)));
         if let Some(name) = instr.spelling.filter(|_| instr.opcode == Opcode::UNKNOWN) {
             operation.implicit.push(values.symbol(side.function.texts.get(name).to_owned()));
         }
@@ -365,8 +367,8 @@ impl<'a> Machine<'a> {
 impl Side<'_> {
     /// A callee, a caller and inline assembly find a value by its register, so for those that is an input too.
     fn pin(&self, instr: &Instr, operand: &RegOperand) -> Option<Input> {
-        let is_pinning = self.flags(instr).intersects(OpcodeFlags::CALL | OpcodeFlags::RETURN)
-            || matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR);
+        let is_pinning =
+            self.flags(instr).intersects(OpcodeFlags::CALL | OpcodeFlags::RETURN) || is_assembly(instr);
         is_pinning.then(|| Input::Home {
             register: operand.reg,
             is_fixed: !operand.flags.contains(RegFlags::RENAMABLE)
@@ -386,13 +388,8 @@ impl Side<'_> {
     }
 }
 
-/// An access that had none may be given any.
-fn ordering(values: &mut Values, words: String) -> Value {
-    if words.is_empty() {
-        return Value::undefined(1);
-    }
-    let operands = vec![values.symbol(words)];
-    values.results(Operation::pure(Kind::Ordering, None, operands), 1)
+fn is_assembly(instr: &Instr) -> bool {
+    matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR)
 }
 
 /// Where in an operation's results its first definition lies.

@@ -1,6 +1,7 @@
 //! What an instruction's opcode and memory operands say of its use of memory.
 
 use super::side::Side;
+use super::values::{Input, Values};
 use crate::mir::{Instr, Slot, Text};
 use crate::target::{Opcode, OpcodeFlags};
 
@@ -49,16 +50,15 @@ impl Side<'_> {
         }
     }
 
-    /// The words of its memory operands that order it, and the scopes within which they do.
-    pub fn ordering(&self, instr: &Instr) -> String {
-        let words = instr.memory.iter().flat_map(|&access| self.words(access));
-        let mut words: Vec<_> = words.filter(|word| ORDERED.contains(word)).collect();
-        let scope =
-            |&access| Some(self.function.texts.get(access).split_once("syncscope(")?.1.split_once(')')?.0);
-        words.extend(instr.memory.iter().filter_map(scope));
-        words.sort_unstable();
-        words.dedup();
-        words.join(" ")
+    /// A symbol for each memory operand that orders the access: its words for that, and its scope.
+    pub fn orderings(&self, values: &mut Values, instr: &Instr) -> Input {
+        let symbol = |&access: &Text| {
+            let mut words: Vec<_> = self.words(access).filter(|word| ORDERED.contains(word)).collect();
+            let scope = self.function.texts.get(access).split_once("syncscope(");
+            words.extend(scope.and_then(|(_, rest)| rest.split(')').next()));
+            (!words.is_empty()).then(|| values.symbol(words.join(" ")))
+        };
+        Input::Orderings((!instr.memory.is_empty()).then(|| instr.memory.iter().filter_map(symbol).collect()))
     }
 
     /// Do its memory operands say that a load is safe anywhere in the function?

@@ -291,9 +291,7 @@ impl<'a> Prover<'a> {
                 }
                 (&Input::Label(old), &Input::Label(new)) if self.product.labels.contains(&[old, new]) => {}
                 (Input::Label(_), Input::Label(_)) => return Err(Mismatch::Label),
-                (Input::Home { register: old, is_fixed }, Input::Home { register: new, .. })
-                    if !is_fixed || old == new => {}
-                (old, new) if old == new => {}
+                (old, new) if old.allows(new) => {}
                 _ => return Err(Mismatch::Operands),
             }
         }

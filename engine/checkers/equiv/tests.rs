@@ -189,6 +189,12 @@ fn a_value_must_stay_in_the_register_in_which_another_looks_for_it() {
 }
 
 #[test]
+fn the_results_of_inline_assembly_stay_in_their_registers() {
+    let code = "bb.0:\n INLINEASM &\"rdtsc\", 1, 10, implicit-def $eax, 10, implicit-def $edx\n RET 0, $eax";
+    check(X86, code, code, &[("$eax, 10, implicit-def $edx", "$edx, 10, implicit-def $eax")]);
+}
+
+#[test]
 fn an_access_may_gain_an_ordering_but_not_lose_or_change_one() {
     let code = |words| {
         format!("bb.0:\n liveins: $rdi\n MOV32mi $rdi, 1, $noreg, 0, $noreg, 7 :: ({words} (s32))\n RET 0")
@@ -196,6 +202,9 @@ fn an_access_may_gain_an_ordering_but_not_lose_or_change_one() {
     check(X86, &code("store"), &code("volatile store"), &[]);
     let ordered = code("volatile store syncscope(\"agent\") release");
     check(X86, &ordered, &ordered, &[("volatile ", ""), ("release", "monotonic"), ("agent", "wavefront")]);
+    // Merged with another, it has the operands of both or none.
+    check(X86, &ordered, &edited(&ordered, (":: ", ":: (store monotonic (s32)), ")), &[]);
+    check(X86, &ordered, &edited(&code("store"), (":: (store (s32))", "")), &[]);
     assert!(matches!(compare(X86, &ordered, &code("store")), Verdict::Differs(_)));
 }
 

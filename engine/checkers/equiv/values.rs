@@ -60,8 +60,6 @@ pub enum Kind {
     ReadLane,
     /// The operands are a vector, a lane and its new value.
     WriteLane,
-    /// What a memory operand promises of an access's order. The operand is a symbol.
-    Ordering,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -75,6 +73,8 @@ pub enum Input {
         register: Reg,
         is_fixed: bool,
     },
+    /// How the memory operands order an access, as symbols. With no operands, it keeps any order.
+    Orderings(Option<Vec<Input>>),
     /// Any other constant, by its text.
     Symbol(u32),
     /// `$noreg`, or an operand that is no input.
@@ -237,6 +237,19 @@ impl Operation {
 }
 
 impl Input {
+    /// May the rewrite have `new` where the original has this? It is not for values and labels.
+    pub fn allows(&self, new: &Self) -> bool {
+        match (self, new) {
+            (Self::Home { register: old, is_fixed }, Self::Home { register: new, .. }) => {
+                !is_fixed || old == new
+            }
+            (Self::Orderings(old), Self::Orderings(new)) => {
+                new.as_ref().is_none_or(|new| old.iter().flatten().all(|ordering| new.contains(ordering)))
+            }
+            _ => self == new,
+        }
+    }
+
     pub fn as_value(&self) -> Option<&Value> {
         if let Self::Value(value) = self { Some(value) } else { None }
     }

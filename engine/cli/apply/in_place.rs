@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::super::Status;
 use super::super::input::{ANY_DEPTH, files_under};
 use super::super::output::{Output, Replacement, report};
@@ -18,11 +20,14 @@ impl Apply {
             self.rules.iter().skip(1).position(is_input).map_or(self.rules.len(), |index| index + 1);
         let (rules, inputs) = self.rules.split_at(first_input);
         let files = RuleFile::open_all(rules)?;
-        let inputs = inputs.iter().chain([&self.input]).map(PathBuf::as_path);
-        if inputs.clone().any(|input| input == "-") {
-            return Err(Diagnostic::error("standard input cannot be rewritten in place").into());
+        let (mut paths, mut seen) = (Vec::new(), FxHashSet::default());
+        for input in inputs.iter().chain([&self.input]) {
+            if input == "-" {
+                return Err(Diagnostic::error("standard input cannot be rewritten in place").into());
+            }
+            paths.extend(files_under(input, "mir", ANY_DEPTH)?);
         }
-        let paths = files_under(inputs, "mir", ANY_DEPTH)?;
+        paths.retain(|path| path.canonicalize().ok().is_none_or(|real| seen.insert(real)));
         let (mut changed, mut failures) = (Vec::new(), Vec::new());
         for path in &paths {
             match self.rewritten(&files, path) {

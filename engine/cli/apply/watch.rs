@@ -28,7 +28,7 @@ impl Apply {
             if let Some(target) = self.options.target.as_deref().map(Path::new).filter(|path| path.is_file())
             {
                 let folder = target.parent().filter(|&folder| folder != "").unwrap_or(Path::new("."));
-                found.extend(files_under([folder], "ron", 3).unwrap_or_default());
+                found.extend(files_under(folder, "ron", 3).unwrap_or_default());
                 found.push(target.to_owned());
             }
             // Stamps come before the run, so that a change during it is not missed.

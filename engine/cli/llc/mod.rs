@@ -41,7 +41,7 @@ pub struct Llc {
     /// Run them after this LLVM pass, and replace none
     #[arg(long, value_name = "PASS")]
     after: Option<String>,
-    /// A further pass that mends the MIR before each hand-over to llc, after llc/repair
+    /// A further pass that mends the MIR before each hand-over to llc, ahead of llc/repair
     #[arg(long, value_name = "RULES")]
     repair: Vec<PathBuf>,
     /// The llc to run [default: llc-22 if there is one, else llc]
@@ -156,7 +156,7 @@ impl Llc {
     }
 
     fn repairs(&self, target: Arc<Target>, replaced: &[&str]) -> Result<Pipeline, Stopped> {
-        let files = RuleFile::open_all(&[&[REPAIR.into()], &self.repair[..]].concat())?;
+        let files = RuleFile::open_all(&[&self.repair[..], &[REPAIR.into()]].concat())?;
         let settings = [("replaced-passes".to_owned(), replaced.join(" "))];
         let lenient = driver::Options { allow_unknown: true, ..driver::Options::default() };
         Ok(Pipeline::new(&files, target, &settings, lenient)?)
@@ -244,7 +244,7 @@ impl Compile {
 
     /// `llc` itself would empty an existing output first, and remove it on failure.
     fn llc(&self, flags: &[String], output: &Path) -> Result<(), Stopped> {
-        Output::to(output).delegate(|output| self.run_llc(flags, output))
+        Output::to(output).delegate(&self.folder, |output| self.run_llc(flags, output))
     }
 
     fn run_llc(&self, flags: &[String], output: &Path) -> Result<(), Stopped> {

@@ -68,7 +68,7 @@ impl Test {
         if self.init {
             return init(&self.folder);
         }
-        let paths = files_under([&*self.folder], "mir", ANY_DEPTH)?;
+        let paths = files_under(&self.folder, "mir", ANY_DEPTH)?;
         if paths.is_empty() {
             return Err(Diagnostic::error(format!("{} has no .mir file", self.folder.display())));
         }

@@ -78,6 +78,8 @@ fn a_property_that_would_be_lost_or_not_read_is_refused() {
         (r#"set_property("frameInfo", 3)"#, "`frameInfo` must be a map"),
         (r#"set_property("frameInfo", ["hasCalls": 2])"#, "`hasCalls` must be `true` or `false`"),
         (r#"set_property("isSSA.x", true)"#, "`isSSA` must be `true` or `false`"),
+        (r#"set_property("tracksDebugUserValues", 2)"#, "must be `true` or `false`"),
+        (r#"set_attribute(entry(), "align", "0")"#, "`align` must be a power of two"),
         (r#"set_attribute(entry(), "align", "3")"#, "`align` must be a power of two"),
     ] {
         let error = after(statement).unwrap_err();

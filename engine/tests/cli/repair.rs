@@ -51,6 +51,18 @@ fn the_empty_part_of_a_vector_pair_starts_anew_with_a_half() {
 }
 
 #[test]
+fn a_target_that_does_not_say_which_frames_share_a_base_is_warned() {
+    let frame = "name: f\nframeInfo: { localFrameSize: 8 }
+stack: [{ id: 0, size: 4, local-offset: -8 }, { id: 1, size: 4, local-offset: -4 }]\nbody: |\n  bb.0:\n";
+    let folder = Folder::with(&[("in.mir", frame)]);
+    let run =
+        |target| folder.run(&format!("apply llc/repair in.mir --set replaced-passes=x --target {target}"));
+    run("x86-64").expect(0, &["warning", "shared_base_block"]);
+    run("gfx908").expect(1, &["the order of this function's stack objects"]);
+    assert_eq!(run("riscv64").expect(0, &[]).stderr, "");
+}
+
+#[test]
 fn a_pop_defines_the_whole_stack_pointer() {
     let printed = "$rax = POP64r implicit-def $esp, implicit $rsp";
     check("x86-64", printed, &format!("{printed}, implicit-def $rsp"));

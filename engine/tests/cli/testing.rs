@@ -99,3 +99,15 @@ fn a_case_can_go_without_validation() {
     let case = format!("# PASSES: p\n# SET: wrong-at=6\n# VALIDATE: no\n{INPUT}");
     Folder::with(&[("a.mir", &case), ("p.rules", RELOAD)]).run("test --accept").expect(0, &[]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_case_is_a_case_of_its_own() {
+    let case = "# TARGET: x86-64\nname: f\nbody: |\n  bb.0:\n    RET64\n";
+    let folder = Folder::with(&[("t/coalesce/a.mir", case), ("t/two-address/note", "")]);
+    for (name, to) in [("t/two-address/a.mir", "../coalesce/a.mir"), ("t/coalesce/up", "..")] {
+        std::os::unix::fs::symlink(to, folder.path().join(name)).unwrap();
+    }
+    let ran = folder.run("test t --accept").expect(0, &[]);
+    assert!((ran.stdout + &ran.stderr).contains("2 passed"));
+}
