@@ -99,8 +99,8 @@ fn moves_stack_pointer(function: &Function) -> bool {
 fn is_realigned(function: &Function, target: &Target) -> bool {
     let has = |attribute| function.ir.attribute(attribute).is_some();
     let needed = function.property("frameInfo.maxAlignment").and_then(|it| it.as_str()?.parse::<u32>().ok());
-    target
-        .stack_alignment()
+    let chosen = target.stack_alignment_flag().and_then(|flag| function.ir.module_flag(flag)?.parse().ok());
+    (chosen.filter(|&alignment| alignment > 0).or(target.stack_alignment()))
         .is_some_and(|given| needed > Some(given) || has("stackrealign") || has("alignstack"))
         && !has("no-realign-stack")
 }

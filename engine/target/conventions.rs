@@ -13,6 +13,7 @@ pub struct Conventions {
     pub frame_pointer: Option<PhysReg>,
     pub base_pointer: Option<PhysReg>,
     pub stack_alignment: Option<u32>,
+    pub stack_alignment_flag: Option<String>,
     /// In ascending order.
     pub constants: Vec<PhysReg>,
     /// In ascending order.
@@ -130,6 +131,11 @@ impl Target {
     /// A frame that needs more is realigned.
     pub fn stack_alignment(&self) -> Option<u32> {
         self.conventions.stack_alignment
+    }
+
+    /// The module flag that takes the place of that alignment.
+    pub fn stack_alignment_flag(&self) -> Option<&str> {
+        self.conventions.stack_alignment_flag.as_deref()
     }
 
     /// Does the register always read as the same value?

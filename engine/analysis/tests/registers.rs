@@ -173,6 +173,21 @@ fn a_realigned_frame_reserves_the_frame_pointer_and_if_it_grows_the_base_pointer
 }
 
 #[test]
+fn a_module_may_say_how_aligned_the_stack_is() {
+    let is_realigned = |given: u32| {
+        let mir = format!(
+            "--- |\n  define void @f() {{ ret void }}\n  !llvm.module.flags = !{{!0}}
+  !0 = !{{i32 1, !\"override-stack-alignment\", i32 {given}}}
+...\n---\nname: f\nframeInfo: {{ maxAlignment: 32 }}\nbody: |\n  bb.0:\n"
+        );
+        let analysed = &mut analysed("x86-64", &mir);
+        let target = analysed.target().clone();
+        analysed.reserved().touches(&target, target.register("rbp").unwrap())
+    };
+    assert_eq!([0, 16, 32].map(is_realigned), [true, true, false]);
+}
+
+#[test]
 fn a_feature_reserves_the_register_that_it_names() {
     for (target, feature, registers) in
         [("riscv64", "+reserve-x9", ["x9", "x19"]), ("hexagon-hvx", "+reserved-r19", ["r19", "r18"])]

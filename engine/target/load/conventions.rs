@@ -48,6 +48,7 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
             all.base_pointer = Some(classes::register(name.word(), &tables.registers.names)?);
         }
         all.stack_alignment = file.stack_alignment.or(all.stack_alignment);
+        all.stack_alignment_flag = file.stack_alignment_flag.clone().or(all.stack_alignment_flag);
         for (convention, items) in &file.callee_saved.0 {
             convention.word().spend(all.callee_saved.len())?;
             all.callee_saved.retain(|(earlier, _)| earlier != &**convention);

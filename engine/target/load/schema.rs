@@ -41,6 +41,7 @@ pub struct File {
     pub frame_pointer: Option<Text>,
     pub base_pointer: Option<Text>,
     pub stack_alignment: Option<u32>,
+    pub stack_alignment_flag: Option<String>,
     pub constants: Vec<Text>,
     pub callee_saved: Pairs<Text, Vec<Text>>,
     pub tracks_lanes: Option<bool>,
