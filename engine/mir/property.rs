@@ -73,9 +73,8 @@ impl Property {
 
     /// YAML has several spellings of each.
     pub fn as_flag(&self) -> Option<bool> {
-        let is_among = |words: [&str; 4]| {
-            self.as_str().is_some_and(|text| words.iter().any(|word| text.eq_ignore_ascii_case(word)))
-        };
+        let text = self.as_str()?;
+        let is_among = |words: [&str; 4]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
         let is_true = is_among(["true", "yes", "on", "y"]);
         (is_true || is_among(["false", "no", "off", "n"])).then_some(is_true)
     }
