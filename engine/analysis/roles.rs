@@ -20,7 +20,7 @@ impl Roles {
     pub fn of(function: &Function, target: &Target) -> Self {
         let listed = target.reserved_properties().iter().filter_map(|path| function.property(path));
         let mut reserved: Vec<_> = listed.flat_map(|property| registers_in(target, property)).collect();
-        reserved.extend(target.reserved_by_features(function.ir.attribute("target-features")));
+        reserved.extend(function.reserved_by_features(target));
         let is_realigned = is_realigned(function, target);
         reserved.extend(target.frame_pointer().filter(|_| is_realigned || keeps_frame_pointer(function)));
         reserved.extend(target.base_pointer().filter(|_| is_realigned && moves_stack_pointer(function)));

@@ -137,6 +137,6 @@ pub fn files_under(path: &Path, extension: &str, depth: usize) -> Result<Vec<Pat
 
 /// Is it a link to a folder that holds one on the way to it?
 fn leads_back(link: &Path) -> bool {
-    let Some(real) = link.canonicalize().ok().filter(|_| link.is_symlink()) else { return false };
+    let Some(Ok(real)) = link.is_symlink().then(|| link.canonicalize()) else { return false };
     link.ancestors().skip(1).filter_map(|folder| folder.canonicalize().ok()).any(|it| it.starts_with(&real))
 }

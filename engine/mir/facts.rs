@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Function, Instr, VRegInfo};
 use crate::diagnostic::{Diagnostic, Source};
-use crate::target::{Opcode, SubReg, Target};
+use crate::target::{Opcode, PhysReg, SubReg, Target};
 
 /// An opcode that the target lacks, where a function first has it.
 #[derive(Clone, Debug)]
@@ -38,6 +38,14 @@ impl Function {
             }
             _ => false,
         }
+    }
+
+    /// The registers that its `target-features` reserve.
+    pub fn reserved_by_features(&self, target: &Target) -> impl Iterator<Item = PhysReg> {
+        target.reserving_feature().into_iter().flat_map(move |start| {
+            let features = self.ir.attribute("target-features").unwrap_or_default().split(',');
+            features.filter_map(move |feature| target.register(feature.strip_prefix(start)?))
+        })
     }
 
     /// Is its file spelt in a way that today's `llc` no longer reads?

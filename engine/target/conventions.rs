@@ -111,11 +111,9 @@ impl Target {
         &self.conventions.reserved_properties
     }
 
-    /// Those that a function's `target-features` reserve.
-    pub fn reserved_by_features(&self, features: Option<&str>) -> impl Iterator<Item = PhysReg> {
-        let both = self.conventions.reserving_feature.as_deref().zip(features).into_iter();
-        let names = both.flat_map(|(start, all)| all.split(',').filter_map(move |it| it.strip_prefix(start)));
-        names.filter_map(|name| self.register(name))
+    /// The start of a target feature that reserves the register whose name follows.
+    pub fn reserving_feature(&self) -> Option<&str> {
+        self.conventions.reserving_feature.as_deref()
     }
 
     /// The register that is reserved only in functions that keep a frame pointer.

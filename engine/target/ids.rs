@@ -83,6 +83,10 @@ impl Opcode {
     pub const fn is_phi(self) -> bool {
         self.0 == Self::PHI.0 || self.0 == Self::G_PHI.0
     }
+
+    pub const fn is_inline_asm(self) -> bool {
+        matches!(self, Self::INLINEASM | Self::INLINEASM_BR)
+    }
 }
 
 /// A set of the parts of a register that can be live on their own. The bits are LLVM's.

@@ -227,8 +227,9 @@ impl<'a> Machine<'a> {
         operation
             .implicit
             .extend(clauses.filter(|it| !it.contains('!')).map(|it| values.symbol(it.to_owned())));
-        let is_listed =
-            |it: &&RegOperand| !it.flags.contains(RegFlags::IMPLICIT) || it.is_def() && is_assembly(instr);
+        let is_listed = |it: &&RegOperand| {
+            !it.flags.contains(RegFlags::IMPLICIT) || it.is_def() && instr.opcode.is_inline_asm()
+        };
         let undescribed = instr.operands.iter().skip(side.checker.target.desc(instr.opcode).operands.len());
         let listed = undescribed.filter_map(Operand::as_reg).filter(is_listed);
         operation.implicit.extend(listed.filter_map(|it| side.pin(instr, it)));
@@ -367,8 +368,8 @@ impl<'a> Machine<'a> {
 impl Side<'_> {
     /// A callee, a caller and inline assembly find a value by its register, so for those that is an input too.
     fn pin(&self, instr: &Instr, operand: &RegOperand) -> Option<Input> {
-        let is_pinning =
-            self.flags(instr).intersects(OpcodeFlags::CALL | OpcodeFlags::RETURN) || is_assembly(instr);
+        let is_pinning = self.flags(instr).intersects(OpcodeFlags::CALL | OpcodeFlags::RETURN)
+            || instr.opcode.is_inline_asm();
         is_pinning.then(|| Input::Home {
             register: operand.reg,
             is_fixed: !operand.flags.contains(RegFlags::RENAMABLE)
@@ -386,10 +387,6 @@ impl Side<'_> {
             None => instr.opcode.is_phi() || GENERIC_MOVES.contains(&instr.opcode),
         }
     }
-}
-
-fn is_assembly(instr: &Instr) -> bool {
-    matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR)
 }
 
 /// Where in an operation's results its first definition lies.

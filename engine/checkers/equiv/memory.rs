@@ -25,14 +25,8 @@ impl Side<'_> {
             .union(OpcodeFlags::BRANCH)
             .union(OpcodeFlags::BARRIER);
         let flags = self.flags(instr);
-        let is_pinned = matches!(
-            instr.opcode,
-            Opcode::INLINEASM
-                | Opcode::INLINEASM_BR
-                | Opcode::EH_LABEL
-                | Opcode::GC_LABEL
-                | Opcode::ANNOTATION_LABEL
-        );
+        let is_pinned = instr.opcode.is_inline_asm()
+            || matches!(instr.opcode, Opcode::EH_LABEL | Opcode::GC_LABEL | Opcode::ANNOTATION_LABEL);
         let says = |text, words: &[&str]| self.words(text).any(|word| words.contains(&word));
         if self.branch_target(instr).is_some() {
             MemoryUse::None

@@ -142,7 +142,7 @@ impl<'a> Side<'a> {
         let named_by = |path: &String| target.register(function.property(path)?.as_str()?.strip_prefix('$')?);
         let mut reserved = target.reserved().to_vec();
         reserved.extend(target.reserved_properties().iter().filter_map(named_by));
-        reserved.extend(target.reserved_by_features(function.ir.attribute("target-features")));
+        reserved.extend(function.reserved_by_features(target));
         Self {
             checker,
             function,

@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -18,7 +18,7 @@ use crate::mir::InstrId;
 const MAX_STEPS: usize = 50_000_000;
 
 /// For a kind of load and an edge, how many more the original has than the rewrite.
-type Balances = IndexMap<(usize, usize), i32, FxBuildHasher>;
+type Balances = FxHashMap<(usize, usize), i32>;
 
 struct Search<'a> {
     product: &'a Product,

@@ -32,8 +32,7 @@ builtins! {
     /// The physical registers on a block's `liveins:` line.
     Read "live_ins(b: block) -> [reg]" |m, b: BlockId| list(m.function().block(b).live_ins.iter().map(|live| live.reg));
     /// The registers that this function's target features reserve, as after `-ffixed-x18`.
-    Read "reserved_by_features() -> [reg]" |m|
-        list(m.target.reserved_by_features(m.function().ir.attribute("target-features")).map(Reg::Phys));
+    Read "reserved_by_features() -> [reg]" |m| list(m.function().reserved_by_features(m.target).map(Reg::Phys));
     /// Whether some part of a physical register is reserved in this function.
     Read "is_reserved(r: reg) -> bool" |m, r: Reg| r.as_physical().is_some_and(|r| m.code.reserved().touches(m.target, r));
     /// The registers that this function must preserve; none if the target does not know its calling convention.

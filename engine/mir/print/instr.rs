@@ -23,7 +23,7 @@ impl<'a> Printer<'a> {
             && (instr.spelling, instr.location, instr.debug_number) == (None, None, None)
             && instr.extras.is_none()
             && !instr.is_debug()
-            && !matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR);
+            && !instr.opcode.is_inline_asm();
         let (results, inputs) = instr.operands.split_at(assigned(instr));
         if !is_plain || results.len() > 1 {
             return self.instr(instr);
@@ -74,7 +74,7 @@ impl<'a> Printer<'a> {
         let end_of_opcode = self.out.len();
         let separate =
             |out: &mut String| if out.len() == end_of_opcode { out.push(' ') } else { out.push_str(", ") };
-        let mut next_asm_word = matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR).then_some(1);
+        let mut next_asm_word = instr.opcode.is_inline_asm().then_some(1);
         for (index, operand) in instr.operands.iter().enumerate().skip(assigned) {
             if form.is_some_and(|form| form.fixed.iter().any(|&(fixed, _)| fixed == index)) {
                 continue;

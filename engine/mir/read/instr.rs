@@ -54,7 +54,7 @@ impl<'a> Parser<'a> {
     }
 
     fn operands(&mut self, instr: &mut Instr) -> Parsed<()> {
-        let is_asm = matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR);
+        let is_asm = instr.opcode.is_inline_asm();
         while is_asm || !self.quick_operands(instr) {
             if !self.clause(instr)? {
                 self.gave_type = false;
@@ -180,7 +180,7 @@ impl<'a> Parser<'a> {
             is_sorted &= operand.is_implicit() || implicit == 0;
             has_ties |= operand.as_reg().is_some_and(|reg| reg.tied_def.is_some());
         }
-        if !is_sorted && !matches!(instr.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR) {
+        if !is_sorted && !instr.opcode.is_inline_asm() {
             instr.operands.sort_by_key(Operand::is_implicit);
             explicit = instr.operands.partition_point(|operand| !operand.is_implicit());
         }
