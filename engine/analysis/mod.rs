@@ -52,6 +52,7 @@ pub use occurrences::Occurrence;
 use physical::{Step, Walks};
 pub use point::{Point, bundle, bundle_head};
 use predecessors::Predecessors;
+pub use roles::Roles;
 pub use shortcuts::{Shortcuts, WORTHWHILE_BLOCKS};
 pub use units::{Masks, UnitSet, is_mask, physical_operands};
 use virtuals::Virtuals;

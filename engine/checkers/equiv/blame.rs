@@ -31,7 +31,8 @@ struct Finding {
 
 impl Judge<'_> {
     pub fn verdict(&mut self) -> Verdict {
-        let Some(Finding { text, instrs, doubt }) = self.finding().or_else(|| self.new_load()) else {
+        let finding = self.finding().or_else(|| self.new_load()).or_else(|| self.lost_alignment());
+        let Some(Finding { text, instrs, doubt }) = finding else {
             return Verdict::Same;
         };
         match self.novelty().or(doubt.map(str::to_owned)) {
@@ -69,6 +70,19 @@ impl Judge<'_> {
         let id = self.speculated_load()?;
         let text = format!("{} may load on a path where the original does not", self.name(1, id));
         Some(Finding { text, instrs: [None, Some(id)], doubt: Some("its address may be valid there") })
+    }
+
+    fn lost_alignment(&self) -> Option<Finding> {
+        let [before, after] = self.sides;
+        let (old, new) = before.alignments.iter().find_map(|(name, &(old, _))| {
+            Some((old, after.alignments.get(name).filter(|new| new.0 < old)?))
+        })?;
+        let text = format!(
+            "{} names a stack object whose alignment has gone from {old} to {}",
+            self.name(1, new.1),
+            new.0
+        );
+        Some(Finding { text, instrs: [None, Some(new.1)], doubt: Some("the code may not need more") })
     }
 
     fn parting(&mut self, obstacle: &Obstacle) -> Finding {
@@ -148,8 +162,10 @@ impl Judge<'_> {
             let memory = load.and_then(|it| it.memory.as_ref()?.bits().first());
             let below = &path[index + 1..];
             let is_paired = |goal: &Goal| effects.pairs.contains(&self.origins(goal));
+            let is_effect =
+                |goal: &&Goal| goal.is_whole() && !goal.bits.iter().all(|it| self.is_stack_move(it.term));
             memory.zip(below.first()).is_some_and(|(memory, next)| memory.term == next.bits[0].term)
-                && !below.iter().find(|goal| goal.is_whole()).is_some_and(is_paired)
+                && !below.iter().find(is_effect).is_some_and(is_paired)
         })?;
         let text = "a load has moved past a side effect".to_owned();
         Some(Finding { text, instrs: self.origins(goal), doubt: Some("they may touch different memory") })

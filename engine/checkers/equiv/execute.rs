@@ -1,14 +1,13 @@
 //! Runs one side's instructions on symbolic values.
 
 use super::facts::Role;
-use super::memory::MemoryUse;
 use super::registers::Span;
 use super::side::Side;
 use super::values::{Input, Kind, Operation, Place, State, TermId, Value, Values};
 use crate::mir::{
     BlockId, Immediate, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind,
 };
-use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg};
+use crate::target::{Opcode, PhysReg, SubReg};
 
 /// The results of an operation lie this many bits apart: first memory, then each definition in order, and
 /// from [`FIRST_CELL_RESULT`] on one for each cell.
@@ -29,7 +28,7 @@ const GENERIC_MOVES: [Opcode; 8] = [
 /// One side, on its way along an edge of the product.
 #[derive(Clone)]
 pub struct Machine<'a> {
-    side: &'a Side<'a>,
+    pub side: &'a Side<'a>,
     pub state: State,
     /// The uninterpreted operations so far, in order.
     pub operations: Vec<TermId>,
@@ -61,13 +60,20 @@ impl<'a> Machine<'a> {
     pub fn run(&mut self, values: &mut Values, id: InstrId) {
         let function = self.side.function;
         let instr = function.instr(id);
-        if !instr.is_bundled() {
+        if !instr.is_bundled() && !self.side.checker.facts.bundles_run_in_turn {
             let opens_bundle = function.next_code(id).is_some_and(|next| function.instr(next).is_bundled());
             self.before_bundle = opens_bundle.then(|| Machine::new(self.side, self.state.at_entry).state);
         }
+        let old_top = self.side.moved_stack_pointer(instr).map(|it| (it, self.read(values, &it)));
         if self.interpret(values, id, instr).is_none() {
             let term = self.apply(values, id);
             self.operations.push(term);
+        }
+        // What lies beyond the stack pointer may be overwritten at any time, so no access may pass its change.
+        if old_top.is_some_and(|(pointer, old)| self.read(values, &pointer) != old) {
+            let memory = Input::Value(self.state.read(values, Place::Memory, 0, 1));
+            let moved = values.results(Operation::pure(Kind::StackMove, Some(id), vec![memory]), 1);
+            self.write(Place::Memory, 0, &moved);
         }
     }
 
@@ -200,60 +206,6 @@ impl<'a> Machine<'a> {
         Some(whole)
     }
 
-    fn operation(&self, values: &mut Values, id: InstrId, instr: &Instr) -> Operation {
-        let side = self.side;
-        let flags = side.flags(instr);
-        let is_steering = side.named_blocks(instr).next().is_some();
-        let mut operation = Operation::pure(Kind::Opcode(instr.opcode), Some(id), Vec::new());
-        for operand in instr.operands.iter().filter(|operand| !operand.is_implicit()) {
-            operation.operands.push(match &operand.value {
-                OperandValue::Reg(it) if it.is_def() || it.reg == Reg::NONE => Input::Nothing,
-                OperandValue::Reg(it) => Input::Value(self.read(values, it)),
-                OperandValue::Block(_) if is_steering => Input::Nothing,
-                _ => side.constant(operand),
-            });
-        }
-        if flags.intersects(OpcodeFlags::CALL | OpcodeFlags::RETURN) {
-            operation
-                .implicit
-                .extend(side.observed.iter().map(|&it| Input::Value(self.read_span(values, it))));
-        }
-        let memory_use = side.memory_use(instr);
-        if memory_use == MemoryUse::Effect {
-            operation.implicit.push(side.orderings(values, instr));
-        }
-        // Clauses with metadata are hints, and its numbers can differ between the files.
-        let clauses = instr.extras.iter().flat_map(|it| &it.clauses).map(|&it| side.function.texts.get(it));
-        operation
-            .implicit
-            .extend(clauses.filter(|it| !it.contains('!')).map(|it| values.symbol(it.to_owned())));
-        let is_listed = |it: &&RegOperand| {
-            !it.flags.contains(RegFlags::IMPLICIT) || it.is_def() && instr.opcode.is_inline_asm()
-        };
-        let undescribed = instr.operands.iter().skip(side.checker.target.desc(instr.opcode).operands.len());
-        let listed = undescribed.filter_map(Operand::as_reg).filter(is_listed);
-        operation.implicit.extend(listed.filter_map(|it| side.pin(instr, it)));
-        if let Some(name) = instr.spelling.filter(|_| instr.opcode == Opcode::UNKNOWN) {
-            operation.implicit.push(values.symbol(side.function.texts.get(name).to_owned()));
-        }
-        let is_constant = flags.contains(OpcodeFlags::REMATERIALIZABLE)
-            && operation.operands.iter().all(|input| input.as_value().is_none());
-        let ignored = side.checker.facts.thread_mask.filter(|_| is_constant).map_or(Reg::NONE, Reg::Phys);
-        for operand in instr.operands.iter().filter(|it| it.is_implicit()).filter_map(Operand::as_reg) {
-            if !operand.is_def() && operand.reg != Reg::NONE && operand.reg != ignored {
-                operation.implicit.push(Input::Value(self.read(values, operand)));
-                operation.implicit.extend(side.pin(instr, operand));
-            }
-        }
-        operation.is_effect = memory_use == MemoryUse::Effect;
-        operation.memory = match memory_use {
-            MemoryUse::None => None,
-            MemoryUse::Invariant => Some(Value::undefined(1)),
-            MemoryUse::Read | MemoryUse::Effect => Some(self.state.read(values, Place::Memory, 0, 1)),
-        };
-        operation
-    }
-
     /// If the operand is a register mask, loses what it does not preserve.
     fn clobber(&mut self, id: InstrId, operand: &Operand, term: TermId) {
         let side = self.side;
@@ -284,7 +236,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn read(&self, values: &mut Values, operand: &RegOperand) -> Value {
+    pub fn read(&self, values: &mut Values, operand: &RegOperand) -> Value {
         let registers = &self.side.checker.registers;
         let (offset, size) = registers.bits(operand.sub).unwrap_or_else(|| (0, self.side.width(operand)));
         let earlier = self.before_bundle.as_ref().filter(|_| !operand.flags.contains(RegFlags::INTERNAL));
@@ -366,17 +318,6 @@ impl<'a> Machine<'a> {
 }
 
 impl Side<'_> {
-    /// A callee, a caller and inline assembly find a value by its register, so for those that is an input too.
-    fn pin(&self, instr: &Instr, operand: &RegOperand) -> Option<Input> {
-        let is_pinning = self.flags(instr).intersects(OpcodeFlags::CALL | OpcodeFlags::RETURN)
-            || instr.opcode.is_inline_asm();
-        is_pinning.then(|| Input::Home {
-            register: operand.reg,
-            is_fixed: !operand.flags.contains(RegFlags::RENAMABLE)
-                && operand.reg.as_physical().is_some_and(|it| !self.is_reserved(it)),
-        })
-    }
-
     /// Does the instruction do no more than move bits or jump?
     pub fn only_moves(&self, instr: &Instr) -> bool {
         match self.checker.facts.role(instr.opcode) {

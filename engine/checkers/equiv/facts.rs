@@ -16,6 +16,8 @@ pub struct Facts {
     pub unobserved: Vec<PhysReg>,
     pub kept_by_calls: Vec<PhysReg>,
     pub wave_size: Option<i64>,
+    pub stack_pointer: Option<PhysReg>,
+    pub bundles_run_in_turn: bool,
 }
 
 /// The meaning of an opcode that is not left uninterpreted. Numbers are operands.
@@ -73,6 +75,10 @@ impl Facts {
             unobserved: registers("unobserved")?,
             kept_by_calls: registers("kept_by_calls")?,
             wave_size: reader("wave_size").decode::<Option<i64>>()?.filter(|&size| size > 0),
+            stack_pointer: target
+                .fact("frame_registers")
+                .and_then(|frame| target.register(frame.get("stack_pointer")?.as_text()?)),
+            bundles_run_in_turn: reader("bundles_run_in_turn").decode()?,
             ..Self::default()
         };
         facts.read_branches(reader("branches"))?;

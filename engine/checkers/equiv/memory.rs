@@ -2,7 +2,7 @@
 
 use super::side::Side;
 use super::values::{Input, Values};
-use crate::mir::{Instr, Slot, Text};
+use crate::mir::{Instr, Reg, RegFlags, RegOperand, Slot, Text};
 use crate::target::{Opcode, OpcodeFlags};
 
 const ORDERED: [&str; 6] = ["volatile", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
@@ -42,6 +42,19 @@ impl Side<'_> {
         } else {
             MemoryUse::Read
         }
+    }
+
+    /// The stack pointer, as an operand that reads its newest value, if an instruction without side effects sets it.
+    /// The pseudo-instructions around a call only say that they do.
+    pub fn moved_stack_pointer(&self, instr: &Instr) -> Option<RegOperand> {
+        let pointer = Reg::Phys(self.checker.facts.stack_pointer?);
+        let (_, def) = instr.registers().find(|(_, it)| it.is_def() && it.reg == pointer)?;
+        let moves = match self.memory_use(instr) {
+            MemoryUse::Effect => false,
+            MemoryUse::Read => true,
+            MemoryUse::None | MemoryUse::Invariant => !def.flags.contains(RegFlags::IMPLICIT),
+        };
+        moves.then_some(RegOperand { flags: RegFlags::INTERNAL, ..*def })
     }
 
     /// A symbol for each memory operand that orders the access: its words for that, and its scope.

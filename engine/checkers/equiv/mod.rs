@@ -19,6 +19,7 @@ mod doubt;
 mod execute;
 mod facts;
 mod forms;
+mod inputs;
 mod leaps;
 mod memory;
 mod product;

@@ -9,6 +9,7 @@ use super::registers::Span;
 use super::tables::Tables;
 use super::values::{Input, Values};
 use super::{Checker, Pair, Reason};
+use crate::analysis::Roles;
 use crate::mir::{
     BlockId, Function, Immediate, Instr, InstrId, Operand, OperandValue, Property, Reg, RegOperand, Slot,
     TextKind, operand_text,
@@ -38,6 +39,9 @@ pub struct Side<'a> {
     pub constant_cells: Vec<PhysReg>,
     /// The spill slots that something other than a whole spill or reload names. They count as memory.
     pub exposed: BTreeSet<Slot>,
+    /// For each stack object that counts as memory, by the name that both sides give it: its alignment, and an
+    /// instruction that names it.
+    pub alignments: BTreeMap<String, (u64, InstrId)>,
     constants: FxHashMap<Operand, Input>,
 }
 
@@ -92,7 +96,10 @@ impl<'a> Side<'a> {
         let convention = target.callee_saved(&functions[0].ir.convention).or(target.callee_saved("ccc"));
         let mut callee_saved = written(spans_of(convention.unwrap_or_default()));
         // Until the frame is lowered, a pass may take a fresh register and leave saving it to that step.
-        callee_saved.retain(|span| sides[0].saves_registers() || before.spans.contains(span));
+        // The registers that will point to the frame are not to be had.
+        let taken = spans_of(&Roles::of(functions[0], target).reserved);
+        callee_saved
+            .retain(|span| sides[0].saves_registers() || before.spans.contains(span) || taken.contains(span));
         let is_constant =
             |&cell: &PhysReg| target.super_registers(cell).chain([cell]).any(|it| target.is_constant(it));
         let constant_cells: Vec<_> = spans.iter().map(|span| span.cell).filter(is_constant).collect();
@@ -107,7 +114,7 @@ impl<'a> Side<'a> {
             side.observed.clone_from(&observed);
             side.callee_saved.clone_from(&callee_saved);
             side.exposed = side.exposed_slots();
-            side.constants = side.constants(values, old.is_subset(&new) || new.is_subset(&old));
+            side.name_constants(values, old.is_subset(&new) || new.is_subset(&old));
         }
         Ok(sides)
     }
@@ -157,6 +164,7 @@ impl<'a> Side<'a> {
             reserved,
             constant_cells: Vec::new(),
             exposed: BTreeSet::new(),
+            alignments: BTreeMap::new(),
             constants: FxHashMap::default(),
         }
     }
@@ -297,7 +305,7 @@ impl<'a> Side<'a> {
 
     /// `llc` renumbers stack objects when it reads them. So fixed ones go by their offset, and the
     /// others by their rank unless `keep_ids`.
-    fn constants(&self, values: &mut Values, keep_ids: bool) -> FxHashMap<Operand, Input> {
+    fn name_constants(&mut self, values: &mut Values, keep_ids: bool) {
         let is_memory =
             |slot: &&Slot| !slot.fixed && (!self.is_spill_slot(**slot) || self.exposed.contains(slot));
         let ranks: BTreeMap<_, _> = self.function.stack.keys().filter(is_memory).copied().zip(0..).collect();
@@ -308,10 +316,18 @@ impl<'a> Side<'a> {
                 None => format!("fixed {} {}", field("offset"), field("size")),
             }
         };
-        let mut constants = FxHashMap::default();
-        for operand in self.instrs().flat_map(|(_, instr)| &instr.operands) {
-            let text = || match operand.value {
-                OperandValue::Slot(slot) => slot_name(slot),
+        let (mut constants, mut alignments) = (FxHashMap::default(), BTreeMap::new());
+        for (id, operand) in
+            self.instrs().flat_map(|(id, instr)| instr.operands.iter().map(move |it| (id, it)))
+        {
+            let mut text = || match operand.value {
+                OperandValue::Slot(slot) => {
+                    let bytes = self.slot_field(slot, "alignment").and_then(|it| it.parse().ok());
+                    if let Some(bytes) = bytes.filter(|_| ranks.contains_key(&slot)) {
+                        alignments.insert(slot_name(slot), (bytes, id));
+                    }
+                    slot_name(slot)
+                }
                 _ => operand_text(self.function, self.checker.target, operand),
             };
             match operand.value {
@@ -321,7 +337,7 @@ impl<'a> Side<'a> {
                 _ => _ = constants.entry(*operand).or_insert_with(|| values.symbol(text())),
             }
         }
-        constants
+        (self.constants, self.alignments) = (constants, alignments);
     }
 
     pub fn is_spill_slot(&self, slot: Slot) -> bool {

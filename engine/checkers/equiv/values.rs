@@ -60,6 +60,8 @@ pub enum Kind {
     ReadLane,
     /// The operands are a vector, a lane and its new value.
     WriteLane,
+    /// The operand is memory, and the result is memory after the stack pointer has moved.
+    StackMove,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -72,6 +74,12 @@ pub enum Input {
     Home {
         register: Reg,
         is_fixed: bool,
+    },
+    /// The implicit input that is in the result's register, and so stays if the instruction is predicated off.
+    /// Unless `is_needed`, a rewrite may have another there.
+    Kept {
+        input: Option<usize>,
+        is_needed: bool,
     },
     /// How the memory operands order an access, as symbols. With no operands, it keeps any order.
     Orderings(Option<Vec<Input>>),
@@ -243,6 +251,7 @@ impl Input {
             (Self::Home { register: old, is_fixed }, Self::Home { register: new, .. }) => {
                 !is_fixed || old == new
             }
+            (Self::Kept { input: old, is_needed }, Self::Kept { input: new, .. }) => !is_needed || old == new,
             (Self::Orderings(old), Self::Orderings(new)) => {
                 new.as_ref().is_none_or(|new| old.iter().flatten().all(|ordering| new.contains(ordering)))
             }

@@ -283,3 +283,70 @@ fn a_bundle_reads_before_it_writes() {
     check(HEXAGON, before, right, &[("COPY $r2", "COPY $r0")]);
     check(HEXAGON, right, before, &[("A2_tfr $r0", "A2_tfr internal $r0")]);
 }
+
+#[test]
+fn a_bundle_runs_in_turn_where_the_target_says_so() {
+    let [not, reverse] = ["$sgpr2 = S_NOT_B32 $sgpr0, implicit-def $scc", "$sgpr0 = S_BREV_B32 $sgpr1"];
+    let function = |code: &str| {
+        format!("bb.0:\nliveins: $sgpr0, $sgpr1\n{code}\nS_ENDPGM 0, implicit $sgpr0, implicit $sgpr2")
+    };
+    let (both, swapped) = (format!("{not}\n{reverse}"), format!("{reverse}\n{not}"));
+    check(GPU, &function(&both), &function(&format!("BUNDLE {{\n{both}\n}}")), &[(&both, &swapped)]);
+}
+
+#[test]
+fn a_predicated_write_stays_in_the_register_of_the_value_that_it_may_keep() {
+    let before = "bb.0:
+        liveins: $r0, $r1, $p0
+        %0:intregs = COPY $r0
+        %1:intregs = A2_paddit $p0, $r1, 1, implicit %0(tied-def 0)
+        S2_storeri_io $r1, 0, %1
+        PS_jmpret $r31, implicit-def $pc";
+    let right = "bb.0:
+        liveins: $r0, $r1, $p0
+        $r2 = COPY $r0
+        $r2 = A2_paddit $p0, $r1, 1, implicit $r2
+        S2_storeri_io $r1, 0, $r2
+        PS_jmpret $r31, implicit-def $pc";
+    let fault = ("implicit $r2", "implicit $r0");
+    check(HEXAGON, before, right, &[fault]);
+    check(HEXAGON, right, right, &[fault]);
+    let keeps_nothing = edited(right, ("implicit $r2", "implicit undef $r2"));
+    check(HEXAGON, &keeps_nothing, &edited(right, fault), &[]);
+}
+
+#[test]
+fn no_access_passes_a_change_of_the_stack_pointer() {
+    let load = "$ecx = MOV32rm $rax, 1, $noreg, 0, $noreg";
+    let store = "MOV32mi $rax, 1, $noreg, 0, $noreg, 1";
+    let function = |first: &str, second: &str| {
+        format!("bb.0:\nliveins: $rax, $rbx, $ecx\n{first}\n{second}\nRET 0, $ecx")
+    };
+    for change in ["$rsp = ADD64ri32 $rsp, 4096, implicit-def $eflags", "$rsp = MOV64rr $rbx"] {
+        check_unknown(X86, &function(load, change), &function(change, load), "a load has moved");
+        check_unknown(X86, &function(change, store), &function(store, change), "the stack pointer");
+        let other = "$ecx = NOT32r $ecx";
+        check(X86, &function(other, change), &function(change, other), &[]);
+        check(X86, &function(store, change), &function(store, change), &[("$rax, 1", "$rbx, 1")]);
+    }
+}
+
+#[test]
+fn a_stack_object_keeps_its_alignment() {
+    let function = |alignment: u32| {
+        let header = format!("stack:\n  - {{ id: 0, size: 16, alignment: {alignment} }}");
+        with_header(&header, "bb.0:\nliveins: $xmm0\nMOVAPSmr %stack.0, 1, $noreg, 0, $noreg, $xmm0\nRET 0")
+    };
+    check(X86, &function(16), &function(32), &[]);
+    check_unknown(X86, &function(16), &function(4), "alignment has gone from 16 to 4");
+}
+
+#[test]
+fn a_register_that_will_point_to_the_frame_is_not_free() {
+    let body = "bb.0:\nliveins: $rdi\n$rcx = COPY $rdi\nMOV64mr $rdi, 1, $noreg, 0, $noreg, $rcx\nRET 0";
+    let pair = |header| [with_header(header, body), with_header(header, &body.replace("$rcx", "$rbp"))];
+    let [before, after] = pair("");
+    check(X86, &before, &after, &[]);
+    let [before, after] = pair("frameInfo:\n  isFrameAddressTaken: true");
+    check_unknown(X86, &before, &after, "the caller's");
+}
