@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Pipeline;
 use crate::analysis::Analysed;
 use crate::checkers::equiv::{Checker, Reason, Verdict};
-use crate::checkers::first_error;
+use crate::checkers::{Scope, first_error};
 use crate::diagnostic::{Diagnostic, Severity, Source};
 use crate::language::{Failure, Program, Run, RunOptions, Runner, point_at};
 use crate::mir::{Function, InstrId, function_text, instr_text};
@@ -27,7 +27,8 @@ impl<'a> Checks<'a> {
         messages: &mut Vec<Diagnostic>,
     ) -> Self {
         let source = code.function().source.clone();
-        let fault = first_error(code, &source);
+        let scope = if pipeline.options.verify { Scope::All } else { Scope::Essentials };
+        let fault = first_error(code, &source, scope);
         let checks = Self { pipeline, source, checker, input_is_valid: fault.is_none() };
         messages.extend(fault.map(|fault| {
             fault
@@ -62,7 +63,7 @@ impl<'a> Checks<'a> {
 
     fn verify(&self, pass: &Program, code: &mut Analysed) -> Result<(), Failure> {
         if self.input_is_valid
-            && let Some(fault) = first_error(code, &self.source)
+            && let Some(fault) = first_error(code, &self.source, Scope::All)
         {
             return Err(Failure::of_pass(fault.recast(Severity::Error, &format!("after {}", pass.name))));
         }

@@ -143,3 +143,8 @@ impl Instr {
         reg.tied_def.or_else(implied).map(usize::from)
     }
 }
+
+/// How many operands of inline assembly follow the word that describes them.
+pub fn asm_group_size(word: i64) -> usize {
+    (word as usize & 0xffff) >> 3
+}

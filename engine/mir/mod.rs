@@ -42,7 +42,7 @@ use bytes::{
 pub use detect::detect_target;
 pub use frame::{JumpTable, Slot, StackObject};
 pub use function::{Change, Cursor, Function, Substitution, VRegInfo};
-pub use instr::{Instr, InstrFlags, InstrId, Memory, Operands};
+pub use instr::{Instr, InstrFlags, InstrId, Memory, Operands, asm_group_size};
 pub use ir::IrFacts;
 pub use module::Module;
 pub use operand::{Immediate, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind, VReg};

@@ -10,7 +10,7 @@ pub fn check(function: &Function, target: &Target, listing: &Listing, report: &m
     for (block, bundles) in listing.blocks() {
         terminators.clear();
         order(function, target, bundles, &mut terminators, report);
-        let are_readable = || terminators.iter().all(|&id| is_readable(target, function.instr(id).opcode));
+        let are_readable = || are_readable(function, target, &terminators);
         marks.present = Some(block);
         successors(function, target, (block, bundles.last()), &terminators, are_readable, &mut marks, report);
     }
@@ -154,6 +154,18 @@ fn successors(
             );
         }
     }
+}
+
+/// A branch may be followed only by a last jump, unless the target has branches that work in pairs.
+fn are_readable(function: &Function, target: &Target, terminators: &[InstrId]) -> bool {
+    let opcodes = || terminators.iter().map(|&id| function.opcode(id));
+    let flags = || opcodes().map(|opcode| target.desc(opcode).flags);
+    let branches = || flags().filter(|it| it.contains(OpcodeFlags::BRANCH));
+    let has_pairs =
+        || target.fact("branch_pairs").is_some_and(|it| it.as_list().is_some_and(|it| !it.is_empty()));
+    opcodes().all(|opcode| is_readable(target, opcode))
+        && !branches().rev().skip(1).any(|it| it.contains(OpcodeFlags::BARRIER))
+        && (branches().filter(|it| !it.contains(OpcodeFlags::BARRIER)).count() < 2 || has_pairs())
 }
 
 /// Is it a branch that the target describes, or a terminator that does not branch?

@@ -3,11 +3,13 @@
 //! - Operands agree with their opcode in number, kind, class and ties (`operands`).
 //! - The function's properties are true, and SSA form and PHIs are well made (`ssa`).
 //! - PHIs come first and terminators last, and the terminators agree with the successors (`blocks`).
+//! - Memory operands, inline assembly and debug instructions are well made (`extras`).
 //! - Whatever is read has been defined, and is not marked `killed` or `dead` (`virtuals`, `physicals`).
 //!
 //! What `llc`'s verifier refuses is an error. What it lets pass, though it is wrong, is a warning.
 
 mod blocks;
+mod extras;
 mod live;
 mod operands;
 mod physicals;
@@ -23,16 +25,26 @@ use report::Report;
 
 /// The faults of a function, in the order of its code. `source` is the text that it was read from.
 pub fn verify(analysed: &mut Analysed, source: &Source) -> Vec<Diagnostic> {
-    faults(analysed, source, true)
+    faults(analysed, source, Scope::All, true)
 }
 
-pub fn first_error(analysed: &mut Analysed, source: &Source) -> Option<Diagnostic> {
-    faults(analysed, source, false).into_iter().find(|fault| fault.severity() == Severity::Error)
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// What passes and analyses rely on, which leaves out `extras`.
+    Essentials,
+    All,
 }
 
-fn faults(analysed: &mut Analysed, source: &Source, wants_warnings: bool) -> Vec<Diagnostic> {
+pub fn first_error(analysed: &mut Analysed, source: &Source, scope: Scope) -> Option<Diagnostic> {
+    faults(analysed, source, scope, false).into_iter().find(|fault| fault.severity() == Severity::Error)
+}
+
+fn faults(analysed: &mut Analysed, source: &Source, scope: Scope, wants_warnings: bool) -> Vec<Diagnostic> {
     let report = &mut Report::default();
     operands::check(analysed.function(), analysed.target(), report);
+    if scope == Scope::All {
+        extras::check(analysed.function(), analysed.target(), report);
+    }
     let listing = &Listing::of(analysed.function(), analysed.target());
     ssa::check(analysed, listing, report);
     blocks::check(analysed.function(), analysed.target(), listing, report);

@@ -170,3 +170,51 @@ fn a_physical_register_must_hold_a_value() {
         ],
     );
 }
+
+#[test]
+fn what_an_opcode_does_not_describe_is_checked_too() {
+    check(
+        "bb.0:
+         successors: %bb.1
+         liveins: $rdi
+         %0:gr64 = COPY $rdi
+         %1:gr32 = MOV32rm %0, 1, $noreg, 0, $noreg :: (volatile store (s32) into stack)
+         %2:gr32 = MOV32rr %1 :: (load (s32))
+         %3:gr64 = INSERT_SUBREG %0, %1, %subreg.sub_8bit
+         %4:gr64 = INSERT_SUBREG %0, %1.sub_16bit, %subreg.sub_16bit
+         %5:ccr = IMPLICIT_DEF
+         undef %6.sub_32bit:gr64 = REG_SEQUENCE %1, %subreg.sub_32bit
+         INLINEASM &\"\", 1, 9
+         INLINEASM_BR &\"\", 1, 13, %bb.2
+         JMP_1 %bb.1
+         DBG_PHI $rsp, 1
+         bb.1:
+         DBG_PHI $rsp, 2
+         %7:gr32 = PHI %1, %bb.0
+         RET 0
+         bb.2 (inlineasm-br-indirect-target):
+         RET 0",
+        &[
+            "5:1 MOV32rm does not store, but a memory operand says so",
+            "6:1 MOV32rr does not load, but a memory operand says so",
+            "7:29 INSERT_SUBREG puts 32 bits into a part of 8",
+            "9:1 `%5` has class `ccr`, which is not allocatable",
+            "10:7 REG_SEQUENCE must define a whole register",
+            "11:1 the inline assembly has fewer operands than it announces",
+            "12:26 the inline assembly may go to bb.2, which is not listed as a successor",
+            "14:1 a debug instruction must come before the terminators",
+            "16:1 a debug instruction must come after the PHIs",
+        ],
+    );
+}
+
+#[test]
+fn a_jump_behind_a_jump_is_only_a_warning() {
+    check(
+        "bb.0:\nsuccessors: %bb.1\nJMP_1 %bb.1\nJMP_1 %bb.2\nbb.1:\nRET 0\nbb.2:\nRET 0",
+        &[
+            "?4:1 the terminator can never be reached",
+            "?4:7 the branch goes to bb.2, which is not listed as a successor",
+        ],
+    );
+}

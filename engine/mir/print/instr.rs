@@ -2,7 +2,7 @@
 
 use super::Printer;
 use super::operand::Role;
-use crate::mir::{Immediate, Instr, InstrFlags, Operand, OperandValue, Slot};
+use crate::mir::{Immediate, Instr, InstrFlags, Operand, OperandValue, Slot, asm_group_size};
 use crate::target::{OlderOpcode, Opcode, OpcodeFlags};
 
 /// Such operands at the start of an instruction stand before its `=`.
@@ -137,7 +137,7 @@ impl<'a> Printer<'a> {
         if let Some(&comment) = self.function.written.asm_comments.get(&(word, index == 1)) {
             self.out.extend([" ", self.function.texts.get(comment)]);
         }
-        Some(index + 1 + if index == 1 { 0 } else { (word as usize & 0xffff) >> 3 })
+        Some(index + 1 + if index == 1 { 0 } else { asm_group_size(word) })
     }
 
     /// An instruction without memory operands may touch any memory, so it is safe to drop them all when one

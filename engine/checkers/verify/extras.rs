@@ -1,0 +1,121 @@
+//! What the description of an opcode does not cover: memory operands, inline assembly, the parts that generic
+//! opcodes put together, and where debug instructions stand.
+
+use super::report::{Place, Report};
+use crate::mir::{BlockId, Function, Immediate, Instr, InstrId, OperandValue, asm_group_size, reg_text};
+use crate::target::{Opcode, OpcodeFlags, SubReg, Target};
+
+pub fn check(function: &Function, target: &Target, report: &mut Report) {
+    let mut is_seen = vec![false; function.vregs().len()];
+    for block in function.blocks() {
+        debug_places(function, target, block, report);
+        for id in function.code(block) {
+            let instr = function.instr(id);
+            match instr.opcode {
+                Opcode::UNKNOWN | Opcode::BUNDLE => {}
+                Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG => parts(function, target, id, report),
+                opcode if opcode.is_inline_asm() => assembly(function, block, id, report),
+                _ => accesses(function, target, id, report),
+            }
+            for (index, operand) in instr.registers() {
+                if let Some(reg) = operand.reg.as_virtual()
+                    && !std::mem::replace(&mut is_seen[reg.index()], true)
+                    && let Some(class) =
+                        function.vreg(reg).class.filter(|&it| !target.class_desc(it).allocatable)
+                    && !function.is_of_older_llvm()
+                {
+                    let (name, class) = (reg_text(function, target, operand.reg), target.class_name(class));
+                    let message = format!("`{name}` has class `{class}`, which is not allocatable");
+                    report.error(Place::Operand(id, index), message);
+                }
+            }
+        }
+    }
+}
+
+fn debug_places(function: &Function, target: &Target, block: BlockId, report: &mut Report) {
+    let (mut debug, mut terminator) = (None, None);
+    for id in function.all_instrs(block).filter(|_| function.may_have_debug()) {
+        let instr = function.instr(id);
+        let flags = target.desc(instr.opcode).flags;
+        if let Some(debug) = debug.filter(|_| instr.opcode.is_phi()) {
+            let fault = report.error(Place::Instr(debug), "a debug instruction must come after the PHIs");
+            fault.because(Place::Instr(id), "a later PHI");
+            return;
+        } else if let Some(first) = terminator.filter(|_| instr.is_debug() && !instr.is_bundled()) {
+            let fault =
+                report.error(Place::Instr(id), "a debug instruction must come before the terminators");
+            fault.because(Place::Instr(first), "the first terminator");
+            return;
+        } else if instr.is_debug() {
+            debug.get_or_insert(id);
+        } else if flags.contains(OpcodeFlags::TERMINATOR) && !flags.contains(OpcodeFlags::GENERIC) {
+            terminator.get_or_insert(id);
+        }
+    }
+}
+
+/// Older versions of LLVM described some opcodes otherwise.
+fn accesses(function: &Function, target: &Target, id: InstrId, report: &mut Report) {
+    let instr = function.instr(id);
+    let flags = target.desc(instr.opcode).flags;
+    for (verb, flag) in [("load", OpcodeFlags::MAY_LOAD), ("store", OpcodeFlags::MAY_STORE)] {
+        let says = |&access| {
+            let words = function.texts.get(access).split(['(', ' ']);
+            words.take_while(|word| !["from", "into", "on"].contains(word)).any(|word| word == verb)
+        };
+        if !flags.contains(flag) && instr.memory.iter().any(says) && !function.is_of_older_llvm() {
+            let name = target.opcode_name(instr.opcode);
+            report.error(Place::Instr(id), format!("{name} does not {verb}, but a memory operand says so"));
+        }
+    }
+}
+
+fn parts(function: &Function, target: &Target, id: InstrId, report: &mut Report) {
+    let instr = function.instr(id);
+    if instr.opcode == Opcode::REG_SEQUENCE {
+        if instr.operands.first().and_then(|it| it.as_reg()).is_some_and(|it| it.sub != SubReg::NONE) {
+            report.error(Place::Operand(id, 0), "REG_SEQUENCE must define a whole register");
+        }
+    } else if let Some((bits, room)) =
+        inserted_bits(function, target, instr).filter(|(bits, room)| bits > room)
+    {
+        report.error(Place::Operand(id, 2), format!("INSERT_SUBREG puts {bits} bits into a part of {room}"));
+    }
+}
+
+/// The size of the value, and of the part that it goes to.
+fn inserted_bits(function: &Function, target: &Target, instr: &Instr) -> Option<(u32, u32)> {
+    let (value, OperandValue::SubReg(part)) =
+        (instr.operands.get(2)?.as_reg()?, instr.operands.get(3)?.value)
+    else {
+        return None;
+    };
+    let bits = match value.sub {
+        SubReg::NONE => target.class_desc(function.vreg(value.reg.as_virtual()?).class?).bits,
+        sub => target.subreg_bits(sub)?.1,
+    };
+    Some((bits.into(), target.subreg_bits(part)?.1.into()))
+}
+
+/// After its text and its flags come groups of operands, each led by a word that counts them.
+fn assembly(function: &Function, block: BlockId, id: InstrId, report: &mut Report) {
+    let instr = function.instr(id);
+    let mut next = 2;
+    while let Some(OperandValue::Imm(Immediate(word))) = instr.operands.get(next).map(|it| it.value) {
+        next += 1 + asm_group_size(word);
+    }
+    if next > instr.operands.len() {
+        report.error(Place::Instr(id), "the inline assembly has fewer operands than it announces");
+    }
+    for (index, operand) in instr.operands.iter().enumerate() {
+        match operand.value {
+            OperandValue::Block(to) if !function.block(block).successors.iter().any(|edge| edge.to == to) => {
+                let message =
+                    format!("the inline assembly may go to bb.{}, which is not listed as a successor", to.0);
+                report.add(instr.opcode == Opcode::INLINEASM_BR, Place::Operand(id, index), message);
+            }
+            _ => {}
+        }
+    }
+}
