@@ -81,12 +81,7 @@ impl UnitSet {
         if live_in.lanes == LaneMask::ALL {
             return self.add(target, live_in.reg);
         }
-        let units = target.units(live_in.reg).iter().zip(target.unit_lanes(live_in.reg));
-        for (unit, lanes) in units {
-            if lanes.is_empty() || lanes.overlaps(live_in.lanes) {
-                self.set_each(&[*unit], true);
-            }
-        }
+        listed_units(target, live_in).for_each(|unit| self.set_each(&[unit], true));
     }
 
     pub fn fill(&mut self, target: &Target) {
@@ -182,4 +177,10 @@ pub fn register_named(target: &Target, text: &str) -> Option<PhysReg> {
 
 pub fn physical_operands(function: &Function, id: InstrId) -> impl Iterator<Item = (PhysReg, &RegOperand)> {
     function.instr(id).registers().filter_map(|(_, operand)| Some((operand.reg.as_physical()?, operand)))
+}
+
+/// The units of an entry of `liveins:` that its lane mask leaves in.
+pub fn listed_units(target: &Target, live_in: LiveIn) -> impl Iterator<Item = Unit> {
+    let units = target.units(live_in.reg).iter().zip(target.unit_lanes(live_in.reg));
+    units.filter(move |(_, lanes)| lanes.is_empty() || lanes.overlaps(live_in.lanes)).map(|(&unit, _)| unit)
 }

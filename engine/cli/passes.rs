@@ -67,6 +67,7 @@ impl PassOptions {
         files: &[RuleFile],
         target: Arc<Target>,
         run: RunOptions,
+        offered: &[(String, String)],
     ) -> Result<Pipeline, Stopped> {
         let options = driver::Options {
             run: RunOptions { steps: self.max_steps, firings: self.max_firings, ..run },
@@ -75,6 +76,7 @@ impl PassOptions {
             validate: self.validate,
             check_debug: self.check_debug,
             functions: self.functions.clone(),
+            offered: offered.to_vec(),
         };
         Ok(Pipeline::new(files, target, &self.settings, options)?)
     }

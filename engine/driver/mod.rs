@@ -40,6 +40,8 @@ pub struct Options {
     pub validate: bool,
     /// Run each pass without debug information too, and compare the code.
     pub check_debug: bool,
+    /// Values for those passes that have parameters of these names. A setting comes first.
+    pub offered: Vec<(String, String)>,
     /// Run on these functions only. If empty, run on all.
     pub functions: Vec<String>,
 }
@@ -81,9 +83,10 @@ impl Pipeline {
         settings: &[(String, String)],
         options: Options,
     ) -> Result<Self, Vec<Diagnostic>> {
+        let all_settings = [&options.offered[..], settings].concat();
         let passes = files
             .iter()
-            .map(|file| language::load(file, &target, settings, &options.run))
+            .map(|file| language::load(file, &target, &all_settings, &options.run))
             .collect::<Result<Vec<_>, _>>()?;
         if let Some(library) = passes.iter().find(|program| program.is_library) {
             let error = Diagnostic::error("this file has no `pass`").at(&library.sources[0], 0..0);

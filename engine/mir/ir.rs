@@ -12,7 +12,8 @@ type Attributes = Arc<[(String, String)]>;
 pub struct IrFacts {
     /// The keyword of the calling convention: `ccc` if there is none.
     pub convention: String,
-    pub has_debug_info: bool,
+    /// The metadata that follows its `!dbg`.
+    pub subprogram: Option<String>,
     pub has_personality: bool,
     /// What stands between the brackets after its name.
     parameter_list: String,
@@ -34,7 +35,7 @@ impl Default for IrFacts {
         let convention = "ccc".to_owned();
         Self {
             convention,
-            has_debug_info: false,
+            subprogram: None,
             has_personality: false,
             parameter_list: String::new(),
             attributes: Vec::new(),
@@ -142,7 +143,7 @@ impl IrIndex {
         facts.parameter_list = parameters.unwrap_or_default().to_owned();
         let ends = |token: &&str| matches!(*token, "{" | "define" | "declare" | "attributes");
         let rest: Vec<_> = after.take_while(|token| !ends(token)).take(1024).collect();
-        facts.has_debug_info = rest.contains(&"!dbg");
+        facts.subprogram = rest.windows(2).find(|pair| pair[0] == "!dbg").map(|pair| pair[1].to_owned());
         facts.has_personality = rest.contains(&"personality");
         let own = rest
             .iter()

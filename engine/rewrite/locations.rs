@@ -10,6 +10,14 @@ use crate::analysis::{Analysed, Point, UnitSet};
 use crate::mir::{Cursor, Function, Instr, InstrId, Operand, Reg, RegFlags, RegOperand, Substitution};
 use crate::target::{Opcode, SubReg, Target};
 
+/// An instruction's `debug-instr-number`. If it has none, it gets a new one.
+pub fn number_of(function: &mut Function, id: InstrId) -> u32 {
+    let number =
+        function.instr(id).debug_number.unwrap_or_else(|| highest_number(function).saturating_add(1));
+    function.edit(id, |instr| instr.debug_number = Some(number));
+    number
+}
+
 /// Makes a debug operand say that the variable has no location.
 pub fn forget(function: &mut Function, id: InstrId, index: usize) {
     // `llc` needs a place in a DBG_PHI. Without the instruction, references to it have no location.
@@ -157,10 +165,7 @@ pub fn pass_on_references(function: &mut Function, old: InstrId, new: &[InstrId]
         }
     }
     for (index, (id, new_index)) in heirs {
-        let known = function.instr(id).debug_number;
-        let heir_number = known.unwrap_or_else(|| highest_number(function).saturating_add(1));
-        function.edit(id, |instr| instr.debug_number = Some(heir_number));
-        let (from, to) = ((number, index as u32), (heir_number, new_index as u32));
+        let (from, to) = ((number, index as u32), (number_of(function, id), new_index as u32));
         if from != to {
             function.substitutions.push(Substitution { from, to, subreg: 0 });
         }

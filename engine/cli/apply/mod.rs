@@ -151,7 +151,7 @@ impl Apply {
         let trace = self.trace || self.report.is_some();
         let run =
             RunOptions { timed: self.stats, trace, explain: self.explain.clone(), ..RunOptions::default() };
-        let pipeline = self.passes.pipeline(files, input.target.clone(), run)?;
+        let pipeline = self.passes.pipeline(files, input.target.clone(), run, &[])?;
         read.extend(
             pipeline.passes.iter().flat_map(|pass| &pass.sources).map(|source| PathBuf::from(&source.name)),
         );

@@ -121,11 +121,12 @@ impl Llc {
         let attached = unoptimised.or_else(|| target.fact("attached_passes"));
         compile.attached =
             attached.iter().filter_map(Fact::as_list).flatten().map(|group| texts(Some(group))).collect();
-        let mut pipeline = self.passes.pipeline(&files, target.clone(), RunOptions::default())?;
+        let offered = [("llc-flags".to_owned(), compile.flags.join(" "))];
+        let mut pipeline = self.passes.pipeline(&files, target.clone(), RunOptions::default(), &offered)?;
         let passes = std::mem::take(&mut pipeline.passes);
         let replaced =
             passes.iter().filter_map(|pass| pass.replaces.as_deref()).filter(|_| self.after.is_none());
-        let repair = self.repairs(target, &replaced.collect::<Vec<_>>())?;
+        let repair = self.repairs(target, &replaced.collect::<Vec<_>>(), offered.into())?;
         if let Some(pass) = passes.iter().find(|pass| pass.replaces.is_none() && self.after.is_none()) {
             let error = Diagnostic::error(format!("{} does not say which LLVM pass it replaces", pass.name));
             return Err(error.help("add `replaces PASS` to its `pass`, or use `--after PASS`").into());
@@ -155,10 +156,15 @@ impl Llc {
         compile.llc(&start, &output)
     }
 
-    fn repairs(&self, target: Arc<Target>, replaced: &[&str]) -> Result<Pipeline, Stopped> {
+    fn repairs(
+        &self,
+        target: Arc<Target>,
+        replaced: &[&str],
+        offered: Vec<(String, String)>,
+    ) -> Result<Pipeline, Stopped> {
         let files = RuleFile::open_all(&[&self.repair[..], &[REPAIR.into()]].concat())?;
         let settings = [("replaced-passes".to_owned(), replaced.join(" "))];
-        let lenient = driver::Options { allow_unknown: true, ..driver::Options::default() };
+        let lenient = driver::Options { allow_unknown: true, offered, ..driver::Options::default() };
         Ok(Pipeline::new(&files, target, &settings, lenient)?)
     }
 

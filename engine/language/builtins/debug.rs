@@ -1,9 +1,10 @@
 //! What only debug rules see and change.
 
 use super::super::value::{OperandOf, Value, list};
-use super::argument::Standing;
+use super::argument::{Code, Standing};
 use crate::diagnostic::Diagnostic;
 use crate::mir::{BlockId, Function, InstrId, VReg};
+use crate::rewrite::{highest_number, number_of};
 
 builtins! {
     "Debug information"
@@ -28,6 +29,14 @@ builtins! {
         let location = location.map(|text| m.function_mut().intern_location(text, target)).transpose().map_err(Diagnostic::error)?;
         m.function_mut().edit(i.0, |instr| instr.location = location);
     };
+    /// The metadata of the function's own scope, such as `!12`.
+    ReadDebug "subprogram() -> text?" |m| m.function().ir.subprogram.as_deref();
+    /// An instruction's `debug-instr-number`.
+    ReadDebug "debug_number(i: instr) -> int?" |m, i: InstrId| m.function().instr(i).debug_number.map(i64::from);
+    /// The highest such number that an instruction has, a debug instruction names or a substitution maps; else 0.
+    ReadDebug "highest_debug_number() -> int" |m| i64::from(highest_number(m.function()));
+    /// Gives an instruction the number after that, unless it has one.
+    EditDebug "give_debug_number(i: instr)" |m, i: Code| _ = number_of(m.function_mut(), i.0);
     /// Makes debug references to the results of `old`, which may be erased, refer to the same registers in `new`.
     EditDebug "pass_on_references(old: instr, new: instr)" |m, old: InstrId, new: Standing|
         crate::rewrite::pass_on_references(m.function_mut(), old, &[new.0]);

@@ -2,17 +2,19 @@
 
 use super::super::value::list;
 use super::argument::Code;
-use crate::analysis::Point;
+use crate::analysis::{Point, listed_units};
 use crate::mir::{BlockId, Reg};
 use crate::target::PhysReg;
 
 builtins! {
     "Liveness"
 
-    /// Whether some part of a register is live at the start of a block. A physical one is if the block lists it.
+    /// Whether some part of a register is live at the start of a block. A physical one is if the block lists it, and no lane mask there leaves it out.
     Read "is_live_in(r: reg, b: block) -> bool" |m, r: Reg, b: BlockId| match r {
         Reg::Virt(r) => m.code.is_live_in(r, b),
-        Reg::Phys(r) => m.function().block(b).live_ins.iter().any(|live| m.target.overlaps(live.reg, r)),
+        Reg::Phys(r) => m.function().block(b).live_ins.iter().any(|&live| {
+            m.target.overlaps(live.reg, r) && listed_units(m.target, live).any(|unit| m.target.units(r).contains(&unit))
+        }),
     };
     /// Whether some part of it is live at the end of a block. A PHI reads its input there.
     Read "is_live_out(r: reg, b: block) -> bool" |m, r: Reg, b: BlockId| match r {

@@ -25,7 +25,7 @@ builtins! {
     /// Whether it has a personality routine.
     Read "has_personality() -> bool" |m| m.function().ir.has_personality;
     /// Whether its IR has a `!dbg` attachment.
-    Read "has_debug_info() -> bool" |m| m.function().ir.has_debug_info;
+    Read "has_debug_info() -> bool" |m| m.function().ir.subprogram.is_some();
     /// The `target triple` of its IR module.
     Read "triple() -> text?" |m| m.function().ir.triple();
     /// The number or string that `!llvm.module.flags` gives a name.

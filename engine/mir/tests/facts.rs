@@ -17,7 +17,7 @@ fn ir_facts_come_from_the_header_and_its_groups() {
     };
     let facts = read("a b");
     assert_eq!(
-        (&*facts.convention, facts.is_vararg(), facts.has_debug_info, facts.has_personality),
+        (&*facts.convention, facts.is_vararg(), facts.subprogram.is_some(), facts.has_personality),
         ("fastcc", true, true, true)
     );
     let values = ["cold", "nounwind", "uwtable", "alignstack", "frame-pointer", "naked"]
@@ -25,7 +25,7 @@ fn ir_facts_come_from_the_header_and_its_groups() {
     assert_eq!(values, [Some(""), Some(""), Some("sync"), Some("16"), Some("all"), None]);
     let facts = read("plain");
     assert_eq!(
-        (&*facts.convention, facts.is_vararg(), facts.has_debug_info, facts.attribute("nounwind")),
+        (&*facts.convention, facts.is_vararg(), facts.subprogram.is_some(), facts.attribute("nounwind")),
         ("ccc", false, false, None)
     );
 }

@@ -9,7 +9,7 @@ mod debug;
 mod tests;
 mod undef;
 
-pub(super) use debug::highest_number;
+pub use debug::highest_number;
 use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};

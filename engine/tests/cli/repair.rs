@@ -146,3 +146,18 @@ body: |\n  bb.0:\n    S_ENDPGM 0\n"
             .expect(status, messages);
     }
 }
+
+#[test]
+fn an_instruction_has_the_highest_debug_number() {
+    let code =
+        |number| format!("$eax = MOV32ri 1, debug-instr-number 3\n    DBG_PHI $eax, {number}\n    RET 0");
+    check("x86-64", &code(7), "RET 0, debug-instr-number 8");
+    check("x86-64", &code(2), "RET 0");
+}
+
+#[test]
+fn the_empty_part_of_a_pair_starts_anew_at_the_end_of_a_block_too() {
+    let code =
+        "successors: %bb.1\n    %0:hvxwr = COPY $w2\n    %0.vsub_lo = COPY $v3\n  bb.1:\n    $w0 = COPY %0";
+    check("hexagon-hvx", code, "%0.vsub_fake:hvxwr = IMPLICIT_DEF");
+}

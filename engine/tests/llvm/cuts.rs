@@ -20,6 +20,28 @@ fn x87_comparisons_survive_a_late_cut() {
 }
 
 #[test]
+fn a_frame_follows_the_flags_of_llc() {
+    let cases = [
+        ("hexagon", "", "-O0", "allocframe", true),
+        ("hexagon", "noinline optnone", "-O2", "allocframe", false),
+        ("x86_64", "", "-force-dwarf-frame-section", ".cfi_def_cfa_offset", true),
+        ("x86_64", "", "-force-dwarf-frame-section=0", ".cfi_def_cfa_offset", false),
+    ];
+    for (triple, attributes, flag, sign, is_expected) in cases {
+        let body = "%a = alloca [99 x i32]\nstore volatile i32 1, ptr %a\nret void";
+        let ir =
+            format!("target triple = \"{triple}\"\ndefine void @f() nounwind {attributes} {{\n{body}\n}}");
+        let folder = folder_with(&ir);
+        let compile = |llc: &mut Command| run(llc.current_dir(folder.path()).args([flag, "f.ll", "-o", "-"]));
+        let both = [
+            compile(&mut Command::new("llc-22")),
+            compile(ruleng().args(["--rules", "frame-lowering", "--"])),
+        ];
+        assert_eq!(both.map(|code| code.contains(sign)), [is_expected; 2], "{triple} {flag}");
+    }
+}
+
+#[test]
 fn a_landing_pad_is_refused() {
     let ir = "target triple = \"x86_64-linux-gnu\"\ndeclare i32 @personality(...)
         define void @f(ptr %g) personality ptr @personality {
