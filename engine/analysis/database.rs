@@ -130,7 +130,9 @@ pub fn interval(db: &dyn Db, register: Register) -> (Arc<Interval>, usize) {
 #[salsa::tracked]
 pub fn reserved(db: &dyn Db, frame: Frame) -> Arc<UnitSet> {
     let target = db.target();
-    Arc::new(UnitSet::of(target, target.reserved().iter().chain(&frame.roles(db).reserved).copied()))
+    let roles = frame.roles(db);
+    let usual = target.reserved().iter().filter(|register| !roles.unreserved.contains(register));
+    Arc::new(UnitSet::of(target, usual.chain(&roles.reserved).copied()))
 }
 
 #[salsa::tracked]

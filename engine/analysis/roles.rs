@@ -11,6 +11,8 @@ use crate::target::{PhysReg, Target};
 pub struct Roles {
     /// Reserved in this function, beside those that the target always reserves.
     pub reserved: Vec<PhysReg>,
+    /// Those of the latter that are not reserved here.
+    pub unreserved: Vec<PhysReg>,
     pub callee_saved: Option<Arc<[PhysReg]>>,
     /// Once the frame is lowered, the registers that the prologue saves, and whether the epilogue restores each.
     pub saved: Option<Vec<(PhysReg, bool)>>,
@@ -34,7 +36,12 @@ impl Roles {
         };
         let saved: Vec<_> = function.stack.values().filter_map(|object| saved_in(&object.fields)).collect();
         let is_lowered = !saved.is_empty() || function.holds("frameInfo.isCalleeSavedInfoValid");
-        Self { reserved, callee_saved, saved: is_lowered.then_some(saved) }
+        Self {
+            reserved,
+            unreserved: function.unreserved_by_features(target),
+            callee_saved,
+            saved: is_lowered.then_some(saved),
+        }
     }
 
     /// Whether a stack object has a part in them.

@@ -113,6 +113,7 @@ pub struct Bounds {
 #[derive(Deserialize)]
 pub struct FoldedLoad {
     pub load: String,
+    pub aligned_load: Option<String>,
     pub address: usize,
     pub forms: BTreeMap<String, String>,
 }

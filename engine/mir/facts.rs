@@ -43,9 +43,19 @@ impl Function {
     /// The registers that its `target-features` reserve.
     pub fn reserved_by_features(&self, target: &Target) -> impl Iterator<Item = PhysReg> {
         target.reserving_feature().into_iter().flat_map(move |start| {
-            let features = self.ir.attribute("target-features").unwrap_or_default().split(',');
-            features.filter_map(move |feature| target.register(feature.strip_prefix(start)?))
+            self.features().filter_map(move |feature| target.register(feature.strip_prefix(start)?))
         })
+    }
+
+    /// Those of the target's reserved registers that they make allocatable.
+    pub fn unreserved_by_features(&self, target: &Target) -> Vec<PhysReg> {
+        let given =
+            target.unreserving_features().iter().filter(|(name, _)| self.features().any(|it| it == name));
+        given.flat_map(|(_, registers)| registers).copied().collect()
+    }
+
+    fn features(&self) -> impl Iterator<Item = &str> {
+        self.ir.attribute("target-features").unwrap_or_default().split(',')
     }
 
     /// Is its file spelt in a way that today's `llc` no longer reads?

@@ -10,6 +10,7 @@ pub struct Conventions {
     pub reserved: Vec<PhysReg>,
     pub reserved_properties: Vec<String>,
     pub reserving_feature: Option<String>,
+    pub unreserving_features: Vec<(String, Vec<PhysReg>)>,
     pub frame_pointer: Option<PhysReg>,
     pub base_pointer: Option<PhysReg>,
     pub stack_alignment: Option<u32>,
@@ -101,7 +102,7 @@ impl Target {
         })
     }
 
-    /// The registers that are reserved in every function. So is whatever shares a unit with one.
+    /// The registers that are reserved in every function, but for its features. So is whatever shares a unit with one.
     pub fn reserved(&self) -> &[PhysReg] {
         &self.conventions.reserved
     }
@@ -114,6 +115,11 @@ impl Target {
     /// The start of a target feature that reserves the register whose name follows.
     pub fn reserving_feature(&self) -> Option<&str> {
         self.conventions.reserving_feature.as_deref()
+    }
+
+    /// Target features, each with those of the reserved registers that a function with it may allocate.
+    pub fn unreserving_features(&self) -> &[(String, Vec<PhysReg>)] {
+        &self.conventions.unreserving_features
     }
 
     /// The register that is reserved only in functions that keep a frame pointer.

@@ -174,9 +174,12 @@ impl Facts {
     }
 
     fn read_folded_loads(&mut self, reader: Reader) -> Result<(), Diagnostic> {
-        for records::FoldedLoad { load, address, forms } in reader.decode::<Vec<_>>()? {
-            for (from, to) in &forms {
-                self.add(reader, from, to, Change::Unfold { load: reader.opcode(&load)?, address })?;
+        for records::FoldedLoad { load, aligned_load, address, forms } in reader.decode::<Vec<_>>()? {
+            for name in aligned_load.iter().chain([&load]) {
+                let load = reader.opcode(name)?;
+                for (from, to) in &forms {
+                    self.add(reader, from, to, Change::Unfold { load, address })?;
+                }
             }
         }
         Ok(())

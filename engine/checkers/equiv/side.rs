@@ -148,6 +148,8 @@ impl<'a> Side<'a> {
         let target = checker.target;
         let named_by = |path: &String| target.register(function.property(path)?.as_str()?.strip_prefix('$')?);
         let mut reserved = target.reserved().to_vec();
+        let unreserved = function.unreserved_by_features(target);
+        reserved.retain(|register| !unreserved.contains(register));
         reserved.extend(target.reserved_properties().iter().filter_map(named_by));
         reserved.extend(function.reserved_by_features(target));
         Self {

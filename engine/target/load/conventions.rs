@@ -38,6 +38,9 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
         all.reserved.retain(|register| unreserved.binary_search(register).is_err());
         all.reserved_properties.extend_from_slice(&file.reserved_properties);
         all.reserving_feature = file.reserving_feature.clone().or(all.reserving_feature);
+        for (feature, items) in &file.unreserving_features.0 {
+            all.unreserving_features.push((feature.to_string(), registers(items, tables)?));
+        }
         all.constants.extend(registers(&file.constants, tables)?);
         all.retired.extend(registers(&file.retired, tables)?);
         all.tracks_lanes = file.tracks_lanes.unwrap_or(all.tracks_lanes);

@@ -38,6 +38,7 @@ pub struct File {
     pub unreserved: Vec<Text>,
     pub reserved_properties: Vec<String>,
     pub reserving_feature: Option<String>,
+    pub unreserving_features: Pairs<Text, Vec<Text>>,
     pub frame_pointer: Option<Text>,
     pub base_pointer: Option<Text>,
     pub stack_alignment: Option<u32>,

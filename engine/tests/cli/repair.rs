@@ -120,16 +120,18 @@ fn a_multiplication_defines_the_low_byte_beside_the_word() {
 
 #[test]
 fn the_size_of_a_realigned_gpu_frame_includes_its_padding() {
-    let size = |mask: i64, growth: u32| {
+    let size_after = |add: &str, mask: i64, growth: u32| {
         let prologue = format!(
             "$sgpr33 = frame-setup S_AND_B32 $sgpr33, {mask}, implicit-def $scc
-    $sgpr32 = frame-setup S_ADD_I32 $sgpr32, {growth}, implicit-def $scc"
+    $sgpr32 = frame-setup {add} $sgpr32, {growth}, implicit-def $scc"
         );
         let output = repair("gfx908", "frameInfo: { stackSize: 512, maxAlignment: 256 }", &prologue);
         output.split_once("stackSize:").unwrap().1.split_whitespace().next().unwrap().to_owned()
     };
+    let size = |mask, growth| size_after("S_ADD_I32", mask, growth);
     let sizes = [size(-256 * 64, 768 * 64), size((1 << 32) - 256 * 32, 768 * 32), size(-256, 768)];
     assert_eq!(sizes, ["768"; 3]);
+    assert_eq!(size_after("S_ADDK_I32", -256, 768), "768");
 }
 
 #[test]

@@ -285,6 +285,18 @@ fn a_bundle_reads_before_it_writes() {
 }
 
 #[test]
+fn a_vector_load_is_unfolded_into_either_move() {
+    let before =
+        "bb.0:\nliveins: $rdi, $xmm0\n$xmm0 = PADDDrm $xmm0, $rdi, 1, $noreg, 0, $noreg\nRET 0, $xmm0";
+    for load in ["MOVUPSrm", "MOVAPSrm"] {
+        let apart = format!("$xmm1 = {load} $rdi, 1, $noreg, 0, $noreg\n$xmm0 = PADDDrr $xmm0, $xmm1");
+        let right = edited(before, ("$xmm0 = PADDDrm $xmm0, $rdi, 1, $noreg, 0, $noreg", &apart));
+        check(X86, before, &right, &[]);
+        check_unknown(X86, before, &edited(&right, (load, "MOVSSrm")), "brings in `MOVSSrm`");
+    }
+}
+
+#[test]
 fn a_bundle_runs_in_turn_where_the_target_says_so() {
     let [not, reverse] = ["$sgpr2 = S_NOT_B32 $sgpr0, implicit-def $scc", "$sgpr0 = S_BREV_B32 $sgpr1"];
     let function = |code: &str| {
