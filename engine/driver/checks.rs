@@ -10,6 +10,9 @@ use crate::diagnostic::{Diagnostic, Severity, Source};
 use crate::language::{Failure, Program, Run, RunOptions, Runner, point_at};
 use crate::mir::{Function, InstrId, function_text, instr_text};
 
+/// How the warning about a fault of the input starts.
+pub const INVALID_INPUT: &str = "the input is not valid";
+
 pub struct Checks<'a> {
     pipeline: &'a Pipeline,
     source: Arc<Source>,
@@ -30,11 +33,8 @@ impl<'a> Checks<'a> {
         let scope = if pipeline.options.verify { Scope::All } else { Scope::Essentials };
         let fault = first_error(code, &source, scope);
         let checks = Self { pipeline, source, checker, input_is_valid: fault.is_none() };
-        messages.extend(fault.map(|fault| {
-            fault
-                .recast(Severity::Warning, "the input is not valid")
-                .help("`ruleng verify` lists every fault")
-        }));
+        let warning = |fault: Diagnostic| fault.recast(Severity::Warning, INVALID_INPUT);
+        messages.extend(fault.map(|fault| warning(fault).help("`ruleng verify` lists every fault")));
         checks
     }
 

@@ -16,6 +16,7 @@ use crate::language::{self, Failure, Program, RuleFile, RunOptions, Runner};
 use crate::mir::{Function, Jobs, Module, Worker, for_each_function_with};
 use crate::target::Target;
 use checks::Checks;
+pub use checks::INVALID_INPUT;
 #[cfg(any(test, feature = "internals"))]
 pub use checks::without_debug;
 pub use stats::Stats;

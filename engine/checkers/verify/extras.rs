@@ -95,7 +95,7 @@ fn inserted_bits(function: &Function, target: &Target, instr: &Instr) -> Option<
         SubReg::NONE => target.class_desc(function.vreg(value.reg.as_virtual()?).class?).bits,
         sub => target.subreg_bits(sub)?.1,
     };
-    Some((bits.into(), target.subreg_bits(part)?.1.into()))
+    Some((bits, target.subreg_bits(part)?.1))
 }
 
 /// After its text and its flags come groups of operands, each led by a word that counts them.

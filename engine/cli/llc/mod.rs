@@ -143,7 +143,11 @@ impl Llc {
             pipeline.passes = vec![pass];
             let module = Module::open(&compile.file)?;
             let applied = pipeline.apply(&module, self.options.jobs(), &|| ())?;
-            applied.messages.iter().for_each(report);
+            // The user can do nothing about llc's own MIR, and need only know if that keeps `--verify` from working.
+            let matters = |it: &&Diagnostic| {
+                pipeline.options.verify || !it.message().starts_with(driver::INVALID_INPUT)
+            };
+            applied.messages.iter().filter(matters).for_each(report);
             said.extend(applied.messages.iter().map(|it| it.message().to_owned()));
             let module =
                 Module::read(Source::new(result.to_string_lossy(), module.assemble(&applied.functions)))?;
