@@ -43,18 +43,23 @@ impl Function {
     /// The registers that its `target-features` reserve.
     pub fn reserved_by_features(&self, target: &Target) -> impl Iterator<Item = PhysReg> {
         target.reserving_feature().into_iter().flat_map(move |start| {
-            self.features().filter_map(move |feature| target.register(feature.strip_prefix(start)?))
+            let register = move |feature: &str| target.register(feature.strip_prefix(start)?);
+            self.features().filter_map(move |feature| register(feature).filter(|_| self.has_feature(feature)))
         })
     }
 
     /// Those of the target's reserved registers that they make allocatable.
     pub fn unreserved_by_features(&self, target: &Target) -> Vec<PhysReg> {
-        let given =
-            target.unreserving_features().iter().filter(|(name, _)| self.features().any(|it| it == name));
+        let given = target.unreserving_features().iter().filter(|(name, _)| self.has_feature(name));
         given.flat_map(|(_, registers)| registers).copied().collect()
     }
 
-    fn features(&self) -> impl Iterator<Item = &str> {
+    /// Is the last mention of a target feature this one, with its `+` or `-`?
+    pub fn has_feature(&self, signed: &str) -> bool {
+        self.features().rfind(|it| it.get(1..) == signed.get(1..)) == Some(signed)
+    }
+
+    fn features(&self) -> impl DoubleEndedIterator<Item = &str> {
         self.ir.attribute("target-features").unwrap_or_default().split(',')
     }
 

@@ -162,10 +162,8 @@ impl Judge<'_> {
             let memory = load.and_then(|it| it.memory.as_ref()?.bits().first());
             let below = &path[index + 1..];
             let is_paired = |goal: &Goal| effects.pairs.contains(&self.origins(goal));
-            let is_effect =
-                |goal: &&Goal| goal.is_whole() && !goal.bits.iter().all(|it| self.is_stack_move(it.term));
             memory.zip(below.first()).is_some_and(|(memory, next)| memory.term == next.bits[0].term)
-                && !below.iter().find(is_effect).is_some_and(is_paired)
+                && !below.iter().find(|goal| goal.is_whole()).is_some_and(is_paired)
         })?;
         let text = "a load has moved past a side effect".to_owned();
         Some(Finding { text, instrs: self.origins(goal), doubt: Some("they may touch different memory") })

@@ -82,8 +82,6 @@ impl Judge<'_> {
             return Some("the original does not list that register as live on entry");
         } else if self.is_reserved_and_saved(terms[1]) {
             return Some("that register is both reserved and callee-saved");
-        } else if terms.iter().any(|&term| self.is_stack_move(term)) {
-            return Some("the accesses that have passed a change of the stack pointer may not depend on it");
         } else if terms[1] == TermId::UNDEFINED {
             return None;
         }
@@ -107,10 +105,6 @@ impl Judge<'_> {
                 .is_some_and(|it| !self.is_kept(&it))
                 .then_some("the rewrite does without the original's operation")
         }
-    }
-
-    pub fn is_stack_move(&self, term: TermId) -> bool {
-        self.prover.values.operation(term).is_some_and(|it| it.kind == Kind::StackMove)
     }
 
     /// Do two operations differ at most in constants of one kind?

@@ -47,7 +47,7 @@ impl Side<'_> {
     /// The stack pointer, as an operand that reads its newest value, if an instruction without side effects sets it.
     /// The pseudo-instructions around a call only say that they do.
     pub fn moved_stack_pointer(&self, instr: &Instr) -> Option<RegOperand> {
-        let pointer = Reg::Phys(self.checker.facts.stack_pointer?);
+        let pointer = Reg::Phys(self.stack_pointer?);
         let (_, def) = instr.registers().find(|(_, it)| it.is_def() && it.reg == pointer)?;
         let moves = match self.memory_use(instr) {
             MemoryUse::Effect => false,

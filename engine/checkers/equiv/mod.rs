@@ -34,7 +34,7 @@ mod values;
 
 use crate::diagnostic::Diagnostic;
 use crate::mir::{Function, InstrId};
-use crate::target::Target;
+use crate::target::{PhysReg, Target};
 use blame::Judge;
 use facts::Facts;
 use leaps::Leaps;
@@ -78,11 +78,26 @@ impl<'t> Checker<'t> {
 
     /// May `after` stand for `before`? The order matters, since an undefined value may become any value.
     pub fn compare(&self, before: &Function, after: &Function) -> Verdict {
+        let strict = self.compare_with([before, after], self.facts.stack_pointer);
+        let (Verdict::Differs(reason) | Verdict::Unknown(reason)) = &strict else { return strict };
+        // An access that has passed a change of the stack pointer need not be to the stack, so that alone is no fault.
+        match self.facts.stack_pointer.map(|_| self.compare_with([before, after], None)) {
+            Some(Verdict::Same) => {
+                let text = "the stack pointer changes at other places among the accesses to memory";
+                Verdict::Unknown(Reason::new(text, [reason.before, reason.after]))
+            }
+            lenient => lenient.unwrap_or(strict),
+        }
+    }
+
+    /// No access to memory may pass a change of `stack_pointer`.
+    fn compare_with(&self, functions: Pair<&Function>, stack_pointer: Option<PhysReg>) -> Verdict {
         let mut values = Values::new();
-        let mut sides = match Side::pair(self, [before, after], &mut values) {
+        let mut sides = match Side::pair(self, functions, &mut values) {
             Ok(sides) => sides,
             Err(reason) => return Verdict::Unknown(reason),
         };
+        sides.iter_mut().for_each(|side| side.stack_pointer = stack_pointer);
         let verdict = self.best_attempt(&mut sides, &mut values);
         if let Verdict::Differs(reason) = &verdict
             && sides[1].skip_lane_resets()

@@ -35,6 +35,8 @@ pub struct Side<'a> {
     /// Those of `spans` that are reserved.
     pub reserved_spans: BTreeSet<Span>,
     reserved: Vec<PhysReg>,
+    /// The register whose changes are ordered with the accesses to memory, if any is.
+    pub stack_pointer: Option<PhysReg>,
     /// The cells of `spans` that no write changes, such as those of a zero register.
     pub constant_cells: Vec<PhysReg>,
     /// The spill slots that something other than a whole spill or reload names. They count as memory.
@@ -164,6 +166,7 @@ impl<'a> Side<'a> {
             callee_saved: Vec::new(),
             reserved_spans: BTreeSet::new(),
             reserved,
+            stack_pointer: None,
             constant_cells: Vec::new(),
             exposed: BTreeSet::new(),
             alignments: BTreeMap::new(),
@@ -324,9 +327,9 @@ impl<'a> Side<'a> {
         {
             let mut text = || match operand.value {
                 OperandValue::Slot(slot) => {
-                    let bytes = self.slot_field(slot, "alignment").and_then(|it| it.parse().ok());
-                    if let Some(bytes) = bytes.filter(|_| ranks.contains_key(&slot)) {
-                        alignments.insert(slot_name(slot), (bytes, id));
+                    if ranks.contains_key(&slot) {
+                        let bytes = self.slot_field(slot, "alignment").and_then(|it| it.parse().ok());
+                        alignments.insert(slot_name(slot), (bytes.unwrap_or(0).max(1), id));
                     }
                     slot_name(slot)
                 }

@@ -52,5 +52,9 @@ fn faults(analysed: &mut Analysed, source: &Source, scope: Scope, wants_warnings
         virtuals::check(analysed, listing, wants_warnings, report);
         physicals::check(analysed, listing, report);
     }
+    // `llc` checks nothing in what GlobalISel has given up on, since it will start again.
+    if wants_warnings && analysed.function().holds("failedISel") {
+        report.soften();
+    }
     report.diagnostics(analysed, source)
 }

@@ -51,6 +51,11 @@ impl Report {
         &mut self.0[index]
     }
 
+    /// Makes the errors into warnings.
+    pub fn soften(&mut self) {
+        self.0.iter_mut().for_each(|fault| fault.is_error = false);
+    }
+
     pub fn diagnostics(&mut self, analysed: &mut Analysed, source: &Source) -> Vec<Diagnostic> {
         if self.0.is_empty() {
             return Vec::new();

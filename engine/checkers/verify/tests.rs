@@ -61,6 +61,11 @@ fn claimed_properties_must_hold() {
     let body = "bb.0:\n%0:gr32 = MOV32ri 1\n%0 = MOV32ri 2";
     check(body, &[]);
     check_with("isSSA: true", body, &["3:1 the function claims `isSSA`, but defines `%0` again"]);
+    check_with(
+        "failedISel: true",
+        "bb.0:\n$eax = MOV32ri 1, 2",
+        &["?2:1 MOV32ri takes 2 explicit operands, and has 3"],
+    );
 }
 
 #[test]

@@ -33,6 +33,7 @@ impl Arguments {
                 "o" => output = Some(PathBuf::from(value())),
                 // The language of a later stage's input is MIR, whatever the first one's is.
                 "x" => _ = value(),
+                "O" => flags.push(format!("-O{}", value())),
                 "filetype" => {
                     let kind = value();
                     extension = if kind == "obj" { "o" } else { "s" };
@@ -65,7 +66,7 @@ pub fn allocates_fast(flags: &[String]) -> bool {
     let last = |name| flags.iter().rev().find_map(|flag| flag.trim_start_matches('-').strip_prefix(name));
     match last("optimize-regalloc") {
         Some(value) => ["=0", "=false"].iter().any(|off| value.eq_ignore_ascii_case(off)),
-        None => matches!(last("O"), Some("0" | "=0")),
+        None => last("O") == Some("0"),
     }
 }
 
@@ -75,8 +76,11 @@ mod tests {
 
     #[test]
     fn the_last_level_chooses_the_allocator_unless_a_flag_does() {
-        let is_fast = |flags: &str| allocates_fast(&flags.split(' ').map(str::to_owned).collect::<Vec<_>>());
-        assert!(["-O0", "-O2 --O=0", "-optimize-regalloc=0 -O3"].into_iter().all(is_fast));
+        let is_fast = |flags: &str| {
+            let words: Vec<_> = flags.split(' ').map(str::to_owned).collect();
+            allocates_fast(&Arguments::parse(&words).unwrap().flags)
+        };
+        assert!(["-O0", "-O 0", "-O2 --O=0", "-optimize-regalloc=0 -O3"].into_iter().all(is_fast));
         assert!(!["-mcpu=x", "-O0 -O1", "-O0 -optimize-regalloc"].into_iter().any(is_fast));
     }
 }

@@ -26,6 +26,8 @@ builtins! {
     Read "has_personality() -> bool" |m| m.function().ir.has_personality;
     /// Whether its IR has a `!dbg` attachment.
     Read "has_debug_info() -> bool" |m| m.function().ir.subprogram.is_some();
+    /// Whether its `target-features` have this one, such as `+sse2` or `-sse2`, and no later mention undoes it.
+    Read "has_feature(signed: text) -> bool" |m, signed: &str| m.function().has_feature(signed);
     /// The `target triple` of its IR module.
     Read "triple() -> text?" |m| m.function().ir.triple();
     /// The number or string that `!llvm.module.flags` gives a name.

@@ -19,8 +19,13 @@ fn x87_comparisons_survive_a_late_cut() {
     assert_eq!(ours, compile(&mut Command::new("llc-22")));
 
     let warns = |flags: &[&str]| {
-        let mut command = ruleng();
-        command.current_dir(folder.path()).args(flags).args(["--rules", "frame-lowering", "--", "f.ll"]);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ruleng"));
+        command.current_dir(folder.path()).arg("llc").args(flags).args([
+            "--rules",
+            "frame-lowering",
+            "--",
+            "f.ll",
+        ]);
         String::from_utf8(command.output().unwrap().stderr).unwrap().contains("the input is not valid")
     };
     assert!(!warns(&[]) && warns(&["--verify"]));

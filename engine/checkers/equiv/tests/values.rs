@@ -335,12 +335,17 @@ fn no_access_passes_a_change_of_the_stack_pointer() {
         format!("bb.0:\nliveins: $rax, $rbx, $ecx\n{first}\n{second}\nRET 0, $ecx")
     };
     for change in ["$rsp = ADD64ri32 $rsp, 4096, implicit-def $eflags", "$rsp = MOV64rr $rbx"] {
-        check_unknown(X86, &function(load, change), &function(change, load), "a load has moved");
+        check_unknown(X86, &function(load, change), &function(change, load), "the stack pointer");
         check_unknown(X86, &function(change, store), &function(store, change), "the stack pointer");
         let other = "$ecx = NOT32r $ecx";
         check(X86, &function(other, change), &function(change, other), &[]);
         check(X86, &function(store, change), &function(store, change), &[("$rax, 1", "$rbx, 1")]);
     }
+    // That doubt hides no fault.
+    let before = function(load, "$rsp = COPY $rbx");
+    check(X86, &before, &before, &[("$rsp = COPY $rbx", "")]);
+    let moved = function("$rsp = COPY $rbx", &load.replace("$rax", "$rbx"));
+    assert!(matches!(compare(X86, &before, &moved), Verdict::Differs(_)));
 }
 
 #[test]
@@ -351,6 +356,7 @@ fn a_stack_object_keeps_its_alignment() {
     };
     check(X86, &function(16), &function(32), &[]);
     check_unknown(X86, &function(16), &function(4), "alignment has gone from 16 to 4");
+    check_unknown(X86, &function(16), &edited(&function(16), (", alignment: 16", "")), "from 16 to 1");
 }
 
 #[test]
