@@ -107,8 +107,8 @@ builtins! {
     Pure "may_store(op: opcode) -> bool" |m, op: Opcode| has(m, op, OpcodeFlags::MAY_STORE);
     /// Whether it may raise a floating-point exception.
     Pure "may_raise(op: opcode) -> bool" |m, op: Opcode| has(m, op, OpcodeFlags::MAY_RAISE_FP);
-    /// Whether it has effects that its operands do not show.
-    Pure "has_side_effects(op: opcode) -> bool" |m, op: Opcode| has(m, op, OpcodeFlags::SIDE_EFFECTS);
+    /// Whether it has effects that its operands do not show, as inline assembly may.
+    Pure "has_side_effects(op: opcode) -> bool" |m, op: Opcode| has(m, op, OpcodeFlags::SIDE_EFFECTS) || op.is_inline_asm();
     /// Whether it is a candidate for being computed again in place of being kept.
     Pure "is_rematerializable(op: opcode) -> bool" |m, op: Opcode| has(m, op, OpcodeFlags::REMATERIALIZABLE);
     /// Whether it costs no more than a move.
