@@ -8,8 +8,8 @@ use super::shortcuts::{Shortcuts, WORTHWHILE_BLOCKS};
 use super::{Analysed, Listing, Mention, phi_source};
 use crate::mir::{BlockId, Function, Reg, VReg};
 
-/// With no more than this many, each batch may as well go through every block.
-const MANY_BATCHES: u32 = if cfg!(test) { 0 } else { 64 };
+/// Finding the shortcuts costs about as much as going through every block this many times.
+const SHORTCUTS_COST: usize = if cfg!(test) { 0 } else { 64 };
 
 #[derive(Default)]
 pub struct Demand {
@@ -76,9 +76,7 @@ impl Demand {
         summaries.sort_unstable_by_key(|summary| batch(summary.reg));
         phi_inputs.sort_unstable_by_key(|input| batch(input.0));
 
-        let is_large =
-            limit >= WORTHWHILE_BLOCKS && summaries.last().is_some_and(|last| batch(last.reg) > MANY_BATCHES);
-        let (shortcuts, mut obstacles) = (is_large.then(|| analysed.shortcuts().clone()), Vec::new());
+        let (mut shortcuts, mut obstacles, mut visited) = (None, Vec::new(), 0);
         let mut flow = Flow { batch: 0, marks: vec![Marks::default(); limit], pending: Pending::new(limit) };
         let (mut phi_inputs, mut wanted, mut at_entry) =
             (phi_inputs.into_iter().peekable(), Vec::new(), Vec::new());
@@ -91,12 +89,14 @@ impl Demand {
             while let Some((reg, source)) = phi_inputs.next_if(|input| batch(input.0) == flow.batch) {
                 flow.want_at_end(source, bit(reg));
             }
-            if shortcuts.is_some() {
+            if limit >= WORTHWHILE_BLOCKS && visited >= SHORTCUTS_COST * limit {
+                shortcuts.get_or_insert_with(|| analysed.shortcuts().clone());
                 obstacles.clear();
                 obstacles.extend(summaries.iter().map(|summary| summary.block));
                 obstacles.sort_unstable();
             }
             while let Some(block) = flow.pending.pop() {
+                visited += 1;
                 let live_in = flow.of(block).live_in;
                 let is_free = |run| Shortcuts::misses(run, &obstacles, |&block| block);
                 let sources = match shortcuts.as_ref().and_then(|all| all.longest(block, is_free)) {
