@@ -54,7 +54,7 @@ pub use point::{Point, bundle, bundle_head};
 use predecessors::Predecessors;
 pub use roles::Roles;
 pub use shortcuts::{Shortcuts, WORTHWHILE_BLOCKS};
-pub use units::{Masks, UnitSet, is_mask, listed_units, physical_operands};
+pub use units::{Masks, UnitSet, is_mask, listed_in_mask, listed_units, physical_operands};
 use virtuals::Virtuals;
 
 use crate::mir::{BlockId, Function, InstrId, LiveIn};

@@ -85,6 +85,11 @@ impl Occurrences {
         &list.candidates
     }
 
+    /// At least as many as a register has.
+    pub fn bound(&self, reg: VReg) -> usize {
+        self.lists[reg.index()].candidates.len()
+    }
+
     pub fn by_id(&mut self, function: &Function, reg: VReg) -> &[Occurrence] {
         let list = &mut self.lists[reg.index()];
         list.exact_for = None;

@@ -160,12 +160,16 @@ fn clobbered(function: &Function, target: &Target, mask: OperandValue) -> Arc<Un
         OperandValue::RegMask(mask) => set.0.copy_from_slice(target.clobbered_units(mask)),
         OperandValue::Text(_, text) => {
             set.fill(target);
-            let names = function.texts.get(text).split(['(', ',', ')']);
-            names.filter_map(|name| register_named(target, name)).for_each(|kept| set.remove(target, kept));
+            listed_in_mask(function.texts.get(text), target).for_each(|kept| set.remove(target, kept));
         }
         _ => {}
     }
     Arc::new(set)
+}
+
+/// The registers that a `CustomRegMask(...)` preserves.
+pub fn listed_in_mask(spelt: &str, target: &Target) -> impl Iterator<Item = PhysReg> {
+    spelt.split(['(', ',', ')']).filter_map(|name| register_named(target, name))
 }
 
 /// The register that a piece of text such as `$rbx` names.

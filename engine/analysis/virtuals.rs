@@ -110,6 +110,13 @@ impl Analysed {
         index.by_id(&self.function, reg).to_vec()
     }
 
+    /// About how long the two lists of a register's operands take to get, without that work.
+    pub fn cost_of_occurrences(&mut self, reg: VReg) -> usize {
+        self.catch_up_virtuals();
+        let indexes = [&self.virtuals.occurrences, &self.virtuals.debug_occurrences];
+        indexes.into_iter().flatten().map(|index| index.bound(reg)).sum()
+    }
+
     /// A PHI's input is read at the end of the block that it comes from.
     #[inline(always)]
     pub fn interval(&mut self, reg: VReg) -> &Arc<Interval> {

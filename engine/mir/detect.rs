@@ -83,20 +83,25 @@ fn with_choices(message: String) -> Diagnostic {
         .help(format!("pass --target with one of {}, or with a .ron file", names.join(", ")))
 }
 
-/// The words of the first `RUN:` line and of the lines that continue it.
-fn run_line(text: &str) -> Option<Vec<String>> {
+/// The words of the first `RUN:` line and of the lines that continue it. A string of the program is no such line.
+pub(super) fn run_line(text: &str) -> Option<Vec<String>> {
     let (mut words, mut end) = (Vec::new(), 0);
+    let mut is_found = false;
     while let Some(key) = memchr::memmem::find(&text.as_bytes()[end..], b"RUN:") {
-        let start = end + key + "RUN:".len();
+        let (before, start) = (&text[end..end + key], end + key + "RUN:".len());
         let line = text[start..].lines().next().unwrap_or_default();
         end = start + line.len();
+        if before.rsplit('\n').next().is_some_and(|lead| lead.contains('"')) {
+            continue;
+        }
+        is_found = true;
         let pieces = line.split([' ', '\t', '=', '"', '\'']);
         words.extend(pieces.filter(|word| !matches!(*word, "" | "\\")).map(str::to_owned));
         if !line.trim_end().ends_with('\\') {
             break;
         }
     }
-    (end > 0).then_some(words)
+    is_found.then_some(words)
 }
 
 fn option<'a>(words: &'a [String], name: &str) -> Option<&'a str> {

@@ -94,14 +94,16 @@ impl Function {
     }
 }
 
+#[cfg(embedded)]
 impl UnknownOpcode {
     /// Points at the name and suggests the nearest. `severity` is `Diagnostic::error` or `Diagnostic::warning`.
     pub fn diagnostic(&self, severity: fn(String) -> Diagnostic, target: &Target) -> Diagnostic {
         let source = &self.source;
         let line = source.text.get(self.offset..).and_then(|rest| rest.lines().next()).unwrap_or_default();
         let start = self.offset + line.find(&self.name).unwrap_or(0);
-        severity(format!("{} has no opcode `{}`", target.info().name, self.name))
+        let diagnostic = severity(format!("{} has no opcode `{}`", target.info().name, self.name))
             .at(source, start..start + self.name.len())
-            .suggest(&self.name, target.opcodes().map(|opcode| target.opcode_name(opcode)))
+            .suggest(&self.name, target.opcodes().map(|opcode| target.opcode_name(opcode)));
+        super::release::missing_release(&source.text, target).into_iter().fold(diagnostic, Diagnostic::help)
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Module;
+use super::detect::run_line;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::target::{LoadError, Target};
 
@@ -41,8 +42,20 @@ pub fn for_release(module: &Module, target: Arc<Target>) -> Result<Arc<Target>, 
     let is_known = |target: &Target, word| target.opcode(word).is_some() || target.class(word).is_some();
     let is_earlier = renamed.any(|(then, _)| words.has(then))
         || words.iter().any(|(word, _)| is_known(&release, word) && !is_known(&target, word));
-    let is_test = !is_earlier && module.search(|text| text.contains("RUN:").then_some(()))?.is_some();
+    let is_test = !is_earlier && module.search(run_line)?.is_some();
     Ok(if is_later || is_test { target } else { release })
+}
+
+/// Advice for a function that a release seems to have written whose tables the target lacks.
+pub(super) fn missing_release(function: &str, target: &Target) -> Option<String> {
+    let versions = versions(function).filter(|_| target.release().is_none())?;
+    let name = match versions.len() {
+        1 => versions.start.to_string(),
+        _ => format!("{} to {}", versions.start, versions.end - 1),
+    };
+    (!target.releases().any(|version| versions.contains(&version))).then(|| {
+        format!("the keys are those of LLVM {name}, whose tables the target lacks; `ruleng target release` adds them")
+    })
 }
 
 /// The releases that write just these keys.

@@ -8,7 +8,7 @@ use crate::target::Target;
 /// With more words than this, those that mean nothing to the target are forgotten.
 const MANY: usize = 1 << 16;
 
-/// The names outside comments, without their sigils.
+/// The names outside comments, without their sigils, and without those that the program chose.
 #[derive(Default)]
 pub struct Words {
     places: FxHashMap<Box<str>, Places>,
@@ -65,6 +65,13 @@ impl Words {
             let place = match bytes[..start].last() {
                 _ if bytes[start].is_ascii_digit() => continue,
                 Some(b'@' | b'&') => continue,
+                _ if matches!(word, "ir" | "ir-block" | "bb" | "stack") && rest.starts_with(b".") => {
+                    end += rest.iter().take_while(|&&byte| is_name_byte(byte) || byte == b'.').count();
+                    continue;
+                }
+                Some(b' ' | b'\'') if line[..start].trim_end_matches([' ', '\'']).ends_with(" name:") => {
+                    continue;
+                }
                 Some(b'$') => Places::AFTER_DOLLAR,
                 Some(b'%') if rest.starts_with(b":") => Places::GIVEN_CLASS,
                 Some(b'%') => Places::AFTER_PERCENT,

@@ -37,7 +37,7 @@ pub fn forget_results(analysed: &mut Analysed, old: InstrId, replacement: &[Inst
     for reg in results(analysed.function(), old) {
         let function = analysed.function();
         if reads(function.instr(old), reg, &target) && function.instr(old).opcode == Opcode::COPY
-            || replacement.iter().any(|&id| writes(function.instr(id), reg, &target))
+            || replacement.iter().any(|&id| writes(function, id, reg, &target))
         {
             continue;
         }
@@ -57,22 +57,24 @@ pub fn forget_results(analysed: &mut Analysed, old: InstrId, replacement: &[Inst
 }
 
 /// The debug operands that name a register after `old`, up to the next code in the block that mentions it,
-/// and that code. Most are near, and the rest are found from the register's own operands.
+/// and that code. They are found by a walk or from the register's own operands, whichever is shorter.
 fn until_next_mention(
     analysed: &mut Analysed,
     old: InstrId,
     reg: Reg,
 ) -> (Vec<(InstrId, usize)>, Option<InstrId>) {
-    const NEAR: usize = 64;
+    let near = 64 + reg.as_virtual().map_or(0, |reg| analysed.cost_of_occurrences(reg));
     let (function, target) = (analysed.function(), analysed.target().clone());
-    let mentions =
-        |instr: &Instr| !instr.is_debug() && (reads(instr, reg, &target) || writes(instr, reg, &target));
+    let mentions = |function: &Function, id| {
+        !function.opcode(id).is_debug()
+            && (reads(function.instr(id), reg, &target) || writes(function, id, reg, &target))
+    };
     let (mut naming, mut far) = (Vec::new(), None);
     for (distance, id) in successors(function.next(old), |&id| function.next(id)).enumerate() {
-        far = reg.as_virtual().filter(|_| distance >= NEAR && !function.instr(id).is_bundled());
+        far = reg.as_virtual().filter(|_| distance >= near && !function.instr(id).is_bundled());
         if far.is_some() {
             break;
-        } else if mentions(function.instr(id)) {
+        } else if mentions(function, id) {
             return (naming, Some(id));
         }
         naming.extend(debug_operands(function, id, reg, &target));
@@ -82,7 +84,7 @@ fn until_next_mention(
     let (mut end, mut next_mention) = (Point::end(start.block()), None);
     for (id, _) in analysed.occurrences(reg).to_vec() {
         let point = analysed.point(id);
-        if start < point && point < end && mentions(analysed.function().instr(id)) {
+        if start < point && point < end && mentions(analysed.function(), id) {
             (end, next_mention) = (point, Some(id));
         }
     }

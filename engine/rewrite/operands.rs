@@ -2,7 +2,10 @@
 
 use std::hash::{Hash, Hasher};
 
-use crate::mir::{Instr, Operand, OperandValue, Operands, Reg, RegFlags, RegOperand, TextKind};
+use crate::analysis::listed_in_mask;
+use crate::mir::{
+    Function, Instr, InstrId, Operand, OperandValue, Operands, Reg, RegFlags, RegOperand, TextKind,
+};
 use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg, Target};
 
 /// Whether two operands say the same, apart from what they tell of liveness and renaming.
@@ -50,18 +53,20 @@ pub fn reads(instr: &Instr, reg: Reg, target: &Target) -> bool {
     instr.registers().any(|(_, operand)| operand.reads() && overlaps(operand.reg, reg, target))
 }
 
-pub fn writes(instr: &Instr, reg: Reg, target: &Target) -> bool {
-    instr.operands.iter().any(|operand| match operand.as_reg() {
+pub fn writes(function: &Function, id: InstrId, reg: Reg, target: &Target) -> bool {
+    function.instr(id).operands.iter().any(|operand| match operand.as_reg() {
         Some(operand) => operand.is_def() && overlaps(operand.reg, reg, target),
-        None => reg.as_physical().is_some_and(|reg| clobbers(operand, reg, target)),
+        None => reg.as_physical().is_some_and(|reg| clobbers(function, operand, reg, target)),
     })
 }
 
-/// A mask that is written out in the file is taken to preserve nothing.
-pub fn clobbers(operand: &Operand, reg: PhysReg, target: &Target) -> bool {
+pub fn clobbers(function: &Function, operand: &Operand, reg: PhysReg, target: &Target) -> bool {
     match operand.value {
         OperandValue::RegMask(mask) => !target.preserves(mask, reg),
-        OperandValue::Text(kind, _) => kind == TextKind::CustomRegMask,
+        OperandValue::Text(TextKind::CustomRegMask, text) => {
+            let holds = |kept| kept == reg || target.sub_registers(kept).any(|(_, part)| part == reg);
+            !listed_in_mask(function.texts.get(text), target).any(holds)
+        }
         _ => false,
     }
 }

@@ -15,6 +15,8 @@ pub fn shapes() -> Vec<Shape> {
         with_placement(Shape::new("common-tails", &X86, &[], |out, size| arms(out, size, 4))).with_readers(),
         with_placement(Shape::new("idle-diamonds", &X86, &[], idle_diamonds)),
         Shape::new("rare-arms-in-loops", &X86, &["block-placement"], rare_arms_in_loops),
+        Shape::new("described-join", &X86, &["block-placement"], described_join),
+        Shape::new("described-tails", &X86, FOLDING, described_tails),
         Shape::new("long-tails", &X86, FOLDING, |out, size| twins(out, size, false)),
         Shape::new("long-heads", &X86, FOLDING, |out, size| twins(out, size, true)),
         Shape::new("empty-chain", &X86, FOLDING, empty_chain),
@@ -52,6 +54,45 @@ fn arms(out: &mut Writer, size: usize, length: usize) {
         emit!(out, "JMP_1 %bb.{}\nbb.{}:", 2 * size + 1, 2 * n + 2);
     }
     store(out, 0);
+    end_x86(out, 2 * size + 1);
+}
+
+/// Each arm of a hot switch jumps to a short block with many debug values.
+fn described_join(out: &mut Writer, size: usize) {
+    out.debug_module();
+    out.begin("f", "$edi, $rsi");
+    out.lines("bb.1:");
+    out.table((2..size + 2).collect());
+    out.lines("JMP64m $noreg, 8, $rsi, %jump-table.0, $noreg");
+    for n in 0..size {
+        emit!(out, "bb.{}:", n + 2);
+        store(out, n);
+        emit!(out, "JMP_1 %bb.{}", size + 2);
+    }
+    emit!(out, "bb.{}:\nsuccessors: %bb.1(99999), %bb.{}(1)", size + 2, size + 3);
+    (0..size).for_each(|_| out.debug_value("$edi"));
+    branch(out, 0, 1);
+    end_x86(out, size + 3);
+}
+
+/// Many tails differ only in their memory operands, and in the many debug values that the first and last have.
+fn described_tails(out: &mut Writer, size: usize) {
+    out.debug_module();
+    out.begin("f", "$edi, $rsi");
+    for n in 0..size {
+        branch(out, n, 2 * n + 2);
+        emit!(out, "bb.{}:", 2 * n + 1);
+        emit!(
+            out,
+            "$edi = MOV32rm $rsi, 1, $noreg, 0, $noreg :: (load (s32) from unknown-address + {})",
+            4 * n + 4
+        );
+        if n == 0 || n + 1 == size {
+            (0..size).for_each(|_| out.debug_value("$edi"));
+        }
+        (0..3).for_each(|k| store(out, k));
+        emit!(out, "JMP_1 %bb.{}\nbb.{}:", 2 * size + 1, 2 * n + 2);
+    }
     end_x86(out, 2 * size + 1);
 }
 

@@ -13,6 +13,7 @@ macro_rules! emit {
 
 mod allocated;
 mod code;
+mod divergent;
 mod graphs;
 mod machine;
 mod measure;
@@ -89,7 +90,13 @@ fn main() {
         least_seconds: setting("SCALE_MILLIS").map_or(30.0, |millis| millis.parse().unwrap()) / 1000.0,
     };
     std::fs::create_dir_all(&bench.folder).unwrap();
-    let shapes = [graphs::shapes(), virtuals::shapes(), allocated::shapes(), rule_files::shapes()];
+    let shapes = [
+        graphs::shapes(),
+        virtuals::shapes(),
+        divergent::shapes(),
+        allocated::shapes(),
+        rule_files::shapes(),
+    ];
     let mut worst: BTreeMap<String, [(f64, &str); 2]> = BTreeMap::new();
     println!("{:<34}{:<28}{:>7}{:>22}{:>22}", "shape", "command", "size", "ms, ratio", "MiB, ratio");
     for shape in shapes.iter().flatten() {

@@ -6,11 +6,9 @@ use crate::writer::Writer;
 
 const FROM_SSA: &[&str] = &["phi-elimination", "two-address", "coalesce"];
 const TUPLES: &[&str] = &["two-address", "coalesce", "rename-subregs"];
-const DIVERGENT: &[&str] = &["phi-elimination", "lower-control-flow", "two-address", "coalesce"];
 const COALESCE: &[&str] = &["coalesce"];
 
 const FLAGS: &str = "implicit-def dead $eflags";
-const MASKS: &str = "implicit-def $exec, implicit-def $scc, implicit $exec";
 
 pub fn shapes() -> Vec<Shape> {
     vec![
@@ -29,16 +27,12 @@ pub fn shapes() -> Vec<Shape> {
         Shape::new("constants", &X86, COALESCE, constants),
         Shape::new("reserved-copies", &X86, COALESCE, reserved_copies),
         Shape::new("dead-copies", &X86, COALESCE, dead_copies),
+        Shape::new("dead-definitions", &X86, COALESCE, dead_definitions),
         Shape::new("tuples", &AMDGPU, TUPLES, tuples).with_readers(),
         Shape::new("insertions", &AMDGPU, TUPLES, insertions),
         Shape::new("one-tuple", &AMDGPU, &["rename-subregs"], one_tuple).with_readers(),
         Shape::new("lane-copies", &AMDGPU, &TUPLES[1..], lane_copies),
         Shape::new("undefined-lanes", &AMDGPU, &TUPLES[1..], undefined_lanes),
-        Shape::new("divergent-ifs", &AMDGPU, DIVERGENT, divergent_ifs),
-        Shape::new("divergent-phis", &AMDGPU, DIVERGENT, divergent_phis),
-        Shape::new("nested-divergent-ifs", &AMDGPU, &["lower-control-flow"], nested_divergent_ifs),
-        Shape::new("breaks", &AMDGPU, &["lower-control-flow"], breaks),
-        Shape::new("region-ends", &AMDGPU, &["lower-control-flow"], region_ends),
         Shape::new("pairs-across-calls", &HEXAGON, TUPLES, pairs_across_calls),
     ]
 }
@@ -245,21 +239,33 @@ fn dead_copies(out: &mut Writer, size: usize) {
     end_x86(out);
 }
 
-fn begin_amdgpu(out: &mut Writer) {
+/// One register has many definitions that nothing reads, with many debug values between them.
+fn dead_definitions(out: &mut Writer, size: usize) {
+    out.debug_module();
+    begin_x86(out);
+    for _ in 0..size {
+        out.lines("%d:gr32 = COPY %x");
+        (0..70).for_each(|_| out.debug_value("%x"));
+    }
+    store(out, "x", 0);
+    end_x86(out);
+}
+
+pub fn begin_amdgpu(out: &mut Writer) {
     out.begin("f", "$vgpr0, $vgpr2_vgpr3");
     out.set_live_ins("");
     out.lines("%x:vgpr_32 = COPY $vgpr0\n%p:vreg_64 = COPY $vgpr2_vgpr3");
 }
 
-fn load_lane(out: &mut Writer, result: &str) {
+pub fn load_lane(out: &mut Writer, result: &str) {
     emit!(out, "{result} = GLOBAL_LOAD_DWORD %p, 0, 0, implicit $exec");
 }
 
-fn store_lane(out: &mut Writer, value: &str) {
+pub fn store_lane(out: &mut Writer, value: &str) {
     emit!(out, "GLOBAL_STORE_DWORD %p, {value}, 0, 0, implicit $exec");
 }
 
-fn end_amdgpu(out: &mut Writer) {
+pub fn end_amdgpu(out: &mut Writer) {
     out.lines("S_ENDPGM 0");
     out.end();
 }
@@ -328,97 +334,6 @@ fn undefined_lanes(out: &mut Writer, size: usize) {
     for n in 1..=size {
         emit!(out, "%t.sub{}:vreg_1024 = COPY %u\nS_NOP 0, implicit %t", n % 32);
     }
-    end_amdgpu(out);
-}
-
-/// A row of regions, each with an `else` and a loop. A kill follows them.
-fn divergent_ifs(out: &mut Writer, size: usize) {
-    begin_amdgpu(out);
-    out.lines("%v0:vgpr_32 = COPY %x");
-    for n in 0..size {
-        let [head, then, flow, other, join, next] = std::array::from_fn(|k| 5 * n + k);
-        emit!(
-            out,
-            "%c{n}:sreg_64 = V_CMP_GT_U32_e64 9, %v{n}, implicit $exec
-             %m{n}:sreg_64 = SI_IF %c{n}, %bb.{flow}, {MASKS}
-             bb.{then}:
-             %a{n}:vgpr_32 = V_NOT_B32_e32 %v{n}, implicit $exec
-             bb.{flow}:
-             %b{n}:vgpr_32 = PHI %v{n}, %bb.{head}, %a{n}, %bb.{then}
-             %e{n}:sreg_64 = SI_ELSE %m{n}, %bb.{join}, {MASKS}
-             bb.{other}:
-             %d{n}:vgpr_32 = V_BFREV_B32_e32 %b{n}, implicit $exec
-             bb.{join}:
-             %v{0}:vgpr_32 = PHI %b{n}, %bb.{flow}, %d{n}, %bb.{other}
-             SI_END_CF %e{n}, {MASKS}
-             %i{n}:sreg_64 = SI_IF %c{n}, %bb.{next}, {MASKS}
-             bb.{next}:
-             SI_END_CF %i{n}, {MASKS}",
-            n + 1
-        );
-    }
-    emit!(out, "SI_KILL_I1_TERMINATOR -1, 0, implicit-def $exec, implicit-def $scc, implicit $exec");
-    emit!(out, "bb.{}:", 5 * size + 1);
-    store_lane(out, &format!("%v{size}"));
-    end_amdgpu(out);
-}
-
-/// A kill follows them, so each must be searched for one.
-fn nested_divergent_ifs(out: &mut Writer, size: usize) {
-    begin_amdgpu(out);
-    for n in 0..size {
-        emit!(
-            out,
-            "%c{n}:sreg_64 = V_CMP_GT_U32_e64 9, %x, implicit $exec
-             %m{n}:sreg_64 = SI_IF %c{n}, %bb.{}, {MASKS}
-             bb.{}:",
-            2 * size - n,
-            n + 1
-        );
-    }
-    for n in (0..size).rev() {
-        store_lane(out, "%x");
-        emit!(out, "bb.{}:\nSI_END_CF %m{n}, {MASKS}", 2 * size - n);
-    }
-    emit!(out, "SI_KILL_I1_TERMINATOR -1, 0, implicit-def $exec, implicit-def $scc, implicit $exec");
-    emit!(out, "bb.{}:", 2 * size + 1);
-    end_amdgpu(out);
-}
-
-/// Many values, with their debug values, meet where threads rejoin.
-fn divergent_phis(out: &mut Writer, size: usize) {
-    out.debug_module();
-    begin_amdgpu(out);
-    emit!(
-        out,
-        "%c:sreg_64 = V_CMP_GT_U32_e64 9, %x, implicit $exec\n%m:sreg_64 = SI_IF %c, %bb.2, {MASKS}\nbb.1:"
-    );
-    (0..size).for_each(|n| load_lane(out, &format!("%a{n}:vgpr_32")));
-    out.lines("bb.2:");
-    (0..size).for_each(|n| emit!(out, "%b{n}:vgpr_32 = PHI %x, %bb.0, %a{n}, %bb.1"));
-    (0..size).for_each(|n| out.debug_value(&format!("%b{n}")));
-    emit!(out, "SI_END_CF %m, {MASKS}");
-    (0..size).for_each(|n| store_lane(out, &format!("%b{n}")));
-    end_amdgpu(out);
-}
-
-/// One block of a loop has many ways out of it.
-fn breaks(out: &mut Writer, size: usize) {
-    begin_amdgpu(out);
-    out.lines("%m:sreg_64 = S_MOV_B64 0\nbb.1:");
-    (0..size).for_each(|n| emit!(out, "%c{n}:sreg_64 = V_CMP_GT_U32_e64 {}, %x, implicit $exec", n % 64));
-    (0..size).for_each(|n| emit!(out, "%m:sreg_64 = SI_IF_BREAK %c{n}, %m, implicit-def $scc"));
-    emit!(out, "SI_LOOP %m, %bb.1, {MASKS}\nbb.2:\nSI_END_CF %m, {MASKS}");
-    end_amdgpu(out);
-}
-
-/// Many regions end in one block: first with masks from before it, then with masks that it computes.
-fn region_ends(out: &mut Writer, size: usize) {
-    begin_amdgpu(out);
-    (0..size).for_each(|n| emit!(out, "%m{n}:sreg_64 = COPY $exec"));
-    out.lines("bb.1:");
-    (0..size).for_each(|n| emit!(out, "SI_END_CF %m{n}, {MASKS}\nS_NOP 0"));
-    (0..size).for_each(|n| emit!(out, "%k{n}:sreg_64 = S_MOV_B64 {n}\nSI_END_CF %k{n}, {MASKS}"));
     end_amdgpu(out);
 }
 

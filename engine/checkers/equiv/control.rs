@@ -222,7 +222,7 @@ impl Side<'_> {
             for operand in operands.iter_mut().filter_map(Operand::as_reg_mut) {
                 operand.flags -= RegFlags::KILLED | RegFlags::DEAD | RegFlags::RENAMABLE;
             }
-            (instr.opcode, instr.spelling, instr.is_bundled(), self.memory_use(instr), operands)
+            (instr.opcode, instr.spelling, instr.is_bundled(), self.memory_use(id), operands)
         };
         essence(one) == essence(other)
     }

@@ -64,7 +64,7 @@ impl<'a> Machine<'a> {
             let opens_bundle = function.next_code(id).is_some_and(|next| function.instr(next).is_bundled());
             self.before_bundle = opens_bundle.then(|| Machine::new(self.side, self.state.at_entry).state);
         }
-        let old_top = self.side.moved_stack_pointer(instr).map(|it| (it, self.read(values, &it)));
+        let old_top = self.side.moved_stack_pointer(id).map(|it| (it, self.read(values, &it)));
         if self.interpret(values, id, instr).is_none() {
             let term = self.apply(values, id);
             self.operations.push(term);

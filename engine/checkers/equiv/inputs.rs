@@ -28,9 +28,9 @@ impl Machine<'_> {
                 .implicit
                 .extend(side.observed.iter().map(|&it| Input::Value(self.read_span(values, it))));
         }
-        let memory_use = side.memory_use(instr);
+        let memory_use = side.memory_use(id);
         if memory_use == MemoryUse::Effect {
-            operation.implicit.push(side.orderings(values, instr));
+            operation.implicit.push(side.orderings(values, id));
         }
         // Clauses with metadata are hints, and its numbers can differ between the files.
         let clauses = instr.extras.iter().flat_map(|it| &it.clauses).map(|&it| side.function.texts.get(it));

@@ -2,7 +2,7 @@
 
 use super::side::Side;
 use super::values::{Input, Values};
-use crate::mir::{Instr, Reg, RegFlags, RegOperand, Slot, Text};
+use crate::mir::{Function, InstrId, Reg, RegFlags, RegOperand, Slot};
 use crate::target::{Opcode, OpcodeFlags};
 
 const ORDERED: [&str; 6] = ["volatile", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
@@ -16,28 +16,59 @@ pub enum MemoryUse {
     Effect,
 }
 
+/// All that the checker reads of a memory operand.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Promise {
+    /// Its words that order the access, and its scope.
+    ordering: String,
+    is_ordered: bool,
+    is_invariant: bool,
+    cannot_fault: bool,
+}
+
+impl Promise {
+    /// Each once, since merged code can have thousands of memory operands.
+    pub fn all(function: &Function, id: InstrId) -> Vec<Self> {
+        let accesses = function.instr(id).memory.iter();
+        let mut all: Vec<_> = accesses.map(|&access| Self::of(function.texts.get(access))).collect();
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
+
+    fn of(access: &str) -> Self {
+        let (mut ordering, mut is_invariant, mut cannot_fault) = (Vec::new(), false, false);
+        for word in access.split(['(', ')', ',', ' ']) {
+            ordering.extend(ORDERED.contains(&word).then_some(word));
+            is_invariant |= ["invariant", "constant-pool"].contains(&word);
+            cannot_fault |=
+                ["dereferenceable", "constant-pool", "got"].contains(&word) || Slot::parse(word).is_some();
+        }
+        let is_ordered = !ordering.is_empty();
+        ordering.extend(access.split_once("syncscope(").and_then(|(_, rest)| rest.split(')').next()));
+        Self { ordering: ordering.join(" "), is_ordered, is_invariant, cannot_fault }
+    }
+}
+
 impl Side<'_> {
-    pub fn memory_use(&self, instr: &Instr) -> MemoryUse {
+    pub fn memory_use(&self, id: InstrId) -> MemoryUse {
         const EFFECTS: OpcodeFlags = OpcodeFlags::MAY_STORE
             .union(OpcodeFlags::SIDE_EFFECTS)
             .union(OpcodeFlags::CALL)
             .union(OpcodeFlags::RETURN)
             .union(OpcodeFlags::BRANCH)
             .union(OpcodeFlags::BARRIER);
+        let (instr, promises) = (self.function.instr(id), self.promises(id));
         let flags = self.flags(instr);
         let is_pinned = instr.opcode.is_inline_asm()
             || matches!(instr.opcode, Opcode::EH_LABEL | Opcode::GC_LABEL | Opcode::ANNOTATION_LABEL);
-        let says = |text, words: &[&str]| self.words(text).any(|word| words.contains(&word));
         if self.branch_target(instr).is_some() {
             MemoryUse::None
-        } else if is_pinned || flags.intersects(EFFECTS) || instr.memory.iter().any(|&it| says(it, &ORDERED))
-        {
+        } else if is_pinned || flags.intersects(EFFECTS) || promises.iter().any(|it| it.is_ordered) {
             MemoryUse::Effect
         } else if !flags.contains(OpcodeFlags::MAY_LOAD) {
             MemoryUse::None
-        } else if !instr.memory.is_empty()
-            && instr.memory.iter().all(|&it| says(it, &["invariant", "constant-pool"]))
-        {
+        } else if !promises.is_empty() && promises.iter().all(|it| it.is_invariant) {
             MemoryUse::Invariant
         } else {
             MemoryUse::Read
@@ -46,10 +77,11 @@ impl Side<'_> {
 
     /// The stack pointer, as an operand that reads its newest value, if an instruction without side effects sets it.
     /// The pseudo-instructions around a call only say that they do.
-    pub fn moved_stack_pointer(&self, instr: &Instr) -> Option<RegOperand> {
+    pub fn moved_stack_pointer(&self, id: InstrId) -> Option<RegOperand> {
         let pointer = Reg::Phys(self.stack_pointer?);
-        let (_, def) = instr.registers().find(|(_, it)| it.is_def() && it.reg == pointer)?;
-        let moves = match self.memory_use(instr) {
+        let (_, def) =
+            self.function.instr(id).registers().find(|(_, it)| it.is_def() && it.reg == pointer)?;
+        let moves = match self.memory_use(id) {
             MemoryUse::Effect => false,
             MemoryUse::Read => true,
             MemoryUse::None | MemoryUse::Invariant => !def.flags.contains(RegFlags::IMPLICIT),
@@ -57,26 +89,21 @@ impl Side<'_> {
         moves.then_some(RegOperand { flags: RegFlags::INTERNAL, ..*def })
     }
 
-    /// A symbol for each memory operand that orders the access: its words for that, and its scope.
-    pub fn orderings(&self, values: &mut Values, instr: &Instr) -> Input {
-        let symbol = |&access: &Text| {
-            let mut words: Vec<_> = self.words(access).filter(|word| ORDERED.contains(word)).collect();
-            let scope = self.function.texts.get(access).split_once("syncscope(");
-            words.extend(scope.and_then(|(_, rest)| rest.split(')').next()));
-            (!words.is_empty()).then(|| values.symbol(words.join(" ")))
-        };
-        Input::Orderings((!instr.memory.is_empty()).then(|| instr.memory.iter().filter_map(symbol).collect()))
+    /// A symbol for each way in which its memory operands order the access.
+    pub fn orderings(&self, values: &mut Values, id: InstrId) -> Input {
+        let promises = self.promises(id);
+        let orderings = promises.iter().map(|it| &it.ordering).filter(|it| !it.is_empty());
+        Input::Orderings(
+            (!promises.is_empty()).then(|| orderings.map(|it| values.symbol(it.clone())).collect()),
+        )
     }
 
     /// Do its memory operands say that a load is safe anywhere in the function?
-    pub fn cannot_fault(&self, instr: &Instr) -> bool {
-        let is_safe = |word: &str| {
-            ["dereferenceable", "constant-pool", "got"].contains(&word) || Slot::parse(word).is_some()
-        };
-        !instr.memory.is_empty() && instr.memory.iter().all(|&access| self.words(access).any(is_safe))
+    pub fn cannot_fault(&self, id: InstrId) -> bool {
+        !self.promises(id).is_empty() && self.promises(id).iter().all(|it| it.cannot_fault)
     }
 
-    fn words(&self, access: Text) -> impl Iterator<Item = &str> {
-        self.function.texts.get(access).split(['(', ')', ',', ' '])
+    fn promises(&self, id: InstrId) -> &[Promise] {
+        self.promises.get(&id).map_or(&[], Vec::as_slice)
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::{Access, Role};
+use super::memory::Promise;
 use super::registers::Span;
 use super::tables::Tables;
 use super::values::{Input, Values};
@@ -44,6 +45,8 @@ pub struct Side<'a> {
     /// For each stack object that counts as memory, by the name that both sides give it: its alignment, and an
     /// instruction that names it.
     pub alignments: BTreeMap<String, (u64, InstrId)>,
+    /// Of the instructions that have memory operands.
+    pub promises: FxHashMap<InstrId, Vec<Promise>>,
     constants: FxHashMap<Operand, Input>,
 }
 
@@ -123,9 +126,12 @@ impl<'a> Side<'a> {
 
     fn new(checker: &'a Checker, function: &'a Function) -> Self {
         let mut blocks = vec![Code::default(); function.block_limit()];
-        let mut phi_inputs = FxHashMap::default();
+        let (mut phi_inputs, mut promises) = (FxHashMap::default(), FxHashMap::default());
         for block in function.blocks() {
             for id in function.code(block) {
+                if !function.instr(id).memory.is_empty() {
+                    promises.insert(id, Promise::all(function, id));
+                }
                 match function.instr(id).opcode {
                     Opcode::CFI_INSTRUCTION | Opcode::PSEUDO_PROBE => {}
                     Opcode::LIFETIME_START | Opcode::LIFETIME_END => {}
@@ -170,6 +176,7 @@ impl<'a> Side<'a> {
             constant_cells: Vec::new(),
             exposed: BTreeSet::new(),
             alignments: BTreeMap::new(),
+            promises,
             constants: FxHashMap::default(),
         }
     }

@@ -71,9 +71,7 @@ impl Judge<'_> {
         let (mut balances, mut debtors) = (Balances::default(), Vec::new());
         // The rewrite's own word does not count.
         let original = &self.sides[0];
-        let safe = loads
-            .iter()
-            .filter(|&&(side, id)| side == 0 && original.cannot_fault(original.function.instr(id)));
+        let safe = loads.iter().filter(|&&(side, id)| side == 0 && original.cannot_fault(id));
         let safe: FxHashSet<_> = safe.filter_map(|&(side, id)| Some(kinds.find(number(side, id)?))).collect();
         for &(edge, side, id, _) in &runs {
             let key = (kinds.find_mut(number(side, id)?), edge);

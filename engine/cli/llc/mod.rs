@@ -1,6 +1,7 @@
 //! `ruleng llc`: compiles with the user's `llc`, and lets rule files take over at points of its pipeline.
 
 mod arguments;
+mod names;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -20,6 +21,7 @@ use crate::language::{RuleFile, RunOptions};
 use crate::mir::{Module, detect_target};
 use crate::target::{Fact, Target};
 use arguments::{Arguments, allocates_fast};
+use names::Names;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -74,6 +76,7 @@ struct Compile {
     done: Option<(String, Vec<String>)>,
     /// Each list is a pass and those that the target attaches to it. `llc` can resume only after all of them.
     attached: Vec<Vec<String>>,
+    names: Names,
 }
 
 impl Llc {
@@ -104,6 +107,7 @@ impl Llc {
             file: input,
             done: None,
             attached: Vec::new(),
+            names: Names::default(),
         };
         if compile.file == *"-" {
             compile.file = compile.new_file("input");
@@ -121,6 +125,7 @@ impl Llc {
         let attached = unoptimised.or_else(|| target.fact("attached_passes"));
         compile.attached =
             attached.iter().filter_map(Fact::as_list).flatten().map(|group| texts(Some(group))).collect();
+        compile.names = Names::of(&compile.llc, &target);
         let offered = [("llc-flags".to_owned(), compile.flags.join(" "))];
         let mut pipeline = self.passes.pipeline(&files, target.clone(), RunOptions::default(), &offered)?;
         let passes = std::mem::take(&mut pipeline.passes);
@@ -195,7 +200,8 @@ impl Compile {
         match waiting.iter().position(|it| it == pass) {
             Some(index) => self.run_passes(&waiting[..index])?,
             None => {
-                let flags = [self.resume()?, vec![format!("-stop-before={pass}")]].concat();
+                let flags =
+                    [self.resume()?, vec![format!("-stop-before={}", self.names.spell(pass))]].concat();
                 self.advance(&flags, &format!("before-{pass}"))?;
             }
         }
@@ -204,7 +210,7 @@ impl Compile {
     }
 
     fn stop_after(&mut self, pass: &str) -> Result<(), Stopped> {
-        self.advance(&[format!("-stop-after={pass}")], &format!("after-{pass}"))?;
+        self.advance(&[format!("-stop-after={}", self.names.spell(pass))], &format!("after-{pass}"))?;
         // Stopping after a pass runs those that are attached to it too.
         let (anchor, waiting) = self.position(pass);
         self.done = Some(if anchor == pass { (anchor, Vec::new()) } else { (anchor, waiting) });
@@ -223,13 +229,13 @@ impl Compile {
     fn resume(&mut self) -> Result<Vec<String>, Stopped> {
         let Some((anchor, waiting)) = self.done.take() else { return Ok(Vec::new()) };
         self.run_passes(&waiting)?;
-        Ok(vec![format!("-start-after={anchor}")])
+        Ok(vec![format!("-start-after={}", self.names.spell(&anchor))])
     }
 
     fn run_passes(&mut self, passes: &[String]) -> Result<(), Stopped> {
-        passes.last().map_or(Ok(()), |last| {
-            self.advance(&[format!("-run-pass={}", passes.join(","))], &format!("after-{last}"))
-        })
+        let known: Vec<_> = passes.iter().filter_map(|pass| self.names.find(pass)).collect();
+        let Some(last) = known.last() else { return Ok(()) };
+        self.advance(&[format!("-run-pass={}", known.join(","))], &format!("after-{last}"))
     }
 
     fn advance(&mut self, flags: &[String], name: &str) -> Result<(), Stopped> {

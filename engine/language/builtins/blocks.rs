@@ -47,6 +47,8 @@ builtins! {
     };
     /// What follows an attribute's name: `"16"` for `align 16`, `""` for a mark such as `landing-pad`.
     Read "attribute(b: block, name: text) -> text?" |m, b: BlockId, name: &str| m.function().attribute(b, name);
+    /// The IR block that it came from, as in `%ir-block.3`.
+    Read "ir_block(b: block) -> text?" |m, b: BlockId| m.function().ir_block(b);
     /// The blocks that instructions other than terminators name.
     Read "named_blocks() -> set<block>" |m| {
         let (function, mut named) = (m.function(), Map::default());

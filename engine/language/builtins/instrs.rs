@@ -62,7 +62,7 @@ builtins! {
     /// Whether it reads some part of the register. A partial definition reads the rest.
     Read "reads(i: instr, r: reg) -> bool" |m, i: InstrId, r: Reg| rewrite::reads(m.function().instr(i), r, m.target);
     /// Whether it defines some part of the register, or has a register mask that does not preserve it.
-    Read "writes(i: instr, r: reg) -> bool" |m, i: InstrId, r: Reg| rewrite::writes(m.function().instr(i), r, m.target);
+    Read "writes(i: instr, r: reg) -> bool" |m, i: InstrId, r: Reg| rewrite::writes(m.function(), i, r, m.target);
     /// Whether two instructions have the same opcode and the same operands, as `same` judges them.
     Read "same(a: instr, b: instr) -> bool" |m, a: InstrId, b: InstrId| Essence(m.function().instr(a)) == Essence(m.function().instr(b));
     /// The groups of two or more of these instructions that are the `same`, in order.
@@ -152,7 +152,7 @@ builtins! {
     /// Whether it is a register mask.
     Read "is_mask(op: operand) -> bool" |_, op: Operand| is_mask(op.value);
     /// Whether it is a register mask that does not preserve the register.
-    Read "clobbers(op: operand, r: reg) -> bool" |m, op: Operand, r: PhysReg| rewrite::clobbers(&op, r, m.target);
+    Read "clobbers(op: operand, r: reg) -> bool" |m, op: Operand, r: PhysReg| rewrite::clobbers(m.function(), &op, r, m.target);
     /// Whether it defines its register.
     Read "is_def(op: operand) -> bool" |_, op: Operand| is(op, RegFlags::DEF);
     /// Whether it is `implicit` or `implicit-def`.

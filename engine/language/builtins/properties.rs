@@ -14,6 +14,14 @@ builtins! {
 
     /// The function's name.
     Read "function_name() -> text" |m| m.function().name.as_str();
+    /// The function as an operand names it, such as `@"f"`.
+    Read "function_symbol() -> text" |m| {
+        let spell = |byte: u8| match byte {
+            b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).to_string(),
+            _ => format!("\\{byte:02X}"),
+        };
+        format!("@\"{}\"", m.function().name.bytes().map(spell).collect::<String>())
+    };
     /// The IR keyword of its calling convention; `ccc` if it has none.
     Read "convention() -> text" |m| &*m.function().ir.convention;
     /// The value of one of its IR attributes; `""` for a bare one such as `nounwind`.

@@ -165,6 +165,10 @@ fn analyses() {
         ("floor(frequency(b[2]) / frequency(b[1]) * 100 + 0.5)", "75"),
         ("[it for it in b, is_live_in(r[0], it)]", "[%bb.1, %bb.2, %bb.3]"),
         ("[is_live_after($eflags, i) for i in instructions(), writes(i, $eflags)]", "[true, false, true]"),
+        (
+            "[clobbers(operand(\"CustomRegMask($rbx,$ebp)\"), it) for it in [$rbx, $bl, $rbp, $rax]]",
+            "[false, false, true, true]",
+        ),
         ("len(set(value for (_, _, value) in segments(r[0])))", "3"),
         (
             "(is_used($rdi), is_defined($rdi), is_reserved($esp), $rbx in callee_saved()!)",

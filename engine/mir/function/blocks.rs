@@ -99,6 +99,14 @@ impl Function {
         })
     }
 
+    /// How an operand would name the IR block that a block came from.
+    pub fn ir_block(&self, id: BlockId) -> Option<String> {
+        let block = self.block(id);
+        let mut attributes = block.attributes.iter().map(|&text| self.texts.get(text));
+        let named = block.name.map(|name| format!("%ir-block.\"{}\"", self.texts.get(name)));
+        named.or_else(|| attributes.find(|text| text.starts_with("%ir-block.")).map(str::to_owned))
+    }
+
     fn link_block(&mut self, id: BlockId, after: Option<BlockId>) {
         let next = match after {
             Some(after) => self.blocks[after.index()].next.replace(id),

@@ -43,6 +43,24 @@ fn a_test_that_kept_old_keys_is_todays() {
 }
 
 #[test]
+fn the_programs_own_words_tell_nothing_of_the_release() {
+    let lines = [&["LIFETIME_START %stack.0.RET64"], &JOIN[..]].concat();
+    let folder = file(&format!("stack:\n  - {{ id: 0, name: RET64, size: 4 }}\n{KEYS_13}"), &lines);
+    check(&folder, "x86-64", ":gr64_nosp_and_gr64_tc = MOV64rm");
+    let ir = "--- |\n  @s = constant [8 x i8] c\"DRY RUN:\"\n  define void @f() { ret void }\n...\n";
+    folder.write("in.mir", &(ir.to_owned() + &folder.read("in.mir")));
+    check(&folder, "x86-64", ":gr64_nosp_and_gr64_tc = MOV64rm");
+}
+
+#[test]
+fn an_unknown_opcode_of_a_release_without_tables_says_so() {
+    let keys = format!("failsVerification: false\n{KEYS_13}");
+    let apply = "apply coalesce in.mir --target x86-64";
+    file(&keys, &["VPMOVM2WZrrr"]).run(apply).expect(2, &["LLVM 14,", "`ruleng target release`"]);
+    assert!(!file(KEYS_16, &["VPMOVM2WZrrr"]).run(apply).expect(2, &[]).stderr.contains("release"));
+}
+
+#[test]
 fn opcodes_have_the_releases_operands() {
     let lines = [
         "%0:gr32 = MOV32rm $rip, 1, $noreg, 0, $noreg",

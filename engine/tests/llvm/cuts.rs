@@ -54,6 +54,21 @@ fn a_frame_follows_the_flags_of_llc() {
 }
 
 #[test]
+fn the_label_of_an_asm_goto_is_written_though_nothing_else_jumps_to_it() {
+    let ir = r#"target triple = "x86_64-linux-gnu"
+        define void @"\01odd\5Cname"() {
+          br label %spin
+        spin:
+          callbr void asm sideeffect "jnz ${0:l}", "!i"() to label %spin [label %out]
+        out:
+          ret void
+        }"#;
+    let code = assembly(ir, "coalesce", &[]);
+    let label = code.split_once("jne").unwrap().1.split_whitespace().next().unwrap();
+    assert!(code.contains(&format!("\n{label}:")), "{code}");
+}
+
+#[test]
 fn a_landing_pad_is_refused() {
     let ir = "target triple = \"x86_64-linux-gnu\"\ndeclare i32 @personality(...)
         define void @f(ptr %g) personality ptr @personality {

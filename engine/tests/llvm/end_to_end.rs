@@ -33,10 +33,9 @@ const WITH_FRAMES: &[(&str, &str)] = &[
 
 const NATIVE: Machine = Machine {
     clang: &["--target=x86_64-linux-gnu"],
-    llc: &["-relocation-model=pic", "-no-integrated-as"],
+    llc: &["-relocation-model=pic"],
     passes: WITH_FRAMES,
-    // A resumed compile loses the label of an asm-goto unless it leaves assembling to another.
-    output: ("asm", "program.s"),
+    output: ("obj", "program.o"),
     link: &["clang-22", "-fuse-ld=lld"],
     emulator: &[],
 };

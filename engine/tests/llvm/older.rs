@@ -1,4 +1,5 @@
 //! What an older `llc` writes goes through the coalescer, and that `llc` verifies and finishes the result.
+//! `ruleng llc` does the same by itself.
 
 use std::path::Path;
 use std::process::Command;
@@ -6,6 +7,30 @@ use std::process::Command;
 const HEXAGON: &str =
     "--target=hexagon-unknown-linux-musl -mv68 -mhvx -mhvx-length=128B -ffreestanding -fno-pic";
 const OPENCL: &str = "--target=amdgcn-amd-amdhsa -nogpulib -cl-std=CL2.0";
+
+/// An older `llc` splits the back edge of this hardware loop when it is to stop before the coalescer.
+const SPLIT_LOOP: &str = "target triple = \"hexagon\"
+    define i64 @f() {
+    entry:
+      br label %head
+    head:
+      %sum = phi i64 [ %more, %latch ], [ 0, %entry ]
+      %old = phi i64 [ %wide, %latch ], [ 0, %entry ]
+      %part = phi i16 [ %low, %latch ], [ 0, %entry ]
+      %count = phi i32 [ %next, %latch ], [ 0, %entry ]
+      %more = add i64 %sum, 1
+      %is_zero = icmp eq i16 %part, 0
+      br i1 %is_zero, label %exit, label %latch
+    latch:
+      %new = add i64 %old, 1
+      %wide = zext i16 %part to i64
+      %low = trunc i64 %new to i16
+      %next = add i32 %count, 1
+      %is_last = icmp eq i32 %count, 9
+      br i1 %is_last, label %exit, label %head
+    exit:
+      ret i64 %more
+    }";
 
 #[test]
 fn llvm_13() {
@@ -41,7 +66,7 @@ fn check(version: u32, coalescer: &str) {
     };
 
     for (source, debug) in [("arithmetic.c", "-g"), ("control.c", "")] {
-        let llc = "-relocation-model=pic -no-x86-call-frame-opt -no-integrated-as";
+        let llc = "-relocation-model=pic -no-x86-call-frame-opt";
         compile(source, &format!("-fPIC {debug}"), llc);
         run(&format!("llc-{version} {llc} in.ll -o alone.s"));
         let [ours, alone] = ["out.s", "alone.s"].map(|assembly| {
@@ -50,7 +75,17 @@ fn check(version: u32, coalescer: &str) {
         });
         assert_eq!((ours.len(), &ours), (9, &alone), "{source}");
         compile(source, &format!("{HEXAGON} {debug}"), "");
+        run(&format!("ruleng llc --llc llc-{version} --rules coalesce -- -verify-machineinstrs in.ll"));
     }
+    std::fs::write(folder.path().join("loop.ll"), SPLIT_LOOP).unwrap();
+    let options = "--target hexagon-hvx --rules coalesce --keep stages";
+    run(&format!("ruleng llc --llc llc-{version} {options} -- -filetype=obj loop.ll"));
+    let mir = std::fs::read_to_string(folder.path().join("stages/02-coalesce.mir")).unwrap();
+    let block_after = |opcode| mir.split_once(opcode).unwrap().1.split([' ', ',']).nth(1);
+    assert_eq!(block_after("J2_loop0i"), block_after("ENDLOOP0"));
+    let before =
+        std::fs::read_to_string(folder.path().join("stages/01-before-register-coalescer.mir")).unwrap();
+    assert!(!before.contains(&format!("J2_loop0i {}", block_after("ENDLOOP0").unwrap())), "{before}");
     compile("kernels.cl", &format!("{OPENCL} -mcpu=gfx803 -g"), "-mcpu=gfx803");
     compile("kernels.cl", &format!("{OPENCL} -mcpu=gfx908"), "-mcpu=gfx908");
 }
