@@ -6,6 +6,10 @@ use crate::diagnostic::{Diagnostic, Source};
 use crate::driver::{self, Options, Pipeline};
 use crate::language::RuleFile;
 use crate::mir::{Module, detect_target, for_release};
+use crate::stack::with_stack_of;
+
+/// Enough for all that does not make room for itself.
+const STACK_BYTES: usize = 4 << 20;
 
 /// Passes to run on MIR, as `ruleng apply` does.
 ///
@@ -60,17 +64,33 @@ impl Passes {
         self
     }
 
+    /// Keeps an opcode that the target lacks, as an instruction with side effects. Otherwise it is an error.
+    #[must_use]
+    pub fn allow_unknown(self) -> Self {
+        Self { options: Options { allow_unknown: true, ..self.options }, ..self }
+    }
+
     /// After each pass, verifies the code, checks that it kept its values, and that debug information made no difference.
+    /// Where the check of values cannot decide, the output has a note.
     #[must_use]
     pub fn checked(self) -> Self {
         Self { options: Options { verify: true, validate: true, check_debug: true, ..self.options }, ..self }
     }
 
-    /// Runs the passes on the text of a MIR file, which messages call `name`. It uses one thread.
+    /// Runs the passes on the text of a MIR file, which messages call `name`. It uses one thread, whose stack may be small,
+    /// and reads the rule and target files anew.
+    ///
+    /// The limits on size and work are the command's defaults, and messages name its flags. None bounds the memory that a
+    /// rule file takes in all. While it parses a rule file of yours it sets `pest`'s call limit, which holds for the whole
+    /// process, and then clears that.
     ///
     /// # Errors
     /// If a rule file, the target or the input is faulty, a pass refuses the input, or a check fails.
     pub fn apply(&self, name: &str, mir: &str) -> Result<Output, Vec<Diagnostic>> {
+        with_stack_of(STACK_BYTES, || self.run(name, mir))
+    }
+
+    fn run(&self, name: &str, mir: &str) -> Result<Output, Vec<Diagnostic>> {
         let single = |error| vec![error];
         let files = RuleFile::open_all(&self.rules).map_err(single)?;
         let module = Module::read(Source::new(name, mir.trim_start_matches('\u{feff}'))).map_err(single)?;

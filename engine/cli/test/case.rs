@@ -1,6 +1,6 @@
 //! Runs one case, with every check on.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::super::input::Options;
 use super::super::passes::setting;
@@ -12,6 +12,8 @@ use crate::mir::{Module, detect_target, for_release};
 pub struct Case {
     /// The first line of each warning or refusal, as a comment, and then the output.
     pub result: String,
+    /// The message, if the pass stopped with an error.
+    pub refusal: Option<String>,
     /// How many times `equiv` could not decide.
     pub undecided: usize,
     /// How often each rule, by its place and its name, fired.
@@ -29,10 +31,11 @@ impl Case {
                 .lines()
                 .filter_map(move |line| Some(line.strip_prefix(key)?.trim()))
         };
-        let path = &std::path::absolute(path).unwrap_or(path.to_owned());
+        let path = &full_path(path);
         let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
         let rules = match header("# PASSES:").next() {
             None if !default_rules.is_empty() => default_rules.to_vec(),
+            None if find_rules(&folder, path).is_file() => vec![find_rules(&folder, path)],
             names => names.unwrap_or(&folder).split_whitespace().map(|name| find_rules(name, path)).collect(),
         };
         let files = RuleFile::open_all(&rules);
@@ -68,6 +71,7 @@ impl Case {
                     warnings.map(|warning| format!("# warning: {}\n", warning.message())).collect();
                 let rules = applied.stats.rules(&pipeline.passes);
                 Ok(Self {
+                    refusal: None,
                     undecided: applied
                         .messages
                         .iter()
@@ -91,6 +95,7 @@ impl Case {
                     ]),
                     Err(refusal) => Ok(Self {
                         result: format!("# error: {}\n", refusal.diagnostic.message()),
+                        refusal: Some(refusal.diagnostic.message().to_owned()),
                         undecided: 0,
                         rules: Vec::new(),
                     }),
@@ -98,6 +103,14 @@ impl Case {
             }
         }
     }
+}
+
+/// An absolute path without `..`, so that its ancestors are the folders above the case.
+fn full_path(case: &Path) -> PathBuf {
+    let path = std::path::absolute(case).unwrap_or(case.to_owned());
+    let resolve = |up: &Path| Some(up.canonicalize().ok()?.join(path.strip_prefix(up).ok()?));
+    let last_up = path.ancestors().find(|it| it.components().next_back() == Some(Component::ParentDir));
+    last_up.and_then(resolve).unwrap_or(path.clone())
 }
 
 /// `NAME.rules` or `rules/NAME.rules` near the case, or else the shipped pass.

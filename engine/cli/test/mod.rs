@@ -68,6 +68,9 @@ impl Test {
         if self.init {
             return init(&self.folder);
         }
+        if let Err(error) = self.folder.metadata() {
+            return Err(Diagnostic::error(format!("cannot read {}: {error}", self.folder.display())));
+        }
         let paths = files_under(&self.folder, "mir", ANY_DEPTH)?;
         if paths.is_empty() {
             return Err(Diagnostic::error(format!("{} has no .mir file", self.folder.display())));
@@ -77,7 +80,9 @@ impl Test {
             let mut remark = String::new();
             let passed = match Case::run(path, &self.rules, &self.options) {
                 Ok(case) => {
-                    if case.undecided > 0 {
+                    if let Some(message) = &case.refusal {
+                        remark = format!(" (the result is an error: {message})");
+                    } else if case.undecided > 0 {
                         remark = format!(" ({} results could not be validated)", case.undecided);
                     }
                     case.rules
@@ -87,6 +92,7 @@ impl Test {
                 }
                 Err(errors) => {
                     errors.iter().for_each(report);
+                    Snapshot::of(path).drop_pending()?;
                     false
                 }
             };
@@ -95,6 +101,9 @@ impl Test {
         }
         for ((place, name), _) in fired.iter().filter(|(_, firings): &(_, &u64)| **firings == 0) {
             say(&format!("never fired: {name} ({place})\n"));
+        }
+        for orphan in Snapshot::without_cases(&self.folder)? {
+            say(&format!("has no case: {}\n", orphan.display()));
         }
         say(&format!("{} passed, {failed} failed\n", paths.len() - failed));
         Ok(if failed == 0 { Status::Done } else { Status::Failed })

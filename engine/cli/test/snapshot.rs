@@ -3,8 +3,11 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use super::super::input::{ANY_DEPTH, files_under};
 use super::super::output::Output;
 use crate::diagnostic::Diagnostic;
+
+const SOURCE: &str = "source: ruleng test";
 
 pub struct Snapshot {
     input: PathBuf,
@@ -20,6 +23,19 @@ impl Snapshot {
             accepted: input.with_extension("snap"),
             pending: input.with_extension("snap.new"),
         }
+    }
+
+    /// The snapshots and pending results of `ruleng test` in a folder whose input is gone.
+    pub fn without_cases(folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+        let mut found =
+            [files_under(folder, "snap", ANY_DEPTH)?, files_under(folder, "new", ANY_DEPTH)?].concat();
+        found.retain(|path| {
+            let name = path.to_string_lossy();
+            let stem = name.trim_end_matches(".new").strip_suffix(".snap");
+            stem.is_some_and(|stem| !Path::new(&format!("{stem}.mir")).exists())
+                && std::fs::read_to_string(path).is_ok_and(|text| text.lines().any(|line| line == SOURCE))
+        });
+        Ok(found)
     }
 
     /// None if the result is the snapshot, apart from the kind of line ends and the blanks at the end.
@@ -53,8 +69,7 @@ impl Snapshot {
 
     fn write(&self, path: &Path, result: &str) -> Result<(), Diagnostic> {
         let input = serde_json::Value::from(self.input.to_string_lossy());
-        Output::to(path)
-            .write(&format!("---\nsource: ruleng test\ninput_file: {input}\n---\n{}", normal(result)))
+        Output::to(path).write(&format!("---\n{SOURCE}\ninput_file: {input}\n---\n{}", normal(result)))
     }
 }
 

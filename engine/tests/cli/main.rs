@@ -5,6 +5,7 @@ mod apply;
 mod equiv;
 mod folder;
 mod in_place;
+mod library;
 mod manual;
 mod mishaps;
 mod older;

@@ -30,6 +30,35 @@ fn a_result_fails_until_it_is_accepted() {
 }
 
 #[test]
+fn a_case_gets_the_pass_of_its_folder_however_that_is_named() {
+    let folder = Folder::with(&[
+        ("tests/tidy up/a.mir", INPUT),
+        ("tests/tidy up.rules", REMOVE_UNUSED),
+        ("tests/tidy up/below/keep", ""),
+        ("other/tidy up.rules", "language 1\npass idle { }"),
+    ]);
+    folder.run("test tests --accept").expect(0, &[]);
+    for (from, path) in [("tests/tidy up/below", ".."), ("other", "../tests")] {
+        let ran =
+            folder.command(&format!("test {path}")).current_dir(folder.path().join(from)).output().unwrap();
+        assert!(ran.status.success(), "{ran:?}");
+    }
+    folder.run("test nowhere").expect(2, &["cannot read nowhere"]);
+}
+
+#[test]
+fn errors_and_leftovers_are_pointed_out() {
+    let refusing = "language 1\npass p { require false else \"not today\" }";
+    let folder = Folder::with(&[("p/a.mir", INPUT), ("p/b.mir", INPUT), ("p.rules", refusing)]);
+    assert!(folder.run("test").stdout.contains("(the result is an error: p: not today)"));
+
+    std::fs::remove_file(folder.path().join("p/a.mir")).unwrap();
+    folder.write("p.rules", "language 1\npass p {");
+    assert!(folder.run("test").stdout.contains("has no case: ./p/a.snap.new"));
+    assert!(!folder.path().join("p/b.snap.new").exists());
+}
+
+#[test]
 fn a_wrong_result_cannot_be_accepted() {
     let folder =
         Folder::with(&[("a.mir", &format!("# PASSES: p\n# SET: wrong-at=6\n{INPUT}")), ("p.rules", RELOAD)]);
