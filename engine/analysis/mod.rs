@@ -33,6 +33,7 @@ mod shortcuts;
 pub mod tests;
 mod units;
 mod virtuals;
+mod watched;
 
 use std::sync::Arc;
 
@@ -56,6 +57,7 @@ pub use roles::Roles;
 pub use shortcuts::{Shortcuts, WORTHWHILE_BLOCKS};
 pub use units::{Masks, UnitSet, is_mask, listed_in_mask, listed_units, physical_operands};
 use virtuals::Virtuals;
+use watched::Watched;
 
 use crate::mir::{BlockId, Function, InstrId, LiveIn};
 use crate::target::{LaneMask, PhysReg, Target};
@@ -69,6 +71,7 @@ pub struct Analysed {
     is_current: bool,
     predecessors: Option<Predecessors>,
     census: Option<(Census, Totals)>,
+    watched: Option<Watched>,
     walks: Walks,
     masks: Masks,
     inputs: Option<Box<Inputs>>,
@@ -86,6 +89,7 @@ impl Analysed {
             virtuals: Virtuals::default(),
             predecessors: None,
             census: None,
+            watched: None,
             walks: Walks::default(),
             masks: Masks::default(),
             inputs: None,
@@ -147,6 +151,9 @@ impl Analysed {
         }
         if let Some(inputs) = &mut self.inputs {
             inputs.update(function, &changes);
+        }
+        if let Some(watched) = &mut self.watched {
+            watched.update(function, &self.target, &changes);
         }
         self.walks.update(function, &changes);
         self.virtuals.defer(&mut changes);

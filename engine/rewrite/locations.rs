@@ -41,6 +41,9 @@ pub fn forget_results(analysed: &mut Analysed, old: InstrId, replacement: &[Inst
         {
             continue;
         }
+        if matches!(reg, Reg::Phys(reg) if !analysed.may_be_watched(reg)) {
+            continue;
+        }
         let (naming, next_mention) = until_next_mention(analysed, old, reg);
         let function = analysed.function();
         let is_needed = match (next_mention, reg, function.block_of(old)) {

@@ -13,6 +13,7 @@ macro_rules! emit {
 
 mod allocated;
 mod code;
+mod copies;
 mod divergent;
 mod graphs;
 mod machine;
@@ -93,6 +94,7 @@ fn main() {
     let shapes = [
         graphs::shapes(),
         virtuals::shapes(),
+        copies::shapes(),
         divergent::shapes(),
         allocated::shapes(),
         rule_files::shapes(),

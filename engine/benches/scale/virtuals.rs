@@ -6,9 +6,8 @@ use crate::writer::Writer;
 
 const FROM_SSA: &[&str] = &["phi-elimination", "two-address", "coalesce"];
 const TUPLES: &[&str] = &["two-address", "coalesce", "rename-subregs"];
-const COALESCE: &[&str] = &["coalesce"];
 
-const FLAGS: &str = "implicit-def dead $eflags";
+pub const FLAGS: &str = "implicit-def dead $eflags";
 
 pub fn shapes() -> Vec<Shape> {
     vec![
@@ -20,14 +19,7 @@ pub fn shapes() -> Vec<Shape> {
         Shape::new("debug-run", &X86, FROM_SSA, debug_run).with_readers(),
         Shape::new("debug-references", &X86, &FROM_SSA[1..], debug_references),
         Shape::new("debug-moves", &X86, &FROM_SSA[1..2], debug_moves),
-        Shape::new("commutable", &X86, COALESCE, commutable),
-        Shape::new("copies-back", &X86, COALESCE, copies_back),
-        Shape::new("equal-copies", &X86, COALESCE, |out, size| live_copies(out, size, false)),
-        Shape::new("snapshots", &X86, COALESCE, |out, size| live_copies(out, size, true)),
-        Shape::new("constants", &X86, COALESCE, constants),
-        Shape::new("reserved-copies", &X86, COALESCE, reserved_copies),
-        Shape::new("dead-copies", &X86, COALESCE, dead_copies),
-        Shape::new("dead-definitions", &X86, COALESCE, dead_definitions),
+        Shape::new("crowded-tuples", &AMDGPU, &TUPLES[2..], crowded_tuples),
         Shape::new("tuples", &AMDGPU, TUPLES, tuples).with_readers(),
         Shape::new("insertions", &AMDGPU, TUPLES, insertions),
         Shape::new("one-tuple", &AMDGPU, &["rename-subregs"], one_tuple).with_readers(),
@@ -37,21 +29,21 @@ pub fn shapes() -> Vec<Shape> {
     ]
 }
 
-fn begin_x86(out: &mut Writer) {
+pub fn begin_x86(out: &mut Writer) {
     out.begin("f", "$edi, $rsi");
     out.set_live_ins("");
     out.lines("%x:gr32 = COPY $edi\n%p:gr64 = COPY $rsi");
 }
 
-fn load(out: &mut Writer, name: &str, n: usize) {
+pub fn load(out: &mut Writer, name: &str, n: usize) {
     emit!(out, "%{name}:gr32 = MOV32rm %p, 1, $noreg, {}, $noreg", 4 * n);
 }
 
-fn store(out: &mut Writer, name: &str, n: usize) {
+pub fn store(out: &mut Writer, name: &str, n: usize) {
     emit!(out, "MOV32mr %p, 1, $noreg, {}, $noreg, %{name}", 4 * n);
 }
 
-fn end_x86(out: &mut Writer) {
+pub fn end_x86(out: &mut Writer) {
     out.lines("RET64");
     out.end();
 }
@@ -168,89 +160,6 @@ fn debug_moves(out: &mut Writer, size: usize) {
     end_x86(out);
 }
 
-/// Each copy into the sum goes only if the instruction before it is commuted.
-fn commutable(out: &mut Writer, size: usize) {
-    begin_x86(out);
-    for n in 0..size {
-        load(out, &format!("a{n}"), n);
-        emit!(out, "%a{n}:gr32 = XOR32rr %a{n}, %x, {FLAGS}\n%x:gr32 = COPY %a{n}");
-    }
-    store(out, "x", 0);
-    end_x86(out);
-}
-
-/// Two registers that cannot be joined are copied to and fro.
-fn copies_back(out: &mut Writer, size: usize) {
-    begin_x86(out);
-    for n in 0..size {
-        emit!(out, "%y:gr32 = COPY %x\n%x:gr32 = COPY %y\n%y:gr32 = NOT32r %y");
-        store(out, "y", n);
-        out.lines("%x:gr32 = NOT32r %x");
-    }
-    store(out, "x", 0);
-    end_x86(out);
-}
-
-/// Many copies of one register are live together. If it `changes` between them, none can be joined.
-fn live_copies(out: &mut Writer, size: usize, changes: bool) {
-    begin_x86(out);
-    for n in 0..size {
-        emit!(out, "%a{n}:gr32 = COPY %x{}", if changes { "\n%x:gr32 = NOT32r %x" } else { "" });
-    }
-    (0..size).for_each(|n| store(out, &format!("a{n}"), n));
-    end_x86(out);
-}
-
-fn constants(out: &mut Writer, size: usize) {
-    begin_x86(out);
-    emit!(out, "%zero:gr32 = MOV32r0 {FLAGS}");
-    for n in 0..size {
-        emit!(
-            out,
-            "%a{n}:gr32 = COPY %zero
-             %a{n}:gr32 = SUB32rr %a{n}, %x, {FLAGS}
-             $edi = COPY %a{n}
-             $edx = COPY %zero
-             CALL64pcrel32 &g, csr_64, implicit $rsp, implicit $ssp, implicit $edi, implicit $edx"
-        );
-    }
-    end_x86(out);
-}
-
-/// Copies from the stack pointer and to it, all live together.
-fn reserved_copies(out: &mut Writer, size: usize) {
-    begin_x86(out);
-    (0..size).for_each(|n| emit!(out, "%a{n}:gr64 = COPY $rsp"));
-    (0..size).for_each(|n| emit!(out, "MOV32mr %a{n}, 1, $noreg, {n}, $noreg, %x"));
-    (0..size).for_each(|n| emit!(out, "%b{n}:gr64 = LEA64r %p, 1, $noreg, {n}, $noreg"));
-    (0..size).rev().for_each(|n| emit!(out, "$rsp = COPY %b{n}"));
-    end_x86(out);
-}
-
-fn dead_copies(out: &mut Writer, size: usize) {
-    out.debug_module();
-    begin_x86(out);
-    out.lines("%a0:gr32 = COPY %x\n%b0:gr32 = IMPLICIT_DEF");
-    for n in 1..=size {
-        emit!(out, "%a{n}:gr32 = COPY %a{0}\n%b{n}:gr32 = COPY %b{0}\n%c{n}:gr32 = COPY %x", n - 1);
-        out.debug_value(&format!("%c{n}"));
-    }
-    store(out, &format!("b{size}"), 0);
-    end_x86(out);
-}
-
-/// One register has many definitions that nothing reads, with many debug values between them.
-fn dead_definitions(out: &mut Writer, size: usize) {
-    out.debug_module();
-    begin_x86(out);
-    for _ in 0..size {
-        out.lines("%d:gr32 = COPY %x");
-        (0..70).for_each(|_| out.debug_value("%x"));
-    }
-    store(out, "x", 0);
-    end_x86(out);
-}
-
 pub fn begin_amdgpu(out: &mut Writer) {
     out.begin("f", "$vgpr0, $vgpr2_vgpr3");
     out.set_live_ins("");
@@ -334,6 +243,18 @@ fn undefined_lanes(out: &mut Writer, size: usize) {
     for n in 1..=size {
         emit!(out, "%t.sub{}:vreg_1024 = COPY %u\nS_NOP 0, implicit %t", n % 32);
     }
+    end_amdgpu(out);
+}
+
+/// Many tuples, each with two parts that are never read together, are live through many blocks.
+fn crowded_tuples(out: &mut Writer, size: usize) {
+    begin_amdgpu(out);
+    for n in 0..size {
+        load_lane(out, &format!("undef %t{n}.sub0:vreg_64"));
+        load_lane(out, &format!("%t{n}.sub1"));
+    }
+    (0..size).for_each(|n| emit!(out, "bb.{}:\nS_NOP 0", n + 1));
+    (0..2 * size).for_each(|n| store_lane(out, &format!("%t{}.sub{}", n / 2, n % 2)));
     end_amdgpu(out);
 }
 

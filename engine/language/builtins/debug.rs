@@ -40,6 +40,10 @@ builtins! {
     /// Makes debug references to the results of `old`, which may be erased, refer to the same registers in `new`.
     EditDebug "pass_on_references(old: instr, new: instr)" |m, old: InstrId, new: Standing|
         crate::rewrite::pass_on_references(m.function_mut(), old, &[new.0]);
+    /// Ends the locations that erasing an instruction would end. Done for many before any goes, it asks for each interval once.
+    EditDebug "end_locations_of(i: instr)" |m, i: Code| if m.function().may_have_debug() {
+        crate::rewrite::forget_results(m.code, i.0, &[]);
+    };
     /// Removes an instruction's `debug-instr-number`, so that references to its results have no location.
     EditDebug "drop_references(i: instr)" |m, i: Standing| m.function_mut().edit(i.0, |instr| instr.debug_number = None);
 }

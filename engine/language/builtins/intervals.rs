@@ -10,7 +10,7 @@ use super::collections::add_overlaps;
 use super::{Machine, fault};
 use crate::analysis::{Analysed, Interval, Point, Range, Segment};
 use crate::diagnostic::Diagnostic;
-use crate::mir::{Function, Reg, VReg};
+use crate::mir::{BlockId, Function, Reg, VReg};
 use crate::target::{LaneMask, Opcode, SubReg};
 
 builtins! {
@@ -26,7 +26,17 @@ builtins! {
     /// thing, which every definition gives a new value.
     Read "segments(r: reg, group: lanes?) -> [(point, point, point)]" |m, r: VReg, group: Option<LaneMask>|
         range(m.code.interval(r), group).map_or(Value::empty_list(), segments);
-    /// Where the value that such a group holds at a point was defined, if it is live there.
+    /// The register's segments, where one that leaves a block goes on into the block with the next number.
+    Read "long_segments(r: reg) -> [(point, point, point)]" |m, r: VReg| {
+        let range = &m.code.interval(r).main;
+        list(range.segments.iter().map(|it| (it.start, it.end, range.values[it.value as usize].point)))
+    };
+    /// Where the value that is live at the end of a block was defined.
+    Read "value_leaving(r: reg, b: block) -> point?" |m, r: VReg, b: BlockId| {
+        let range = &m.code.interval(r).main;
+        range.value_out(b).map(|value| range.values[value as usize].point)
+    };
+    /// Where the value that a group holds at a point was defined, if it is live there.
     Read "value_at(r: reg, group: lanes?, p: point) -> point?" |m, r: VReg, group: Option<LaneMask>, p: Point|
         range(m.code.interval(r), group).and_then(|range| Some(range.values[range.value_at(p)? as usize].point));
     /// The instruction that defined that value; none also if paths join there.
