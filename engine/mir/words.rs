@@ -64,12 +64,8 @@ impl Words {
             let (word, rest) = (&line[start..end], &bytes[end..]);
             let place = match bytes[..start].last() {
                 _ if bytes[start].is_ascii_digit() => continue,
-                Some(b'@' | b'&') => continue,
-                _ if matches!(word, "ir" | "ir-block" | "bb" | "stack") && rest.starts_with(b".") => {
+                _ if starts_own_name(&line[..start], word, rest) => {
                     end += rest.iter().take_while(|&&byte| is_name_byte(byte) || byte == b'.').count();
-                    continue;
-                }
-                Some(b' ' | b'\'') if line[..start].trim_end_matches([' ', '\'']).ends_with(" name:") => {
                     continue;
                 }
                 Some(b'$') => Places::AFTER_DOLLAR,
@@ -109,4 +105,12 @@ impl Words {
         self.places.retain(|word, _| others.contains(&**word) || targets.iter().any(|it| knows(it, word)));
         self.kept = self.places.len();
     }
+}
+
+/// Is this the first word of the name of a symbol, a value, a block or a stack object?
+fn starts_own_name(before: &str, word: &str, rest: &[u8]) -> bool {
+    let before = before.strip_suffix(['"', '\'']).unwrap_or(before);
+    before.ends_with(['@', '&'])
+        || before.ends_with(" name: ")
+        || rest.starts_with(b".") && matches!(word, "ir" | "ir-block" | "bb" | "stack")
 }

@@ -64,8 +64,7 @@ pub fn clobbers(function: &Function, operand: &Operand, reg: PhysReg, target: &T
     match operand.value {
         OperandValue::RegMask(mask) => !target.preserves(mask, reg),
         OperandValue::Text(TextKind::CustomRegMask, text) => {
-            let holds = |kept| kept == reg || target.sub_registers(kept).any(|(_, part)| part == reg);
-            !listed_in_mask(function.texts.get(text), target).any(holds)
+            listed_in_mask(function.texts.get(text), target).all(|kept| kept != reg)
         }
         _ => false,
     }

@@ -1,11 +1,11 @@
 //! Where control goes from each point of one function. Branches and layout decide; a block's list of
 //! successors only says where an indirect branch or an exception can lead, and whether its end is reached.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::Role;
 use super::side::Side;
-use crate::mir::{BlockId, Instr, InstrId, Operand, OperandValue, RegFlags};
+use crate::mir::{BlockId, Function, Instr, InstrId, Operand, OperandValue, RegFlags, TextKind};
 use crate::target::{Opcode, OpcodeFlags};
 
 /// How many instructions are compared to see whether both ways of a branch are the same.
@@ -102,7 +102,18 @@ impl Side<'_> {
     pub fn named_blocks(&self, instr: &Instr) -> impl Iterator<Item = BlockId> {
         let steers = instr.opcode == Opcode::INLINEASM_BR
             || self.flags(instr).intersects(OpcodeFlags::TERMINATOR | OpcodeFlags::BRANCH);
-        instr.operands.iter().take_while(move |_| steers).filter_map(block_of)
+        instr
+            .operands
+            .iter()
+            .take_while(move |_| steers)
+            .filter_map(|operand| self.destination(instr, operand))
+    }
+
+    /// The block that an operand names, also by its address if it is the label of an asm-goto.
+    pub fn destination(&self, instr: &Instr, operand: &Operand) -> Option<BlockId> {
+        let label =
+            || self.labels.get(&operand.value).filter(|_| instr.opcode == Opcode::INLINEASM_BR).copied();
+        block_of(operand).or_else(label)
     }
 
     /// Where the last call of a block can unwind to.
@@ -242,6 +253,27 @@ impl Side<'_> {
     fn is_landing_pad(&self, block: BlockId) -> bool {
         self.function.attribute(block, "landing-pad").is_some()
     }
+}
+
+/// The blocks that the asm-gotos name by address, with those operands.
+pub fn labels(function: &Function) -> FxHashMap<OperandValue, BlockId> {
+    let mut labels = FxHashMap::default();
+    for block in function.blocks().filter(|_| function.may_have(Opcode::INLINEASM_BR)) {
+        let asms =
+            function.code(block).map(|id| function.instr(id)).filter(|it| it.opcode == Opcode::INLINEASM_BR);
+        for operand in asms.flat_map(|asm| &asm.operands) {
+            let OperandValue::Text(TextKind::BlockAddress, text) = operand.value else { continue };
+            let has_address = |&to: &BlockId| {
+                let source = function.attribute(to, "ir-block-address-taken").map(str::to_owned);
+                let source =
+                    source.or_else(|| function.attribute(to, "address-taken").and(function.ir_block(to)));
+                source.is_some_and(|source| function.texts.get(text).ends_with(&format!(" {source})")))
+            };
+            let mut successors = function.block(block).successors.iter().map(|edge| edge.to);
+            labels.extend(successors.find(has_address).map(|to| (operand.value, to)));
+        }
+    }
+    labels
 }
 
 fn block_of(operand: &Operand) -> Option<BlockId> {

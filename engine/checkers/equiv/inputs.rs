@@ -19,7 +19,7 @@ impl Machine<'_> {
             operation.operands.push(match &operand.value {
                 OperandValue::Reg(it) if it.is_def() || it.reg == Reg::NONE => Input::Nothing,
                 OperandValue::Reg(it) => Input::Value(self.read(values, it)),
-                OperandValue::Block(_) if is_steering => Input::Nothing,
+                _ if is_steering && side.destination(instr, operand).is_some() => Input::Nothing,
                 _ => side.constant(operand),
             });
         }

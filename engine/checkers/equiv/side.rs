@@ -25,6 +25,7 @@ pub struct Side<'a> {
     /// For a PHI and a predecessor, the index of the operand that comes from there.
     pub phi_inputs: FxHashMap<(InstrId, BlockId), usize>,
     pub tables: Tables<'a>,
+    pub labels: FxHashMap<OperandValue, BlockId>,
     /// The conditional branches that are treated as jumps, since both ways run the same code.
     pub idle: FxHashSet<InstrId>,
     /// The spans of every physical register that either function names.
@@ -165,6 +166,7 @@ impl<'a> Side<'a> {
             function,
             phi_inputs,
             tables: Tables::new(function, &blocks),
+            labels: super::control::labels(function),
             blocks,
             idle: FxHashSet::default(),
             spans: Vec::new(),
@@ -279,6 +281,13 @@ impl<'a> Side<'a> {
             {
                 return Some("the target does not say which bits a sub-register has");
             }
+        }
+        let is_lost_label = |it: &Operand| {
+            matches!(it.value, OperandValue::Text(TextKind::BlockAddress, _))
+                && !self.labels.contains_key(&it.value)
+        };
+        if instr.opcode == Opcode::INLINEASM_BR && instr.operands.iter().any(is_lost_label) {
+            return Some("an asm-goto has an address that is none of its successors'");
         }
         let is_steering = instr.is_bundled() && self.may_leave(id, instr);
         is_steering.then_some("the checker cannot follow a branch inside a bundle")

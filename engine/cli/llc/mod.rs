@@ -1,7 +1,7 @@
 //! `ruleng llc`: compiles with the user's `llc`, and lets rule files take over at points of its pipeline.
 
 mod arguments;
-mod names;
+mod release;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -21,7 +21,7 @@ use crate::language::{RuleFile, RunOptions};
 use crate::mir::{Module, detect_target};
 use crate::target::{Fact, Target};
 use arguments::{Arguments, allocates_fast};
-use names::Names;
+use release::Release;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -76,7 +76,7 @@ struct Compile {
     done: Option<(String, Vec<String>)>,
     /// Each list is a pass and those that the target attaches to it. `llc` can resume only after all of them.
     attached: Vec<Vec<String>>,
-    names: Names,
+    release: Release,
 }
 
 impl Llc {
@@ -107,7 +107,7 @@ impl Llc {
             file: input,
             done: None,
             attached: Vec::new(),
-            names: Names::default(),
+            release: Release::default(),
         };
         if compile.file == *"-" {
             compile.file = compile.new_file("input");
@@ -125,7 +125,9 @@ impl Llc {
         let attached = unoptimised.or_else(|| target.fact("attached_passes"));
         compile.attached =
             attached.iter().filter_map(Fact::as_list).flatten().map(|group| texts(Some(group))).collect();
-        compile.names = Names::of(&compile.llc, &target);
+        compile.release = Release::of(&compile.llc, &target);
+        let older = target.fact("older_cut_flags").filter(|fact| compile.release.applies(fact));
+        compile.flags.extend(texts(older.as_ref().and_then(|fact| fact.get("flags"))));
         let offered = [("llc-flags".to_owned(), compile.flags.join(" "))];
         let mut pipeline = self.passes.pipeline(&files, target.clone(), RunOptions::default(), &offered)?;
         let passes = std::mem::take(&mut pipeline.passes);
@@ -201,7 +203,7 @@ impl Compile {
             Some(index) => self.run_passes(&waiting[..index])?,
             None => {
                 let flags =
-                    [self.resume()?, vec![format!("-stop-before={}", self.names.spell(pass))]].concat();
+                    [self.resume()?, vec![format!("-stop-before={}", self.release.spell(pass))]].concat();
                 self.advance(&flags, &format!("before-{pass}"))?;
             }
         }
@@ -210,7 +212,7 @@ impl Compile {
     }
 
     fn stop_after(&mut self, pass: &str) -> Result<(), Stopped> {
-        self.advance(&[format!("-stop-after={}", self.names.spell(pass))], &format!("after-{pass}"))?;
+        self.advance(&[format!("-stop-after={}", self.release.spell(pass))], &format!("after-{pass}"))?;
         // Stopping after a pass runs those that are attached to it too.
         let (anchor, waiting) = self.position(pass);
         self.done = Some(if anchor == pass { (anchor, Vec::new()) } else { (anchor, waiting) });
@@ -229,11 +231,11 @@ impl Compile {
     fn resume(&mut self) -> Result<Vec<String>, Stopped> {
         let Some((anchor, waiting)) = self.done.take() else { return Ok(Vec::new()) };
         self.run_passes(&waiting)?;
-        Ok(vec![format!("-start-after={}", self.names.spell(&anchor))])
+        Ok(vec![format!("-start-after={}", self.release.spell(&anchor))])
     }
 
     fn run_passes(&mut self, passes: &[String]) -> Result<(), Stopped> {
-        let known: Vec<_> = passes.iter().filter_map(|pass| self.names.find(pass)).collect();
+        let known: Vec<_> = passes.iter().filter_map(|pass| self.release.find(pass)).collect();
         let Some(last) = known.last() else { return Ok(()) };
         self.advance(&[format!("-run-pass={}", known.join(","))], &format!("after-{last}"))
     }

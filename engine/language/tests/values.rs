@@ -166,7 +166,7 @@ fn analyses() {
         ("[it for it in b, is_live_in(r[0], it)]", "[%bb.1, %bb.2, %bb.3]"),
         ("[is_live_after($eflags, i) for i in instructions(), writes(i, $eflags)]", "[true, false, true]"),
         (
-            "[clobbers(operand(\"CustomRegMask($rbx,$ebp)\"), it) for it in [$rbx, $bl, $rbp, $rax]]",
+            "[clobbers(operand(\"CustomRegMask($rbx,$bl,$ebp)\"), it) for it in [$rbx, $bl, $ebx, $rbp]]",
             "[false, false, true, true]",
         ),
         ("len(set(value for (_, _, value) in segments(r[0])))", "3"),

@@ -99,11 +99,15 @@ impl Function {
         })
     }
 
-    /// How an operand would name the IR block that a block came from.
+    /// How `llc` names the IR block that a block came from.
     pub fn ir_block(&self, id: BlockId) -> Option<String> {
         let block = self.block(id);
         let mut attributes = block.attributes.iter().map(|&text| self.texts.get(text));
-        let named = block.name.map(|name| format!("%ir-block.\"{}\"", self.texts.get(name)));
+        let named = block.name.map(|name| self.texts.get(name)).map(|name| {
+            let is_plain = |it: char| it.is_ascii_alphanumeric() || "-._".contains(it);
+            let is_bare = name.chars().all(is_plain) && !name.starts_with(|it: char| it.is_ascii_digit());
+            if is_bare { format!("%ir-block.{name}") } else { format!("%ir-block.\"{name}\"") }
+        });
         named.or_else(|| attributes.find(|text| text.starts_with("%ir-block.")).map(str::to_owned))
     }
 

@@ -44,7 +44,7 @@ fn a_test_that_kept_old_keys_is_todays() {
 
 #[test]
 fn the_programs_own_words_tell_nothing_of_the_release() {
-    let lines = [&["LIFETIME_START %stack.0.RET64"], &JOIN[..]].concat();
+    let lines = [&["LIFETIME_START %stack.0.RET64", "$eax = MOV32ri &f.RET64"], &JOIN[..]].concat();
     let folder = file(&format!("stack:\n  - {{ id: 0, name: RET64, size: 4 }}\n{KEYS_13}"), &lines);
     check(&folder, "x86-64", ":gr64_nosp_and_gr64_tc = MOV64rm");
     let ir = "--- |\n  @s = constant [8 x i8] c\"DRY RUN:\"\n  define void @f() { ret void }\n...\n";

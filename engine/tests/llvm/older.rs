@@ -78,14 +78,21 @@ fn check(version: u32, coalescer: &str) {
         run(&format!("ruleng llc --llc llc-{version} --rules coalesce -- -verify-machineinstrs in.ll"));
     }
     std::fs::write(folder.path().join("loop.ll"), SPLIT_LOOP).unwrap();
-    let options = "--target hexagon-hvx --rules coalesce --keep stages";
-    run(&format!("ruleng llc --llc llc-{version} {options} -- -filetype=obj loop.ll"));
-    let mir = std::fs::read_to_string(folder.path().join("stages/02-coalesce.mir")).unwrap();
-    let block_after = |opcode| mir.split_once(opcode).unwrap().1.split([' ', ',']).nth(1);
-    assert_eq!(block_after("J2_loop0i"), block_after("ENDLOOP0"));
-    let before =
-        std::fs::read_to_string(folder.path().join("stages/01-before-register-coalescer.mir")).unwrap();
-    assert!(!before.contains(&format!("J2_loop0i {}", block_after("ENDLOOP0").unwrap())), "{before}");
+    for pass in ["two-address", "coalesce"] {
+        run(&format!(
+            "ruleng llc --llc llc-{version} --target hexagon-hvx --rules {pass} -- -filetype=obj loop.ll"
+        ));
+    }
+    run(&format!("llc-{version} -stop-before={coalescer} loop.ll -o split.mir"));
+    run("ruleng apply coalesce llc/repair --target hexagon-hvx split.mir -o mended.mir");
+    run(&format!("llc-{version} -start-after={coalescer} -verify-machineinstrs mended.mir"));
+    let is_sound = |name| {
+        let mir = std::fs::read_to_string(folder.path().join(name)).unwrap();
+        let block_after = |opcode| mir.split_once(opcode).unwrap().1.split([' ', ',']).nth(1);
+        block_after("J2_loop0i") == block_after("ENDLOOP0")
+    };
+    assert!(!is_sound("split.mir") && is_sound("mended.mir"));
+
     compile("kernels.cl", &format!("{OPENCL} -mcpu=gfx803 -g"), "-mcpu=gfx803");
     compile("kernels.cl", &format!("{OPENCL} -mcpu=gfx908"), "-mcpu=gfx908");
 }

@@ -302,3 +302,25 @@ fn a_chain_of_empty_blocks_ends_at_the_phi_that_it_feeds() {
         RET 0, $eax";
     check(X86, before, right, &[("COPY $edi", "COPY $esi"), ("COPY $esi", "COPY $edi")]);
 }
+
+#[test]
+fn the_label_of_an_asm_goto_is_followed_however_it_is_named() {
+    let by_number = "bb.0:
+        successors: %bb.1, %bb.2
+        INLINEASM_BR &\"\", 1, 13, %bb.2
+    bb.1:
+        RET64
+    bb.2.out (inlineasm-br-indirect-target):
+        $eax = MOV32ri 5
+        RET64 $eax";
+    for mark in ["(ir-block-address-taken %ir-block.out, ", "(address-taken, "] {
+        let by_address = edited(
+            &edited(by_number, ("13, %bb.2", "13, blockaddress(@f, %ir-block.out)")),
+            ("out (", &format!("out {mark}")),
+        );
+        assert_eq!(compare(X86, by_number, &by_address), Verdict::Same);
+        check(X86, &by_address, &by_address, &[("MOV32ri 5", "MOV32ri 6")]);
+        let lost = edited(&by_address, ("%ir-block.out)", "%ir-block.other)"));
+        check_unknown(X86, &lost, &lost, "none of its successors");
+    }
+}
