@@ -35,7 +35,11 @@ impl Case {
         let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
         let rules = match header("# PASSES:").next() {
             None if !default_rules.is_empty() => default_rules.to_vec(),
-            None if find_rules(&folder, path).is_file() => vec![find_rules(&folder, path)],
+            None if let whole = find_rules(&folder, path)
+                && whole.is_file() =>
+            {
+                vec![whole]
+            }
             names => names.unwrap_or(&folder).split_whitespace().map(|name| find_rules(name, path)).collect(),
         };
         let files = RuleFile::open_all(&rules);
