@@ -61,6 +61,15 @@ impl Arguments {
     }
 }
 
+/// Puts `wanted` in the place of the flags with the same names, since LLVM 13 refuses an option that is given twice.
+pub fn override_flags(flags: &mut Vec<String>, wanted: Vec<String>) {
+    fn name(flag: &str) -> Option<&str> {
+        flag.strip_prefix('-')?.trim_start_matches('-').split('=').next()
+    }
+    flags.retain(|flag| name(flag).is_none() || !wanted.iter().any(|it| name(it) == name(flag)));
+    flags.extend(wanted);
+}
+
 /// Whether these flags choose the short pipeline round the register allocator, as `-O0` does.
 pub fn allocates_fast(flags: &[String]) -> bool {
     let last = |name| flags.iter().rev().find_map(|flag| flag.trim_start_matches('-').strip_prefix(name));

@@ -20,7 +20,7 @@ use crate::driver::{self, Pipeline};
 use crate::language::{RuleFile, RunOptions};
 use crate::mir::{Module, detect_target};
 use crate::target::{Fact, Target};
-use arguments::{Arguments, allocates_fast};
+use arguments::{Arguments, allocates_fast, override_flags};
 use release::Release;
 
 const EXAMPLES: &str = "\
@@ -120,14 +120,14 @@ impl Llc {
             Some(target) => target,
             None => compile.target(driver::family(&files))?,
         };
-        compile.flags.extend(texts(target.fact("llc_cut_flags").as_ref()));
+        override_flags(&mut compile.flags, texts(target.fact("llc_cut_flags").as_ref()));
         let unoptimised = target.fact("attached_passes_at_o0").filter(|_| allocates_fast(&compile.flags));
         let attached = unoptimised.or_else(|| target.fact("attached_passes"));
         compile.attached =
             attached.iter().filter_map(Fact::as_list).flatten().map(|group| texts(Some(group))).collect();
         compile.release = Release::of(&compile.llc, &target);
         let older = target.fact("older_cut_flags").filter(|fact| compile.release.applies(fact));
-        compile.flags.extend(texts(older.as_ref().and_then(|fact| fact.get("flags"))));
+        override_flags(&mut compile.flags, texts(older.as_ref().and_then(|fact| fact.get("flags"))));
         let offered = [("llc-flags".to_owned(), compile.flags.join(" "))];
         let mut pipeline = self.passes.pipeline(&files, target.clone(), RunOptions::default(), &offered)?;
         let passes = std::mem::take(&mut pipeline.passes);

@@ -25,6 +25,22 @@ fn a_comparison_names_the_top_of_the_x87_stack_once() {
 }
 
 #[test]
+fn an_asm_goto_of_llvm_13_keeps_its_copies_but_is_not_handed_to_llc() {
+    let mir = "name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    successors: %bb.1, %bb.2
+    %0:gr32 = MOV32ri 1\n    INLINEASM_BR &\"\", 1\n  bb.1:\n    %1:gr32 = MOV32ri 2
+  bb.2 (address-taken):\n    %2:gr32 = PHI %0, %bb.0, %1, %bb.1\n    RET 0, %2\n";
+    let folder = Folder::with(&[("in.mir", mir)]);
+    let output = folder.run("apply phi-elimination in.mir --target x86-64").expect(0, &[]).stdout;
+    assert!(output.split_once("INLINEASM_BR").unwrap().0.contains("COPY killed %0"), "{output}");
+    folder.run("apply llc/repair in.mir --target x86-64").expect(2, &["does not mark the label"]);
+}
+
+#[test]
+fn a_load_of_negative_size_loses_its_memory_operand() {
+    check("hexagon-hvx", "$r0 = L2_loadrub_io $r1, 0 :: (load (s4294967288))", "$r0 = L2_loadrub_io $r1, 0");
+}
+
+#[test]
 fn a_tail_call_defines_the_program_counter() {
     check("hexagon-hvx", "J2_jump @g, hexagoncsr", "J2_jump @g, hexagoncsr, implicit-def $pc");
 }

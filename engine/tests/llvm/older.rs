@@ -79,8 +79,10 @@ fn check(version: u32, coalescer: &str) {
     }
     std::fs::write(folder.path().join("loop.ll"), SPLIT_LOOP).unwrap();
     for pass in ["two-address", "coalesce"] {
+        // ruleng gives the last flag too.
+        let flags = "-filetype=obj -enable-ipra=0";
         run(&format!(
-            "ruleng llc --llc llc-{version} --target hexagon-hvx --rules {pass} -- -filetype=obj loop.ll"
+            "ruleng llc --llc llc-{version} --target hexagon-hvx --rules {pass} -- {flags} loop.ll"
         ));
     }
     run(&format!("llc-{version} -stop-before={coalescer} loop.ll -o split.mir"));
