@@ -5,6 +5,7 @@
 //! code into salsa's inputs, and the analyses are queries of those. None sees a debug instruction.
 
 mod accesses;
+mod avoiding;
 mod census;
 mod cfg;
 mod crossing;

@@ -37,8 +37,10 @@ impl Slot {
 impl Function {
     /// The new object never takes the number of one that was removed.
     pub fn add_slot(&mut self, fixed: bool, object: StackObject) -> Slot {
-        let known = self.stack.keys().chain(&self.removed_slots).filter(|slot| slot.fixed == fixed);
-        let slot = Slot { fixed, id: known.map(|slot| slot.id.saturating_add(1)).max().unwrap_or(0) };
+        let kind = Slot { fixed, id: 0 }..=Slot { fixed, id: u32::MAX };
+        let highest = self.stack.range(kind.clone()).next_back().map(|(slot, _)| slot);
+        let highest = highest.max(self.removed_slots.range(kind).next_back());
+        let slot = Slot { fixed, id: highest.map_or(0, |slot| slot.id.saturating_add(1)) };
         self.note(Change::Slot(slot));
         self.stack.insert(slot, object);
         slot
@@ -51,7 +53,7 @@ impl Function {
 
     pub fn remove_slot(&mut self, slot: Slot) -> Option<StackObject> {
         self.note(Change::Slot(slot));
-        self.removed_slots.push(slot);
+        self.removed_slots.insert(slot);
         self.stack.remove(&slot)
     }
 

@@ -6,7 +6,7 @@ mod instrs;
 mod journal;
 mod runs;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use blocks::BlockNode;
@@ -36,7 +36,7 @@ pub struct Function {
     pub offset: u32,
     pub ir: IrFacts,
     pub(super) written: Written,
-    pub(super) removed_slots: Vec<Slot>,
+    pub(super) removed_slots: BTreeSet<Slot>,
     /// In the order in which they were read or set.
     pub(super) settings: Vec<Arc<Setting>>,
     vregs: Vec<VRegInfo>,

@@ -240,7 +240,7 @@ fn attributes(mut tokens: &[&str]) -> Attributes {
 }
 
 /// Removes quotes and resolves escapes such as `\01`.
-fn unquote(token: &str) -> String {
+pub fn unquote(token: &str) -> String {
     let (mut rest, mut bytes) = (token.trim_matches('"'), Vec::new());
     if !rest.as_bytes().contains(&b'\\') {
         return rest.to_owned();

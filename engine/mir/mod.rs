@@ -43,7 +43,7 @@ pub use detect::detect_target;
 pub use frame::{JumpTable, Slot, StackObject};
 pub use function::{Change, Cursor, Function, Substitution, VRegInfo};
 pub use instr::{Instr, InstrFlags, InstrId, Memory, Operands, asm_group_size};
-pub use ir::IrFacts;
+pub use ir::{IrFacts, unquote};
 pub use module::Module;
 pub use operand::{Immediate, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind, VReg};
 pub use parallel::{Jobs, Worker, for_each_function, for_each_function_with};

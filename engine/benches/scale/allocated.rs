@@ -7,6 +7,8 @@ use crate::writer::Writer;
 const FOLDING: &[&str] = &["branch-folding"];
 const FRAME: &[&str] = &["frame-lowering"];
 const SPILLS: &[&str] = &["sgpr-spill", "frame-lowering"];
+/// What an SGPR's spill or reload reads.
+const READS: &str = "implicit $exec, implicit $sgpr32";
 
 pub fn shapes() -> Vec<Shape> {
     let with_placement = |shape| Shape { chains: vec![FOLDING, &["block-placement"]], ..shape };
@@ -26,6 +28,9 @@ pub fn shapes() -> Vec<Shape> {
         Shape::new("vector-spills", &HEXAGON, FRAME, vector_spills),
         Shape::new("spill-lanes", &AMDGPU, &SPILLS[..1], |out, size| spill_lanes(out, size, false)),
         Shape::new("spill-lanes-in-loop", &AMDGPU, &SPILLS[..1], |out, size| spill_lanes(out, size, true)),
+        Shape::new("lasting-lane", &AMDGPU, &SPILLS[..1], lasting_lane),
+        Shape::new("distant-reloads", &AMDGPU, &SPILLS[..1], distant_reloads),
+        Shape::new("like-switches", &X86, FRAME, like_switches),
         Shape::new("wide-spills", &AMDGPU, SPILLS, wide_spills).with_readers(),
     ]
 }
@@ -233,7 +238,6 @@ fn vector_spills(out: &mut Writer, size: usize) {
 /// SGPRs go to the lanes of virtual registers. All are saved before any is restored, or else each has
 /// a block of one long loop.
 fn spill_lanes(out: &mut Writer, size: usize, in_loop: bool) {
-    const READS: &str = "implicit $exec, implicit $sgpr32";
     out.begin("f", "$sgpr4, $vgpr0");
     out.set_live_ins("$sgpr4");
     out.lines("%0:vgpr_32 = COPY $vgpr0\nbb.1:");
@@ -255,6 +259,51 @@ fn spill_lanes(out: &mut Writer, size: usize, in_loop: bool) {
     }
     out.lines("SI_RETURN implicit %0");
     out.end();
+}
+
+/// One slot is reloaded between many spills to another.
+fn lasting_lane(out: &mut Writer, size: usize) {
+    out.begin("f", "$sgpr4");
+    let [lasting, changing] = [(); 2].map(|()| out.slot(4, "sgpr-spill"));
+    emit!(out, "SI_SPILL_S32_SAVE $sgpr4, {lasting}, {READS}");
+    for _ in 0..size {
+        emit!(out, "$sgpr4 = SI_SPILL_S32_RESTORE {lasting}, {READS}\nS_NOP 0, implicit $sgpr4");
+        emit!(out, "SI_SPILL_S32_SAVE $sgpr4, {changing}, {READS}");
+    }
+    out.lines("SI_RETURN");
+    out.end();
+}
+
+/// All slots are filled first, and each is reloaded in an arm of its own.
+fn distant_reloads(out: &mut Writer, size: usize) {
+    out.begin("f", "$sgpr4");
+    for _ in 0..size {
+        let slot = out.slot(4, "sgpr-spill");
+        emit!(out, "SI_SPILL_S32_SAVE $sgpr4, {slot}, {READS}\n$sgpr4 = S_BREV_B32 $sgpr4");
+    }
+    for n in 0..size {
+        emit!(out, "S_CBRANCH_EXECZ %bb.{}, implicit $exec\nbb.{}:", 2 * n + 2, 2 * n + 1);
+        emit!(out, "$sgpr5 = SI_SPILL_S32_RESTORE %stack.{n}, {READS}\nS_NOP 0, implicit $sgpr5");
+        emit!(out, "bb.{}:", 2 * n + 2);
+    }
+    out.lines("SI_RETURN");
+    out.end();
+}
+
+/// Each switch has a table of its own, with the same entries.
+fn like_switches(out: &mut Writer, size: usize) {
+    out.begin("f", "$edi, $rsi");
+    for n in 0..size {
+        branch(out, n, 2 * n + 2);
+        emit!(out, "bb.{}:", 2 * n + 1);
+        let table = out.table((2 * size + 1..2 * size + 5).collect());
+        emit!(out, "JMP64m $noreg, 8, $rsi, %jump-table.{table}, $noreg\nbb.{}:", 2 * n + 2);
+    }
+    for case in 1..4 {
+        emit!(out, "bb.{}:", 2 * size + case);
+        store(out, case);
+    }
+    end_x86(out, 2 * size + 4);
 }
 
 /// Tuples of both banks, of which most find no register and go to memory.

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::Role;
 use super::side::Side;
-use crate::mir::{BlockId, Function, Instr, InstrId, Operand, OperandValue, RegFlags, TextKind};
+use crate::mir::{BlockId, Function, Instr, InstrId, Operand, OperandValue, RegFlags, TextKind, unquote};
 use crate::target::{Opcode, OpcodeFlags};
 
 /// How many instructions are compared to see whether both ways of a branch are the same.
@@ -111,19 +111,15 @@ impl Side<'_> {
 
     /// The block that an operand names, also by its address if it is the label of an asm-goto.
     pub fn destination(&self, instr: &Instr, operand: &Operand) -> Option<BlockId> {
-        let label =
-            || self.labels.get(&operand.value).filter(|_| instr.opcode == Opcode::INLINEASM_BR).copied();
+        let is_plain_label = instr.opcode == Opcode::INLINEASM_BR && operand.target_flags.is_none();
+        let label = || self.labels.get(&operand.value).filter(|_| is_plain_label).copied();
         block_of(operand).or_else(label)
     }
 
     /// Where the last call of a block can unwind to.
     pub fn landing_pads(&self, id: InstrId) -> impl Iterator<Item = BlockId> {
-        let is_call = move |id| self.flags(self.function.instr(id)).contains(OpcodeFlags::CALL);
-        let block = self.function.block_of(id).filter(|_| is_call(id));
-        block.into_iter().flat_map(move |block| {
-            let is_last = move || self.function.code_backwards(block).find(|&id| is_call(id)) == Some(id);
-            self.successors(block).filter(move |&to| self.is_landing_pad(to) && is_last())
-        })
+        let block = self.function.block_of(id).filter(|&block| self.code(block).last_call == Some(id));
+        block.into_iter().flat_map(|block| self.successors(block)).filter(|&to| self.is_landing_pad(to))
     }
 
     /// Can control pass the decision at `point`? A predicated return is flagged as a barrier too.
@@ -263,17 +259,32 @@ pub fn labels(function: &Function) -> FxHashMap<OperandValue, BlockId> {
             function.code(block).map(|id| function.instr(id)).filter(|it| it.opcode == Opcode::INLINEASM_BR);
         for operand in asms.flat_map(|asm| &asm.operands) {
             let OperandValue::Text(TextKind::BlockAddress, text) = operand.value else { continue };
+            let Some(label) = own_block(function, function.texts.get(text)) else { continue };
             let has_address = |&to: &BlockId| {
                 let source = function.attribute(to, "ir-block-address-taken").map(str::to_owned);
                 let source =
                     source.or_else(|| function.attribute(to, "address-taken").and(function.ir_block(to)));
-                source.is_some_and(|source| function.texts.get(text).ends_with(&format!(" {source})")))
+                source.is_some_and(|source| ir_block_name(&source).as_ref() == Some(&label))
             };
             let mut successors = function.block(block).successors.iter().map(|edge| edge.to);
             labels.extend(successors.find(has_address).map(|to| (operand.value, to)));
         }
     }
     labels
+}
+
+/// The IR block in `blockaddress(@FUNCTION, %ir-block.NAME)`, if it is one of this function's.
+fn own_block(function: &Function, address: &str) -> Option<(String, bool)> {
+    let inside = address.strip_prefix("blockaddress(@")?.strip_suffix(')')?;
+    let quoted = inside.strip_prefix('"').map_or(Some(0), |rest| Some(rest.find('"')? + 2))?;
+    let (symbol, block) = inside.split_at(quoted + inside[quoted..].find(',')?);
+    ir_block_name(block[1..].trim()).filter(|_| unquote(symbol.trim()) == function.name)
+}
+
+/// Its name, which `llc` quotes in some places and not in others, and whether that is only its number.
+fn ir_block_name(spelt: &str) -> Option<(String, bool)> {
+    let name = spelt.strip_prefix("%ir-block.")?;
+    Some((unquote(name), name.bytes().all(|byte| byte.is_ascii_digit())))
 }
 
 fn block_of(operand: &Operand) -> Option<BlockId> {

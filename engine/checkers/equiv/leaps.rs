@@ -2,6 +2,7 @@
 //! Without this, `n` values that are held through `n` nodes would need a goal each at each node.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Pair;
 use super::product::{ENTRY, Product};
@@ -39,10 +40,12 @@ impl Leaps {
         Some(Self { shortcuts, nodes, numbers, written })
     }
 
-    /// An earlier node, on every path to this one, since which neither side has written its place.
-    pub fn back(&self, node: u32, places: Pair<Option<Place>>) -> Option<u32> {
-        let ends = [0, 1].map(|side| places[side].and_then(|place| self.written[side].get(&place)));
-        let is_free = |run| ends.iter().flatten().all(|ends| Shortcuts::misses(run, ends, |&end| end));
+    /// An earlier node, on every path to this one, since which neither side has written its places.
+    pub fn back(&self, node: u32, places: Pair<&[Place]>) -> Option<u32> {
+        let ends_of =
+            |side: usize| places[side].iter().filter_map(move |place| self.written[side].get(place));
+        let ends: SmallVec<[_; 4]> = (0..2).flat_map(ends_of).collect();
+        let is_free = |run| ends.iter().all(|ends| Shortcuts::misses(run, ends, |&end| end));
         let number = self.numbers[node as usize];
         let shortcut = self.shortcuts.longest(number, is_free).filter(|_| is_free((number, number)))?;
         // The edge from the entry reads places in a way of its own.

@@ -127,17 +127,9 @@ impl<'t> Checker<'t> {
     fn attempt(&self, sides: &Pair<Side>, values: &mut Values) -> (Verdict, bool) {
         let product = Product::new(sides, values);
         let is_paired = product.obstacle.is_none();
-        if let Some(leaps) = is_paired.then(|| Leaps::new(&product)).flatten() {
-            let prover = Prover::new(self, &product, Some(&leaps), values);
-            if (Judge { sides, product: &product, prover }).verdict() == Verdict::Same {
-                return (Verdict::Same, true);
-            }
-        }
-        // To say where a proof fails, it must go edge by edge.
-        (
-            Judge { sides, product: &product, prover: Prover::new(self, &product, None, values) }.verdict(),
-            is_paired,
-        )
+        let leaps = is_paired.then(|| Leaps::new(&product)).flatten();
+        let prover = Prover::new(self, &product, leaps.as_ref(), values);
+        (Judge { sides, product: &product, prover }.verdict(), is_paired)
     }
 }
 

@@ -3,7 +3,8 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Pair;
 use super::control::{Point, Step, Way};
@@ -11,7 +12,7 @@ use super::execute::Machine;
 use super::registers::Span;
 use super::side::Side;
 use super::values::{Operation, Place, State, Term, TermId, Value, Values};
-use crate::mir::{BlockId, InstrId, OperandValue};
+use crate::mir::{BlockId, InstrId, JumpTable, OperandValue};
 use crate::target::OpcodeFlags;
 
 /// The node before the entry of both functions. Values that are seen from it are closed.
@@ -72,12 +73,23 @@ struct Builder<'a> {
     product: Product,
     points: Vec<Pair<Point>>,
     known: FxHashMap<Pair<Point>, usize>,
+    /// By the successors of an original block, and those of them that no branch names. Many switches can share these.
+    entries: FxHashMap<Pair<BTreeSet<BlockId>>, Entries>,
+}
+
+/// What the jump tables within some successors say.
+struct Entries {
+    /// The entries of the tables that count, each with its twin in the rewrite.
+    pairs: Vec<Pair<BlockId>>,
+    /// Does some table have all the unnamed successors? Then only such tables count.
+    is_covered: bool,
 }
 
 impl Product {
     pub fn new<'a>(sides: &'a Pair<Side>, values: &'a mut Values) -> Self {
         let product = Self { nodes: vec![Node::default()], ..Self::default() };
-        let mut builder = Builder { sides, values, product, points: Vec::new(), known: FxHashMap::default() };
+        let (known, entries) = Default::default();
+        let mut builder = Builder { sides, values, product, points: Vec::new(), known, entries };
         builder.product.obstacle = builder.explore().err();
         builder.observe_endless_loops();
         builder.product
@@ -189,7 +201,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The ways on from two decisions, in pairs, if they have the same ones.
-    fn ways(&self, points: Pair<Point>, ids: Pair<InstrId>) -> Option<Vec<Pair<Way>>> {
+    fn ways(&mut self, points: Pair<Point>, ids: Pair<InstrId>) -> Option<Vec<Pair<Way>>> {
         let instrs = [0, 1].map(|side| self.sides[side].function.instr(ids[side]));
         let mut ways = [0, 1].map(|index| -> Vec<_> {
             let side = &self.sides[index];
@@ -211,29 +223,26 @@ impl<'a> Builder<'a> {
     }
 
     /// The entries of the jump tables that a branch can use, then its other successors in order of address.
-    fn indirect_targets(&self, blocks: Pair<BlockId>) -> Option<Pair<Vec<BlockId>>> {
-        let [before, after] = self.sides;
+    fn indirect_targets(&mut self, blocks: Pair<BlockId>) -> Option<Pair<Vec<BlockId>>> {
+        let before = &self.sides[0];
         let unnamed =
             [0, 1].map(|side| BTreeSet::from_iter(self.sides[side].unnamed_successors(blocks[side])));
-        let mut tables = before.tables.within(&before.successors(blocks[0]).collect());
-        let covers = |entries: &[BlockId]| {
-            let entries: BTreeSet<_> = entries.iter().collect();
-            unnamed[0].iter().all(|block| entries.contains(block))
-        };
-        if tables.iter().any(|table| covers(&table.blocks)) {
-            let instrs = before.code(blocks[0]).instrs.iter().map(|&id| before.function.instr(id));
-            let named: Vec<_> =
-                instrs.flat_map(|instr| &instr.operands).map(|operand| operand.value).collect();
-            tables
-                .retain(|table| covers(&table.blocks) || named.contains(&OperandValue::JumpTable(table.id)));
+        let key = [before.successors(blocks[0]).collect(), unnamed[0].clone()];
+        if !self.entries.contains_key(&key) {
+            self.entries.insert(key.clone(), self.entries_within(&key)?);
         }
-        let mut targets = [Vec::new(), Vec::new()];
-        for table in tables {
-            let twin = after.tables.get(table.id)?;
-            (twin.blocks.len() == table.blocks.len()).then_some(())?;
-            targets[0].extend(&table.blocks);
-            targets[1].extend(&twin.blocks);
+        let Entries { pairs, is_covered } = &self.entries[&key];
+        let mut pairs = pairs.clone();
+        let instrs = before.code(blocks[0]).instrs.iter().map(|&id| before.function.instr(id));
+        for operand in instrs.flat_map(|instr| &instr.operands).filter(|_| *is_covered) {
+            if let OperandValue::JumpTable(id) = operand.value
+                && let Some(table) = before.tables.get(id)
+                && table.blocks.iter().all(|block| key[0].contains(block))
+            {
+                pairs.extend(self.twinned(table)?);
+            }
         }
+        let mut targets = [0, 1].map(|side| Vec::from_iter(pairs.iter().map(|pair| pair[side])));
         let address =
             |side: usize, block| self.sides[side].function.attribute(block, "ir-block-address-taken");
         let [before, after] = [0, 1].map(|side| {
@@ -247,6 +256,25 @@ impl<'a> Builder<'a> {
             others.into_iter().map(move |block| address(side, block))
         });
         before.eq(after).then_some(targets)
+    }
+
+    fn entries_within(&self, [successors, unnamed]: &Pair<BTreeSet<BlockId>>) -> Option<Entries> {
+        let mut tables = self.sides[0].tables.within(successors);
+        let covers = |table: &&JumpTable| unnamed.is_subset(&table.blocks.iter().copied().collect());
+        let is_covered = tables.iter().any(covers);
+        tables.retain(|table| !is_covered || covers(table));
+        let mut pairs = IndexSet::<_, FxBuildHasher>::default();
+        for table in tables {
+            pairs.extend(self.twinned(table)?);
+        }
+        Some(Entries { pairs: pairs.into_iter().collect(), is_covered })
+    }
+
+    /// The entries of one of the original's tables, each with that of the rewrite's.
+    fn twinned(&self, table: &'a JumpTable) -> Option<impl Iterator<Item = Pair<BlockId>> + use<'a>> {
+        let twin =
+            self.sides[1].tables.get(table.id).filter(|twin| twin.blocks.len() == table.blocks.len())?;
+        Some(table.blocks.iter().zip(&twin.blocks).map(|(&before, &after)| [before, after]))
     }
 
     fn travel(&mut self, from: usize, machines: Pair<Machine>, points: Pair<Point>) -> Result<(), Obstacle> {

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::leaps::Leaps;
 use super::product::{ENTRY, Product};
-use super::values::{Bits, Input, Operation, Term, TermId, Translated, Value, Values};
+use super::values::{Bits, Input, Operation, TermId, Translated, Value, Values};
 use super::{Checker, Pair};
 use crate::mir::InstrId;
 
@@ -257,14 +257,11 @@ impl<'a> Prover<'a> {
         Ok(())
     }
 
-    /// A distant node at which the same goal must hold, if each side is a plain place or means the same everywhere.
+    /// A distant node at which the same goal must hold, if each side is made of few places.
     fn leap(&self, goal: Goal) -> Option<u32> {
         let leaps = self.leaps?;
-        let [before, after] = goal.bits.map(|bits| match *self.values.term(bits.term) {
-            Term::Start(place) => Some(Some(place)),
-            _ => self.values.is_closed(bits.term).then_some(None),
-        });
-        leaps.back(goal.node, [before?, after?])
+        let [before, after] = goal.bits.map(|bits| self.values.few_places(bits.term));
+        leaps.back(goal.node, [&before?, &after?])
     }
 
     fn match_inputs(

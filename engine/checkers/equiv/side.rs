@@ -15,7 +15,7 @@ use crate::mir::{
     BlockId, Function, Immediate, Instr, InstrId, Operand, OperandValue, Property, Reg, RegOperand, Slot,
     TextKind, operand_text,
 };
-use crate::target::{Opcode, PhysReg, SubReg};
+use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg};
 
 pub struct Side<'a> {
     pub checker: &'a Checker<'a>,
@@ -56,6 +56,7 @@ pub struct Code {
     pub phis: Vec<InstrId>,
     /// The other instructions that can matter.
     pub instrs: Vec<InstrId>,
+    pub last_call: Option<InstrId>,
     pub predecessors: u32,
     /// If it only leads on, the last block that control reaches from it with nothing run, not even a PHI.
     pub leads_to: Option<BlockId>,
@@ -132,6 +133,9 @@ impl<'a> Side<'a> {
             for id in function.code(block) {
                 if !function.instr(id).memory.is_empty() {
                     promises.insert(id, Promise::all(function, id));
+                }
+                if checker.target.desc(function.opcode(id)).flags.contains(OpcodeFlags::CALL) {
+                    blocks[block.index()].last_call = Some(id);
                 }
                 match function.instr(id).opcode {
                     Opcode::CFI_INSTRUCTION | Opcode::PSEUDO_PROBE => {}

@@ -234,11 +234,28 @@ fn registers_that_overlap_in_an_unknown_way_are_refused() {
 }
 
 #[test]
+fn a_value_is_followed_past_many_branches_only_while_its_inputs_stay() {
+    let code = |early: &str, arm: &str, late: &str| {
+        let diamond = |at: usize| {
+            let work = if at == 21 { arm } else { "$edx = NOT32r $edx" };
+            format!("bb.{at}:\n JCC_1 %bb.{}, 4, implicit $eflags\nbb.{}:\n {work}\n", at + 2, at + 1)
+        };
+        let diamonds: String = (1..41).step_by(2).map(diamond).collect();
+        format!(
+            "bb.0:\n liveins: $edi, $esi, $edx, $eflags\n {early}\n{diamonds}bb.41:\n {late}\n RET 0, $eax, $edx"
+        )
+    };
+    let work = "$eax = LEA32r $edi, 1, $esi, 0, $noreg";
+    let (idle, harmful) = ("$ecx = COPY $edx", "$esi = COPY $edx");
+    check(X86, &code(work, idle, ""), &code("", idle, work), &[(idle, harmful), ("$ecx", "$edi")]);
+}
+
+#[test]
 fn long_code_needs_no_deep_stack() {
     const BLOCKS: usize = 2000;
     let block = |at: usize| {
         format!(
-            "bb.{at}:\n $eax = ADD32rr $eax, $edi, implicit-def $eflags\n JCC_1 %bb.{}, 4, implicit $eflags\n",
+            "bb.{at}:\n $eax = ADD32ri $eax, {at}, implicit-def $eflags\n JCC_1 %bb.{}, 4, implicit $eflags\n",
             at / 2 + 1
         )
     };

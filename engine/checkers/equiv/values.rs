@@ -7,12 +7,17 @@ use smallvec::{SmallVec, smallvec};
 use crate::mir::{BlockId, InstrId, Reg, Slot, VReg};
 use crate::target::{Opcode, PhysReg};
 
+/// [`Values::few_places`] looks at no more terms than this.
+const FEW_TERMS: usize = 16;
+
 /// The terms of one comparison, each stored once.
 pub struct Values {
     terms: IndexSet<Term, FxBuildHasher>,
     /// For each term, whether it holds no [`Term::Start`], and so means the same everywhere.
     closed: Vec<bool>,
     symbols: IndexSet<String, FxBuildHasher>,
+    /// For a vector and a lane that has been read from it, the vector before the writes of other lanes.
+    lane_sources: FxHashMap<(Bits, Input), Bits>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -122,6 +127,7 @@ impl Values {
             terms: [Term::Undefined].into_iter().collect(),
             closed: vec![true],
             symbols: IndexSet::default(),
+            lane_sources: FxHashMap::default(),
         }
     }
 
@@ -144,6 +150,22 @@ impl Values {
             Some(read) if read.kind == Kind::ReadLane => read.bits().any(|bits| is_start(bits.term)),
             _ => is_start(id),
         }
+    }
+
+    /// The places whose [`Term::Start`] a term holds, unless it is a large one.
+    pub fn few_places(&self, id: TermId) -> Option<SmallVec<[Place; 4]>> {
+        let (mut places, mut open): (_, SmallVec<[_; 8]>) = (SmallVec::new(), smallvec![id]);
+        for _ in 0..FEW_TERMS {
+            match open.pop().map(|id| self.term(id)) {
+                None => return Some(places),
+                Some(&Term::Start(place)) => places.push(place),
+                Some(Term::Results(operation)) => {
+                    open.extend(operation.bits().map(|bits| bits.term).filter(|&id| !self.is_closed(id)))
+                }
+                Some(Term::Undefined | Term::Entry(_)) => {}
+            }
+        }
+        None
     }
 
     pub fn add(&mut self, term: Term) -> TermId {
@@ -169,25 +191,45 @@ impl Values {
 
     /// The first `size` bits of an operation's results. A lane is read through the writes of lanes.
     pub fn results(&mut self, mut operation: Operation, size: u32) -> Value {
-        while operation.kind == Kind::ReadLane
+        if operation.kind == Kind::ReadLane
             && let [Input::Value(vector), lane] = &operation.operands[..]
-            && let [bits] = vector.bits()
+            && let &[bits] = vector.bits()
         {
-            if bits.term == TermId::UNDEFINED {
-                return Value::undefined(u32::MAX).slice(0, size);
-            }
-            let write = self.operation(bits.term).filter(|write| write.kind == Kind::WriteLane);
-            match write.map(|write| &write.operands[..]) {
-                Some([Input::Value(old), written, Input::Value(new)]) if old.size() == bits.size => {
-                    if written == lane {
-                        return new.slice(0, size);
-                    }
-                    operation.operands[0] = Input::Value(old.clone());
-                }
-                _ => break,
-            }
+            let source = self.past_other_lanes(bits, lane);
+            let vector = match self.lane_write(source) {
+                _ if source.term == TermId::UNDEFINED => return Value::undefined(u32::MAX).slice(0, size),
+                Some((_, written, new)) if written == lane => return new.slice(0, size),
+                Some((in_pieces, ..)) => in_pieces.clone(),
+                None => Value(smallvec![source]),
+            };
+            operation.operands[0] = Input::Value(vector);
         }
         Value::of(self.add_operation(operation), 0, size)
+    }
+
+    /// Goes back through the writes of other lanes, for as long as the vector before them is in one piece.
+    fn past_other_lanes(&mut self, vector: Bits, lane: &Input) -> Bits {
+        let mut key = (vector, lane.clone());
+        while let Some((old, _, _)) = self.lane_write(key.0).filter(|write| write.1 != lane)
+            && let &[earlier] = old.bits()
+        {
+            key.0 = self.lane_sources.get(&key).copied().unwrap_or(earlier);
+        }
+        let source = std::mem::replace(&mut key.0, vector);
+        if source != vector {
+            self.lane_sources.insert(key, source);
+        }
+        source
+    }
+
+    /// If a vector is all that the write of a lane gives: the vector before, the lane and its new value.
+    fn lane_write(&self, vector: Bits) -> Option<(&Value, &Input, &Value)> {
+        match &self.operation(vector.term).filter(|write| write.kind == Kind::WriteLane)?.operands[..] {
+            [Input::Value(old), lane, Input::Value(new)] if old.size() == vector.size => {
+                Some((old, lane, new))
+            }
+            _ => None,
+        }
     }
 
     /// Turns bits that are seen from the end of `state` into what they are from its start.

@@ -20,12 +20,12 @@ mod tests;
 mod virtuals;
 
 use crate::analysis::{Analysed, Listing};
-use crate::diagnostic::{Diagnostic, Severity, Source};
+use crate::diagnostic::{Diagnostic, Source};
 use report::Report;
 
 /// The faults of a function, in the order of its code. `source` is the text that it was read from.
 pub fn verify(analysed: &mut Analysed, source: &Source) -> Vec<Diagnostic> {
-    faults(analysed, source, Scope::All, true)
+    faults(analysed, Scope::All, true).diagnostics(analysed, source)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,11 +36,12 @@ pub enum Scope {
 }
 
 pub fn first_error(analysed: &mut Analysed, source: &Source, scope: Scope) -> Option<Diagnostic> {
-    faults(analysed, source, scope, false).into_iter().find(|fault| fault.severity() == Severity::Error)
+    faults(analysed, scope, false).first_error(analysed, source)
 }
 
-fn faults(analysed: &mut Analysed, source: &Source, scope: Scope, wants_warnings: bool) -> Vec<Diagnostic> {
-    let report = &mut Report::default();
+fn faults(analysed: &mut Analysed, scope: Scope, wants_warnings: bool) -> Report {
+    let mut found = Report::default();
+    let report = &mut found;
     operands::check(analysed.function(), analysed.target(), report);
     if scope == Scope::All {
         extras::check(analysed.function(), analysed.target(), report);
@@ -56,5 +57,5 @@ fn faults(analysed: &mut Analysed, source: &Source, scope: Scope, wants_warnings
     if wants_warnings && analysed.function().holds("failedISel") {
         report.soften();
     }
-    report.diagnostics(analysed, source)
+    found
 }

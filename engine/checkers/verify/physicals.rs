@@ -24,6 +24,7 @@ pub fn check(analysed: &mut Analysed, listing: &Listing, report: &mut Report) {
         live: LiveRegisters::new(target),
         endings: Vec::new(),
         ended: FxHashMap::default(),
+        read_first: FxHashMap::default(),
     };
     let has_phis = !function.holds("noPhis");
     let pristine: Vec<_> =
@@ -56,6 +57,8 @@ struct Walk<'a> {
     endings: Vec<(PhysReg, Place)>,
     /// What last ended each register in this block. Only a fault needs it.
     ended: FxHashMap<PhysReg, Place>,
+    /// The answers of [`is_read_first`], which each predecessor may ask for.
+    read_first: FxHashMap<(BlockId, PhysReg), bool>,
 }
 
 impl Walk<'_> {
@@ -141,7 +144,8 @@ impl Walk<'_> {
             let is_error = is_alone && !self.is_allocatable(reg);
             let ending = self.ending(reg);
             let flag = ending.filter(|ended| matches!(ended.0, Place::Operand(..)));
-            if is_error || flag.is_some() || is_read_first(function, target, to, reg) {
+            let is_read = || is_read_first(function, target, to, reg);
+            if is_error || flag.is_some() || *self.read_first.entry((to, reg)).or_insert_with(is_read) {
                 let message = format!(
                     "`{}` is live in, but holds no value at the end of bb.{}",
                     self.name(reg),

@@ -9,6 +9,9 @@ use crate::diagnostic::{Diagnostic, Source};
 use crate::mir::{BlockId, Function, InstrId, OperandValue, instr_text, operand_text, reg_text};
 use crate::target::Target;
 
+/// Of an instruction's errors, and of its warnings, only so many are shown. Each costs as much as its line is long.
+const MOST_IN_ONE: usize = 20;
+
 #[derive(Default)]
 pub struct Report(Vec<Fault>);
 
@@ -56,9 +59,37 @@ impl Report {
         self.0.iter_mut().for_each(|fault| fault.is_error = false);
     }
 
-    pub fn diagnostics(&mut self, analysed: &mut Analysed, source: &Source) -> Vec<Diagnostic> {
+    pub fn diagnostics(mut self, analysed: &mut Analysed, source: &Source) -> Vec<Diagnostic> {
+        self.sort(analysed);
+        let kind = |fault: &Fault| Some((fault.place.instr()?, fault.is_error));
+        // For each kind, how many there are, and how many have come so far.
+        let mut counts = FxHashMap::<_, [usize; 2]>::default();
+        self.0.iter().filter_map(kind).for_each(|kind| counts.entry(kind).or_default()[0] += 1);
+        let show = |fault: &Fault| {
+            let diagnostic = || fault.diagnostic(analysed.function(), analysed.target(), source);
+            let Some([all, seen]) = kind(fault).and_then(|kind| counts.get_mut(&kind)) else {
+                return Some(diagnostic());
+            };
+            *seen += 1;
+            (*seen <= MOST_IN_ONE).then(|| match *all - *seen {
+                more @ 1.. if *seen == MOST_IN_ONE => {
+                    diagnostic().help(format!("{more} more in this instruction are not shown"))
+                }
+                _ => diagnostic(),
+            })
+        };
+        self.0.iter().filter_map(show).collect()
+    }
+
+    pub fn first_error(mut self, analysed: &mut Analysed, source: &Source) -> Option<Diagnostic> {
+        self.0.retain(|fault| fault.is_error);
+        self.sort(analysed);
+        Some(self.0.first()?.diagnostic(analysed.function(), analysed.target(), source))
+    }
+
+    fn sort(&mut self, analysed: &mut Analysed) {
         if self.0.is_empty() {
-            return Vec::new();
+            return;
         }
         let ranks: FxHashMap<_, _> = analysed.function().blocks().zip(0..).collect();
         self.0.sort_by_cached_key(|fault| {
@@ -69,7 +100,6 @@ impl Report {
             };
             (ranks.get(&point.block()).copied(), point, operand)
         });
-        self.0.iter().map(|fault| fault.diagnostic(analysed.function(), analysed.target(), source)).collect()
     }
 }
 
@@ -101,6 +131,13 @@ impl Fault {
 }
 
 impl Place {
+    fn instr(self) -> Option<InstrId> {
+        match self {
+            Self::Block(_) => None,
+            Self::Instr(id) | Self::Operand(id, _) => Some(id),
+        }
+    }
+
     /// What a pass has made is placed at what it came from, else at its block, else at its function.
     fn span(self, function: &Function, target: &Target, source: &Source) -> Range<usize> {
         let of_block = |block| function.block(block).offset;
@@ -143,13 +180,13 @@ fn find_operand(
 ) -> Option<Range<usize>> {
     let text = bare_text(function, target, id, index);
     let same_before = (0..index).filter(|&other| bare_text(function, target, id, other) == text).count();
-    words(line, &text).nth(same_before).map(|start| start..start + text.len())
+    words_from(line, 0, &text).nth(same_before).map(|start| start..start + text.len())
 }
 
 /// Where `word` stands in `line`, other than as a part of a longer name.
-fn words<'a>(line: &'a str, word: &'a str) -> impl Iterator<Item = usize> {
+fn words_from<'a>(line: &'a str, from: usize, word: &'a str) -> impl Iterator<Item = usize> {
     let is_name = |letter: char| letter.is_alphanumeric() || letter == '_';
-    line.match_indices(word).map(|found| found.0).filter(move |&start| {
+    line[from..].match_indices(word).map(move |found| from + found.0).filter(move |&start| {
         !line[..start].ends_with(|letter| is_name(letter) || "%.".contains(letter))
             && !line[start + word.len()..].starts_with(is_name)
     })
@@ -161,6 +198,11 @@ fn is_as_written(function: &Function, target: &Target, source: &Source, id: Inst
     let Some(offset) = instr.offset else { return false };
     let line = line_from(source, offset as usize);
     let opcode = instr.spelling.map_or(target.opcode_name(instr.opcode), |text| function.texts.get(text));
-    let shows = |word: &str| words(line, word).next().is_some();
+    // Most stand in their order, so each search starts at the last find.
+    let mut at = 0;
+    let mut shows = |word: &str| {
+        let found = words_from(line, at, word).next().or_else(|| words_from(line, 0, word).next());
+        found.inspect(|&start| at = start).is_some()
+    };
     shows(opcode) && instr.registers().all(|(index, _)| shows(&bare_text(function, target, id, index)))
 }

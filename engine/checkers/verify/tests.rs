@@ -131,6 +131,29 @@ fn a_virtual_register_must_be_defined_on_every_path() {
 }
 
 #[test]
+fn a_path_without_a_definition_is_found_past_many_branches() {
+    let diamond = |at: usize| {
+        let arm = if at == 11 { "%0:gr32 = MOV32ri 1" } else { "NOOP" };
+        let head = if at == 13 { "%1:gr32 = MOV32ri 1" } else { "NOOP" };
+        let branch = format!("JCC_1 %bb.{}, 4, implicit undef $eflags", at + 2);
+        format!("bb.{at}:\n{head}\n{branch}\nbb.{}:\n{arm}\n", at + 1)
+    };
+    let diamonds: String = (1..41).step_by(2).map(diamond).collect();
+    check(
+        &format!("bb.0:\nKILL %1\n{diamonds}bb.41:\nRET 0, %0, %1"),
+        &["?2:6 `%1` is read before it is defined", "104:8 `%0` is read on a path that does not define it"],
+    );
+}
+
+#[test]
+fn many_faults_of_one_instruction_hide_no_others() {
+    let fault = |line, column| format!("{line}:{column} `%0` is read, but never defined");
+    let faults: Vec<_> = (0..20).map(|index| fault(2, 6 + 9 * index)).chain([fault(3, 8)]).collect();
+    let body = format!("bb.0:\nKILL {}\nRET 0, %0", ["%0:gr32"; 30].join(", "));
+    check(&body, &faults.iter().map(String::as_str).collect::<Vec<_>>());
+}
+
+#[test]
 fn some_lane_of_a_read_must_be_defined() {
     check(
         "bb.0:\nundef %0.sub0:vreg_64 = IMPLICIT_DEF\nS_NOP 0, implicit %0, implicit %0.sub1",

@@ -1,6 +1,6 @@
 //! Reads of virtual registers and lanes that are not defined, and wrong `killed` and `dead` flags.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::report::{Place, Report};
 use crate::analysis::{Analysed, Demand, Listing, Mention, Point, phi_source};
@@ -50,17 +50,11 @@ fn reads_before_definition(analysed: &mut Analysed, reg: VReg, report: &mut Repo
             first_definitions.entry(point.block()).or_insert(point);
         }
     }
-    let function = analysed.function();
-    let entry = function.entry();
-    let mut pending = Vec::from_iter(entry);
-    let mut undefined: FxHashSet<_> = entry.into_iter().collect();
-    while let Some(block) = pending.pop() {
-        if !first_definitions.contains_key(&block) {
-            let successors = function.block(block).successors.iter().map(|edge| edge.to);
-            pending.extend(successors.filter(|&to| function.has_block(to) && undefined.insert(to)));
-        }
-    }
-    for (place, point) in reads(analysed, reg) {
+    let (reads, entry) = (reads(analysed, reg), analysed.function().entry());
+    let mut defining: Vec<_> = first_definitions.keys().copied().collect();
+    defining.sort_unstable();
+    let undefined = analysed.entered_without(&defining, reads.iter().map(|read| read.1.block()));
+    for (place, point) in reads {
         let block = point.block();
         if undefined.contains(&block) && first_definitions.get(&block).is_none_or(|&first| point <= first) {
             let is_in_entry = Some(block) == entry && point != Point::last(block);

@@ -122,6 +122,7 @@ impl Slots {
             segment.end = if continues { next.end } else { segment.end };
             continues
         });
+        segments.shrink_to_fit();
         Range { segments, values: values.into_iter().map(|(phi, slot)| Value { slot, phi }).collect() }
     }
 }

@@ -10,7 +10,7 @@ use crate::diff;
 use crate::mir::{BlockId, Change, Function, InstrId, Reg, VReg};
 use crate::target::Target;
 
-/// A function with more instructions than this is not printed whole for each question.
+/// A function with more instructions or blocks than this is not printed whole for each question.
 const SMALL: usize = 200;
 
 /// Holds the text as it was.
@@ -36,7 +36,7 @@ pub struct Printed {
 
 impl Tracker {
     pub fn new(function: &mut Function, target: &Target) -> Self {
-        if function.every_instr().nth(SMALL).is_none() {
+        if function.every_instr().nth(SMALL).is_none() && function.blocks().nth(SMALL).is_none() {
             return Self::Whole(function_text(function, target));
         }
         function.take_watched_changes();

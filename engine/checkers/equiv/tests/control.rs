@@ -322,5 +322,10 @@ fn the_label_of_an_asm_goto_is_followed_however_it_is_named() {
         check(X86, &by_address, &by_address, &[("MOV32ri 5", "MOV32ri 6")]);
         let lost = edited(&by_address, ("%ir-block.out)", "%ir-block.other)"));
         check_unknown(X86, &lost, &lost, "none of its successors");
+        let quoted = edited(&by_address, ("(@f, %ir-block.out)", "(@\"\\66\", %ir-block.\"out\")"));
+        assert_eq!(compare(X86, by_number, &quoted), Verdict::Same);
+        for other in [("(@f,", "(@g,"), ("blockaddress", "target-flags(x86-gotoff) blockaddress")] {
+            assert_ne!(compare(X86, &by_address, &edited(&by_address, other)), Verdict::Same, "{other:?}");
+        }
     }
 }
