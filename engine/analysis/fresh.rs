@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use rustc_hash::FxHashMap;
 
-use super::{Analysed, Interval, Point, Range};
+use super::{Analysed, Interval, Point, Range, physical_operands};
 use crate::mir::InstrId;
 
 impl Analysed {
@@ -32,6 +32,13 @@ impl Analysed {
                 same("point", id, ours, theirs)?;
                 translated.insert(points[0], points[1]);
                 last = points;
+            }
+            // The bound on what debug instructions name may be looser than a fresh one.
+            let values = self.function.all_instrs(block).filter(|&id| self.function.opcode(id).is_debug());
+            let named: Vec<_> =
+                values.flat_map(|id| physical_operands(&self.function, id)).map(|it| it.0).collect();
+            for register in named {
+                compare!(may_be_watched(register));
             }
         }
         for reg in self.function.vregs() {
