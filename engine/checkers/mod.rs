@@ -8,4 +8,4 @@ mod target;
 mod verify;
 
 pub use target::check_target;
-pub use verify::{Scope, first_error, verify};
+pub use verify::{Scope, errors, verify};

@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::Pipeline;
 use crate::analysis::Analysed;
 use crate::checkers::equiv::{Checker, Reason, Verdict};
-use crate::checkers::{Scope, first_error};
+use crate::checkers::{Scope, errors};
 use crate::diagnostic::{Diagnostic, Severity, Source};
 use crate::language::{Failure, Program, Run, RunOptions, Runner, point_at};
 use crate::mir::{Function, InstrId, function_text, instr_text};
+use crate::target::PhysReg;
 
 /// How the warning about a fault of the input starts.
 pub const INVALID_INPUT: &str = "the input is not valid";
@@ -17,8 +20,9 @@ pub struct Checks<'a> {
     pipeline: &'a Pipeline,
     source: Arc<Source>,
     checker: Option<&'a Checker<'a>>,
-    /// Otherwise a fault after a pass says nothing about the pass.
-    input_is_valid: bool,
+    /// The implicit operands that the input lacks, as some of `llc`'s does. None if it has other errors, since a
+    /// fault after a pass then says nothing about the pass.
+    omitted: Option<FxHashSet<PhysReg>>,
 }
 
 impl<'a> Checks<'a> {
@@ -31,8 +35,9 @@ impl<'a> Checks<'a> {
     ) -> Self {
         let source = code.function().source.clone();
         let scope = if pipeline.options.verify { Scope::All } else { Scope::Essentials };
-        let fault = first_error(code, &source, scope);
-        let checks = Self { pipeline, source, checker, input_is_valid: fault.is_none() };
+        let errors = errors(code, scope);
+        let (omitted, fault) = (errors.only_omissions(), errors.first_error(code, &source));
+        let checks = Self { pipeline, source, checker, omitted };
         let warning = |fault: Diagnostic| fault.recast(Severity::Warning, INVALID_INPUT);
         messages.extend(fault.map(|fault| warning(fault).help("`ruleng verify` lists every fault")));
         checks
@@ -62,8 +67,8 @@ impl<'a> Checks<'a> {
     }
 
     fn verify(&self, pass: &Program, code: &mut Analysed) -> Result<(), Failure> {
-        if self.input_is_valid
-            && let Some(fault) = first_error(code, &self.source, Scope::All)
+        if let Some(omitted) = &self.omitted
+            && let Some(fault) = errors(code, Scope::All).excusing(omitted).first_error(code, &self.source)
         {
             return Err(Failure::of_pass(fault.recast(Severity::Error, &format!("after {}", pass.name))));
         }

@@ -35,8 +35,9 @@ pub enum Scope {
     All,
 }
 
-pub fn first_error(analysed: &mut Analysed, source: &Source, scope: Scope) -> Option<Diagnostic> {
-    faults(analysed, scope, false).first_error(analysed, source)
+/// It may lack warnings.
+pub fn errors(analysed: &mut Analysed, scope: Scope) -> Report {
+    faults(analysed, scope, false)
 }
 
 fn faults(analysed: &mut Analysed, scope: Scope, wants_warnings: bool) -> Report {

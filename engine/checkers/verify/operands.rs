@@ -253,8 +253,9 @@ impl Check<'_> {
             let is_it = |it: &RegOperand| it.reg == Reg::Phys(reg) && it.flags & RegFlags::DEF == role;
             if !self.instr.registers().any(|(_, operand)| is_it(operand)) && !self.function.is_of_older_llvm()
             {
-                let reg = reg_text(self.function, self.target, Reg::Phys(reg));
-                self.report.error(Place::Instr(self.id), format!("{} lacks `{keyword} {reg}`", self.name()));
+                let name = reg_text(self.function, self.target, Reg::Phys(reg));
+                let message = format!("{} lacks `{keyword} {name}`", self.name());
+                self.report.error(Place::Instr(self.id), message).omitted = Some(reg);
             }
         }
     }

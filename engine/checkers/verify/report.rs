@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Analysed, Mention, Point};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::mir::{BlockId, Function, InstrId, OperandValue, instr_text, operand_text, reg_text};
-use crate::target::Target;
+use crate::target::{PhysReg, Target};
 
 /// Of an instruction's errors, and of its warnings, only so many are shown. Each costs as much as its line is long.
 const MOST_IN_ONE: usize = 20;
@@ -20,6 +20,8 @@ pub struct Fault {
     place: Place,
     message: String,
     related: Option<(Place, &'static str)>,
+    /// If the fault is that an instruction lacks an implicit operand, its register.
+    pub(super) omitted: Option<PhysReg>,
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +52,7 @@ impl Report {
 
     pub fn add(&mut self, is_error: bool, place: Place, message: impl Into<String>) -> &mut Fault {
         let index = self.0.len();
-        self.0.push(Fault { is_error, place, message: message.into(), related: None });
+        self.0.push(Fault { is_error, place, message: message.into(), related: None, omitted: None });
         &mut self.0[index]
     }
 
@@ -79,6 +81,17 @@ impl Report {
             })
         };
         self.0.iter().filter_map(show).collect()
+    }
+
+    /// If every error is a missing implicit operand, the registers of those.
+    pub fn only_omissions(&self) -> Option<FxHashSet<PhysReg>> {
+        self.0.iter().filter(|fault| fault.is_error).map(|fault| fault.omitted).collect()
+    }
+
+    /// Without the errors that these registers are missing as implicit operands.
+    pub fn excusing(mut self, omitted: &FxHashSet<PhysReg>) -> Self {
+        self.0.retain(|fault| fault.omitted.is_none_or(|reg| !omitted.contains(&reg)));
+        self
     }
 
     pub fn first_error(mut self, analysed: &mut Analysed, source: &Source) -> Option<Diagnostic> {

@@ -150,7 +150,7 @@ impl Llc {
             pipeline.passes = vec![pass];
             let module = Module::open(&compile.file)?;
             let applied = pipeline.apply(&module, self.options.jobs(), &|| ())?;
-            // The user can do nothing about llc's own MIR, and need only know if that keeps `--verify` from working.
+            // The user can do nothing about llc's own MIR, but it can keep `--verify` from working.
             let matters = |it: &&Diagnostic| {
                 pipeline.options.verify || !it.message().starts_with(driver::INVALID_INPUT)
             };

@@ -102,6 +102,17 @@ fn invalid_input_gets_a_warning() {
 }
 
 #[test]
+fn an_implicit_operand_that_the_input_lacks_hides_no_fault_of_a_pass() {
+    let input = "name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    $r0 = A2_tfrsi 1\n    J2_jump &g, implicit $r0\n";
+    for (body, status, words) in [("", 0, "lacks"), ("erase(instructions()[0])", 1, "error: after p: `$r0`")]
+    {
+        let folder =
+            Folder::with(&[("in.mir", input), ("p.rules", &format!("language 1\npass p {{ {body} }}"))]);
+        folder.run("apply p.rules in.mir --verify --target hexagon-hvx").expect(status, &[words]);
+    }
+}
+
+#[test]
 fn verify_catches_invalid_output() {
     let folder = folder("language 1\npass p { erase(instructions()[1]) }");
     folder.run("apply p.rules in.mir --verify").expect(1, &["error: after p", "in.mir:10"]);
