@@ -17,7 +17,8 @@ mod temporary;
 mod test;
 mod verify;
 
-use std::process::ExitCode;
+use std::io::ErrorKind;
+use std::process::{ExitCode, exit};
 
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
@@ -115,7 +116,18 @@ pub fn exit_status() -> u8 {
 
 #[inline(never)]
 fn parse() -> Command {
-    Arguments::parse().command
+    let error = match Arguments::try_parse() {
+        Ok(arguments) => return arguments.command,
+        Err(error) => error,
+    };
+    // The help and the version come this way too, and are results.
+    match error.print() {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            output::report(&output::cannot_write(None, &cause));
+            exit(Status::BadInput as i32)
+        }
+        _ => exit(error.exit_code()),
+    }
 }
 
 fn completions(shell: Shell) -> Outcome {

@@ -221,7 +221,7 @@ fn rendered(diagnostic: &Diagnostic) -> String {
     }
 }
 
-fn cannot_write(path: Option<&Path>, error: &io::Error) -> Diagnostic {
+pub fn cannot_write(path: Option<&Path>, error: &io::Error) -> Diagnostic {
     let name = path.map_or("standard output".into(), Path::to_string_lossy);
     Diagnostic::error(format!("cannot write {name}: {error}"))
 }

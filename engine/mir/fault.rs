@@ -52,7 +52,7 @@ pub fn is_stray(letter: char) -> bool {
 }
 
 /// The likely cause of an error at this byte, if it is in how the file was saved.
-fn oddity(text: &str, at: usize) -> Option<String> {
+pub fn oddity(text: &str, at: usize) -> Option<String> {
     let at = text.floor_char_boundary(at);
     let (earlier, start) =
         text[..at].rsplit_once('\n').map_or(("", 0), |(earlier, _)| (earlier, earlier.len() + 1));

@@ -40,6 +40,7 @@ use bytes::{
 };
 #[cfg(embedded)]
 pub use detect::detect_target;
+pub use fault::oddity;
 pub use frame::{JumpTable, Slot, StackObject};
 pub use function::{Change, Cursor, Function, Substitution, VRegInfo};
 pub use instr::{Instr, InstrFlags, InstrId, Memory, Operands, asm_group_size};

@@ -6,7 +6,7 @@ use super::super::input::Options;
 use super::super::passes::setting;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::driver::{self, Pipeline};
-use crate::language::RuleFile;
+use crate::language::{RuleFile, RunOptions};
 use crate::mir::{Module, detect_target, for_release};
 
 pub struct Case {
@@ -22,7 +22,12 @@ pub struct Case {
 
 impl Case {
     /// A pass may refuse its input, and that is a result. A check that fails is an error.
-    pub fn run(path: &Path, default_rules: &[PathBuf], options: &Options) -> Result<Self, Vec<Diagnostic>> {
+    pub fn run(
+        path: &Path,
+        default_rules: &[PathBuf],
+        options: &Options,
+        steps: u64,
+    ) -> Result<Self, Vec<Diagnostic>> {
         let single = |error| vec![error];
         let module = Module::open(path).map_err(single)?;
         let text = module.text().map_err(single)?;
@@ -60,11 +65,13 @@ impl Case {
         let settings = header("# SET:").map(setting).collect::<Result<Vec<_>, _>>();
         let settings =
             settings.map_err(|cause| vec![Diagnostic::error(format!("after `# SET:`, {cause}"))])?;
+        let unchecked =
+            || driver::Options { run: RunOptions { steps, ..RunOptions::default() }, ..Default::default() };
         let checked = driver::Options {
             verify: true,
             validate: header("# VALIDATE:").all(|answer| answer != "no"),
             check_debug: true,
-            ..driver::Options::default()
+            ..unchecked()
         };
         let mut pipeline = Pipeline::new(&files, target.map_err(single)?, &settings, checked)?;
         match pipeline.apply(&module, options.jobs(), &|| ()) {
@@ -90,7 +97,7 @@ impl Case {
                 })
             }
             Err(failure) => {
-                pipeline.options = driver::Options::default();
+                pipeline.options = unchecked();
                 match pipeline.apply(&module, options.jobs(), &|| ()) {
                     Ok(_) => Err(vec![
                         failure

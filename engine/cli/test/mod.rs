@@ -4,7 +4,7 @@ mod case;
 mod snapshot;
 
 use std::collections::BTreeMap;
-use std::io::{self, BufRead, Write};
+use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -13,6 +13,7 @@ use super::input::{ANY_DEPTH, Options, files_under};
 use super::output::{Output, report};
 use super::{Outcome, Status};
 use crate::diagnostic::Diagnostic;
+use crate::language::RunOptions;
 use case::Case;
 use snapshot::Snapshot;
 
@@ -59,6 +60,9 @@ pub struct Test {
     /// Only write the stub Cargo package that `cargo insta review` needs
     #[arg(long, conflicts_with_all = ["accept", "review"])]
     init: bool,
+    /// Give up on a pass that takes more steps than this for one function
+    #[arg(long, value_name = "N", default_value_t = RunOptions::default().steps)]
+    max_steps: u64,
     #[command(flatten)]
     options: Options,
 }
@@ -78,7 +82,7 @@ impl Test {
         let (mut failed, mut fired) = (0, BTreeMap::new());
         for path in &paths {
             let mut remark = String::new();
-            let passed = match Case::run(path, &self.rules, &self.options) {
+            let passed = match Case::run(path, &self.rules, &self.options, self.max_steps) {
                 Ok(case) => {
                     if let Some(message) = &case.refusal {
                         remark = format!(" (the result is an error: {message})");
@@ -97,15 +101,15 @@ impl Test {
                 }
             };
             failed += usize::from(!passed);
-            say(&format!("{} {}{remark}\n", if passed { "ok    " } else { "FAILED" }, path.display()));
+            say(&format!("{} {}{remark}\n", if passed { "ok    " } else { "FAILED" }, path.display()))?;
         }
         for ((place, name), _) in fired.iter().filter(|(_, firings): &(_, &u64)| **firings == 0) {
-            say(&format!("never fired: {name} ({place})\n"));
+            say(&format!("never fired: {name} ({place})\n"))?;
         }
         for orphan in Snapshot::without_cases(&self.folder)? {
-            say(&format!("has no case: {}\n", orphan.display()));
+            say(&format!("has no case: {}\n", orphan.display()))?;
         }
-        say(&format!("{} passed, {failed} failed\n", paths.len() - failed));
+        say(&format!("{} passed, {failed} failed\n", paths.len() - failed))?;
         Ok(if failed == 0 { Status::Done } else { Status::Failed })
     }
 
@@ -113,9 +117,9 @@ impl Test {
     fn compare(&self, snapshot: &Snapshot, result: &str) -> Result<bool, Diagnostic> {
         let Some(diff) = snapshot.diff(result) else { return snapshot.drop_pending().map(|()| true) };
         if !self.accept {
-            say(&diff);
+            say(&diff)?;
         }
-        let answer = if self.review { ask() } else { self.accept.then_some(true) };
+        let answer = if self.review { ask()? } else { self.accept.then_some(true) };
         match answer {
             Some(true) => snapshot.accept(result)?,
             Some(false) => snapshot.drop_pending()?,
@@ -125,18 +129,17 @@ impl Test {
     }
 }
 
-fn ask() -> Option<bool> {
-    say("accept, reject or skip? [a/r/S] ");
-    match io::stdin().lock().lines().next()?.ok()?.trim() {
+fn ask() -> Result<Option<bool>, Diagnostic> {
+    say("accept, reject or skip? [a/r/S] ")?;
+    Ok(match io::stdin().lock().lines().next().and_then(Result::ok).unwrap_or_default().trim() {
         "a" | "accept" => Some(true),
         "r" | "reject" => Some(false),
         _ => None,
-    }
+    })
 }
 
-/// The verdict is in the exit status, so a closed pipe does not matter.
-fn say(text: &str) {
-    _ = io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush());
+fn say(text: &str) -> Result<(), Diagnostic> {
+    Output::standard().write(text)
 }
 
 fn init(folder: &Path) -> Outcome {

@@ -211,10 +211,11 @@ impl Checker<'_> {
                 }
                 other => self.statement(other).map(|(step, _)| step),
             };
-            let Some(step) = self.recover(checked) else { break };
-            match statement {
-                ast::Stmt::Demand { at_end: true, .. } => promises.push(step),
-                _ => steps.push(step),
+            match (statement, self.recover(checked)) {
+                // After a faulty `let`, every use of its name would be an error too.
+                (ast::Stmt::Bind { .. }, None) => break,
+                (ast::Stmt::Demand { at_end: true, .. }, step) => promises.extend(step),
+                (_, step) => steps.extend(step),
             }
         }
         steps.append(&mut promises);

@@ -86,7 +86,10 @@ pub fn bounded(value: Value) -> Result<Value, Diagnostic> {
         Some(Object::Text(text)) => text.len(),
         Some(Object::List(items)) => items.len(),
         Some(Object::Map(map)) => map.size(),
-        _ => 0,
+        Some(Object::Queue(queue)) => queue.size(),
+        Some(Object::Partition(partition)) => partition.size(),
+        Some(Object::Spans(spans)) => spans.size(),
+        Some(Object::Operand(_) | Object::Draft(_)) | None => 0,
     })?;
     Ok(value)
 }

@@ -5,7 +5,7 @@ use std::mem::take;
 use super::super::compile::{Register, Site};
 use super::super::program::Step;
 use super::super::syntax::ast::Operator;
-use super::super::value::{Object, Value, mistyped};
+use super::super::value::{Map, Object, Value, mistyped};
 use super::execute::Flow;
 use super::operator;
 use crate::diagnostic::Diagnostic;
@@ -65,12 +65,23 @@ fn reach<'v>(
                 &mut items[index]
             }
             (Step::Key(_, empty), Object::Map(map)) => match empty {
-                _ if overwrite && index + 1 == path.len() => map.entry(key(), Value::default),
-                Some(empty) => map.entry(key(), || empty.value()),
+                _ if overwrite && index + 1 == path.len() => entry(map, key(), Value::default)?,
+                Some(empty) => entry(map, key(), || empty.value())?,
                 None => map.get_mut(key()).ok_or_else(|| Diagnostic::error("the map has no such key"))?,
             },
             _ => mistyped(),
         };
     }
     Ok(place)
+}
+
+/// [`Map::entry`], unless the key is one too many.
+#[inline(always)]
+fn entry<'m>(
+    map: &'m mut Map,
+    key: &Value,
+    first: impl FnOnce() -> Value,
+) -> Result<&'m mut Value, Diagnostic> {
+    operator::within_limit(map.size() + 1).or_else(|error| map.get(key).map(drop).ok_or(error))?;
+    Ok(map.entry(key, first))
 }

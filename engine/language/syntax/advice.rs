@@ -1,6 +1,7 @@
-//! Advice on a syntax error: what is left open, and habits from other languages.
+//! Advice on a syntax error: characters that are hard to see, what is left open, and habits from other languages.
 
 use super::Fault;
+use crate::mir::oddity;
 
 /// What the text at the error starts with, and what to say then. The first that fits is given.
 const HABITS: [(&str, &str); 9] = [
@@ -19,7 +20,9 @@ pub fn advise(error: Fault, text: &str, at: usize) -> Fault {
     let (before, rest) = text.split_at(at);
     let line = before.rsplit('\n').next().unwrap_or_default();
     let last_match = before.rsplit_once("match ").map_or("", |(_, after)| after.trim_start());
-    if let Some((mark, offset)) = unclosed(text) {
+    if let Some(stray) = oddity(text, at) {
+        error.help(stray)
+    } else if let Some((mark, offset)) = unclosed(text) {
         Fault { cause: Some((offset..offset + 1, format!("this {mark} seems to be left open"))), ..error }
     } else if last_match.starts_with('`') {
         error.help("name the instruction: match NAME: `...`")

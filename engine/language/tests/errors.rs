@@ -19,6 +19,11 @@ fn check(marked: &str, expected: &str) {
 }
 
 #[test]
+fn a_character_that_is_hard_to_see_is_named() {
+    check("pass p { «let x\u{a0}= 1 }", "no-break");
+}
+
+#[test]
 fn names() {
     check("rule r { match i: `_ = «MOV32rii _` do erase(i) }", "did you mean `MOV32ri`?");
     check("fn f() -> reg = «$eaxx", "did you mean `eax`?");
@@ -142,9 +147,14 @@ fn what_a_property_names_may_not_be_removed() {
 
 #[test]
 fn every_faulty_definition_is_reported() {
-    let file = RuleFile::parse("t.rules", "language 1\nfn f() -> int = a\naction g() { b()\nc() }").unwrap();
+    let pass = "pass p { d()\ne()\nlet faulty = h()\nk(faulty) }";
+    let text = format!("language 1\nfn f() -> int = a\naction g() {{ b()\nc() }}\n{pass}");
+    let file = RuleFile::parse("t.rules", &text).unwrap();
     let errors = check_file(&file, &Target::shipped("x86-64").unwrap(), &[]).err().unwrap();
-    assert_eq!(errors.iter().map(|error| error.location().unwrap().1).collect::<Vec<_>>(), [2, 3, 4]);
+    assert_eq!(
+        errors.iter().map(|error| error.location().unwrap().1).collect::<Vec<_>>(),
+        [2, 3, 4, 5, 6, 7]
+    );
 }
 
 #[test]

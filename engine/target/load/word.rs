@@ -100,7 +100,10 @@ impl<'a> Word<'a> {
         }
         names.add(name).ok_or_else(|| match names.find(name) {
             Some(_) => self.fault(format!("{kind} `{name}` is declared twice")),
-            None => self.fault(format!("a target can have at most {} {kind} names", Names::LIMIT)),
+            None => self.fault(format!(
+                "a target can have at most {} {kind} names, with the built-in ones",
+                Names::LIMIT
+            )),
         })
     }
 

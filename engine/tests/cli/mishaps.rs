@@ -85,9 +85,11 @@ fn a_full_disk_changes_no_file() {
 #[test]
 fn a_full_standard_output_is_an_error() {
     let folder = Folder::with(&[("in.mir", INPUT)]);
-    let full = fs::File::options().write(true).open("/dev/full").unwrap();
-    let ran: Ran = folder.command("print in.mir").stdout(full).output().unwrap().into();
-    ran.expect(2, &["cannot write standard output: No space left"]);
+    for arguments in ["print in.mir", "test --rules coalesce", "--help", "--version"] {
+        let full = fs::File::options().write(true).open("/dev/full").unwrap();
+        let ran: Ran = folder.command(arguments).stdout(full).output().unwrap().into();
+        ran.expect(2, &["cannot write standard output: No space left"]);
+    }
 }
 
 #[test]

@@ -34,6 +34,30 @@ fn each_limit_names_its_flag_and_yields_to_it() {
 }
 
 #[test]
+fn every_kind_of_collection_is_limited_however_it_grows() {
+    for (kind, growth) in [
+        ("[int: int]", "s[n] = 1"),
+        ("[int: int]", "s[n] += 1"),
+        ("[int: [int]]", "push(s[n], 1)"),
+        ("queue<int>", "push(s, n)"),
+        ("partition<int>", "unite(s, n, 0)"),
+        ("spans<int, int>", "paint(s, n, n + 1, n)"),
+    ] {
+        let rules = format!("state s: {kind}\npass p {{ for n in 0..30 {{ {growth} }} }}");
+        run(&rules, "--max-items 29").expect(1, &["--max-items"]);
+        run(&rules, "--max-items 30").expect(0, &[]);
+    }
+    run("state s: [int: int]\npass p { for n in 0..30 { s[n % 9] += 1 } }", "--max-items 9").expect(0, &[]);
+}
+
+#[test]
+fn a_test_takes_the_limit_on_steps() {
+    let folder = Folder::with(&[("p.rules", "language 1\npass p { while true { } }"), ("in.mir", MIR)]);
+    let ran = folder.run("test --rules p.rules --target x86-64 --max-steps 99");
+    assert!(ran.status == Some(1) && ran.stdout.contains("p took more than 99 steps"), "{}", ran.stdout);
+}
+
+#[test]
 fn nesting_is_limited_however_it_is_spelt() {
     let types = format!("state s: {}int{}\npass p {{ }}", "set<".repeat(5000), ">".repeat(5000));
     let loops = format!("pass p {{ {}{} }}", "for _ in [\"}\"] { ".repeat(200), "}".repeat(200));
