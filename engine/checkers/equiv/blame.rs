@@ -206,6 +206,9 @@ impl Judge<'_> {
             _ if obligation.saved.is_some() && !self.sides[1].saves_registers() => {
                 Some("frame lowering may yet save a callee-saved register")
             }
+            _ if obligation.saved.is_some() && self.sides[0].saves_all() => {
+                Some("the function need not keep that register, if it holds only flags")
+            }
             Mismatch::Source | Mismatch::Operands => self.doubt_about_sources(node, terms),
         };
         Finding { text, instrs, doubt }

@@ -15,6 +15,8 @@ pub struct Facts {
     pub thread_mask: Option<PhysReg>,
     pub unobserved: Vec<PhysReg>,
     pub kept_by_calls: Vec<PhysReg>,
+    /// Calling conventions and attributes.
+    pub saving_all: Vec<String>,
     pub wave_size: Option<i64>,
     pub stack_pointer: Option<PhysReg>,
     pub bundles_run_in_turn: bool,
@@ -74,6 +76,7 @@ impl Facts {
             thread_mask: mask.decode::<Option<String>>()?.map(|name| mask.register(&name)).transpose()?,
             unobserved: registers("unobserved")?,
             kept_by_calls: registers("kept_by_calls")?,
+            saving_all: reader("saving_all").decode()?,
             wave_size: reader("wave_size").decode::<Option<i64>>()?.filter(|&size| size > 0),
             stack_pointer: target
                 .fact("frame_registers")

@@ -7,7 +7,7 @@ use super::memory::MemoryUse;
 use super::side::Side;
 use super::values::{Input, Kind, Operation, Place, Value, Values};
 use crate::mir::{Instr, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand};
-use crate::target::{Opcode, OpcodeFlags};
+use crate::target::{Opcode, OpcodeFlags, SubReg};
 
 impl Machine<'_> {
     pub fn operation(&self, values: &mut Values, id: InstrId, instr: &Instr) -> Operation {
@@ -58,6 +58,7 @@ impl Machine<'_> {
             operation.implicit.extend(side.pin(instr, operand));
         }
         operation.implicit.extend(side.kept(instr, &inputs));
+        operation.implicit.extend(side.partly_kept(instr, &inputs));
         operation.is_effect = memory_use == MemoryUse::Effect;
         operation.memory = match memory_use {
             MemoryUse::None => None,
@@ -78,6 +79,32 @@ impl Side<'_> {
             is_fixed: !operand.flags.contains(RegFlags::RENAMABLE)
                 && operand.reg.as_physical().is_some_and(|it| !self.is_reserved(it)),
         })
+    }
+
+    /// For a predicated instruction, each implicit input that overlaps the result without being it, and how it does.
+    fn partly_kept(&self, instr: &Instr, inputs: &[(usize, &RegOperand)]) -> Vec<Input> {
+        let target = self.checker.target;
+        let is_predicated = || target.opcode_set("predicated").is_some_and(|set| set.contains(instr.opcode));
+        let result = instr.operands.first().and_then(Operand::as_reg);
+        let Some(result) = result.filter(|it| it.is_def() && !inputs.is_empty() && is_predicated()) else {
+            return Vec::new();
+        };
+        let index =
+            |whole, part| target.sub_registers(whole).find(|it| it.1 == part).map_or(SubReg::NONE, |it| it.0);
+        let lanes = |operand: &RegOperand| target.subreg_lanes(operand.sub);
+        let mut found = Vec::new();
+        for (position, &(_, it)) in (0..).zip(inputs) {
+            let [own, other] = match (result.reg, it.reg) {
+                _ if it.is_undef() || (it.reg, it.sub) == (result.reg, result.sub) => continue,
+                (Reg::Phys(own), Reg::Phys(other)) if target.overlaps(own, other) => {
+                    [index(other, own), index(own, other)]
+                }
+                (own, other) if own == other && lanes(result).overlaps(lanes(it)) => [result.sub, it.sub],
+                _ => continue,
+            };
+            found.extend([position, i64::from(own.0), i64::from(other.0)].map(Input::Immediate));
+        }
+        found
     }
 
     /// Which of these implicit inputs share a register with the first result, other than by chance.

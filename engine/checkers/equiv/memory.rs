@@ -10,7 +10,7 @@ const ORDERED: [&str; 6] = ["volatile", "monotonic", "acquire", "release", "acq_
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum MemoryUse {
     None,
-    /// A load from memory that never changes.
+    /// A load from memory that never changes, and is never freed.
     Invariant,
     Read,
     Effect,
@@ -68,7 +68,7 @@ impl Side<'_> {
             MemoryUse::Effect
         } else if !flags.contains(OpcodeFlags::MAY_LOAD) {
             MemoryUse::None
-        } else if !promises.is_empty() && promises.iter().all(|it| it.is_invariant) {
+        } else if !promises.is_empty() && promises.iter().all(|it| it.is_invariant && it.cannot_fault) {
             MemoryUse::Invariant
         } else {
             MemoryUse::Read

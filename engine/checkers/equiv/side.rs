@@ -101,7 +101,10 @@ impl<'a> Side<'a> {
         let reserved_spans = spans_of(&sides[0].reserved);
         let observed = written(&reserved_spans - &spans_of(&checker.facts.unobserved));
         let convention = target.callee_saved(&functions[0].ir.convention).or(target.callee_saved("ccc"));
-        let mut callee_saved = written(spans_of(convention.unwrap_or_default()));
+        let mut callee_saved = written(match sides[0].saves_all() {
+            true => spans.iter().copied().collect(),
+            false => spans_of(convention.unwrap_or_default()),
+        });
         // Until the frame is lowered, a pass may take a fresh register and leave saving it to that step.
         // The registers that will point to the frame are not to be had.
         let taken = spans_of(&Roles::of(functions[0], target).reserved);
@@ -200,6 +203,16 @@ impl<'a> Side<'a> {
         &self.blocks[block.index()]
     }
 
+    /// Must it keep every register, as the handler of an interrupt must?
+    pub fn saves_all(&self) -> bool {
+        let ir = &self.function.ir;
+        self.checker
+            .facts
+            .saving_all
+            .iter()
+            .any(|name| *name == ir.convention || ir.attribute(name).is_some())
+    }
+
     /// Is the function itself by now in charge of keeping callee-saved registers?
     pub fn saves_registers(&self) -> bool {
         self.function.holds("frameInfo.isCalleeSavedInfoValid")
@@ -288,7 +301,7 @@ impl<'a> Side<'a> {
         }
         let is_lost_label = |it: &Operand| {
             matches!(it.value, OperandValue::Text(TextKind::BlockAddress, _))
-                && !self.labels.contains_key(&it.value)
+                && self.destination(instr, it).is_none()
         };
         if instr.opcode == Opcode::INLINEASM_BR && instr.operands.iter().any(is_lost_label) {
             return Some("an asm-goto has an address that is none of its successors'");

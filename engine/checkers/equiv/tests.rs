@@ -111,7 +111,9 @@ fn a_load_may_not_be_proved_to_pass_a_store() {
     let code =
         |first: &str, second: &str| format!("bb.0:\n liveins: $rdi, $rsi\n {first}\n {second}\n RET 0, %0");
     check_unknown(X86, &code(load, store), &code(store, load), "a load has moved");
-    let invariant = format!("{load} :: (invariant load (s32))");
+    let freeable = format!("{load} :: (invariant load (s32))");
+    check_unknown(X86, &code(&freeable, store), &code(store, &freeable), "a load has moved");
+    let invariant = format!("{load} :: (dereferenceable invariant load (s32))");
     check(X86, &code(&invariant, store), &code(store, &invariant), &[("MOV32rm $rsi", "MOV32rm $rdi")]);
     let volatile = format!("{load} :: (volatile load (s32))");
     assert!(matches!(compare(X86, &code(&volatile, store), &code(store, &volatile)), Verdict::Differs(_)));
@@ -206,6 +208,38 @@ fn an_access_may_gain_an_ordering_but_not_lose_or_change_one() {
     check(X86, &ordered, &edited(&ordered, (":: ", ":: (store monotonic (s32)), ")), &[]);
     check(X86, &ordered, &edited(&code("store"), (":: (store (s32))", "")), &[]);
     assert!(matches!(compare(X86, &ordered, &code("store")), Verdict::Differs(_)));
+}
+
+#[test]
+fn a_predicated_write_keeps_its_place_in_the_pair_that_it_reads() {
+    let code = |write: &str| {
+        format!(
+            "bb.0:\n liveins: $d0, $r5, $p1, $r31\n $d1 = COPY $d0\n {write}\n PS_jmpret $r31, implicit $r0"
+        )
+    };
+    let before = code("$r0 = A2_tfrt $p1, $r5, implicit $d0");
+    let moved = code("$r2 = A2_tfrt $p1, $r5, implicit $d1\n $r0 = COPY $r2");
+    assert_eq!(compare(HEXAGON, &before, &moved), Verdict::Same);
+    for wrong in [moved.replace("$r2", "$r3"), moved.replace("$r2", "$r6")] {
+        assert_ne!(compare(HEXAGON, &before, &wrong), Verdict::Same, "{wrong}");
+    }
+}
+
+#[test]
+fn a_handler_of_interrupts_keeps_every_register() {
+    let code = |definition: &str, line: &str| {
+        let function =
+            with_header("frameInfo: { isCalleeSavedInfoValid: true }", &format!("bb.0:\n {line}\n RET64"));
+        format!("--- |\n  define {definition} {{ ret void }}\n...\n---\n{function}")
+    };
+    for (definition, is_same) in [
+        ("void @f()", true),
+        ("x86_intrcc void @f()", false),
+        ("void @f() \"no_caller_saved_registers\"", false),
+    ] {
+        let verdict = compare(X86, &code(definition, ""), &code(definition, "$xmm16 = COPY $xmm17"));
+        assert_eq!(verdict == Verdict::Same, is_same, "{definition}");
+    }
 }
 
 #[test]

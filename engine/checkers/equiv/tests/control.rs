@@ -325,7 +325,9 @@ fn the_label_of_an_asm_goto_is_followed_however_it_is_named() {
         let quoted = edited(&by_address, ("(@f, %ir-block.out)", "(@\"\\66\", %ir-block.\"out\")"));
         assert_eq!(compare(X86, by_number, &quoted), Verdict::Same);
         for other in [("(@f,", "(@g,"), ("blockaddress", "target-flags(x86-gotoff) blockaddress")] {
-            assert_ne!(compare(X86, &by_address, &edited(&by_address, other)), Verdict::Same, "{other:?}");
+            let other = edited(&by_address, other);
+            check_unknown(X86, &by_address, &other, "none of its successors");
+            check_unknown(X86, &other, &edited(&other, ("MOV32ri 5", "MOV32ri 6")), "none of its successors");
         }
     }
 }
