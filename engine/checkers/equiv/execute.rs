@@ -3,7 +3,8 @@
 use super::facts::Role;
 use super::registers::Span;
 use super::side::Side;
-use super::values::{Input, Kind, Operation, Place, State, TermId, Value, Values};
+use super::state::State;
+use super::values::{Input, Kind, Operation, Place, TermId, Value, Values};
 use crate::mir::{
     BlockId, Immediate, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind,
 };

@@ -19,6 +19,7 @@ mod doubt;
 mod execute;
 mod facts;
 mod forms;
+mod indirect;
 mod inputs;
 mod leaps;
 mod memory;
@@ -27,6 +28,7 @@ mod prove;
 mod registers;
 mod side;
 mod speculation;
+mod state;
 mod tables;
 #[cfg(test)]
 mod tests;

@@ -1,18 +1,17 @@
 //! Both functions as one graph. A node is a point in each, at which both decide or both have just joined
 //! paths. Jumps are followed, so it does not matter how the code between decisions is cut into blocks.
 
-use std::collections::BTreeSet;
-
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Pair;
 use super::control::{Point, Step, Way};
 use super::execute::Machine;
+use super::indirect::Indirect;
 use super::registers::Span;
 use super::side::Side;
-use super::values::{Operation, Place, State, Term, TermId, Value, Values};
-use crate::mir::{BlockId, InstrId, JumpTable, OperandValue};
+use super::state::State;
+use super::values::{Operation, Place, Term, TermId, Value, Values};
+use crate::mir::{BlockId, InstrId};
 use crate::target::OpcodeFlags;
 
 /// The node before the entry of both functions. Values that are seen from it are closed.
@@ -73,23 +72,14 @@ struct Builder<'a> {
     product: Product,
     points: Vec<Pair<Point>>,
     known: FxHashMap<Pair<Point>, usize>,
-    /// By the successors of an original block, and those of them that no branch names. Many switches can share these.
-    entries: FxHashMap<Pair<BTreeSet<BlockId>>, Entries>,
-}
-
-/// What the jump tables within some successors say.
-struct Entries {
-    /// The entries of the tables that count, each with its twin in the rewrite.
-    pairs: Vec<Pair<BlockId>>,
-    /// Does some table have all the unnamed successors? Then only such tables count.
-    is_covered: bool,
+    indirect: Indirect<'a>,
 }
 
 impl Product {
     pub fn new<'a>(sides: &'a Pair<Side>, values: &'a mut Values) -> Self {
         let product = Self { nodes: vec![Node::default()], ..Self::default() };
-        let (known, entries) = Default::default();
-        let mut builder = Builder { sides, values, product, points: Vec::new(), known, entries };
+        let (known, indirect) = (FxHashMap::default(), Indirect::new(sides));
+        let mut builder = Builder { sides, values, product, points: Vec::new(), known, indirect };
         builder.product.obstacle = builder.explore().err();
         builder.observe_endless_loops();
         builder.product
@@ -212,7 +202,7 @@ impl<'a> Builder<'a> {
                 .collect()
         });
         if self.sides[0].is_indirect(instrs[0]) {
-            for (ways, blocks) in ways.iter_mut().zip(self.indirect_targets(points.map(|it| it.block))?) {
+            for (ways, blocks) in ways.iter_mut().zip(self.indirect.targets(points.map(|it| it.block))?) {
                 ways.extend(blocks.into_iter().map(Way::Block));
             }
         }
@@ -220,61 +210,6 @@ impl<'a> Builder<'a> {
         before
             .eq(after)
             .then(|| ways[0].iter().zip(&ways[1]).map(|(&before, &after)| [before, after]).collect())
-    }
-
-    /// The entries of the jump tables that a branch can use, then its other successors in order of address.
-    fn indirect_targets(&mut self, blocks: Pair<BlockId>) -> Option<Pair<Vec<BlockId>>> {
-        let before = &self.sides[0];
-        let unnamed =
-            [0, 1].map(|side| BTreeSet::from_iter(self.sides[side].unnamed_successors(blocks[side])));
-        let key = [before.successors(blocks[0]).collect(), unnamed[0].clone()];
-        if !self.entries.contains_key(&key) {
-            self.entries.insert(key.clone(), self.entries_within(&key)?);
-        }
-        let Entries { pairs, is_covered } = &self.entries[&key];
-        let mut pairs = pairs.clone();
-        let instrs = before.code(blocks[0]).instrs.iter().map(|&id| before.function.instr(id));
-        for operand in instrs.flat_map(|instr| &instr.operands).filter(|_| *is_covered) {
-            if let OperandValue::JumpTable(id) = operand.value
-                && let Some(table) = before.tables.get(id)
-                && table.blocks.iter().all(|block| key[0].contains(block))
-            {
-                pairs.extend(self.twinned(table)?);
-            }
-        }
-        let mut targets = [0, 1].map(|side| Vec::from_iter(pairs.iter().map(|pair| pair[side])));
-        let address =
-            |side: usize, block| self.sides[side].function.attribute(block, "ir-block-address-taken");
-        let [before, after] = [0, 1].map(|side| {
-            let listed: BTreeSet<_> = targets[side].iter().copied().collect();
-            let is_target =
-                |block: &BlockId| unnamed[side].contains(block) || address(side, *block).is_some();
-            let mut others: Vec<_> = self.sides[side].successors(blocks[side]).filter(is_target).collect();
-            others.retain(|block| !listed.contains(block));
-            others.sort_by_key(|&block| address(side, block));
-            targets[side].extend(&others);
-            others.into_iter().map(move |block| address(side, block))
-        });
-        before.eq(after).then_some(targets)
-    }
-
-    fn entries_within(&self, [successors, unnamed]: &Pair<BTreeSet<BlockId>>) -> Option<Entries> {
-        let mut tables = self.sides[0].tables.within(successors);
-        let covers = |table: &&JumpTable| unnamed.is_subset(&table.blocks.iter().copied().collect());
-        let is_covered = tables.iter().any(covers);
-        tables.retain(|table| !is_covered || covers(table));
-        let mut pairs = IndexSet::<_, FxBuildHasher>::default();
-        for table in tables {
-            pairs.extend(self.twinned(table)?);
-        }
-        Some(Entries { pairs: pairs.into_iter().collect(), is_covered })
-    }
-
-    /// The entries of one of the original's tables, each with that of the rewrite's.
-    fn twinned(&self, table: &'a JumpTable) -> Option<impl Iterator<Item = Pair<BlockId>> + use<'a>> {
-        let twin =
-            self.sides[1].tables.get(table.id).filter(|twin| twin.blocks.len() == table.blocks.len())?;
-        Some(table.blocks.iter().zip(&twin.blocks).map(|(&before, &after)| [before, after]))
     }
 
     fn travel(&mut self, from: usize, machines: Pair<Machine>, points: Pair<Point>) -> Result<(), Obstacle> {
