@@ -11,6 +11,7 @@ mod tests;
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
+use std::iter::successors;
 use std::ptr::{self, null_mut};
 use std::sync::{Mutex, PoisonError};
 
@@ -20,6 +21,8 @@ const CLASSES: usize = 64;
 const CHUNK: Layout = Layout::new::<[Free; 2048]>();
 /// A thread that has freed this many more blocks of a size than it has allocated lets other threads have them.
 const SURPLUS: isize = 512;
+/// A thread takes no more of those at a time. One that took a whole list could keep it from a thread that needs it.
+const PORTION: usize = 128;
 
 pub struct Allocator;
 
@@ -151,9 +154,7 @@ impl Local {
         _ = FAREWELL.try_with(|_| ());
         let mut depot = DEPOT.lock().unwrap_or_else(PoisonError::into_inner);
         if !depot.0[class].is_null() {
-            list.first.set(depot.0[class]);
-            // SAFETY: it is the first block of a list in the depot.
-            depot.0[class] = unsafe { (*list.first.get()).next_list };
+            list.first.set(depot.take_portion(class));
             list.surplus.set(0);
             return self.take(class);
         }
@@ -185,6 +186,24 @@ impl Local {
             // SAFETY: the block was in the list, so it is a `Free`.
             unsafe { (&raw mut (*first).next_list).write(std::mem::replace(&mut depot.0[class], first)) };
         }
+    }
+}
+
+impl Depot {
+    /// There must be a list of this class.
+    fn take_portion(&mut self, class: usize) -> *mut Free {
+        let first = self.0[class];
+        // SAFETY: each of these blocks is in a list of the depot, and `first` starts it.
+        unsafe {
+            let next = |&block: &*mut Free| Some((*block).next).filter(|next| !next.is_null());
+            let last = successors(Some(first), next).take(PORTION).last().unwrap_or(first);
+            let (rest, other_lists) = ((&raw mut (*last).next).replace(null_mut()), (*first).next_list);
+            if !rest.is_null() {
+                (&raw mut (*rest).next_list).write(other_lists);
+            }
+            self.0[class] = if rest.is_null() { other_lists } else { rest };
+        }
+        first
     }
 }
 

@@ -42,6 +42,18 @@ fn blocks_that_another_thread_frees_are_used_again() {
 }
 
 #[test]
+fn a_thread_that_needs_one_free_block_leaves_the_rest() {
+    let places = || {
+        let blocks: Vec<_> = (0..5000).map(|_| Box::new([0_u8; 600])).collect();
+        HashSet::<_>::from_iter(blocks.iter().map(|block| block.as_ptr().addr()))
+    };
+    let freed = thread::spawn(places).join().unwrap();
+    let _one = black_box(Box::new([0_u8; 600]));
+    let used_again = thread::spawn(places).join().unwrap().intersection(&freed).count();
+    assert!(used_again > 2500, "{used_again}");
+}
+
+#[test]
 fn blocks_of_a_thread_that_has_ended_are_used_again() {
     let place = |_| {
         thread::spawn(|| {

@@ -41,7 +41,7 @@ impl Frame {
 impl Machine<'_> {
     #[inline(always)]
     pub(super) fn call(&mut self, callee: &Callee, registers: &mut [Value], site: &Site) -> Flow {
-        if self.frames.len() >= CALL_DEPTH.get() {
+        if self.frames.len() >= self.most_frames {
             return Err(too_deep());
         }
         let (arguments, parameters) = site.inputs.split_at(site.inputs.len() / 2);
@@ -76,7 +76,7 @@ impl Machine<'_> {
         registers: &mut [Value],
         site: &Site,
     ) -> Flow {
-        if self.frames.len() >= CALL_DEPTH.get() {
+        if self.frames.len() >= self.most_frames {
             return Err(too_deep());
         }
         let count = if ARGUMENTS > 0 { ARGUMENTS } else { site.inputs.len() / 2 };
@@ -235,7 +235,7 @@ impl Machine<'_> {
 }
 
 #[cold]
-fn too_deep() -> Diagnostic {
+pub(super) fn too_deep() -> Diagnostic {
     Diagnostic::error(format!("calls may nest at most {} deep", CALL_DEPTH.get()))
         .help("follow a long chain with `while` or `closure`")
         .past(&CALL_DEPTH)

@@ -252,9 +252,13 @@ pub fn function_of(action: &Action, inputs: usize) -> Native {
             if let Some(value) = known.filter(|_| site.input(registers, 0).is_none()) {
                 *site.input_mut(registers, 0) = value.value();
             }
+            if known.is_none() {
+                machine.start_constant()?;
+            }
             site.branch(known.is_some())
         },
         Action::Settle(index) => {
+            machine.end_constant();
             _ = machine.program.globals[index as usize].value.set(Frozen::new(site.input(registers, 0).clone()));
             site.next
         },

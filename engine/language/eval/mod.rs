@@ -2,6 +2,7 @@
 
 mod cache;
 mod call;
+mod constant;
 mod execute;
 mod observe;
 mod operator;
@@ -19,7 +20,7 @@ use super::program::Program;
 use super::value::{OperandOf, Value, guard};
 use crate::analysis::Analysed;
 use crate::diagnostic::{Diagnostic, Source};
-use crate::limits::{ADDITIONS, SECONDS};
+use crate::limits::{ADDITIONS, CALL_DEPTH, SECONDS};
 use crate::mir::{BlockId, Function, InstrId};
 use crate::rewrite;
 use crate::target::Target;
@@ -201,6 +202,9 @@ pub struct Machine<'a> {
     /// The steps that are left before the next look at the limits, and after it.
     fuel: u64,
     steps_left: u64,
+    most_frames: usize,
+    /// One for each constant that is being computed.
+    askers: Vec<constant::Asker>,
     /// How many parts the function and the warnings may come to.
     most_parts: usize,
     frames: Vec<Frame>,
@@ -249,6 +253,8 @@ impl<'a> Machine<'a> {
             options,
             fuel: 0,
             steps_left: options.steps,
+            most_frames: CALL_DEPTH.get(),
+            askers: Vec::new(),
             frames: Vec::new(),
             running: vec![false; units],
             saved: Vec::new(),

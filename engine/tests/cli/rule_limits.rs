@@ -51,6 +51,18 @@ fn every_kind_of_collection_is_limited_however_it_grows() {
 }
 
 #[test]
+fn a_constant_is_not_charged_to_the_function_that_asks_first() {
+    let down =
+        "fn down(n: int, asks: bool) -> int = if n > 0 { down(n - 1, asks) } else if asks { far } else { 0 }";
+    let plain = "fn plain(n: int) -> int = if n > 0 { plain(n - 1) } else { 0 }";
+    let rules = format!("{down}\n{plain}\nconst far: int = plain(60)\npass p {{ let _ = down(60, true) }}");
+    for flag in ["--max-steps", "--max-call-depth"] {
+        run(&rules, &format!("{flag} 90")).expect(0, &[]);
+        run(&rules.replace("down(60", "down(0"), &format!("{flag} 50")).expect(1, &[flag]);
+    }
+}
+
+#[test]
 fn a_test_takes_the_limit_on_steps() {
     let folder = Folder::with(&[("p.rules", "language 1\npass p { while true { } }"), ("in.mir", MIR)]);
     let ran = folder.run("test --rules p.rules --target x86-64 --max-steps 99");
