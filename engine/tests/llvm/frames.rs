@@ -24,6 +24,13 @@ fn x86_frames_of_every_shape_work() {
 }
 
 #[test]
+fn a_large_x86_frame_does_not_skip_the_guard_page() {
+    for flags in X86_VARIANTS {
+        run_natively("probes.c", &[], &[flags, &["-fstack-clash-protection"]].concat());
+    }
+}
+
+#[test]
 fn hexagon_frames_of_every_shape_work() {
     const MACHINE: [&str; 4] = ["--target=hexagon-unknown-linux-musl", "-mv67", "-mhvx", "-ffreestanding"];
     for flags in [&["-O0"][..], &["-O2"], &["-Os", "-g", "-fomit-frame-pointer"]] {
