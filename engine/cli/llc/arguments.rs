@@ -79,6 +79,11 @@ pub fn allocates_fast(flags: &[String]) -> bool {
     }
 }
 
+/// Whether these flags may take passes out of `llc`'s pipeline.
+pub fn may_drop_passes(flags: &[String]) -> bool {
+    allocates_fast(flags) || flags.iter().any(|flag| flag == "-O0" || flag.contains("-disable-"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,10 +1,11 @@
 //! `ruleng llc`: compiles with the user's `llc`, and lets rule files take over at points of its pipeline.
 
 mod arguments;
+mod expressions;
 mod release;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use clap::Args;
@@ -17,10 +18,10 @@ use super::temporary::{self, Temporary};
 use super::{Outcome, Status};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::driver::{self, Pipeline};
-use crate::language::{RuleFile, RunOptions};
+use crate::language::{Program, RuleFile, RunOptions};
 use crate::mir::{Module, detect_target};
 use crate::target::{Fact, Target};
-use arguments::{Arguments, allocates_fast, override_flags};
+use arguments::{Arguments, allocates_fast, may_drop_passes, override_flags};
 use release::Release;
 
 const EXAMPLES: &str = "\
@@ -130,7 +131,10 @@ impl Llc {
         override_flags(&mut compile.flags, texts(older.as_ref().and_then(|fact| fact.get("flags"))));
         let offered = [("llc-flags".to_owned(), compile.flags.join(" "))];
         let mut pipeline = self.passes.pipeline(&files, target.clone(), RunOptions::default(), &offered)?;
-        let passes = std::mem::take(&mut pipeline.passes);
+        let mut passes = std::mem::take(&mut pipeline.passes);
+        if self.after.is_none() {
+            compile.leave_out_unscheduled(&mut passes);
+        }
         let replaced =
             passes.iter().filter_map(|pass| pass.replaces.as_deref()).filter(|_| self.after.is_none());
         let repair = self.repairs(target, &replaced.collect::<Vec<_>>(), offered.into())?;
@@ -194,6 +198,28 @@ impl Compile {
         let (target, note) = detect_target(&module, family)?;
         note.iter().for_each(report);
         Ok(target)
+    }
+
+    /// `llc` would not stop before a pass that it does not run, and the rules would get its finished code.
+    fn leave_out_unscheduled(&self, passes: &mut Vec<Program>) {
+        if !may_drop_passes(&self.flags) {
+            return;
+        }
+        let mut command = Command::new(&self.llc);
+        command.args(&self.flags).args(["-debug-pass=Arguments", "-o", "-"]).arg(&self.file);
+        let said = command.stdout(Stdio::null()).output().map_or(Vec::new(), |output| output.stderr);
+        let said = String::from_utf8_lossy(&said);
+        let lists = said.lines().filter_map(|line| line.strip_prefix("Pass Arguments:"));
+        let scheduled: Vec<_> = lists.flat_map(|list| list.split(" -")).map(str::trim).collect();
+        passes.retain(|pass| {
+            let is_missing =
+                |name: &&str| !scheduled.is_empty() && !scheduled.contains(&self.release.spell(name));
+            let Some(missing) = pass.replaces.as_deref().filter(is_missing) else { return true };
+            let message =
+                format!("{} is not run, since llc does not run `{missing}` with these flags", pass.name);
+            report(&Diagnostic::warning(message));
+            false
+        });
     }
 
     /// Runs the pipeline up to a pass, and takes that one as done.
@@ -261,7 +287,13 @@ impl Compile {
     }
 
     /// `llc` itself would empty an existing output first, and remove it on failure.
-    fn llc(&self, flags: &[String], output: &Path) -> Result<(), Stopped> {
+    fn llc(&mut self, flags: &[String], output: &Path) -> Result<(), Stopped> {
+        if self.file.extension().is_some_and(|it| it == "mir")
+            && let Some(text) = expressions::numbered(&Module::open(&self.file)?.text()?)
+        {
+            self.file = self.new_file(&format!("{:02}-numbered.mir", self.stages));
+            Output::to(&self.file).write(&text)?;
+        }
         Output::to(output).delegate(&self.folder, |output| self.run_llc(flags, output))
     }
 

@@ -32,6 +32,20 @@ fn x87_comparisons_survive_a_late_cut() {
 }
 
 #[test]
+fn rules_are_not_run_in_the_place_of_a_pass_that_llc_leaves_out() {
+    let folder = folder_with("target triple = \"x86_64-linux-gnu\"\ndefine i32 @f(i32 %a) {\nret i32 %a\n}");
+    for (flag, left_out) in [("-O0", 2), ("-disable-block-placement", 1), ("-O2", 0)] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ruleng"));
+        let rules = ["two-address", "coalesce", "frame-lowering", "block-placement"];
+        command.current_dir(folder.path()).arg("llc").args(rules.map(|name| format!("--rules={name}")));
+        let output = command.args(["--", flag, "f.ll", "-o", "-"]).output().unwrap();
+        let [code, messages] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(code.contains("retq"), "{flag}: {messages}");
+        assert_eq!(messages.matches("is not run").count(), left_out, "{flag}: {messages}");
+    }
+}
+
+#[test]
 fn a_frame_follows_the_flags_of_llc() {
     let cases = [
         ("hexagon", "", "-O0", "allocframe", true),
