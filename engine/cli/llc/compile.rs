@@ -1,0 +1,168 @@
+//! Takes `llc` through its pipeline, one stage at a time.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use super::super::Status;
+use super::super::output::{Output, report};
+use super::super::passes::Stopped;
+use super::super::temporary::{self, Temporary};
+use super::arguments::may_drop_passes;
+use super::expressions;
+use super::release::Release;
+use crate::diagnostic::{Diagnostic, Source};
+use crate::language::Program;
+use crate::mir::{Module, detect_target};
+use crate::target::Target;
+
+/// One of the first passes of every pipeline. By then the IR names the triple and the CPU that the flags ask for.
+const EARLY_PASS: &str = "pre-isel-intrinsic-lowering";
+
+/// A compile that has got some way through the pipeline.
+pub struct Compile {
+    pub llc: PathBuf,
+    pub flags: Vec<String>,
+    pub folder: PathBuf,
+    pub stages: usize,
+    /// The folder and the files in it, unless they are to be kept.
+    pub scratch: Vec<Temporary>,
+    pub has_run_rules: bool,
+    /// The code so far.
+    pub file: PathBuf,
+    /// The pass that ran last, or that rules stood in for, and the passes attached to it that are still to run.
+    pub done: Option<(String, Vec<String>)>,
+    /// Each list is a pass and those that the target attaches to it. `llc` can resume only after all of them.
+    pub attached: Vec<Vec<String>>,
+    pub release: Release,
+}
+
+impl Compile {
+    pub fn target(&mut self, family: Option<&str>) -> Result<Arc<Target>, Stopped> {
+        let early = self.next_file("target");
+        self.llc(&[format!("-stop-after={EARLY_PASS}")], &early)?;
+        let module = Module::read(Source::new(self.file.to_string_lossy(), Module::open(&early)?.text()?))?;
+        let (target, note) = detect_target(&module, family)?;
+        note.iter().for_each(report);
+        Ok(target)
+    }
+
+    /// `llc` would not stop before a pass that it does not run, and the rules would get its finished code.
+    pub fn leave_out_unscheduled(&self, passes: &mut Vec<Program>) {
+        if !may_drop_passes(&self.flags) {
+            return;
+        }
+        let mut command = Command::new(&self.llc);
+        command.args(&self.flags).args(["-debug-pass=Arguments", "-o", "-"]).arg(&self.file);
+        let said = command.stdout(Stdio::null()).output().map_or(Vec::new(), |output| output.stderr);
+        let said = String::from_utf8_lossy(&said);
+        let lists = said.lines().filter_map(|line| line.strip_prefix("Pass Arguments:"));
+        let scheduled: Vec<_> = lists.flat_map(|list| list.split(" -")).map(str::trim).collect();
+        passes.retain(|pass| {
+            let is_missing =
+                |name: &&str| !scheduled.is_empty() && !scheduled.contains(&self.release.spell(name));
+            let Some(missing) = pass.replaces.as_deref().filter(is_missing) else { return true };
+            let message =
+                format!("{} is not run, since llc does not run `{missing}` with these flags", pass.name);
+            report(&Diagnostic::warning(message));
+            false
+        });
+    }
+
+    /// Runs the pipeline up to a pass, and takes that one as done.
+    pub fn stop_before(&mut self, pass: &str) -> Result<(), Stopped> {
+        let waiting = self.done.clone().map_or(Vec::new(), |(_, waiting)| waiting);
+        match waiting.iter().position(|it| it == pass) {
+            Some(index) => self.run_passes(&waiting[..index])?,
+            None => {
+                let flags =
+                    [self.resume()?, vec![format!("-stop-before={}", self.release.spell(pass))]].concat();
+                self.advance(&flags, &format!("before-{pass}"))?;
+            }
+        }
+        self.done = Some(self.position(pass));
+        Ok(())
+    }
+
+    pub fn stop_after(&mut self, pass: &str) -> Result<(), Stopped> {
+        self.advance(&[format!("-stop-after={}", self.release.spell(pass))], &format!("after-{pass}"))?;
+        // Stopping after a pass runs those that are attached to it too.
+        let (anchor, waiting) = self.position(pass);
+        self.done = Some(if anchor == pass { (anchor, Vec::new()) } else { (anchor, waiting) });
+        Ok(())
+    }
+
+    fn position(&self, pass: &str) -> (String, Vec<String>) {
+        let found =
+            self.attached.iter().find_map(|group| Some((group, group.iter().position(|it| it == pass)?)));
+        found.map_or((pass.to_owned(), Vec::new()), |(group, index)| {
+            (group[0].clone(), group[index + 1..].to_vec())
+        })
+    }
+
+    /// Runs the attached passes that are left, and gives the flags with which `llc` goes on from there.
+    pub fn resume(&mut self) -> Result<Vec<String>, Stopped> {
+        let Some((anchor, waiting)) = self.done.take() else { return Ok(Vec::new()) };
+        self.run_passes(&waiting)?;
+        Ok(vec![format!("-start-after={}", self.release.spell(&anchor))])
+    }
+
+    fn run_passes(&mut self, passes: &[String]) -> Result<(), Stopped> {
+        let known: Vec<_> = passes.iter().filter_map(|pass| self.release.find(pass)).collect();
+        let Some(last) = known.last() else { return Ok(()) };
+        self.advance(&[format!("-run-pass={}", known.join(","))], &format!("after-{last}"))
+    }
+
+    fn advance(&mut self, flags: &[String], name: &str) -> Result<(), Stopped> {
+        let result = self.next_file(name);
+        self.llc(flags, &result)?;
+        self.file = result;
+        Ok(())
+    }
+
+    pub fn next_file(&mut self, name: &str) -> PathBuf {
+        self.stages += 1;
+        self.new_file(&format!("{:02}-{name}.mir", self.stages))
+    }
+
+    pub fn new_file(&mut self, name: &str) -> PathBuf {
+        let path = self.folder.join(name);
+        if !self.scratch.is_empty() {
+            self.scratch.extend(Temporary::new(|| Ok(((), path.clone()))).map(|((), file)| file));
+        }
+        path
+    }
+
+    /// `llc` itself would empty an existing output first, and remove it on failure.
+    pub fn llc(&mut self, flags: &[String], output: &Path) -> Result<(), Stopped> {
+        if self.file.extension().is_some_and(|it| it == "mir")
+            && let Some(text) = expressions::numbered(&Module::open(&self.file)?.text()?)
+        {
+            self.file = self.new_file(&format!("{:02}-numbered.mir", self.stages));
+            Output::to(&self.file).write(&text)?;
+        }
+        Output::to(output).delegate(&self.folder, |output| self.run_llc(flags, output))
+    }
+
+    fn run_llc(&self, flags: &[String], output: &Path) -> Result<(), Stopped> {
+        let mut command = Command::new(&self.llc);
+        let ran = temporary::run(command.args(&self.flags).args(flags).arg(&self.file).arg("-o").arg(output));
+        let name = self.llc.display();
+        match ran {
+            Ok(status) if status.success() => Ok(()),
+            Ok(status) => {
+                let error = Diagnostic::error(format!("{name} failed with {} ({status})", flags.join(" ")));
+                let error = match self.has_run_rules {
+                    true => error
+                        .help("`--verify` finds invalid output of a rule file, and `--keep DIR` keeps the MIR of each stage")
+                        .help("passes must be given in llc's order"),
+                    false => error.help("no rule file had run yet: check the input, the arguments and the name of the pass"),
+                };
+                Err(Stopped { status: Status::Failed, errors: vec![error] })
+            }
+            Err(error) => Err(Diagnostic::error(format!("cannot run {name}: {error}"))
+                .help("name it with `--llc`")
+                .into()),
+        }
+    }
+}
