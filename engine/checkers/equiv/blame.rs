@@ -207,7 +207,7 @@ impl Judge<'_> {
                 Some("frame lowering may yet save a callee-saved register")
             }
             _ if obligation.saved.is_some() && self.sides[0].saves_all() => {
-                Some("the function need not keep that register, if it holds only flags")
+                Some("the function may be free to change that register, as for a result")
             }
             Mismatch::Source | Mismatch::Operands => self.doubt_about_sources(node, terms),
         };

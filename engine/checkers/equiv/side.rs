@@ -99,10 +99,11 @@ impl<'a> Side<'a> {
             spans.into_iter().filter(|it| before.written.contains(it) || after.written.contains(it)).collect()
         };
         let reserved_spans = spans_of(&sides[0].reserved);
-        let observed = written(&reserved_spans - &spans_of(&checker.facts.unobserved));
+        let unobserved = spans_of(&checker.facts.unobserved);
+        let observed = written(&reserved_spans - &unobserved);
         let convention = target.callee_saved(&functions[0].ir.convention).or(target.callee_saved("ccc"));
         let mut callee_saved = written(match sides[0].saves_all() {
-            true => spans.iter().copied().collect(),
+            true => &spans.iter().copied().collect() - &unobserved,
             false => spans_of(convention.unwrap_or_default()),
         });
         // Until the frame is lowered, a pass may take a fresh register and leave saving it to that step.

@@ -239,6 +239,8 @@ fn a_handler_of_interrupts_keeps_every_register() {
     ] {
         let verdict = compare(X86, &code(definition, ""), &code(definition, "$xmm16 = COPY $xmm17"));
         assert_eq!(verdict == Verdict::Same, is_same, "{definition}");
+        let idle_test = code(definition, "TEST32rr $edi, $edi, implicit-def $eflags");
+        assert_eq!(compare(X86, &code(definition, ""), &idle_test), Verdict::Same, "{definition}");
     }
 }
 

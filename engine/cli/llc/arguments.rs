@@ -61,12 +61,14 @@ impl Arguments {
     }
 }
 
-/// Puts `wanted` in the place of the flags with the same names, since LLVM 13 refuses an option that is given twice.
+/// Adds `wanted`. A switch takes the place of the same one, since LLVM 13 refuses it twice. Other options may add up.
 pub fn override_flags(flags: &mut Vec<String>, wanted: Vec<String>) {
-    fn name(flag: &str) -> Option<&str> {
-        flag.strip_prefix('-')?.trim_start_matches('-').split('=').next()
+    fn switch(flag: &str) -> Option<&str> {
+        let flag = flag.strip_prefix('-')?.trim_start_matches('-');
+        let (name, value) = flag.split_once('=').unwrap_or((flag, "1"));
+        ["0", "1", "false", "true"].iter().any(|it| value.eq_ignore_ascii_case(it)).then_some(name)
     }
-    flags.retain(|flag| name(flag).is_none() || !wanted.iter().any(|it| name(it) == name(flag)));
+    flags.retain(|flag| switch(flag).is_none() || !wanted.iter().any(|it| switch(it) == switch(flag)));
     flags.extend(wanted);
 }
 
@@ -96,5 +98,13 @@ mod tests {
         };
         assert!(["-O0", "-O 0", "-O2 --O=0", "-optimize-regalloc=0 -O3"].into_iter().all(is_fast));
         assert!(!["-mcpu=x", "-O0 -O1", "-O0 -optimize-regalloc"].into_iter().any(is_fast));
+    }
+
+    #[test]
+    fn only_a_switch_is_overridden() {
+        let words = |flags: &str| flags.split(' ').map(str::to_owned).collect::<Vec<_>>();
+        let mut flags = words("--enable-ipra -mattr=+popcnt -mattr +bmi -O2");
+        override_flags(&mut flags, words("-enable-ipra=0 -mattr=-avx"));
+        assert_eq!(flags, words("-mattr=+popcnt -mattr +bmi -O2 -enable-ipra=0 -mattr=-avx"));
     }
 }

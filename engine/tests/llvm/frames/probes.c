@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <sys/mman.h>
 
 enum { PAGE = 4096, BEYOND = 64 * PAGE, STACK = 32 * PAGE };
@@ -21,6 +22,15 @@ FRAME(in_a_row, 3 * PAGE + 200, 8)
 FRAME(in_a_loop, 11 * PAGE + 200, 8)
 FRAME(aligned, 9 * PAGE, 1024)
 
+// Its vector registers are saved after the probes.
+__attribute__((noinline)) static double first_of(int count, ...) {
+  volatile char room[11 * PAGE];
+  va_list arguments;
+  va_start(arguments, count);
+  room[zero] = 0;
+  return va_arg(arguments, double) + room[zero];
+}
+
 static void caught(int number, siginfo_t *info, void *context) {
   hit = info->si_addr;
   siglongjmp(back, 1);
@@ -36,6 +46,7 @@ static void *overflow(void *frame) {
 }
 
 int main(void) {
+  if (first_of(1, 2.5) != 2.5) return 8;
   char *memory = mmap(0, BEYOND + PAGE + STACK, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   guard = memory + BEYOND;
   mprotect(memory, PAGE, PROT_NONE);
