@@ -10,6 +10,9 @@ const OPENING: &str = "!DIExpression(";
 /// The same MIR with each expression of its functions defined in the IR. None if there is none.
 pub fn numbered(mir: &str) -> Option<String> {
     let (ir, functions) = mir.split_at(mir.strip_prefix("--- |").and(mir.find("\n...\n"))? + 1);
+    if !functions.contains(OPENING) {
+        return None;
+    }
     // Functions have metadata of their own too.
     let first = mir.lines().filter_map(defined_number).max()? + 1;
     let (mut expressions, mut rest) = (IndexSet::new(), String::with_capacity(functions.len()));
