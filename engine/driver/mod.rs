@@ -50,8 +50,7 @@ pub struct Options {
 /// The output of a run that succeeded, for a module or for one function.
 #[derive(Default)]
 pub struct Applied {
-    /// Each function's document, printed.
-    pub functions: Vec<String>,
+    pub mir: String,
     /// Warnings and notes.
     pub messages: Vec<Diagnostic>,
     pub stats: Stats,
@@ -61,13 +60,16 @@ pub struct Applied {
 
 impl Applied {
     /// Adds what came later in the file.
-    pub fn absorb(&mut self, later: Self) {
-        self.functions.extend(later.functions);
+    fn absorb(&mut self, later: Self) {
+        self.mir += &later.mir;
         self.messages.extend(later.messages);
         self.stats.absorb(later.stats);
         self.trace.extend(later.trace);
     }
 }
+
+/// Looks at the finished function of this index, on the thread that worked on it.
+pub type Look<'a, T> = dyn Fn(usize, &mut Analysed, &Applied) -> Result<T, Diagnostic> + Sync + 'a;
 
 /// What the work on one function leaves for the next on the same thread.
 struct Tools<'p> {
@@ -116,28 +118,23 @@ impl Pipeline {
         Ok(Self { passes, target, options })
     }
 
-    /// Holds every result in memory. `progress` is called for each function that is done.
-    pub fn apply(
-        &self,
-        module: &Module,
-        jobs: impl Into<Jobs>,
-        progress: &(dyn Fn() + Sync),
-    ) -> Result<Applied, Failure> {
-        let mut all = Applied::default();
-        self.stream(module, jobs.into(), progress, &mut |applied| {
+    /// Holds the whole result in memory.
+    pub fn apply(&self, module: &Module, jobs: impl Into<Jobs>) -> Result<Applied, Failure> {
+        let mut all = Applied { mir: module.print_ir().collect(), ..Applied::default() };
+        self.stream(module, jobs.into(), &|_, _, _| Ok(()), &mut |applied, ()| {
             all.absorb(applied);
             Ok(())
         })?;
         Ok(all)
     }
 
-    /// Gives `sink` the result for each function, in the order of the file, up to the first that fails.
-    pub fn stream(
+    /// Gives `sink` the result for each function and what `look` saw in it, in the order of the file, up to the first that fails.
+    pub fn stream<T: Send>(
         &self,
         module: &Module,
         jobs: Jobs,
-        progress: &(dyn Fn() + Sync),
-        sink: &mut (dyn FnMut(Applied) -> Result<(), Diagnostic> + Send),
+        look: &Look<T>,
+        sink: &mut (dyn FnMut(Applied, T) -> Result<(), Diagnostic> + Send),
     ) -> Result<(), Failure> {
         for name in &self.options.functions {
             module.require_function(name).map_err(Failure::of_input)?;
@@ -152,10 +149,15 @@ impl Pipeline {
         let new_worker = || -> Worker<_, _> {
             let runners = self.passes.iter().map(|pass| Runner::new(pass, self.options.run.clone()));
             let mut tools = Tools { runners: runners.collect(), database: None };
-            Box::new(move |index| self.apply_to(&mut tools, module, index, checker).inspect(|_| progress()))
+            Box::new(move |index| {
+                let (applied, mut code) = self.apply_to(&mut tools, module, index, checker)?;
+                let seen = look(index, &mut code, &applied).map_err(Failure::of_input)?;
+                tools.database = code.into_spare();
+                Ok((applied, seen))
+            })
         };
-        for_each_function_with(module, 0..module.function_count(), jobs, new_worker, |applied| {
-            sink(applied).map_err(Failure::of_input)
+        for_each_function_with(module, 0..module.function_count(), jobs, new_worker, |(applied, seen)| {
+            sink(applied, seen).map_err(Failure::of_input)
         })
     }
 
@@ -165,7 +167,7 @@ impl Pipeline {
         module: &Module,
         index: usize,
         checker: Option<&Checker>,
-    ) -> Result<Applied, Failure> {
+    ) -> Result<(Applied, Analysed), Failure> {
         let Applied { mut messages, mut stats, mut trace, .. } = Applied::default();
         let function = self.read(module, index, &mut messages).map_err(Failure::of_input)?;
         let is_wanted = self.options.functions.is_empty() || self.options.functions.contains(&function.name);
@@ -184,8 +186,7 @@ impl Pipeline {
         }
         let mut mir = String::new();
         module.print_function(code.function(), &self.target, &mut mir);
-        tools.database = code.into_spare();
-        Ok(Applied { functions: vec![mir], messages, stats, trace })
+        Ok((Applied { mir, messages, stats, trace }, code))
     }
 
     fn read(

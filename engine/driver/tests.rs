@@ -29,12 +29,10 @@ fn check(names: &[&str], stage: Stage) {
             let module = Module::read(Source::new(&name, generate::module(&target, seed, stage))).unwrap();
             let mut run = |options, jobs| {
                 pipeline.options = options;
-                pipeline
-                    .apply(&module, jobs, &|| ())
-                    .unwrap_or_else(|failure| panic!("{}", failure.diagnostic))
+                pipeline.apply(&module, jobs).unwrap_or_else(|failure| panic!("{}", failure.diagnostic))
             };
             let (checked, plain) = (run(options.clone(), 1), run(Options::default(), 3));
-            assert_eq!(checked.functions, plain.functions, "{name}");
+            assert_eq!(checked.mir, plain.mir, "{name}");
             assert!(!checked.messages.iter().any(|it| it.message().contains("not valid")), "{name}");
         }
     }

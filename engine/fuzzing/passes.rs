@@ -33,14 +33,14 @@ pub fn passes_keep_values(bytes: &[u8]) -> (String, Vec<&'static str>) {
     for &name in names {
         let Some(pipeline) = pipeline(name, &target, true) else { continue };
         let module = Module::read(Source::new("in.mir", text.as_str())).expect("generated code is read");
-        let applied = pipeline.apply(&module, 1, &|| ());
+        let applied = pipeline.apply(&module, 1);
         let applied = applied.unwrap_or_else(|it| panic!("{name}, {}: {}\n{text}", info.name, it.diagnostic));
         if let Some(fault) = applied.messages.iter().find(|it| it.message().contains("not valid")) {
             panic!("before {name}, {}: {fault}\n{text}", info.name);
         }
         let has_fired = applied.stats.rules(&pipeline.passes).any(|(.., rule)| rule.firings > 0);
         changing.extend(has_fired.then_some(name));
-        text = module.assemble(&applied.functions);
+        text = applied.mir;
     }
     read_back(&text, &target);
     (info.name.clone(), changing)
@@ -54,10 +54,9 @@ pub fn passes_survive(bytes: &[u8]) -> bool {
     }
     let names = shipped_rules().map(|file| file.0).filter(|name| !name.contains('/'));
     for pipeline in names.filter_map(|name| pipeline(name, &target, false)) {
-        if let Some(applied) = shown(pipeline.apply(&module, 1, &|| ()).map_err(|failure| failure.diagnostic))
-        {
+        if let Some(applied) = shown(pipeline.apply(&module, 1).map_err(|failure| failure.diagnostic)) {
             show(&applied.messages);
-            read_back(&module.assemble(&applied.functions), &target);
+            read_back(&applied.mir, &target);
         }
     }
     true

@@ -51,10 +51,9 @@ pub fn rules_run(bytes: &[u8]) -> bool {
     let Ok(pipeline) = pipeline.map_err(|errors| show(&errors)) else { return false };
     show(&lint(&pipeline.passes[0]));
     for module in modules {
-        if let Some(applied) = shown(pipeline.apply(module, 1, &|| ()).map_err(|failure| failure.diagnostic))
-        {
+        if let Some(applied) = shown(pipeline.apply(module, 1).map_err(|failure| failure.diagnostic)) {
             show(&applied.messages);
-            read_back(&module.assemble(&applied.functions), target);
+            read_back(&applied.mir, target);
         }
     }
     true

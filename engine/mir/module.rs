@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -88,7 +89,19 @@ impl Module {
 
     /// The whole file, with any byte-order mark.
     pub fn text(&self) -> Result<String, Diagnostic> {
-        self.store.text(0, self.byte_count() as usize).map_err(|error| cannot_read(&self.name, &error))
+        self.text_at(0..self.byte_count())
+    }
+
+    /// The same, cut after each function.
+    pub fn pieces(&self) -> impl Iterator<Item = Result<String, Diagnostic>> {
+        let cuts = || self.documents.functions.iter().map(|document| document.place().end);
+        let (starts, ends) = (std::iter::once(0).chain(cuts()), cuts().chain([self.byte_count()]));
+        starts.zip(ends).map(|(start, end)| self.text_at(start..end))
+    }
+
+    pub(super) fn text_at(&self, bytes: Range<u64>) -> Result<String, Diagnostic> {
+        let text = self.store.text(bytes.start, (bytes.end - bytes.start) as usize);
+        text.map_err(|error| cannot_read(&self.name, &error))
     }
 
     pub fn function_count(&self) -> usize {
@@ -148,9 +161,9 @@ impl Module {
     }
 
     /// The whole file: the IR module, then the printed functions.
+    #[cfg(any(test, feature = "internals"))]
     pub fn assemble(&self, functions: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-        let mut out = String::with_capacity(self.byte_count() as usize + 64);
-        out.extend(self.print_ir());
+        let mut out: String = self.print_ir().collect();
         functions.into_iter().for_each(|function| out.push_str(function.as_ref()));
         out
     }
@@ -209,9 +222,34 @@ impl Module {
 
     pub(super) fn source(&self, index: usize) -> Result<Arc<Source>, Diagnostic> {
         let document = self.document(index);
-        let text = self.store.text(document.start, document.length());
-        Ok(Source::part(&self.name, text.map_err(|error| cannot_read(&self.name, &error))?, document.line))
+        let text = self.text_at(document.start..document.start + document.length() as u64)?;
+        Ok(Source::part(&self.name, text, document.line))
     }
+}
+
+/// A module that is being written, and need not fit in memory.
+pub struct Growing<'a> {
+    name: &'a str,
+    text: Spool,
+}
+
+impl<'a> Growing<'a> {
+    pub fn new(name: &'a str) -> Self {
+        Self { name, text: Spool::default() }
+    }
+
+    pub fn push(&mut self, text: &str) -> Result<(), Diagnostic> {
+        self.text.push(text.as_bytes()).map_err(|error| cannot_keep(self.name, &error))
+    }
+
+    pub fn finish(self) -> Result<Module, Diagnostic> {
+        let store = self.text.finish().and_then(Store::spooled);
+        Module::stored(self.name.to_owned(), store.map_err(|error| cannot_keep(self.name, &error))?)
+    }
+}
+
+fn cannot_keep(name: &str, error: &io::Error) -> Diagnostic {
+    Diagnostic::error(format!("cannot write the new text of {name}: {error}"))
 }
 
 /// Keeps a copy of what is read through it.

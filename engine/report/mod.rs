@@ -6,64 +6,84 @@ mod cfg;
 mod ranges;
 
 use std::fmt::{self, Write};
-use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use similar::DiffTag;
 
 use crate::analysis::Analysed;
-use crate::diagnostic::Diagnostic;
 use crate::driver::Step;
-use crate::mir::{Module, function_text};
+use crate::mir::function_text;
 use crate::target::Target;
 
 const SIDES: [&str; 2] = ["Before", "After"];
 /// How many functions start out unfolded.
 const UNFOLDED: usize = 3;
 
-/// Both modules have the same functions. Those in which the passes changed nothing are only named.
-pub fn page(modules: [&Module; 2], target: &Arc<Target>, steps: &[Step]) -> Result<String, Diagnostic> {
-    let (name, count) = (Escaped(modules[0].name()), modules[0].function_count());
-    let mut page = format!(
-        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<title>{name}</title>\n<style>\n{}</style>\n<h1>{name} <small>{}</small></h1>\n",
-        include_str!("page.css"),
-        Escaped(&target.info().name)
-    );
-    let (mut unchanged, mut shown) = (Vec::new(), 0);
-    let mut by_function = FxHashMap::<_, Vec<_>>::default();
-    steps.iter().for_each(|step| by_function.entry(step.function.as_str()).or_default().push(step));
-    for index in 0..count {
-        let name = modules[0].function_name(index);
-        let steps = by_function.get(name).map_or(&[][..], Vec::as_slice);
-        let [before, after] = modules.map(|module| module.function(index, target, &mut Vec::new()));
-        let mut sides = [before?, after?].map(|function| Analysed::new(function, target.clone()));
-        if count > 1 && steps.iter().all(|step| step.diff.is_empty()) && have_same_yaml(&sides) {
-            unchanged.push(name);
-            continue;
+/// What a page knows of the functions so far. Its methods give the text that comes next.
+#[derive(Default)]
+pub struct Page {
+    unchanged: Vec<String>,
+    shown: usize,
+}
+
+/// One function's part of a page.
+pub struct Section {
+    name: String,
+    /// None if the function is only named.
+    html: Option<String>,
+}
+
+impl Page {
+    pub fn head(name: &str, target: &Target) -> String {
+        let name = Escaped(name);
+        format!(
+            "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<title>{name}</title>\n<style>\n{}</style>\n<h1>{name} <small>{}</small></h1>\n",
+            include_str!("page.css"),
+            Escaped(&target.info().name)
+        )
+    }
+
+    pub fn add(&mut self, Section { name, html }: Section) -> String {
+        let Some(html) = html else {
+            self.unchanged.push(name);
+            return String::new();
+        };
+        self.shown += 1;
+        let (open, name) = (if self.shown <= UNFOLDED { " open" } else { "" }, Escaped(&name));
+        format!("<details class=\"function\"{open}><summary><h2>{name}</h2></summary>\n{html}</details>\n")
+    }
+
+    pub fn end(self) -> String {
+        match self.unchanged.is_empty() {
+            true => "</html>\n".to_owned(),
+            false => format!("<p>Unchanged: {}</p>\n</html>\n", Escaped(&self.unchanged.join(", "))),
         }
-        function(&mut page, &mut sides, steps, shown < UNFOLDED).expect("a string takes any text");
-        shown += 1;
     }
-    if !unchanged.is_empty() {
-        _ = writeln!(page, "<p>Unchanged: {}</p>", Escaped(&unchanged.join(", ")));
-    }
-    Ok(page + "</html>\n")
 }
 
-/// The steps of a large function leave its YAML out.
-fn have_same_yaml(sides: &[Analysed; 2]) -> bool {
-    let [before, after] = sides.each_ref().map(|side| function_text(side.function(), side.target()));
-    before.split("\nbody:").next() == after.split("\nbody:").next()
+impl Section {
+    /// A function in which the passes changed nothing is drawn only if it is alone.
+    pub fn new(sides: [&mut Analysed; 2], steps: &[Step], is_alone: bool) -> Self {
+        let name = sides[0].function().name.clone();
+        let texts = sides.each_ref().map(|side| function_text(side.function(), side.target()));
+        // The steps of a large function leave its YAML out.
+        let [yaml_before, yaml_after] = texts.each_ref().map(|text| text.split("\nbody:").next());
+        let is_drawn =
+            is_alone || steps.iter().any(|step| !step.diff.is_empty()) || yaml_before != yaml_after;
+        let html = is_drawn.then(|| {
+            let mut html = String::new();
+            function(&mut html, sides, texts, steps).expect("a string takes any text");
+            html
+        });
+        Self { name, html }
+    }
 }
 
-fn function(page: &mut String, sides: &mut [Analysed; 2], steps: &[&Step], is_open: bool) -> fmt::Result {
-    let name = Escaped(&sides[0].function().name);
-    writeln!(
-        page,
-        "<details class=\"function\"{}><summary><h2>{name}</h2></summary>",
-        if is_open { " open" } else { "" }
-    )?;
-    let [before, after] = sides.each_ref().map(|side| function_text(side.function(), side.target()));
+fn function(
+    page: &mut String,
+    mut sides: [&mut Analysed; 2],
+    [before, after]: [String; 2],
+    steps: &[Step],
+) -> fmt::Result {
     writeln!(page, "<h3>Code</h3>")?;
     side_by_side(page, &before, &after)?;
     type Draw = fn(&mut String, &mut Analysed) -> fmt::Result;
@@ -92,7 +112,7 @@ fn function(page: &mut String, sides: &mut [Analysed; 2], steps: &[&Step], is_op
         }
         writeln!(page, "</pre></details>")?;
     }
-    writeln!(page, "</details>")
+    Ok(())
 }
 
 /// The whole body, and those lines of the YAML that changed.

@@ -11,6 +11,7 @@ use super::super::passes::Stopped;
 use super::Apply;
 use crate::diagnostic::Diagnostic;
 use crate::language::RuleFile;
+use crate::mir::Growing;
 
 impl Apply {
     /// No file is replaced until the new text of each has been written beside it.
@@ -56,8 +57,13 @@ impl Apply {
     /// None if the passes do not change the file.
     fn rewritten(&self, files: &[RuleFile], path: &Path) -> Result<Option<Replacement>, Stopped> {
         let (input, pipeline) = self.prepare(files, path, &mut Vec::new())?;
-        let applied = self.apply_whole(&input, &pipeline)?;
-        let text = input.module.patched(&input.target, &applied.functions)?;
-        Ok(text.map_or(Ok(None), |text| Output::to(path).prepare(&text))?)
+        let mut functions = Growing::new(input.module.name());
+        self.apply(&input, &pipeline, &mut |mir, _| functions.push(mir))?;
+        let patched = input.module.patched(&input.target, &functions.finish()?, self.options.jobs())?;
+        let Some(patched) = patched else { return Ok(None) };
+        let output = Output::to(path);
+        let mut draft = output.draft()?;
+        patched.pieces().try_for_each(|piece| draft.write(piece?))?;
+        Ok(draft.close()?)
     }
 }

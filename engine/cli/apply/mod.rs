@@ -2,23 +2,23 @@
 
 mod in_place;
 mod progress;
+mod results;
 mod watch;
 
 use std::io::{self, Write};
-use std::mem::take;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use super::Outcome;
 use super::input::{Input, Options};
-use super::output::{Messages, Output, Replacement, is_same_file, report};
+use super::output::{Messages, Output, is_same_file, report};
 use super::passes::{PassOptions, Stopped};
-use crate::diagnostic::{Diagnostic, Source};
-use crate::driver::{self, Applied, Pipeline, Stats};
+use crate::diagnostic::Diagnostic;
+use crate::driver::{self, Pipeline, Stats};
 use crate::language::{RuleFile, RunOptions};
-use crate::mir::{Module, function_text};
 use progress::Progress;
+use results::{Comparison, Results, Wanted};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -119,26 +119,10 @@ impl Apply {
     }
 
     fn write_with(&self, input: &Input, pipeline: &Pipeline) -> Result<(), Stopped> {
-        let (Input { module, target }, mut draft) = (input, self.output.draft()?);
-        if !self.diff && self.report.is_none() {
-            module.print_ir().try_for_each(|part| draft.write(&*part))?;
-            self.apply(input, pipeline, |one| one.functions.iter().try_for_each(|text| draft.write(text)))?;
-            return Ok(draft.finish()?);
-        }
-        let applied = self.apply_whole(input, pipeline)?;
-        let output = module.assemble(&applied.functions);
-        if self.diff {
-            draft.write(&diff(input, &output)?)?;
-        } else {
-            draft.write(&output)?;
-        }
-        let mut page = None;
-        if let Some(path) = &self.report {
-            let after = Module::read(Source::new("the output", output))?;
-            page =
-                Output::to(path).prepare(&crate::report::page([module, &after], target, &applied.trace)?)?;
-        }
-        Ok(Replacement::make_all(&page.into_iter().chain(draft.close()?).collect::<Vec<_>>())?)
+        let page = self.report.as_deref().map(Output::to);
+        let mut results = Results::start(input, &self.output, self.diff, page.as_ref())?;
+        self.apply(input, pipeline, &mut |mir, comparison| results.add(mir, comparison))?;
+        Ok(results.finish()?)
     }
 
     fn prepare(
@@ -158,21 +142,25 @@ impl Apply {
         Ok((input, pipeline))
     }
 
-    /// Gives `sink` the text and the trace of each function, and reports the rest.
+    /// Gives `sink` the text of each function and how it compares with the input, and reports the rest.
     fn apply(
         &self,
         input: &Input,
         pipeline: &Pipeline,
-        mut sink: impl FnMut(Applied) -> Result<(), Diagnostic> + Send,
+        sink: &mut (dyn FnMut(&str, Comparison) -> Result<(), Diagnostic> + Send),
     ) -> Result<(), Stopped> {
         let (mut trace, mut messages, mut stats) =
             (Messages::default(), Messages::default(), Stats::default());
         let progress = Progress::new(input.module.function_count());
-        pipeline.stream(&input.module, self.options.jobs(), &|| progress.advance(), &mut |mut one| {
+        let wanted = Wanted { diff: self.diff, report: self.report.is_some() };
+        let compare = |index, after: &mut _, applied: &_| {
+            wanted.compare(input, index, after, applied).inspect(|_| progress.advance())
+        };
+        pipeline.stream(&input.module, self.options.jobs(), &compare, &mut |one, comparison| {
             one.trace.iter().filter(|_| self.trace).try_for_each(|step| trace.add_text(&step.to_string()))?;
-            messages.add(&take(&mut one.messages))?;
-            stats.absorb(take(&mut one.stats));
-            sink(one)
+            messages.add(&one.messages)?;
+            stats.absorb(one.stats);
+            sink(&one.mir, comparison)
         })?;
         drop(progress);
         trace.report();
@@ -186,21 +174,4 @@ impl Apply {
         }
         Ok(())
     }
-
-    fn apply_whole(&self, input: &Input, pipeline: &Pipeline) -> Result<Applied, Stopped> {
-        let mut all = Applied::default();
-        self.apply(input, pipeline, |one| {
-            all.absorb(one);
-            Ok(())
-        })?;
-        Ok(all)
-    }
-}
-
-/// The input is printed first, so that its spelling makes no difference.
-fn diff(input: &Input, output: &str) -> Result<String, Diagnostic> {
-    let Input { module, target } = input;
-    let function = |index| Ok(function_text(&module.function(index, target, &mut Vec::new())?, target));
-    let printed = module.assemble(input.all().map(function).collect::<Result<Vec<_>, Diagnostic>>()?);
-    Ok(crate::diff::unified(&printed, output, [module.name(); 2]))
 }

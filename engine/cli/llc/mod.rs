@@ -134,18 +134,17 @@ impl Llc {
             let result = compile.next_file(&pass.name);
             pipeline.passes = vec![pass];
             let module = Module::open(&compile.file)?;
-            let applied = pipeline.apply(&module, self.options.jobs(), &|| ())?;
+            let applied = pipeline.apply(&module, self.options.jobs())?;
             // The user can do nothing about llc's own MIR, but it can keep `--verify` from working.
             let matters = |it: &&Diagnostic| {
                 pipeline.options.verify || !it.message().starts_with(driver::INVALID_INPUT)
             };
             applied.messages.iter().filter(matters).for_each(report);
             said.extend(applied.messages.iter().map(|it| it.message().to_owned()));
-            let module =
-                Module::read(Source::new(result.to_string_lossy(), module.assemble(&applied.functions)))?;
-            let repaired = repair.apply(&module, self.options.jobs(), &|| ())?;
+            let module = Module::read(Source::new(result.to_string_lossy(), applied.mir))?;
+            let repaired = repair.apply(&module, self.options.jobs())?;
             repaired.messages.iter().filter(|it| said.insert(it.message().to_owned())).for_each(report);
-            Output::to(&result).write(&module.assemble(&repaired.functions))?;
+            Output::to(&result).write(&repaired.mir)?;
             (compile.file, compile.has_run_rules) = (result, true);
         }
         let start = compile.resume()?;

@@ -74,7 +74,7 @@ impl Case {
             ..unchecked()
         };
         let mut pipeline = Pipeline::new(&files, target.map_err(single)?, &settings, checked)?;
-        match pipeline.apply(&module, options.jobs(), &|| ()) {
+        match pipeline.apply(&module, options.jobs()) {
             Ok(applied) => {
                 let warnings =
                     applied.messages.iter().filter(|message| message.severity() == Severity::Warning);
@@ -88,7 +88,7 @@ impl Case {
                         .iter()
                         .filter(|message| message.severity() == Severity::Note)
                         .count(),
-                    result: headlines + &module.assemble(&applied.functions),
+                    result: headlines + &applied.mir,
                     rules: rules
                         .map(|(pass, rule, stats)| {
                             ((pass.place(rule.span), rule.name.clone()), stats.firings)
@@ -98,7 +98,7 @@ impl Case {
             }
             Err(failure) => {
                 pipeline.options = unchecked();
-                match pipeline.apply(&module, options.jobs(), &|| ()) {
+                match pipeline.apply(&module, options.jobs()) {
                     Ok(_) => Err(vec![
                         failure
                             .diagnostic

@@ -9,8 +9,8 @@ mod pieces;
 use rustc_hash::{FxHashMap, FxHashSet};
 use similar::DiffTag;
 
-use super::{Module, function_text};
-use crate::diagnostic::{Diagnostic, Source};
+use super::{Growing, Jobs, Module, for_each_function, function_text};
+use crate::diagnostic::Diagnostic;
 use crate::target::Target;
 use pieces::{Piece, Pieces, is_comment, split_code};
 
@@ -24,36 +24,36 @@ enum Reprint {
 }
 
 impl Module {
-    /// The file's text, changed as little as possible to hold these printed functions. None if it needs no change.
-    pub fn patched(&self, target: &Target, rewritten: &[String]) -> Result<Option<String>, Diagnostic> {
-        let printed = |module: &Self, index| {
-            Ok(function_text(&module.function(index, target, &mut Vec::new())?, target))
-        };
-        let (text, count) = (self.text()?, self.function_count());
-        let originals: Vec<_> =
-            (0..count).map(|index| printed(self, index)).collect::<Result<_, Diagnostic>>()?;
-        let mut reprints = vec![Reprint::Nothing; count];
+    /// The file, changed as little as possible to hold the printed functions of `rewritten`. None if it needs no change.
+    pub fn patched(&self, target: &Target, rewritten: &Self, jobs: Jobs) -> Result<Option<Self>, Diagnostic> {
+        let mut reprints = vec![Reprint::Nothing; self.function_count()];
         loop {
-            let (mut out, mut done) = (String::new(), 0);
-            for index in (0..count).filter(|&index| essence(&originals[index]) != essence(&rewritten[index]))
-            {
-                let document = self.document(index);
-                let (start, range) = (document.start as usize, document.range());
-                let range = start + range.start..start + range.end;
-                out += &text[done..range.start];
-                let versions = [&text[range.clone()], &originals[index], &rewritten[index]];
-                out += &patch(versions.map(Pieces::of), reprints[index])
-                    .ok_or_else(|| self.cannot_patch(index))?;
-                done = range.end;
+            let (mut out, mut done, mut is_needed, mut differs) =
+                (Growing::new(self.name()), 0, false, false);
+            let attempt = |index| Ok((index, self.patch(index, target, rewritten, reprints[index])?));
+            for_each_function(
+                self,
+                0..reprints.len(),
+                jobs,
+                attempt,
+                |(index, patch): (_, Option<String>)| {
+                    let place = self.document(index).place();
+                    out.push(&self.text_at(done..place.start)?)?;
+                    done = place.end;
+                    let written = self.text_at(place)?;
+                    is_needed |= patch.is_some();
+                    differs |= patch.as_ref().is_some_and(|patch| *patch != written);
+                    out.push(&patch.unwrap_or(written))
+                },
+            )?;
+            if !is_needed {
+                return Ok(None);
             }
-            out += &text[done..];
-            let result = Self::read(Source::new(self.name(), out.as_str()))?;
-            let is_right = |&index: &usize| {
-                printed(&result, index).is_ok_and(|it| essence(&it) == essence(&rewritten[index]))
-            };
-            let wrong: Vec<_> = (0..count).filter(|index| !is_right(index)).collect();
+            out.push(&self.text_at(done..self.byte_count())?)?;
+            let result = out.finish()?;
+            let wrong = result.differing(target, rewritten, jobs)?;
             if wrong.is_empty() {
-                return Ok((out != text).then_some(out));
+                return Ok(differs.then_some(result));
             }
             for index in wrong {
                 reprints[index] = match reprints[index] {
@@ -63,6 +63,41 @@ impl Module {
                 };
             }
         }
+    }
+
+    /// The new text of one function. None if the old one will do.
+    fn patch(
+        &self,
+        index: usize,
+        target: &Target,
+        rewritten: &Self,
+        reprint: Reprint,
+    ) -> Result<Option<String>, Diagnostic> {
+        let (before, after) = (self.printed(index, target)?, rewritten.source(index)?);
+        if essence(&before) == essence(&after.text) {
+            return Ok(None);
+        }
+        let written = self.text_at(self.document(index).place())?;
+        let patched = patch([&written, &before, &after.text].map(|text| Pieces::of(text)), reprint);
+        patched.map(Some).ok_or_else(|| self.cannot_patch(index))
+    }
+
+    /// The functions that do not mean what those of `rewritten` do.
+    fn differing(&self, target: &Target, rewritten: &Self, jobs: Jobs) -> Result<Vec<usize>, Diagnostic> {
+        let check = |index| {
+            let wanted = essence(&rewritten.source(index)?.text);
+            Ok((!self.printed(index, target).is_ok_and(|it| essence(&it) == wanted)).then_some(index))
+        };
+        let mut wrong = Vec::new();
+        for_each_function(self, 0..rewritten.function_count(), jobs, check, |index| {
+            wrong.extend(index);
+            Ok::<_, Diagnostic>(())
+        })?;
+        Ok(wrong)
+    }
+
+    fn printed(&self, index: usize, target: &Target) -> Result<String, Diagnostic> {
+        Ok(function_text(&self.function(index, target, &mut Vec::new())?, target))
     }
 
     fn cannot_patch(&self, index: usize) -> Diagnostic {

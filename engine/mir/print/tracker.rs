@@ -50,7 +50,7 @@ impl Tracker {
             Self::Parts(known) => known,
             Self::Whole(known) => {
                 let old = std::mem::replace(known, function_text(function, target));
-                return diff::hunks(&old, known, 1).into_iter().map(|(_, lines)| lines).collect();
+                return diff::changes(&old, known);
             }
         };
         let (mut changes, mut last_block) = (String::new(), None);

@@ -123,6 +123,11 @@ impl Document {
         self.first as usize..self.length() - if self.is_open { 0 } else { MARKER }
     }
 
+    /// The same bytes in the file.
+    pub fn place(&self) -> Range<u64> {
+        self.start + self.range().start as u64..self.start + self.range().end as u64
+    }
+
     /// Where the text of its part has its name.
     pub fn name_span(&self, text: &str) -> Range<usize> {
         name(text, self.range()).map_or(self.range(), |(_, span)| span)

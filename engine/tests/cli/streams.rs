@@ -6,6 +6,8 @@ use std::process::Stdio;
 use crate::folder::Folder;
 
 const X86: &str = "--target x86-64";
+const DROP: &str =
+    "language 1\npass drop { for i in instructions(NOOP) + instructions(MOV32ri) { erase(i) } }";
 
 /// Six lines, and a comment that takes up room.
 fn function(index: usize, code: &str, room: usize) -> String {
@@ -19,8 +21,15 @@ fn module(count: usize, room: usize, code: impl Fn(usize) -> &'static str) -> St
 #[test]
 fn results_and_messages_keep_their_order_on_any_number_of_threads() {
     let text = module(300, 30_000, |index| if index % 7 == 3 { "MOV32ri 1" } else { "RET64" });
-    let folder = Folder::with(&[("in.mir", &text), ("idle.rules", "language 1\npass idle { }")]);
-    for command in ["apply idle.rules", "verify", "show cfg --format json", "equiv --format json in.mir"] {
+    let folder =
+        Folder::with(&[("in.mir", &text), ("idle.rules", "language 1\npass idle { }"), ("drop.rules", DROP)]);
+    for command in [
+        "apply idle.rules",
+        "apply drop.rules --diff --report -",
+        "verify",
+        "show cfg --format json",
+        "equiv --format json in.mir",
+    ] {
         let [one, many] = [1, 5].map(|jobs| folder.run(&format!("{command} in.mir {X86} -j{jobs}")));
         assert_eq!((one.status, &one.stdout, &one.stderr), (many.status, &many.stdout, &many.stderr));
         if command.contains("json") {
@@ -43,6 +52,21 @@ fn the_first_of_late_errors_is_placed_and_nothing_is_written() {
         folder.run(&format!("print in.mir {X86} {options}")).expect(2, &["in.mir:3485:11"]);
     }
     assert_eq!(folder.read("out.mir"), "earlier");
+}
+
+#[test]
+fn a_large_module_is_compared_and_rewritten() {
+    let text = module(400, 30_000, |index| if index % 50 == 49 { "NOOP" } else { "RET64" });
+    let folder = Folder::with(&[("in.mir", &text), ("drop.rules", DROP)]);
+    let diff =
+        folder.run(&format!("apply drop.rules in.mir {X86} --diff --report page -j2")).expect(0, &[]).stdout;
+    let headers: Vec<_> = diff.lines().filter(|line| line.starts_with("@@")).collect();
+    assert_eq!((headers.len(), headers[1], headers[7]), (8, "@@ -596,7 +595,6 @@", "@@ -2396,5 +2389,4 @@"));
+    let page = folder.read("page");
+    let count = |text| page.matches(text).count();
+    assert_eq!((count("class=\"function\""), count("class=\"function\" open"), count("f48, f50")), (8, 3, 1));
+    folder.run(&format!("apply drop.rules in.mir {X86} --in-place -j2")).expect(0, &["rewrote 1"]);
+    assert!(folder.read("in.mir") == text.replace("NOOP ", ""));
 }
 
 #[test]

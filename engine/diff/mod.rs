@@ -3,14 +3,16 @@
 //! Myers's algorithm gives the shortest diff, but is quadratic in its size. So long lists are first cut
 //! at the lines that occur once in each, as far as those keep their order.
 
-use std::fmt::Write;
+mod unified;
+
 use std::hash::Hash;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use similar::algorithms::{Capture, DiffHook, Replace};
-use similar::udiff::UnifiedHunkHeader;
-use similar::{Algorithm, DiffOp, DiffTag, capture_diff, group_diff_ops};
+use similar::{Algorithm, DiffOp, DiffTag, capture_diff};
+
+pub use unified::{Marked, Unified, changes, unified};
 
 /// Myers's algorithm gets this many lines at most.
 const SHORT: usize = 1000;
@@ -37,26 +39,6 @@ pub fn operations<T: Hash + Ord>(old: &[T], new: &[T]) -> Vec<DiffOp> {
     }
     let Ok(()) = joined.finish();
     joined.into_inner().into_ops()
-}
-
-/// A unified diff between texts with these names. It is empty if they have the same lines.
-pub fn unified(old: &str, new: &str, [old_name, new_name]: [&str; 2]) -> String {
-    let hunks = hunks(old, new, 3);
-    let names = hunks.first().map(|_| format!("--- {old_name}\n+++ {new_name}\n"));
-    names.into_iter().chain(hunks.into_iter().map(|(header, lines)| format!("{header}\n{lines}"))).collect()
-}
-
-/// Each run of changes with its header, and its lines marked ` `, `-` or `+`.
-pub fn hunks(old: &str, new: &str, context: usize) -> Vec<(String, String)> {
-    let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
-    let hunk = |group: Vec<DiffOp>| {
-        let mut lines = String::new();
-        for change in group.iter().flat_map(|operation| operation.iter_changes(&old, &new)) {
-            _ = writeln!(lines, "{}{}", change.tag(), change.value());
-        }
-        (UnifiedHunkHeader::new(&group).to_string(), lines)
-    };
-    group_diff_ops(operations(&old, &new), context).into_iter().map(hunk).collect()
 }
 
 type Part = [Range<usize>; 2];
@@ -151,11 +133,5 @@ mod tests {
             let [old, new] = [(); 2].map(|()| (0..below(longest)).map(|_| below(kinds)).collect::<Vec<_>>());
             kept(&old, &new);
         }
-    }
-
-    #[test]
-    fn a_hunk_has_a_header_and_context() {
-        let expected = ("@@ -2,3 +2,3 @@".to_owned(), " b\n-c\n+x\n d\n".to_owned());
-        assert_eq!(hunks("a\nb\nc\nd\ne\n", "a\nb\nx\nd\ne\n", 1), [expected]);
     }
 }
