@@ -257,6 +257,10 @@ impl Source {
             }
             ron::Error::MissingStructField { field, .. } => (format!("missing field `{field}`"), None),
             ron::Error::ExpectedNamedStructLike(_) => ("expected `(` and a list of fields".into(), None),
+            ron::Error::IntegerOutOfBounds => (
+                "this number is out of range".into(),
+                Some("a count, a step or a unit is at most 65535; lanes and facts have 64 bits, and other numbers 32".into()),
+            ),
             ron::Error::ExceededRecursionLimit => (
                 format!("values are nested deeper than the limit of {} levels", TARGET_NESTING.get()),
                 Some(TARGET_NESTING.advice()),

@@ -44,6 +44,12 @@ fn many_files() {
 }
 
 #[test]
+fn a_large_count() {
+    let folder = Folder::with(&[("0.ron", &target(r#"registers: [(name: "r{0}", count: 65536)]"#))]);
+    folder.run("check 0.ron").expect(2, &["0.ron:1:", "out of range", "at most 65535"]);
+}
+
+#[test]
 fn nested_values() {
     let nested = |depth| target(&format!("facts: {{\"a\": {}{}}}", "[".repeat(depth), "]".repeat(depth)));
     let folder = Folder::with(&[("0.ron", &nested(200)), ("deep.ron", &nested(100_000))]);
