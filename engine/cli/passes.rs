@@ -11,7 +11,7 @@ use crate::driver::{self, Pipeline};
 use crate::language::{Failure, RuleFile, RunOptions};
 use crate::target::Target;
 
-#[derive(Args, Debug)]
+#[derive(Args, Debug, Default)]
 #[command(next_help_heading = "Running passes")]
 pub struct PassOptions {
     /// Give a parameter of the passes a value
@@ -35,9 +35,15 @@ pub struct PassOptions {
     /// Stop each pass once this many rules have fired in a function
     #[arg(long, value_name = "N")]
     max_firings: Option<u64>,
+    #[command(flatten)]
+    steps: Steps,
+}
+
+#[derive(Args, Debug)]
+pub struct Steps {
     /// Give up on a pass that takes more steps than this for one function
-    #[arg(long, value_name = "N", default_value_t = RunOptions::default().steps)]
-    max_steps: u64,
+    #[arg(long = "max-steps", value_name = "N", default_value_t = Self::default().most)]
+    pub most: u64,
 }
 
 /// Why a command could not do its work.
@@ -46,18 +52,9 @@ pub struct Stopped {
     pub errors: Vec<Diagnostic>,
 }
 
-impl Default for PassOptions {
+impl Default for Steps {
     fn default() -> Self {
-        Self {
-            settings: Vec::new(),
-            verify: false,
-            validate: false,
-            check_debug: false,
-            functions: Vec::new(),
-            allow_unknown: false,
-            max_firings: None,
-            max_steps: RunOptions::default().steps,
-        }
+        Self { most: RunOptions::default().steps }
     }
 }
 
@@ -70,7 +67,7 @@ impl PassOptions {
         offered: &[(String, String)],
     ) -> Result<Pipeline, Stopped> {
         let options = driver::Options {
-            run: RunOptions { steps: self.max_steps, firings: self.max_firings, ..run },
+            run: RunOptions { steps: self.steps.most, firings: self.max_firings, ..run },
             allow_unknown: self.allow_unknown,
             verify: self.verify,
             validate: self.validate,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::{fs, io};
@@ -67,8 +67,14 @@ impl Drop for Temporary {
 
 /// Runs a program, which is stopped if ruleng is.
 pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
+    run_while(command, |_| ())
+}
+
+/// The same, with something to do while it runs.
+pub fn run_while(command: &mut Command, attend: impl FnOnce(&mut Child)) -> io::Result<ExitStatus> {
     let mut child =
         undisturbed(|leftovers| command.spawn().inspect(|child| leftovers.child = Some(child.id())))?;
+    attend(&mut child);
     let status = child.wait();
     undisturbed(|leftovers| leftovers.child = None);
     status

@@ -1,7 +1,8 @@
 //! Takes `llc` through its pipeline, one stage at a time.
 
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 
 use super::super::Status;
@@ -52,21 +53,29 @@ impl Compile {
         if !may_drop_passes(&self.flags) {
             return;
         }
-        let mut command = Command::new(&self.llc);
-        command.args(&self.flags).args(["-debug-pass=Arguments", "-o", "-"]).arg(&self.file);
-        let said = command.stdout(Stdio::null()).output().map_or(Vec::new(), |output| output.stderr);
-        let said = String::from_utf8_lossy(&said);
-        let lists = said.lines().filter_map(|line| line.strip_prefix("Pass Arguments:"));
-        let scheduled: Vec<_> = lists.flat_map(|list| list.split(" -")).map(str::trim).collect();
+        let Some(schedule) = self.schedule() else { return };
         passes.retain(|pass| {
             let is_missing =
-                |name: &&str| !scheduled.is_empty() && !scheduled.contains(&self.release.spell(name));
+                |name: &&str| schedule.split(" -").all(|it| it.trim() != self.release.spell(name));
             let Some(missing) = pass.replaces.as_deref().filter(is_missing) else { return true };
             let message =
                 format!("{} is not run, since llc does not run `{missing}` with these flags", pass.name);
             report(&Diagnostic::warning(message));
             false
         });
+    }
+
+    /// The passes that `llc` would run. It lists them before it starts, and is stopped there.
+    fn schedule(&self) -> Option<String> {
+        let (mut command, mut list) = (Command::new(&self.llc), None);
+        command.args(&self.flags).args(["-debug-pass=Arguments", "-o", "-"]).arg(&self.file);
+        let read = |llc: &mut Child| {
+            let said = llc.stderr.take().into_iter().flat_map(|said| BufReader::new(said).split(b'\n'));
+            list = said.map_while(Result::ok).find(|line| line.starts_with(b"Pass Arguments:"));
+            _ = llc.kill();
+        };
+        temporary::run_while(command.stdout(Stdio::null()).stderr(Stdio::piped()), read).ok()?;
+        String::from_utf8(list?).ok()
     }
 
     /// Runs the pipeline up to a pass, and takes that one as done.

@@ -11,9 +11,9 @@ use clap::Args;
 
 use super::input::{ANY_DEPTH, Options, files_under};
 use super::output::{Output, report};
+use super::passes::Steps;
 use super::{Outcome, Status};
 use crate::diagnostic::Diagnostic;
-use crate::language::RunOptions;
 use case::Case;
 use snapshot::Snapshot;
 
@@ -60,9 +60,8 @@ pub struct Test {
     /// Only write the stub Cargo package that `cargo insta review` needs
     #[arg(long, conflicts_with_all = ["accept", "review"])]
     init: bool,
-    /// Give up on a pass that takes more steps than this for one function
-    #[arg(long, value_name = "N", default_value_t = RunOptions::default().steps)]
-    max_steps: u64,
+    #[command(flatten)]
+    steps: Steps,
     #[command(flatten)]
     options: Options,
 }
@@ -82,7 +81,7 @@ impl Test {
         let (mut failed, mut fired) = (0, BTreeMap::new());
         for path in &paths {
             let mut remark = String::new();
-            let passed = match Case::run(path, &self.rules, &self.options, self.max_steps) {
+            let passed = match Case::run(path, &self.rules, &self.options, self.steps.most) {
                 Ok(case) => {
                     if let Some(message) = &case.refusal {
                         remark = format!(" (the result is an error: {message})");
