@@ -5,7 +5,19 @@ use std::path::{Path, PathBuf};
 use crate::diagnostic::Diagnostic;
 
 /// Options whose next argument is a value, even if it names a file.
-const TAKE_A_FILE: [&str; 4] = ["load", "load-pass-plugin", "I", "split-dwarf-output"];
+const TAKE_A_FILE: &[&str] = &[
+    "load",
+    "load-pass-plugin",
+    "I",
+    "split-dwarf-file",
+    "split-dwarf-output",
+    "pass-remarks-output",
+    "basic-block-sections",
+    "fs-profile-file",
+    "info-output-file",
+    "stack-usage-file",
+    "time-trace-file",
+];
 /// ruleng decides where `llc` starts and stops.
 const CUTS: [&str; 6] = ["run-pass", "passes", "start-before", "start-after", "stop-before", "stop-after"];
 
@@ -18,7 +30,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn parse(arguments: &[String]) -> Result<Self, Diagnostic> {
-        let (mut flags, mut input, mut output, mut extension) = (Vec::new(), None, None, "s");
+        let (mut flags, mut files, mut output, mut extension) = (Vec::new(), Vec::new(), None, "s");
         let mut arguments = arguments.iter();
         while let Some(argument) = arguments.next() {
             let option = argument
@@ -44,12 +56,18 @@ impl Arguments {
                     return Err(Diagnostic::error(format!("`-{name}` cannot be combined with `ruleng llc`")));
                 }
                 "" if argument == "-" || Path::new(argument).is_file() => {
-                    input = Some(PathBuf::from(argument))
+                    files.push(flags.len());
+                    flags.push(argument.clone());
                 }
                 _ => flags.push(argument.clone()),
             }
         }
-        let input = input.unwrap_or("-".into());
+        // Any other file is the value of an option, or llc will object to it.
+        let is_ir = |&at: &usize| [".ll", ".bc", ".mir"].iter().any(|it| flags[at].ends_with(it));
+        let may_be_value =
+            |at: usize| at > 0 && flags[at - 1].starts_with('-') && !flags[at - 1].contains('=');
+        let chosen = files.into_iter().max_by_key(|at| (is_ir(at), !may_be_value(*at)));
+        let input = PathBuf::from(chosen.map_or("-".into(), |at| flags.remove(at)));
         if input.extension().is_some_and(|extension| extension == "mir") {
             return Err(
                 Diagnostic::error("`ruleng llc` compiles LLVM IR").help("for MIR, use `ruleng apply`")
@@ -98,6 +116,24 @@ mod tests {
         };
         assert!(["-O0", "-O 0", "-O2 --O=0", "-optimize-regalloc=0 -O3"].into_iter().all(is_fast));
         assert!(!["-mcpu=x", "-O0 -O1", "-O0 -optimize-regalloc"].into_iter().any(is_fast));
+    }
+
+    #[test]
+    fn a_file_that_an_option_names_is_not_the_input() {
+        let folder = tempfile::tempdir().unwrap();
+        let [ir, bare, other] = ["f.ll", "f", "list"].map(|name| {
+            let path = folder.path().join(name);
+            std::fs::write(&path, "").unwrap();
+            path.to_str().unwrap().to_owned()
+        });
+        let parse = |words: &[&str]| {
+            let parsed =
+                Arguments::parse(&words.iter().map(|&it| it.to_owned()).collect::<Vec<_>>()).unwrap();
+            (parsed.input.to_str().unwrap().to_owned(), parsed.flags.join(" "))
+        };
+        assert_eq!(parse(&["-g", &ir, "-new", &other, "-O2"]), (ir, format!("-g -new {other} -O2")));
+        assert_eq!(parse(&[&bare, "-new", &other]), (bare, format!("-new {other}")));
+        assert_eq!(parse(&["-split-dwarf-file", &other]), ("-".into(), format!("-split-dwarf-file={other}")));
     }
 
     #[test]
