@@ -239,6 +239,15 @@ fn attributes(mut tokens: &[&str]) -> Attributes {
     found.into()
 }
 
+/// A name in quotes, with escapes as LLVM spells them.
+pub fn quote(name: &str) -> String {
+    let spell = |byte: u8| match byte {
+        b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:02X}"),
+    };
+    format!("\"{}\"", name.bytes().map(spell).collect::<String>())
+}
+
 /// Removes quotes and resolves escapes such as `\01`.
 pub fn unquote(token: &str) -> String {
     let (mut rest, mut bytes) = (token.trim_matches('"'), Vec::new());

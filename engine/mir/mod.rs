@@ -44,7 +44,7 @@ pub use fault::oddity;
 pub use frame::{JumpTable, Slot, StackObject};
 pub use function::{Change, Cursor, Function, Substitution, VRegInfo};
 pub use instr::{Instr, InstrFlags, InstrId, Memory, Operands, asm_group_size};
-pub use ir::{IrFacts, unquote};
+pub use ir::{IrFacts, quote, unquote};
 pub use module::{Growing, Module};
 pub use operand::{Immediate, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind, VReg};
 pub use parallel::{Jobs, Worker, for_each_function, for_each_function_with};

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::locations::{forget_results, pass_on_references};
 use crate::analysis::{Analysed, bundle};
-use crate::mir::{BlockId, Cursor, Function, Instr, InstrFlags, InstrId};
+use crate::mir::{BlockId, Cursor, Function, Instr, InstrFlags, InstrId, quote};
 use crate::target::{Opcode, OpcodeFlags};
 
 type Inserted = SmallVec<[InstrId; 4]>;
@@ -51,6 +51,16 @@ impl Place {
 /// A copy for another place. An instruction's debug number and its bundle are its own.
 pub fn duplicate(instr: &Instr) -> Instr {
     Instr { debug_number: None, flags: instr.flags - InstrFlags::BUNDLED, ..instr.clone() }
+}
+
+/// `llc` reads this clause only as the first.
+pub fn add_label(function: &mut Function, id: InstrId, name: &str) {
+    const KEYWORD: &str = "pre-instr-symbol";
+    let mut clauses = function.instr(id).extras.iter().flat_map(|it| &it.clauses);
+    if !clauses.any(|&it| function.texts.get(it).starts_with(KEYWORD)) {
+        let clause = function.texts.intern(&format!("{KEYWORD} <mcsymbol {}>", quote(name)));
+        function.edit(id, |instr| instr.extras.get_or_insert_default().clauses.insert(0, clause));
+    }
 }
 
 pub fn insert(function: &mut Function, place: Place, code: impl Iterator<Item = Instr>) -> Inserted {

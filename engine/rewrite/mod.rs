@@ -14,7 +14,7 @@ pub use blocks::{
 };
 pub use finish::finish;
 pub use flags::{clear_killed, derive_flags};
-pub use instrs::{Place, duplicate, insert, move_run, replace};
+pub use instrs::{Place, add_label, duplicate, insert, move_run, replace};
 pub use locations::{forget_results, number_of, pass_on_references};
 pub use operands::{
     Essence, clobbers, complete_operands, narrow, overlaps, overwrite, reads, remove_operand, same_operand,

@@ -4,7 +4,7 @@ use super::super::value::{List, Object, OperandOf, Value, guard, list};
 use super::{Machine, fault};
 use crate::diagnostic::Diagnostic;
 use crate::limits::YAML_NESTING;
-use crate::mir::{OperandValue, Property, Slot, StackObject, schema};
+use crate::mir::{OperandValue, Property, Slot, StackObject, quote, schema};
 
 /// The fields of a stack object are in a list in the map of the function.
 const FIELDS_DEPTH: usize = 2;
@@ -15,13 +15,7 @@ builtins! {
     /// The function's name.
     Read "function_name() -> text" |m| m.function().name.as_str();
     /// The function as an operand names it, such as `@"f"`.
-    Read "function_symbol() -> text" |m| {
-        let spell = |byte: u8| match byte {
-            b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).to_string(),
-            _ => format!("\\{byte:02X}"),
-        };
-        format!("@\"{}\"", m.function().name.bytes().map(spell).collect::<String>())
-    };
+    Read "function_symbol() -> text" |m| format!("@{}", quote(&m.function().name));
     /// The IR keyword of its calling convention; `ccc` if it has none.
     Read "convention() -> text" |m| &*m.function().ir.convention;
     /// The value of one of its IR attributes; `""` for a bare one such as `nounwind`.

@@ -128,6 +128,54 @@ fn pushes_and_the_red_zone_are_kept_apart() {
     assert!(mended(false, "$eax = MOV32ImmSExti8 -3").contains("MOV32ImmSExti8"));
 }
 
+/// The exit status and the messages for an X86 function with these attributes, keys and first instruction.
+fn verdict([attributes, keys, line]: [&str; 3], settings: &str) -> (Option<i32>, String) {
+    let mir = format!(
+        "--- |\n  define void @f() {attributes} {{ ret void }}\n...\n---\nname: f\n{keys}\nbody: |\n  bb.0:\n    {line}\n    RET 0\n"
+    );
+    let ran =
+        Folder::with(&[("in.mir", &mir)]).run(&format!("apply llc/repair in.mir --target x86-64 {settings}"));
+    (ran.status, ran.stderr)
+}
+
+#[test]
+fn the_outliner_and_the_red_zone_are_kept_apart() {
+    for (size, value, status) in [(0, "", 1), (7, "=always", 1), (8, "", 0), (0, "=never", 0)] {
+        let frame = format!(
+            "frameInfo: {{ isCalleeSavedInfoValid: true, stackSize: {size} }}\nstack: [ {{ id: 0, size: 8, offset: -16 }} ]"
+        );
+        let (ended, messages) =
+            verdict(["", &frame, ""], &format!("--set llc-flags=-enable-machine-outliner{value}"));
+        assert_eq!((ended, messages.contains("red zone")), (Some(status), status == 1), "{messages}");
+    }
+}
+
+#[test]
+fn what_a_cut_loses_is_warned_of() {
+    let guarded = |is_lowered: bool, objects: usize| {
+        let stack: Vec<_> = (0..=objects).map(|id| format!("{{ id: {id}, size: 8 }}")).collect();
+        format!(
+            "frameInfo: {{ isCalleeSavedInfoValid: {is_lowered}, stackProtector: '%stack.0' }}\nstack: [ {} ]",
+            stack.join(", ")
+        )
+    };
+    let (early, late) = ("replaced-passes=register-coalescer", "replaced-passes=prologepilog");
+    let context = ["\"frame-pointer\"=\"all\"", "", "$rax = LEA64r $rbp, 1, $noreg, -8, $noreg"];
+    for (function, setting, warning) in [
+        (["sspstrong", &guarded(false, 1), ""], early, "stack protector"),
+        (["ssp", &guarded(true, 2), ""], late, "stack protector"),
+        (["ssp", &guarded(true, 1), ""], late, ""),
+        (["ssp", &guarded(true, 2), ""], "replaced-passes=block-placement", ""),
+        (context, early, "Swift"),
+        ([""; 3], "llc-flags=-basic-block-address-map", "address map"),
+        ([""; 3], "llc-flags=-pass-remarks-output=r", "remarks"),
+    ] {
+        let (status, messages) = verdict(function, &format!("--set {setting}"));
+        assert!(status == Some(0) && messages.contains(warning), "{messages}");
+        assert_eq!(messages.is_empty(), warning.is_empty(), "{messages}");
+    }
+}
+
 #[test]
 fn a_multiplication_defines_the_low_byte_beside_the_word() {
     let printed = "IMUL8r undef $cl, implicit-def $eflags, implicit-def $ax, implicit undef $al";

@@ -141,12 +141,14 @@ fn what_llc_would_leave_out_of_a_frame_is_refused_until_that_is_lowered() {
     const GROWS: &str = "%aligned = alloca i64, align 64
         %grown = alloca i8, i64 %size
         store volatile ptr %aligned, ptr %grown";
+    const TAKES_FRAME: &str = "%frame = call ptr @llvm.frameaddress(i32 0)\nstore ptr %frame, ptr %to";
     const KEEPS_POINTER: &str = "\"frame-pointer\"=\"all\"";
     let cases = [
         ("x86_64", "ptr swiftasync %context", KEEPS_POINTER, "", "", "asynchronous context"),
         ("x86_64", "ptr %g", KEEPS_POINTER, "", "call ghccc void %g()", "$rbp must be saved"),
         ("x86_64", "ptr %g", "", GROWS, "call preserve_nonecc void %g()", "$rbx must be saved"),
         ("x86_64", "ptr %buffer", "", GROWS, "call i32 @llvm.eh.sjlj.setjmp(ptr %buffer)", "`setjmp`"),
+        ("x86_64-windows", "ptr %to", "", "", TAKES_FRAME, "this Windows frame"),
         ("hexagon", "ptr %to", "", "", "call void @llvm.eh.return.i32(i32 0, ptr %to)", "`llvm.eh.return`"),
         ("riscv64", "i1 %unused", "\"probe-stack\"=\"inline-asm\"", GROWS, "", "last probe"),
     ];
@@ -158,6 +160,22 @@ fn what_llc_would_leave_out_of_a_frame_is_refused_until_that_is_lowered() {
         );
         assert!(refusal(&ir, "--rules coalesce").is_some_and(|it| it.contains(cause)), "{ir}");
         assert_eq!(refusal(&ir, "--rules block-placement"), None);
+    }
+}
+
+#[test]
+fn calls_that_must_not_be_merged_stay_apart() {
+    for triple in ["x86_64-linux", "x86_64-apple-macos", "riscv64"] {
+        let report = "call void @report() nomerge noreturn\nunreachable";
+        let ir = format!(
+            "target triple = \"{triple}\"\ndeclare void @report()
+            define void @\"a \\22b\"(i1 %c) {{\nbr i1 %c, label %a, label %b\na: {report}\nb: {report}\n}}"
+        );
+        for pass in ["coalesce", "branch-folding"] {
+            let code = assembly(&ir, pass, &[]);
+            assert_eq!(code.matches("report").count(), 2, "{code}");
+            assert!(!object(&ir, pass).contains("nomerge"), "{triple}");
+        }
     }
 }
 
@@ -343,6 +361,13 @@ fn a_further_repair_runs_before_the_hand_over() {
 fn assembly(ir: &str, pass: &str, flags: &[&str]) -> String {
     let folder = folder_with(ir);
     run(ruleng().current_dir(folder.path()).args(["--rules", pass, "--", "f.ll", "-o", "-"]).args(flags))
+}
+
+/// The same as an object file, for the names in it.
+fn object(ir: &str, pass: &str) -> String {
+    let folder = folder_with(ir);
+    run(ruleng().current_dir(folder.path()).args(["--rules", pass, "--", "f.ll", "-filetype=obj"]));
+    String::from_utf8_lossy(&fs::read(folder.path().join("f.o")).unwrap()).into_owned()
 }
 
 /// The messages of a compile that fails. It must then write nothing.
