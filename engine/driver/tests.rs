@@ -1,8 +1,8 @@
 //! Every shipped pass, on generated functions of every target.
 
-use super::{Options, Pipeline};
+use super::{INVALID_INPUT, Options, Pipeline};
 use crate::checkers::generate::{self, Stage};
-use crate::diagnostic::Source;
+use crate::diagnostic::{Severity, Source};
 use crate::language::RuleFile;
 use crate::mir::Module;
 use crate::target::Target;
@@ -33,7 +33,13 @@ fn check(names: &[&str], stage: Stage) {
             };
             let (checked, plain) = (run(options.clone(), 1), run(Options::default(), 3));
             assert_eq!(checked.mir, plain.mir, "{name}");
-            assert!(!checked.messages.iter().any(|it| it.message().contains("not valid")), "{name}");
+            for message in &checked.messages {
+                assert!(!message.message().starts_with(INVALID_INPUT), "{message}");
+                // `equiv` does not know what the instructions of a frame or of an exec mask mean.
+                let lowers =
+                    ["frame-lowering", "lower-control-flow"].iter().any(|it| message.message().contains(it));
+                assert!(message.severity() != Severity::Note || lowers, "{message}");
+            }
         }
     }
 }

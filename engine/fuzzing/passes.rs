@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::{limited, open, read_back, show, shown};
 use crate::checkers::generate::{self, Random, Stage};
 use crate::diagnostic::Source;
-use crate::driver::{Options, Pipeline};
+use crate::driver::{INVALID_INPUT, Options, Pipeline};
 use crate::language::{RuleFile, shipped_rules};
 use crate::mir::Module;
 use crate::target::Target;
@@ -35,7 +35,7 @@ pub fn passes_keep_values(bytes: &[u8]) -> (String, Vec<&'static str>) {
         let module = Module::read(Source::new("in.mir", text.as_str())).expect("generated code is read");
         let applied = pipeline.apply(&module, 1);
         let applied = applied.unwrap_or_else(|it| panic!("{name}, {}: {}\n{text}", info.name, it.diagnostic));
-        if let Some(fault) = applied.messages.iter().find(|it| it.message().contains("not valid")) {
+        if let Some(fault) = applied.messages.iter().find(|it| it.message().starts_with(INVALID_INPUT)) {
             panic!("before {name}, {}: {fault}\n{text}", info.name);
         }
         let has_fired = applied.stats.rules(&pipeline.passes).any(|(.., rule)| rule.firings > 0);

@@ -140,11 +140,12 @@ pub fn move_run(analysed: &mut Analysed, run: &[InstrId], to: Place) -> Result<(
             return Err("instructions cannot move to a place among themselves".to_owned());
         }
     }
-    let mut cursor = to.cursor(function);
     if function.may_have_debug() {
-        super::locations::forget_passed(analysed, [first, last], cursor);
+        super::locations::forget_passed(analysed, [first, last], to);
     }
+    // Only now, since the place may have been before a `DBG_PHI` that is gone.
     let function = analysed.function_mut();
+    let mut cursor = to.cursor(function);
     for &id in run {
         function.move_instr(id, cursor);
         cursor.before = function.next(id);

@@ -4,6 +4,7 @@ use std::iter::{repeat, successors};
 
 use rustc_hash::FxHashSet;
 
+use super::Place;
 use super::operands::{overlaps, reads, writes};
 use super::registers::highest_number;
 use crate::analysis::{Analysed, Point, UnitSet};
@@ -98,9 +99,9 @@ fn until_next_mention(
 
 /// The code from `first` to `last` is about to move. The debug instructions that some of it passes in a block would
 /// see its results too early or too late.
-pub fn forget_passed(analysed: &mut Analysed, [first, last]: [InstrId; 2], to: Cursor) {
+pub fn forget_passed(analysed: &mut Analysed, [first, last]: [InstrId; 2], to: Place) {
     let (target, function) = (analysed.target(), analysed.function());
-    let (goes_up, beyond) = way(function, [first, last], to);
+    let (goes_up, beyond) = way(function, [first, last], to.cursor(function));
     // From the instruction that passes all the others' debug instructions.
     let mut within: Vec<_> =
         successors(Some(first), |&id| function.next(id).filter(|_| id != last)).collect();

@@ -5,6 +5,7 @@
 
 mod program;
 mod random;
+mod references;
 mod regions;
 mod samples;
 #[cfg(test)]
@@ -51,7 +52,7 @@ pub fn module(target: &Target, seed: u64, stage: Stage) -> String {
 }
 
 /// The text of a MIR file with one function, which may also have what only one stage has: the target's structured
-/// regions before allocation, and calls and a large or realigned frame after it.
+/// regions before allocation, and calls and a large or realigned frame after it. Its variable may be described by references.
 ///
 /// # Panics
 /// As [`module`] does.
@@ -64,7 +65,9 @@ pub fn varied_module(target: &Target, random: &mut Random, stage: Stage) -> Stri
     if stage == Stage::Allocated {
         program.add_frame(&samples, random);
     }
-    ir_module(&samples.triple, 1) + &write::function(target, &samples, &program, stage, 0)
+    let function = write::function(target, &samples, &program, stage, 0);
+    ir_module(&samples.triple, 1)
+        + &if random.one_in(2) { references::with_references(&function, random) } else { function }
 }
 
 /// The numbers of the metadata nodes for a function: its scope, its one variable and its one location.

@@ -42,6 +42,9 @@ builtins! {
         rewrite::set_edges(m.function_mut(), from, edges);
     /// Adds a successor with this probability, and scales the others to share the rest.
     Edit "add_edge(from: block, to: block, probability: float)" |m, from: BlockId, to: BlockId, probability: f64| {
+        if !(0.0..=1.0).contains(&probability) {
+            return fault(format!("a probability is from 0 to 1, and this is {probability}"));
+        }
         let scaled = |edge: &Edge| (edge.to, edge.probability.as_f64() * (1.0 - probability));
         let edges = m.function().block(from).successors.iter().map(scaled).chain([(to, probability)]).collect();
         rewrite::set_edges(m.function_mut(), from, edges);

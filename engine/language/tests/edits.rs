@@ -84,6 +84,19 @@ fn moving_a_definition_past_its_location_ends_it() {
 }
 
 #[test]
+fn code_can_move_to_where_a_debug_phi_that_it_ends_stood() {
+    let mir = "bb.0:\nNOOP\nDBG_PHI $eax, 1\n$eax = MOV32ri 2\nRET64 implicit $eax";
+    let rules = "pass p { let i = instructions()\nmove(i[1], after(i[0])) }";
+    check(rules, mir, &["NOOP", "$eax = MOV32ri 2", "RET64 implicit killed $eax"]);
+}
+
+#[test]
+fn a_probability_is_at_most_one() {
+    let error = apply("pass p { add_edge(entry(), entry(), 7.0) }", LOOP).unwrap_err();
+    assert!(error.message().contains("from 0 to 1"), "{error}");
+}
+
+#[test]
 fn a_run_ends_only_the_locations_that_each_of_its_instructions_passes() {
     let value = |reg: &str| format!("DBG_VALUE ${reg}, $noreg, !1, !DIExpression()");
     let [ax, ecx, edx, none] = ["ax", "ecx", "edx", "noreg"].map(value);

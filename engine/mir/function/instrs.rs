@@ -193,6 +193,7 @@ impl Function {
 
     #[inline(always)]
     fn link(&mut self, id: InstrId, at: Cursor) {
+        debug_assert!(at.before.is_none_or(|next| self.block_of(next) == Some(at.block)), "a stale cursor");
         let holder = &mut self.blocks[at.block.index()];
         let previous = match at.before {
             Some(next) => self.nodes[next.index()].previous.replace(id),
