@@ -106,8 +106,7 @@ pub fn is_early(instr: &Instr, index: usize, operand: &RegOperand, target: &Targ
     if operand.is_def() {
         return is_early_def(operand, index);
     }
-    let implied = || described.get(index)?.tied_to.filter(|_| !operand.flags.contains(RegFlags::IMPLICIT));
-    operand.tied_def.or_else(implied).map(usize::from).is_some_and(|tied| {
+    instr.tied_def(index, target).is_some_and(|tied| {
         instr
             .operands
             .get(tied)

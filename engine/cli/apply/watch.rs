@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use super::super::Outcome;
 use super::super::input::files_under;
-use super::super::output::report;
+use super::super::output::{folder_of, report};
 use super::super::passes::Stopped;
 use super::Apply;
 use crate::diagnostic::Diagnostic;
@@ -27,8 +27,7 @@ impl Apply {
             // What a target file includes lies beside it or below.
             if let Some(target) = self.options.target.as_deref().map(Path::new).filter(|path| path.is_file())
             {
-                let folder = target.parent().filter(|&folder| folder != "").unwrap_or(Path::new("."));
-                found.extend(files_under(folder, "ron", 3).unwrap_or_default());
+                found.extend(files_under(folder_of(target), "ron", 3).unwrap_or_default());
                 found.push(target.to_owned());
             }
             // Stamps come before the run, so that a change during it is not missed.

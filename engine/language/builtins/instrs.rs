@@ -178,11 +178,9 @@ pub fn instr_flag(keyword: &str) -> Result<InstrFlags, Diagnostic> {
 /// The index of each definition that a use is tied to, and that of the use.
 #[inline]
 fn ties<'a>(instr: &'a Instr, target: &'a Target) -> impl Iterator<Item = (u32, u32)> + 'a {
-    let described = &target.desc(instr.opcode).operands;
-    instr.registers().filter_map(move |(index, used)| {
-        let implied = || described.get(index)?.tied_to.filter(|_| !used.flags.contains(RegFlags::IMPLICIT));
-        let def = used.tied_def.or_else(implied)?;
-        (!used.is_def() && usize::from(def) < instr.operands.len()).then_some((def.into(), index as u32))
+    (0..instr.operands.len()).filter_map(move |index| {
+        let def = instr.tied_def(index, target).filter(|&def| def < instr.operands.len())?;
+        Some((def as u32, index as u32))
     })
 }
 
