@@ -17,9 +17,11 @@ pub fn numbered(mir: &str) -> Option<String> {
     let first = mir.lines().filter_map(defined_number).max()? + 1;
     let (mut expressions, mut rest) = (IndexSet::new(), String::with_capacity(functions.len()));
     for line in functions.split_inclusive('\n') {
-        let is_debug = line.trim_start().starts_with("DBG_");
-        let found =
-            line.find(OPENING).filter(|_| is_debug).and_then(|at| Some((at, at + line[at..].find(')')?)));
+        // Elsewhere it could be a part of inline assembly. A stack object's variable has one in the YAML.
+        let is_debug = |&at: &usize| {
+            line.trim_start().starts_with("DBG_") || line[..at].ends_with("debug-info-expression: '")
+        };
+        let found = line.find(OPENING).filter(is_debug).and_then(|at| Some((at, at + line[at..].find(')')?)));
         match found {
             Some((start, last)) => {
                 let number = first + expressions.insert_full(&line[start..=last]).0;
@@ -44,7 +46,8 @@ mod tests {
     fn each_expression_gets_one_number_past_all_others() {
         let mir = |definitions: &str, [empty, plus]: [&str; 2]| {
             format!(
-                "--- |\n  !3 = !{{}}\n{definitions}...\n---\nmachineMetadataNodes:\n  - '!7 = !{{}}'\nbody: |
+                "--- |\n  !3 = !{{}}\n{definitions}...\n---\nmachineMetadataNodes:\n  - '!7 = !{{}}'
+                 stack: [ {{ id: 0, debug-info-expression: '{empty}' }} ]\nbody: |
                  DBG_VALUE $edi, $noreg, !3, {empty}, debug-location !3\n INLINEASM &\"!DIExpression()\", 1
                  DBG_INSTR_REF !3, {plus}, dbg-instr-ref(1, 0)\n DBG_VALUE 0, $noreg, !3, {empty}\n"
             )
