@@ -177,6 +177,25 @@ fn what_a_cut_loses_is_warned_of() {
 }
 
 #[test]
+fn a_late_cut_warns_where_variables_get_wrong_locations() {
+    for (triple, target, object) in [
+        ("x86_64-windows", "x86-64", "callee-saved-register: '$rsi'"),
+        ("riscv64", "riscv64", "stack-id: scalable-vector"),
+    ] {
+        let warns = |debug: &str| {
+            let mir = format!(
+                "--- |\n  target triple = \"{triple}\"\n  define void @f() \"frame-pointer\"=\"all\" {debug} {{ ret void }}\n...
+---\nname: f\nframeInfo: {{ isCalleeSavedInfoValid: true }}\nstack: [ {{ id: 0, size: 8, {object} }} ]\nbody: |\n  bb.0:\n...\n"
+            );
+            let ran =
+                Folder::with(&[("in.mir", &mir)]).run(&format!("apply llc/repair in.mir --target {target}"));
+            ran.expect(0, &[]).stderr.contains("wrong locations")
+        };
+        assert_eq!(["!dbg !1", ""].map(warns), [true, false], "{triple}");
+    }
+}
+
+#[test]
 fn a_multiplication_defines_the_low_byte_beside_the_word() {
     let printed = "IMUL8r undef $cl, implicit-def $eflags, implicit-def $ax, implicit undef $al";
     check("x86-64", printed, &format!("{printed}, implicit-def $al"));

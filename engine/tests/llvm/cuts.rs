@@ -142,13 +142,15 @@ fn what_llc_would_leave_out_of_a_frame_is_refused_until_that_is_lowered() {
         %grown = alloca i8, i64 %size
         store volatile ptr %aligned, ptr %grown";
     const TAKES_FRAME: &str = "%frame = call ptr @llvm.frameaddress(i32 0)\nstore ptr %frame, ptr %to";
+    const READS_ARGUMENTS: &str = "%a = alloca [6 x i64]\nstore volatile [6 x i64] %more, ptr %a";
     const KEEPS_POINTER: &str = "\"frame-pointer\"=\"all\"";
     let cases = [
         ("x86_64", "ptr swiftasync %context", KEEPS_POINTER, "", "", "asynchronous context"),
         ("x86_64", "ptr %g", KEEPS_POINTER, "", "call ghccc void %g()", "$rbp must be saved"),
         ("x86_64", "ptr %g", "", GROWS, "call preserve_nonecc void %g()", "$rbx must be saved"),
         ("x86_64", "ptr %buffer", "", GROWS, "call i32 @llvm.eh.sjlj.setjmp(ptr %buffer)", "`setjmp`"),
-        ("x86_64-windows", "ptr %to", "", "", TAKES_FRAME, "this Windows frame"),
+        ("x86_64-pc-windows-msvc", "ptr %to", "", "", TAKES_FRAME, "this Windows frame"),
+        ("x86_64-pc-linux-gnu", "[6 x i64] %more", "\"split-stack\"", READS_ARGUMENTS, "", "split stack"),
         ("hexagon", "ptr %to", "", "", "call void @llvm.eh.return.i32(i32 0, ptr %to)", "`llvm.eh.return`"),
         ("riscv64", "i1 %unused", "\"probe-stack\"=\"inline-asm\"", GROWS, "", "last probe"),
     ];
@@ -176,6 +178,32 @@ fn calls_that_must_not_be_merged_stay_apart() {
             assert_eq!(code.matches("report").count(), 2, "{code}");
             assert!(!object(&ir, pass).contains("nomerge"), "{triple}");
         }
+    }
+}
+
+#[test]
+fn a_dynamic_object_for_windows_is_refused_until_it_is_expanded() {
+    let ir = "target triple = \"x86_64-pc-windows-msvc\"\ndeclare void @g(ptr)
+        define void @f(i64 %n) {\n%a = alloca i8, i64 %n\ncall void @g(ptr %a)\nret void\n}";
+    let after = |pass| refusal(ir, &format!("--rules examples/dead-code --after {pass}"));
+    assert!(after("localstackalloc").unwrap().contains("no room"));
+    assert_eq!(after("x86-dyn-alloca-expander"), None);
+}
+
+#[test]
+fn what_only_one_system_needs_survives_a_cut() {
+    let flags = "target triple = \"x86_64-pc-windows-msvc\"
+        define i64 @f() {\n%flags = call i64 @llvm.x86.flags.read.u64()\nret i64 %flags\n}";
+    let shader = "target triple = \"amdgcn-amd-amdpal\"\ndefine amdgpu_gfx void @g() { ret void }
+        define amdgpu_cs void @f(i32 inreg %a) {\ncall amdgpu_gfx void @g()\nret void\n}";
+    for (ir, cpu, sign) in
+        [(flags, "-mcpu=x86-64", ".seh_setframe"), (shader, "-mcpu=gfx908", "(COMPUTE_PGM_RSRC2)")]
+    {
+        let folder = folder_with(ir);
+        let plain = run(Command::new("llc-22").current_dir(folder.path()).args([cpu, "f.ll", "-o", "-"]));
+        let line = plain.lines().find(|line| line.contains(sign)).unwrap();
+        let ours = assembly(ir, "two-address", &[cpu]);
+        assert!(ours.lines().any(|it| it == line), "no {line} in {ours}");
     }
 }
 
