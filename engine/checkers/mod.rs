@@ -7,5 +7,6 @@ mod records;
 mod target;
 mod verify;
 
+pub use records::Reader;
 pub use target::check_target;
 pub use verify::{Scope, errors, verify};

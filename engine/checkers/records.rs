@@ -142,7 +142,8 @@ impl Reader<'_> {
 
     pub fn error(self, cause: impl std::fmt::Display) -> Diagnostic {
         let file = self.target.fact_file(self.fact).unwrap_or(&self.target.info().name);
-        Diagnostic::error(format!("{file}: in the fact `{}`: {cause}", self.fact))
+        let error = Diagnostic::error(format!("{file}: in the fact `{}`: {cause}", self.fact));
+        self.target.point_at_fact(error, self.fact)
     }
 
     fn unknown(self, kind: &str, name: &str) -> Diagnostic {

@@ -9,8 +9,9 @@ use rustc_hash::FxHashSet;
 
 use super::input::{Options, read_source};
 use super::output::report;
-use super::{Outcome, Status};
+use super::{Outcome, Status, llc};
 use crate::checkers::check_target;
+use crate::checkers::equiv::Checker;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::driver::find_target;
 use crate::language::{self, RuleFile};
@@ -49,8 +50,10 @@ fn faults(path: &Path, target: Option<&Arc<Target>>) -> Vec<Diagnostic> {
         let loaded = find_target(&path.to_string_lossy());
         let faults = |target: Arc<Target>| {
             let releases = target.releases().filter_map(|version| target.for_release(version)?.err());
+            let facts = [Checker::new(&target).err(), llc::Facts::of(&target).err()];
             Ok(check_target(&target, &*read_source(path)?)
                 .into_iter()
+                .chain(facts.into_iter().flatten())
                 .chain(releases.map(target_error))
                 .collect())
         };

@@ -108,8 +108,13 @@ fn new(file: &Path, extends: Option<String>, triple: &str) -> Outcome {
         find_target(&base)?;
         let base = if Target::shipped(&base).is_some() {
             base.into()
-        } else {
+        } else if Path::new(&base).is_file() {
             std::path::absolute(&base).unwrap_or(base.into())
+        } else {
+            return Err(Diagnostic::error(format!(
+                "`{base}` is one release of a target, and cannot be extended"
+            ))
+            .help("leave out the `@` and the number"));
         };
         let text = include_str!("../../targets/templates/extension.ron.in")
             .replace("@BASE@", &base.to_string_lossy());

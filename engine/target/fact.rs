@@ -1,11 +1,13 @@
 //! Facts: named, untyped data that a target file holds for rule files and checkers.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::Target;
 use super::store::{Lists, Names, hash, stored};
+use crate::diagnostic::{Diagnostic, Source};
 
 /// A value in a target's `facts`. Its reader decides what type it must have.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -106,6 +108,29 @@ impl Target {
     pub fn fact_file(&self, name: &str) -> Option<&str> {
         let facts = &self.tables.facts;
         str::from_utf8(facts.files.get(facts.names.find(name)?.into())).ok()
+    }
+
+    /// Shows where a user's file sets a fact, or where in it the last word stands that the message names.
+    /// The tables keep no places, so the file is read again.
+    pub fn point_at_fact(&self, error: Diagnostic, name: &str) -> Diagnostic {
+        let place = || {
+            let path =
+                self.fact_file(name).filter(|&path| !self.is_shipped() && Path::new(path).is_file())?;
+            let source =
+                Source::new(path, std::fs::read_to_string(path).ok()?.trim_start_matches('\u{feff}'));
+            let find = |word: &str, from: usize| {
+                let start = from + source.text[from..].find(&format!("\"{word}\""))?;
+                Some(start..start + word.len() + 2)
+            };
+            let key = find(name, source.text.find("facts")?)?;
+            let named = error.message().split('`').skip(1).step_by(2);
+            let span = named.filter_map(|word| find(word, key.end)).last().unwrap_or(key);
+            Some((source, span))
+        };
+        match place() {
+            Some((source, span)) => error.at(&source, span),
+            None => error,
+        }
     }
 }
 

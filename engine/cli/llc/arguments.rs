@@ -24,13 +24,15 @@ const CUTS: [&str; 6] = ["run-pass", "passes", "start-before", "start-after", "s
 pub struct Arguments {
     /// What every stage gets.
     pub flags: Vec<String>,
+    /// What only the last gets.
+    pub last_flags: Vec<String>,
     pub input: PathBuf,
     pub output: PathBuf,
 }
 
 impl Arguments {
     pub fn parse(arguments: &[String]) -> Result<Self, Diagnostic> {
-        let (mut flags, mut files, mut output, mut extension) = (Vec::new(), Vec::new(), None, "s");
+        let (mut flags, mut files, mut output, mut kind) = (Vec::new(), Vec::new(), None, None);
         let mut arguments = arguments.iter();
         while let Some(argument) = arguments.next() {
             let option = argument
@@ -40,22 +42,21 @@ impl Arguments {
             let (name, attached) = option.map_or(("", None), |it| {
                 it.split_once('=').map_or((it, None), |(name, value)| (name, Some(value)))
             });
-            let mut value = || attached.or_else(|| arguments.next().map(String::as_str)).unwrap_or_default();
+            let mut value = || {
+                let value = attached.or_else(|| arguments.next().map(String::as_str));
+                value.ok_or_else(|| Diagnostic::error(format!("`{argument}` needs a value")))
+            };
             match name {
-                "o" => output = Some(PathBuf::from(value())),
+                "o" => output = Some(PathBuf::from(value()?)),
                 // The language of a later stage's input is MIR, whatever the first one's is.
-                "x" => _ = value(),
-                "O" => flags.push(format!("-O{}", value())),
-                "filetype" => {
-                    let kind = value();
-                    extension = if kind == "obj" { "o" } else { "s" };
-                    flags.push(format!("-filetype={kind}"));
-                }
-                _ if TAKE_A_FILE.contains(&name) => flags.push(format!("-{name}={}", value())),
+                "x" => _ = value()?,
+                "O" => flags.push(format!("-O{}", value()?)),
+                "filetype" => kind = Some(value()?),
+                _ if TAKE_A_FILE.contains(&name) => flags.push(format!("-{name}={}", value()?)),
                 _ if CUTS.contains(&name) => {
                     return Err(Diagnostic::error(format!("`-{name}` cannot be combined with `ruleng llc`")));
                 }
-                "" if argument == "-" || Path::new(argument).is_file() => {
+                "" if argument == "-" || is_input_name(argument) || Path::new(argument).is_file() => {
                     files.push(flags.len());
                     flags.push(argument.clone());
                 }
@@ -63,19 +64,39 @@ impl Arguments {
             }
         }
         // Any other file is the value of an option, or llc will object to it.
-        let is_ir = |&at: &usize| [".ll", ".bc", ".mir"].iter().any(|it| flags[at].ends_with(it));
         let may_be_value =
             |at: usize| at > 0 && flags[at - 1].starts_with('-') && !flags[at - 1].contains('=');
-        let chosen = files.into_iter().max_by_key(|at| (is_ir(at), !may_be_value(*at)));
+        let chosen = files.into_iter().max_by_key(|&at| (is_input_name(&flags[at]), !may_be_value(at)));
         let input = PathBuf::from(chosen.map_or("-".into(), |at| flags.remove(at)));
         if input.extension().is_some_and(|extension| extension == "mir") {
             return Err(
                 Diagnostic::error("`ruleng llc` compiles LLVM IR").help("for MIR, use `ruleng apply`")
             );
         }
-        let output = output
-            .unwrap_or_else(|| if input == *"-" { input.clone() } else { input.with_extension(extension) });
-        Ok(Self { flags, input, output })
+        if input != *"-" {
+            input
+                .metadata()
+                .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", input.display())))?;
+        }
+        let output = output.unwrap_or_else(|| default_output(&input, kind));
+        // With `null`, llc would write no MIR either.
+        let mut last_flags = Vec::new();
+        let takers = if kind == Some("null") { &mut last_flags } else { &mut flags };
+        takers.extend(kind.map(|kind| format!("-filetype={kind}")));
+        Ok(Self { flags, last_flags, input, output })
+    }
+}
+
+fn is_input_name(argument: &str) -> bool {
+    [".ll", ".bc", ".mir"].iter().any(|it| argument.ends_with(it))
+}
+
+fn default_output(input: &Path, kind: Option<&str>) -> PathBuf {
+    let extension = if kind == Some("obj") { "o" } else { "s" };
+    match input.with_extension(extension) {
+        _ if input == "-" || kind == Some("null") => "-".into(),
+        same if same == input => input.with_added_extension(extension),
+        other => other,
     }
 }
 
@@ -134,6 +155,21 @@ mod tests {
         assert_eq!(parse(&["-g", &ir, "-new", &other, "-O2"]), (ir, format!("-g -new {other} -O2")));
         assert_eq!(parse(&[&bare, "-new", &other]), (bare, format!("-new {other}")));
         assert_eq!(parse(&["-split-dwarf-file", &other]), ("-".into(), format!("-split-dwarf-file={other}")));
+    }
+
+    #[test]
+    fn the_output_replaces_no_input() {
+        let cases =
+            [("f.ll", None), ("f.s", None), ("f.o", Some("obj")), ("f.ll", Some("null")), ("-", None)];
+        let outputs = cases.map(|(input, kind)| default_output(input.as_ref(), kind));
+        assert_eq!(outputs, ["f.s", "f.s.s", "f.o.o", "-", "-"].map(PathBuf::from));
+    }
+
+    #[test]
+    fn a_missing_input_or_value_is_an_error() {
+        let error = |word: &str| Arguments::parse(&[word.to_owned()]).err().unwrap().message().to_owned();
+        assert!(error("missing.ll").starts_with("cannot read missing.ll"));
+        assert_eq!(error("-o"), "`-o` needs a value");
     }
 
     #[test]

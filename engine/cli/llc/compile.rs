@@ -11,6 +11,7 @@ use super::super::passes::Stopped;
 use super::super::temporary::{self, Temporary};
 use super::arguments::may_drop_passes;
 use super::expressions;
+use super::facts::Attached;
 use super::release::Release;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::language::Program;
@@ -33,8 +34,7 @@ pub struct Compile {
     pub file: PathBuf,
     /// The pass that ran last, or that rules stood in for, and the passes attached to it that are still to run.
     pub done: Option<(String, Vec<String>)>,
-    /// Each list is a pass and those that the target attaches to it. `llc` can resume only after all of them.
-    pub attached: Vec<Vec<String>>,
+    pub attached: Attached,
     pub release: Release,
 }
 

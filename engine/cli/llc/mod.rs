@@ -3,6 +3,7 @@
 mod arguments;
 mod compile;
 mod expressions;
+mod facts;
 mod release;
 
 use std::path::PathBuf;
@@ -20,9 +21,10 @@ use crate::diagnostic::{Diagnostic, Source};
 use crate::driver::{self, Pipeline};
 use crate::language::{RuleFile, RunOptions};
 use crate::mir::Module;
-use crate::target::{Fact, Target};
+use crate::target::Target;
 use arguments::{Arguments, allocates_fast, override_flags};
 use compile::Compile;
+pub use facts::Facts;
 use release::Release;
 
 const EXAMPLES: &str = "\
@@ -68,7 +70,7 @@ impl Llc {
 
     fn compile(&self) -> Result<(), Stopped> {
         let files = RuleFile::open_all(&self.rules)?;
-        let Arguments { flags, input, output } = Arguments::parse(&self.arguments)?;
+        let Arguments { flags, last_flags, input, output } = Arguments::parse(&self.arguments)?;
         let cannot_keep = |error| Diagnostic::error(format!("cannot write the stages: {error}"));
         let (folder, scratch) = match &self.keep {
             Some(folder) => (folder.clone(), Vec::new()),
@@ -102,14 +104,14 @@ impl Llc {
             Some(target) => target,
             None => compile.target(driver::family(&files))?,
         };
-        override_flags(&mut compile.flags, texts(target.fact("llc_cut_flags").as_ref()));
-        let unoptimised = target.fact("attached_passes_at_o0").filter(|_| allocates_fast(&compile.flags));
-        let attached = unoptimised.or_else(|| target.fact("attached_passes"));
+        let facts = Facts::of(&target)?;
+        override_flags(&mut compile.flags, facts.flags);
         compile.attached =
-            attached.iter().filter_map(Fact::as_list).flatten().map(|group| texts(Some(group))).collect();
-        compile.release = Release::of(&compile.llc, &target);
-        let older = target.fact("older_cut_flags").filter(|fact| compile.release.applies(fact));
-        override_flags(&mut compile.flags, texts(older.as_ref().and_then(|fact| fact.get("flags"))));
+            facts.attached_at_o0.filter(|_| allocates_fast(&compile.flags)).unwrap_or(facts.attached);
+        compile.release = Release::of(&compile.llc, facts.older_passes);
+        if let Some(older) = facts.older_flags.filter(|older| compile.release.is_at_most(older.until)) {
+            override_flags(&mut compile.flags, older.flags);
+        }
         let offered = [("llc-flags".to_owned(), compile.flags.join(" "))];
         let mut pipeline = self.passes.pipeline(&files, target.clone(), RunOptions::default(), &offered)?;
         let mut passes = std::mem::take(&mut pipeline.passes);
@@ -148,7 +150,7 @@ impl Llc {
             (compile.file, compile.has_run_rules) = (result, true);
         }
         let start = compile.resume()?;
-        compile.llc(&start, &output)
+        compile.llc(&[start, last_flags].concat(), &output)
     }
 
     fn repairs(
@@ -168,8 +170,4 @@ impl Llc {
         let has_reference = || std::env::split_paths(&folders).any(|folder| folder.join("llc-22").is_file());
         self.llc.clone().unwrap_or_else(|| if has_reference() { "llc-22" } else { "llc" }.into())
     }
-}
-
-fn texts(list: Option<&Fact>) -> Vec<String> {
-    list.and_then(Fact::as_list).into_iter().flatten().filter_map(Fact::as_text).map(str::to_owned).collect()
 }

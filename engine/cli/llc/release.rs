@@ -1,34 +1,33 @@
 //! Which release an `llc` is, and what it calls its passes.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::target::{Fact, Target};
+use super::facts::OlderPass;
 
 #[derive(Default)]
 pub struct Release {
     llc: PathBuf,
-    passes: Option<Fact>,
+    passes: BTreeMap<String, OlderPass>,
     /// It is asked for only once something depends on it.
-    version: OnceCell<Option<i64>>,
+    version: OnceCell<Option<u32>>,
 }
 
 impl Release {
-    pub fn of(llc: &Path, target: &Target) -> Self {
-        Self { llc: llc.to_owned(), passes: target.fact("older_passes"), version: OnceCell::new() }
+    pub fn of(llc: &Path, passes: BTreeMap<String, OlderPass>) -> Self {
+        Self { llc: llc.to_owned(), passes, version: OnceCell::new() }
     }
 
     /// None if this `llc` is known to lack the pass.
     pub fn find<'a>(&'a self, pass: &'a str) -> Option<&'a str> {
-        let Some(older) = self.passes.as_ref().and_then(|all| all.get(pass)) else { return Some(pass) };
-        if self.applies(older) { older.get("name")?.as_text() } else { Some(pass) }
+        let older = self.passes.get(pass).filter(|older| self.is_at_most(older.until));
+        older.map_or(Some(pass), |older| older.name.as_deref())
     }
 
-    /// Is this `llc` no newer than the `until` of a fact?
-    pub fn applies(&self, fact: &Fact) -> bool {
-        let version = *self.version.get_or_init(|| version(&self.llc));
-        matches!((version, fact.get("until")), (Some(version), Some(&Fact::Int(until))) if version <= until)
+    pub fn is_at_most(&self, release: u32) -> bool {
+        self.version.get_or_init(|| version(&self.llc)).is_some_and(|version| version <= release)
     }
 
     pub fn spell<'a>(&'a self, pass: &'a str) -> &'a str {
@@ -37,7 +36,7 @@ impl Release {
 }
 
 /// The major version, if the program tells it.
-fn version(llc: &Path) -> Option<i64> {
+fn version(llc: &Path) -> Option<u32> {
     let output = Command::new(llc).arg("--version").output().ok()?;
     String::from_utf8_lossy(&output.stdout).split_once("LLVM version ")?.1.split('.').next()?.parse().ok()
 }

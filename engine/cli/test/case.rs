@@ -3,8 +3,9 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::super::input::Options;
+use super::super::output::report;
 use super::super::passes::setting;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Diagnostic, Severity, Source};
 use crate::driver::{self, Pipeline};
 use crate::language::{RuleFile, RunOptions};
 use crate::mir::{Module, detect_target, for_release};
@@ -31,11 +32,16 @@ impl Case {
         let single = |error| vec![error];
         let module = Module::open(path).map_err(single)?;
         let text = module.text().map_err(single)?;
-        let header = |key: &'static str| {
-            text.trim_start_matches('\u{feff}')
-                .lines()
-                .filter_map(move |line| Some(line.strip_prefix(key)?.trim()))
+        let text = text.trim_start_matches('\u{feff}');
+        let header =
+            |key: &'static str| text.lines().filter_map(move |line| Some(line.strip_prefix(key)?.trim()));
+        let at = |value: &str, message: Diagnostic| {
+            let start = value.as_ptr().addr() - text.as_ptr().addr();
+            message.at(&Source::new(module.name(), text), start..start + value.len())
         };
+        for answer in header("# VALIDATE:").filter(|answer| !["yes", "no"].contains(answer)) {
+            report(&at(answer, Diagnostic::warning("only `no` turns the check of values off")));
+        }
         let path = &full_path(path);
         let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
         let rules = match header("# PASSES:").next() {
@@ -62,9 +68,11 @@ impl Case {
             .and_then(|target| for_release(&module, target)),
             None => detect_target(&module, driver::family(&files)).map(|(target, _)| target),
         };
-        let settings = header("# SET:").map(setting).collect::<Result<Vec<_>, _>>();
-        let settings =
-            settings.map_err(|cause| vec![Diagnostic::error(format!("after `# SET:`, {cause}"))])?;
+        let read_setting = |text| {
+            setting(text)
+                .map_err(|cause| vec![at(text, Diagnostic::error(format!("after `# SET:`, {cause}")))])
+        };
+        let settings = header("# SET:").map(read_setting).collect::<Result<Vec<_>, _>>()?;
         let unchecked =
             || driver::Options { run: RunOptions { steps, ..RunOptions::default() }, ..Default::default() };
         let checked = driver::Options {

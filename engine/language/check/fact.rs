@@ -30,11 +30,9 @@ impl Checker<'_> {
                 Some(Err(error)) => {
                     let file = self.target.fact_file(&name.text).unwrap_or(target);
                     let label = format!("in this fact, which {file} sets");
-                    errors.push(error.labelled(
-                        &self.files.get(name.span.file).source,
-                        name.span.range(),
-                        &label,
-                    ));
+                    let error =
+                        error.labelled(&self.files.get(name.span.file).source, name.span.range(), &label);
+                    errors.push(self.target.point_at_fact(error, &name.text));
                 }
                 None if matches!(initials[index].expr, Expr::Nothing) => errors.push(
                     self.error(name.span, format!("{target} has no fact `{}`", name.text))

@@ -124,6 +124,31 @@ fn check_finds_contradictions_in_a_target() {
 }
 
 #[test]
+fn check_shows_where_a_fact_is_wrong() {
+    for (fact, place) in [
+        (r#""commutes": [(opcode: "ADD32rr", becomes: "ADD32rrr", first: 1, second: 2)]"#, "t.ron:2:43"),
+        (r#""llc_cut_flags": "-O2""#, "t.ron:2:1"),
+        (r#""attached_passes": 3"#, "t.ron:2:1"),
+    ] {
+        let target = format!("(version: 1, extends: \"x86-64\", facts: {{\n{fact}}})");
+        Folder::with(&[("t.ron", &target)]).run("check t.ron").expect(2, &[place]);
+    }
+    let folder =
+        Folder::with(&[("t.ron", "(version: 1, extends: \"x86-64\", facts: {\n\"probe_bound\": \"r99\"})")]);
+    folder.run("check frame-lowering --target t.ron").expect(2, &["t.ron:2:16", "x86-probes.rules"]);
+    folder.run("target new n.ron --extends x86-64@16").expect(2, &["cannot be extended"]);
+}
+
+#[test]
+fn a_wrong_line_of_a_case_is_shown() {
+    let run = |line| {
+        let case = format!("# PASSES: coalesce\n{line}\n{INPUT}");
+        Folder::with(&[("a.mir", &case)]).run("test --accept").stderr
+    };
+    assert!(run("# SET: rounds").contains("a.mir:2:8") && run("# VALIDATE: off").contains("a.mir:2:13"));
+}
+
+#[test]
 fn a_case_can_go_without_validation() {
     let case = format!("# PASSES: p\n# SET: wrong-at=6\n# VALIDATE: no\n{INPUT}");
     Folder::with(&[("a.mir", &case), ("p.rules", RELOAD)]).run("test --accept").expect(0, &[]);
