@@ -37,7 +37,7 @@ impl Print {
             Ok(text)
         };
         let mut draft = self.output.draft()?;
-        module.print_ir().try_for_each(|part| draft.write(&*part))?;
+        module.print_ir().try_for_each(|part| draft.write(part))?;
         input.for_each(input.all(), jobs, print, |text| draft.write(&text))?;
         draft.finish()?;
         Ok(Status::Done)

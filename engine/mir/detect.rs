@@ -63,7 +63,7 @@ fn by_names(module: &Module) -> Result<Option<&'static TargetInfo>, Diagnostic> 
     let targets: Vec<_> = infos.iter().filter_map(|info| Target::shipped(&info.name)).collect();
     let words = module.words(&targets.iter().map(Arc::as_ref).collect::<Vec<_>>())?;
     let score = |target: &Arc<Target>| {
-        let older = target.older().opcodes.iter().filter(|form| words.has(&form.name));
+        let older = target.older().opcodes.iter().filter(|form| words.has_opcode(&form.name));
         let known =
             words.iter().filter(|(word, _)| target.opcode(word).is_some() || target.class(word).is_some());
         let registers = words.iter().filter(|(word, places)| {

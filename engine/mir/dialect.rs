@@ -45,7 +45,7 @@ impl Dialect {
             && has_register(Places::AFTER_PERCENT, Places::GIVEN_CLASS);
 
         let is_written = |form: &OlderOpcode| match target.opcode(&form.name) {
-            None => words.has(&form.name),
+            None => words.has_opcode(&form.name),
             Some(_) => !form.fixed.is_empty() && words.has_in(&form.name, Places::LAST_IN_LINE),
         };
         let last_version =
@@ -63,7 +63,7 @@ impl Dialect {
         let is_due = |form: &OlderOpcode| {
             let today = target.opcode_name(form.opcode);
             version.is_some_and(|version| version <= form.until)
-                && (is_written(form) || form.name == today || !words.has(today))
+                && (is_written(form) || form.name == today || !words.has_opcode(today))
         };
         let mut forms: Vec<_> = older.opcodes.iter().filter(|form| is_due(form)).collect();
         forms.sort_by_key(|form| (form.until, !is_written(form)));

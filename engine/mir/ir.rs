@@ -1,4 +1,4 @@
-//! The few facts that passes need of the IR module, found without parsing it.
+//! The few facts that passes need of the IR module, found without parsing it. It has no comments but those that `llc` writes.
 
 use std::sync::Arc;
 
@@ -45,10 +45,10 @@ impl Default for IrFacts {
 }
 
 impl IrFacts {
-    /// A function attribute's value: `""` for a bare one such as `nounwind`.
+    /// A function attribute's value: `""` for a bare one such as `nounwind`. Of several, the last counts.
     pub fn attribute(&self, key: &str) -> Option<&str> {
-        self.attributes.iter().find_map(|group| {
-            let (name, value) = group.get(group.partition_point(|(name, _)| name.as_str() < key))?;
+        self.attributes.iter().rev().find_map(|group| {
+            let (name, value) = group[..group.partition_point(|(name, _)| name.as_str() <= key)].last()?;
             (name == key).then_some(value.as_str())
         })
     }
@@ -116,7 +116,7 @@ impl IrIndex {
                     let inside: Vec<_> = tokens.skip(2).take_while(|&token| token != "}").collect();
                     index.groups.insert(group.to_owned(), attributes(&inside));
                 }
-            } else if tokens.by_ref().take(256).any(|token| token == "@")
+            } else if tokens.any(|token| token == "@")
                 && let Some(name) = tokens.next()
             {
                 let (name, header) = (unquote(name), [start, end - tokens.0.len(), end]);
@@ -141,8 +141,17 @@ impl IrIndex {
         let mut after = Tokens(&ir[name_end..end]);
         let parameters = after.next().and_then(|group| group.strip_prefix('(')?.strip_suffix(')'));
         facts.parameter_list = parameters.unwrap_or_default().to_owned();
-        let ends = |token: &&str| matches!(*token, "{" | "define" | "declare" | "attributes");
-        let rest: Vec<_> = after.take_while(|token| !ends(token)).take(1024).collect();
+        let mut rest = Vec::new();
+        while let Some(token) =
+            after.next().filter(|&it| !matches!(it, "{" | "define" | "declare" | "attributes"))
+        {
+            rest.push(token);
+            if matches!(token, "prefix" | "prologue") {
+                // A type and a value, whose braces are not the body's.
+                after.skip_term();
+                after.skip_term();
+            }
+        }
         facts.subprogram = rest.windows(2).find(|pair| pair[0] == "!dbg").map(|pair| pair[1].to_owned());
         facts.has_personality = rest.contains(&"personality");
         let own = rest
@@ -207,7 +216,7 @@ fn after_keyword<'a>(ir: &'a str, keyword: &'a str) -> impl Iterator<Item = usiz
     let starts_line = |&start: &usize| is_at_line_start(&ir[..start]);
     let ends =
         memmem::find_iter(ir.as_bytes(), keyword).filter(starts_line).map(|start| start + keyword.len());
-    ends.filter(|&end| ir[end..].starts_with([' ', '\t', '=']))
+    ends.filter(|&end| ir[end..].starts_with([' ', '\t', '\n', '=']))
 }
 
 fn is_at_line_start(before: &str) -> bool {
@@ -263,10 +272,22 @@ pub fn unquote(token: &str) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-const MARKS: [bool; 256] = super::byte_set(b"\"(){}=@,;");
+const MARKS: [bool; 256] = super::byte_set(b"\"(){}[]<>=@,;");
 
 /// Words, strings, whole groups in round brackets, and single marks.
 struct Tokens<'a>(&'a str);
+
+impl Tokens<'_> {
+    /// Passes over one token, or all up to the bracket that closes it.
+    fn skip_term(&mut self) {
+        let mut depth = 0;
+        self.find(|&token| {
+            depth +=
+                i32::from(matches!(token, "{" | "[" | "<")) - i32::from(matches!(token, "}" | "]" | ">"));
+            depth <= 0
+        });
+    }
+}
 
 impl<'a> Iterator for Tokens<'a> {
     type Item = &'a str;

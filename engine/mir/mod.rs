@@ -50,7 +50,7 @@ pub use operand::{Immediate, Operand, OperandValue, Reg, RegFlags, RegOperand, T
 pub use parallel::{Jobs, Worker, for_each_function, for_each_function_with};
 pub use print::{Tracker, code_text, function_text, instr_text, operand_text, reg_text};
 pub use property::Property;
-pub use read::decode;
+pub use read::{CLAUSES, decode};
 #[cfg(embedded)]
 pub use release::{for_release, target_error};
 pub use text::{Text, Texts, spread};

@@ -1,7 +1,6 @@
 //! A MIR file: an optional IR module and machine functions. The IR is held in memory. A function's text stays
 //! in the file until it is asked for, and then becomes the [`Source`] to which that function's offsets refer.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
@@ -169,8 +168,8 @@ impl Module {
     }
 
     /// The parts of the output that come before the functions.
-    pub fn print_ir(&self) -> impl Iterator<Item = Cow<'_, str>> {
-        self.ir().into_iter().flat_map(print::ir_module)
+    pub fn print_ir(&self) -> impl Iterator<Item = &str> {
+        self.ir().into_iter().flat_map(|ir| ["--- |\n", ir, "...\n"])
     }
 
     pub(super) fn document(&self, index: usize) -> &Document {

@@ -37,10 +37,10 @@ pub fn for_release(module: &Module, target: Arc<Target>) -> Result<Arc<Target>, 
     let words = module.words(&[&release, &target])?;
     let renamed = release.older().opcodes.iter().map(|form| (&*form.name, release.opcode_name(form.opcode)));
     let mut renamed = renamed.filter(|(then, now)| then != now);
-    let is_later = renamed.clone().any(|(_, now)| words.has(now))
+    let is_later = renamed.clone().any(|(_, now)| words.has_opcode(now))
         || words.iter().any(|(word, _)| release.class(word).is_some_and(|class| release.lacks_class(class)));
     let is_known = |target: &Target, word| target.opcode(word).is_some() || target.class(word).is_some();
-    let is_earlier = renamed.any(|(then, _)| words.has(then))
+    let is_earlier = renamed.any(|(then, _)| words.has_opcode(then))
         || words.iter().any(|(word, _)| is_known(&release, word) && !is_known(&target, word));
     let is_test = !is_earlier && module.search(run_line)?.is_some();
     Ok(if is_later || is_test { target } else { release })

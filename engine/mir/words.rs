@@ -28,6 +28,8 @@ bitflags::bitflags! {
         const GIVEN_CLASS = 1 << 2;
         /// At the end of a line, where it may be an opcode without operands.
         const LAST_IN_LINE = 1 << 3;
+        /// Without a sigil, as an opcode is.
+        const BARE = 1 << 4;
     }
 }
 
@@ -46,6 +48,10 @@ impl Words {
         self.places.contains_key(word)
     }
 
+    pub fn has_opcode(&self, name: &str) -> bool {
+        self.has_in(name, Places::BARE)
+    }
+
     pub fn has_in(&self, word: &str, place: Places) -> bool {
         self.places.get(word).is_some_and(|places| places.contains(place))
     }
@@ -58,8 +64,14 @@ impl Words {
     fn add_line(&mut self, line: &str) {
         let bytes = line.as_bytes();
         let mut end = 0;
-        while let Some(gap) = bytes[end..].iter().position(|&byte| is_name_byte(byte)) {
+        while let Some(gap) =
+            bytes[end..].iter().position(|&byte| is_name_byte(byte) || b"/\"".contains(&byte))
+        {
             let start = end + gap;
+            if !is_name_byte(bytes[start]) {
+                end = end_of_aside(line, start);
+                continue;
+            }
             end = start + bytes[start..].iter().take_while(|&&byte| is_name_byte(byte)).count();
             let (word, rest) = (&line[start..end], &bytes[end..]);
             let place = match bytes[..start].last() {
@@ -69,10 +81,10 @@ impl Words {
                     continue;
                 }
                 Some(b'$') => Places::AFTER_DOLLAR,
-                Some(b'%') if rest.starts_with(b":") => Places::GIVEN_CLASS,
+                Some(b'%') if is_given_class(rest) => Places::GIVEN_CLASS,
                 Some(b'%') => Places::AFTER_PERCENT,
-                _ if rest.is_empty() => Places::LAST_IN_LINE,
-                _ => Places::empty(),
+                _ if rest.is_empty() => Places::BARE | Places::LAST_IN_LINE,
+                _ => Places::BARE,
             };
             if let ("load" | "store", [b' ', next, ..]) = (word, rest) {
                 self.has_byte_sizes |= next.is_ascii_digit();
@@ -105,6 +117,26 @@ impl Words {
         self.places.retain(|word, _| others.contains(&**word) || targets.iter().any(|it| knows(it, word)));
         self.kept = self.places.len();
     }
+}
+
+/// The end of the comment or the quoted name that opens at this byte, or else of the byte. Inline assembly is such a name.
+fn end_of_aside(line: &str, at: usize) -> usize {
+    // The whole body may be in quotes, and then a name's have a backslash.
+    let has_sigil =
+        || line[..at].strip_suffix('\\').unwrap_or(&line[..at]).ends_with(['&', '$', '@', '!', '.']);
+    let (inside, closing) = match line.as_bytes()[at..] {
+        [b'/', b'*', ..] => (at + 2, "*/"),
+        [b'"', ..] if has_sigil() => (at + 1, "\""),
+        _ => return at + 1,
+    };
+    line[inside..].find(closing).map_or(line.len(), |length| inside + length + closing.len())
+}
+
+/// For what follows the name of a register, which may be the index of a part.
+fn is_given_class(rest: &[u8]) -> bool {
+    let index =
+        rest.strip_prefix(b".").map_or(0, |it| 1 + it.iter().take_while(|&&byte| is_name_byte(byte)).count());
+    rest[index..].starts_with(b":")
 }
 
 /// Is this the first word of the name of a symbol, a value, a block or a stack object?

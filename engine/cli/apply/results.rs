@@ -62,8 +62,8 @@ impl<'a> Results<'a> {
         let mut results = Self { output: output.draft()?, diff, report: None };
         for part in module.print_ir() {
             match &mut results.diff {
-                Some(diff) => results.output.write(diff.keep(&part))?,
-                None => results.output.write(&*part)?,
+                Some(diff) => results.output.write(diff.keep(part))?,
+                None => results.output.write(part)?,
             }
         }
         if let Some(report) = report {

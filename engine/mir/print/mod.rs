@@ -3,11 +3,9 @@
 mod block;
 mod header;
 mod instr;
-mod ir;
 mod operand;
 mod tracker;
 
-pub use ir::ir_module;
 pub use tracker::Tracker;
 
 use super::dialect::Dialect;

@@ -75,7 +75,9 @@ impl Parser<'_> {
         let is_whole = self.peek() == b':' || self.looks_at(" (");
         let line = if is_whole { name } else { self.text[start..self.line_end()].trim_ascii_end() };
         let rest = line[name.len()..].trim_ascii_start();
-        let Some(label) = line.strip_suffix(':').filter(|_| !rest.starts_with([':', '('])) else {
+        let Some(label) =
+            line.strip_suffix(':').filter(|_| !rest.starts_with([':', '(']) && !rest.starts_with("/*"))
+        else {
             block.name =
                 Some(name).filter(|name| !name.is_empty()).map(|name| self.function.texts.intern(name));
             return;

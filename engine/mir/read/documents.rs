@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::Read;
 use std::ops::Range;
 
+use super::ir::tidied;
 use super::parts::{MARKER, Part, Parts};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::mir::fault::{Fault, Parsed};
@@ -90,14 +91,14 @@ impl Documents {
             let is_indented =
                 lines.iter().find(|byte| !b"\r\n".contains(byte)).is_some_and(|byte| b" \t".contains(byte));
             let end = key.filter(|_| is_indented).map_or(range.end, |end| start + end);
-            self.ir = Some(text[start..end].to_owned());
+            self.ir = Some(tidied(&text[start..end]));
             return self.add(part, end..range.end);
         }
         if is_first
             && line.starts_with(['"', '\'', '>', '!'])
             && let Ok(Node { value: Value::Scalar(ir), .. }) = yaml::parse(text, range.clone())
         {
-            self.ir = Some(ir.into_owned());
+            self.ir = Some(tidied(&ir));
             return Ok(());
         }
         self.names.push_str(&name(text, range.clone())?.0);

@@ -10,7 +10,7 @@ use crate::target::{OlderOpcode, Opcode, OpcodeDesc, OpcodeFlags, SubReg};
 pub(super) const SETTLED: usize = 64;
 
 /// The keywords that may follow the operands, besides those of debug information.
-pub(super) const CLAUSES: [&str; 7] = [
+pub const CLAUSES: [&str; 7] = [
     "pre-instr-symbol",
     "post-instr-symbol",
     "heap-alloc-marker",

@@ -6,6 +6,7 @@ mod encoding;
 mod ending;
 mod header;
 mod instr;
+mod ir;
 mod lexer;
 mod listed;
 mod opaque;
@@ -24,6 +25,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 pub use documents::{Document, Documents};
 pub use encoding::decode;
+pub use instr::CLAUSES;
 pub use parts::{Parts, cannot_read, check_size};
 
 use super::dialect::Dialect;

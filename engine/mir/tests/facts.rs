@@ -31,6 +31,25 @@ fn ir_facts_come_from_the_header_and_its_groups() {
 }
 
 #[test]
+fn an_odd_header_gives_the_same_facts() {
+    let wide = format!("{{ {} }}", ["i8"; 200].join(", "));
+    for header in [
+        "define void @f(i8, ...) #0 prefix { i8 } { i8 1 } prologue <{ [1 x {}] }> zeroinitializer",
+        "define\n  void @f(i8, ; (one, two\n  ...) /* naked */ #0",
+        "define void @f(i8, ...) \"key\"=\"first\" #1 #0",
+        &format!("define {wide} @f(i8, ...) #0"),
+    ] {
+        let text = format!(
+            "--- |\n  {header} personality ptr @p {{\n  }}\n  attributes #0 = {{ \"key\"=\"early\" \"key\"=\"last\" }}
+  attributes #1 = {{ \"key\"=\"other\" }}\n  /*\n  attributes #0 = {{ naked }}\n  */\n---\nname: f\nbody: |\n  bb.0:\n"
+        );
+        let facts = function(X86, &text).1.ir;
+        let found = (facts.attribute("key"), facts.attribute("naked"), facts.parameters().count());
+        assert!(found == (Some("last"), None, 1) && facts.has_personality && facts.is_vararg(), "{header}");
+    }
+}
+
+#[test]
 fn absent_properties_follow_from_the_code() {
     let holds = |keys: &str, lines: &str| {
         let (_, function) = function(X86, &format!("name: f\n{keys}body: |\n  bb.0:\n    {lines}\n"));
@@ -58,6 +77,10 @@ fn the_target_comes_from_the_ir_then_the_run_line_then_the_hint_then_the_names()
         is("gfx803", false)
     );
     assert_eq!(detect("# RUN: llc -mtriple=amdgcn -mcpu=gfx900", "", None), is("gfx908", true));
+    assert_eq!(
+        detect(&ir.replace("  attr", "  ; \"target-cpu\"=\"gfx908\"\n  attr"), "", None),
+        is("gfx803", false)
+    );
     assert_eq!(detect("", "RET64", Some("amdgpu")), is("gfx908", true));
     assert_eq!(detect("", "RETQ", None), is("x86-64", true));
     assert_eq!(detect("", "$r0 = A2_tfrsi 1", None), is("hexagon-hvx", true));

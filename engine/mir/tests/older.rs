@@ -80,3 +80,19 @@ fn older_classes_masks_and_registers_keep_their_names() {
     assert!(target.overlaps(part, retired));
     assert!(target.super_registers(part).all(|whole| whole != retired));
 }
+
+#[test]
+fn assembly_comments_and_own_names_are_no_sign_of_age() {
+    for line in [
+        "INLINEASM &\"movl %eax, %eax\", 1",
+        "NOOP /* was RETQ */",
+        "%RETQ:gr32 = IMPLICIT_DEF",
+        "undef %eax.sub_8bit:gr32 = MOV8ri 0",
+        "bb.1.next /* a comment */:",
+    ] {
+        let printed =
+            super::reprint(X86, &format!("name: f\nbody: |\n  bb.0:\n    {line}\n    RET64\n")).unwrap();
+        assert_has(&printed, line.split(" /*").next().unwrap());
+        assert_has(&printed, "RET64");
+    }
+}
