@@ -18,7 +18,9 @@ use pieces::{Piece, Pieces, is_comment, split_code};
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Reprint {
     Nothing,
-    /// The `registers:` list and the headers of blocks, whose meaning can depend on the code.
+    /// The `registers:` list.
+    Registers,
+    /// The headers of blocks too, whose meaning can depend on the code.
     Headers,
     Everything,
 }
@@ -57,7 +59,8 @@ impl Module {
             }
             for index in wrong {
                 reprints[index] = match reprints[index] {
-                    Reprint::Nothing => Reprint::Headers,
+                    Reprint::Nothing => Reprint::Registers,
+                    Reprint::Registers => Reprint::Headers,
                     Reprint::Headers => Reprint::Everything,
                     Reprint::Everything => return Err(self.cannot_patch(index)),
                 };
@@ -234,7 +237,7 @@ fn is_liveness_flag(word: &str) -> bool {
     word == "killed" || word == "dead"
 }
 
-/// Printed text without what a file may leave unsaid: liveness flags, and the registers of which only a class is listed.
+/// Printed text without what a file may leave unsaid: liveness flags, and the entries of registers that only repeat the body.
 fn essence(printed: &str) -> String {
     let (mut code, mut registers, mut in_registers) = (String::new(), String::new(), false);
     for line in printed.lines() {
@@ -243,8 +246,23 @@ fn essence(printed: &str) -> String {
         (if in_registers { &mut registers } else { &mut code }).extend(words.flat_map(|word| [word, " "]));
     }
     let registers = registers.replace(", preferred-register: ''", "").replace(", flags: [ ]", "");
-    let says_more = |entry: &&str| entry.contains("preferred-register:") || entry.contains("flags:");
+    // For each register that is named, whether its class is given there. An operand of inline assembly has none.
+    let mut has_class = FxHashMap::<_, bool>::default();
+    for (number, rest) in code.split('%').skip(1).map(split_number) {
+        let after_index = rest.trim_start_matches(|it: char| it.is_ascii_alphanumeric() || "._".contains(it));
+        *has_class.entry(number).or_default() |= after_index.starts_with(':');
+    }
+    let lacks_class = |entry: &str| {
+        entry.strip_prefix(" id: ").is_some_and(|it| has_class.get(split_number(it).0) == Some(&false))
+    };
+    let says_more = |entry: &&str| {
+        entry.contains("preferred-register:") || entry.contains("flags:") || lacks_class(entry)
+    };
     let mut entries: Vec<_> = registers.split("- {").filter(says_more).collect();
     entries.sort_unstable();
     code + &entries.concat()
+}
+
+fn split_number(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }

@@ -103,6 +103,15 @@ fn a_file_is_rewritten_once_however_many_links_lead_to_it() {
 }
 
 #[test]
+fn a_class_that_only_the_list_gives_is_written() {
+    let input = WRITTEN
+        .replace("body:", "registers:\n  - { id: 0, class: gr32 }\nbody:")
+        .replace("%0:gr32 = COPY $edi", "INLINEASM &\"\", 1, 10, def %0");
+    let output = rewritten("language 1\npass p { set_class(registers()[0], %class.gr32_nosp) }", &input);
+    assert_eq!(output, input.replace("class: gr32", "class: gr32_nosp"));
+}
+
+#[test]
 fn a_flag_of_a_register_is_written_too() {
     let mark = "language 1\npass p { add_flag(registers()[1], \"MARK\") }";
     let listed = WRITTEN.replace("body:", "registers:\n  - { id: 1, class: gr32 }\nbody:");
