@@ -35,15 +35,15 @@ impl Slot {
 }
 
 impl Function {
-    /// The new object never takes the number of one that was removed.
-    pub fn add_slot(&mut self, fixed: bool, object: StackObject) -> Slot {
+    /// The new object never takes the number of one that was removed. None if the numbers have run out.
+    pub fn add_slot(&mut self, fixed: bool, object: StackObject) -> Option<Slot> {
         let kind = Slot { fixed, id: 0 }..=Slot { fixed, id: u32::MAX };
         let highest = self.stack.range(kind.clone()).next_back().map(|(slot, _)| slot);
         let highest = highest.max(self.removed_slots.range(kind).next_back());
-        let slot = Slot { fixed, id: highest.map_or(0, |slot| slot.id.saturating_add(1)) };
+        let slot = Slot { fixed, id: highest.map_or(Some(0), |slot| slot.id.checked_add(1))? };
         self.note(Change::Slot(slot));
         self.stack.insert(slot, object);
-        slot
+        Some(slot)
     }
 
     pub fn slot_mut(&mut self, slot: Slot) -> Option<&mut StackObject> {

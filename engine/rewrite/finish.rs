@@ -1,7 +1,8 @@
 //! What the engine does when a pass ends: nothing may name what has gone, and flags follow from liveness.
 
 use super::derive_flags;
-use super::locations::{drop_unfit_numbers, forget};
+use super::locations::forget;
+use super::references::drop_unfit_numbers;
 use crate::analysis::Analysed;
 use crate::mir::{Function, Instr, InstrId, OperandValue, Property, Reg};
 

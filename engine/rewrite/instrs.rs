@@ -4,9 +4,11 @@ use std::iter::successors;
 
 use smallvec::SmallVec;
 
-use super::locations::{forget_results, pass_on_references};
+use super::clauses::pass_on_extras;
+use super::locations::forget_results;
+use super::references::pass_on_references;
 use crate::analysis::{Analysed, bundle};
-use crate::mir::{BlockId, Cursor, Function, Instr, InstrFlags, InstrId, quote};
+use crate::mir::{BlockId, Cursor, Function, Instr, InstrFlags, InstrId};
 use crate::target::{Opcode, OpcodeFlags};
 
 type Inserted = SmallVec<[InstrId; 4]>;
@@ -53,17 +55,13 @@ pub fn duplicate(instr: &Instr) -> Instr {
     Instr { debug_number: None, flags: instr.flags - InstrFlags::BUNDLED, ..instr.clone() }
 }
 
-/// `llc` reads this clause only as the first.
-pub fn add_label(function: &mut Function, id: InstrId, name: &str) {
-    const KEYWORD: &str = "pre-instr-symbol";
-    let mut clauses = function.instr(id).extras.iter().flat_map(|it| &it.clauses);
-    if !clauses.any(|&it| function.texts.get(it).starts_with(KEYWORD)) {
-        let clause = function.texts.intern(&format!("{KEYWORD} <mcsymbol {}>", quote(name)));
-        function.edit(id, |instr| instr.extras.get_or_insert_default().clauses.insert(0, clause));
-    }
+pub fn insert(analysed: &mut Analysed, place: Place, code: impl Iterator<Item = Instr>) -> Inserted {
+    let new = put(analysed.function_mut(), place, code);
+    clear_of_debug(analysed, &new);
+    new
 }
 
-pub fn insert(function: &mut Function, place: Place, code: impl Iterator<Item = Instr>) -> Inserted {
+pub(super) fn put(function: &mut Function, place: Place, code: impl Iterator<Item = Instr>) -> Inserted {
     let (cursor, bundled) = (place.cursor(function), place.is_in_bundle(function));
     let (location, offset) = match place {
         Place::Before(id) | Place::After(id) => (function.instr(id).location, function.instr(id).offset),
@@ -82,35 +80,65 @@ pub fn insert(function: &mut Function, place: Place, code: impl Iterator<Item = 
 
 /// With no code, this erases.
 pub fn replace(analysed: &mut Analysed, old: InstrId, code: impl Iterator<Item = Instr>) -> Inserted {
-    let new = insert(analysed.function_mut(), Place::Before(old), code);
+    let new = put(analysed.function_mut(), Place::Before(old), code);
     let function = analysed.function();
     let is_header = function.instr(old).opcode == Opcode::BUNDLE;
     let gone: SmallVec<[_; 1]> = if is_header { bundle(function, old).collect() } else { [old].into() };
+    let mut strays: Vec<_> = if is_header { bundled_debug(function, old).collect() } else { Vec::new() };
     for id in gone {
         if analysed.function().may_have_debug() {
             forget_results(analysed, id, &new);
         }
-        pass_on_call_entries(analysed, id, &new);
+        if analysed.function().instr(id).extras.is_some() {
+            let target = analysed.target().clone();
+            pass_on_extras(analysed.function_mut(), &target, id, &new);
+        }
         let function = analysed.function_mut();
         pass_on_references(function, id, &new);
         // What followed in its bundle now follows the new code, if there is any.
         if new.is_empty() { take_out(function, id) } else { function.erase(id) }
     }
+    strays.retain(|&id| analysed.function().block_of(id).is_some());
+    unbundle(analysed.function_mut(), strays);
+    clear_of_debug(analysed, &new);
     new
 }
 
-/// What lists such as `callSites` say of a call holds for the one call that replaces it.
-fn pass_on_call_entries(analysed: &mut Analysed, old: InstrId, new: &[InstrId]) {
-    let (function, target) = (analysed.function(), analysed.target());
-    let Some(extras) = function.instr(old).extras.as_ref().filter(|it| !it.entries.is_empty()) else {
+/// `llc` allows no debug instruction after a terminator or before a PHI, and ordinary rules cannot see to that.
+fn clear_of_debug(analysed: &mut Analysed, placed: &[InstrId]) {
+    if !analysed.function().may_have_debug() {
         return;
-    };
-    let mut calls =
-        new.iter().filter(|&&id| target.desc(function.opcode(id)).flags.contains(OpcodeFlags::CALL));
-    if let (Some(&call), None) = (calls.next(), calls.next()) {
-        let entries = extras.entries.clone();
-        analysed.function_mut().edit(call, |instr| instr.extras.get_or_insert_default().entries = entries);
     }
+    let (target, function) = (analysed.target().clone(), analysed.function_mut());
+    let loose = |function: &Function, id: Option<InstrId>| {
+        id.filter(|&id| function.instr(id).is_debug() && !function.instr(id).is_bundled())
+    };
+    for &id in placed.iter().rev() {
+        let instr = function.instr(id);
+        let is_terminator =
+            !instr.is_bundled() && target.desc(instr.opcode).flags.contains(OpcodeFlags::TERMINATOR);
+        while is_terminator && let Some(debug) = loose(function, function.next(id)) {
+            function.move_instr(debug, Place::Before(id).cursor(function));
+        }
+    }
+    for &id in placed {
+        while function.opcode(id).is_phi()
+            && let Some(debug) = loose(function, function.previous(id))
+        {
+            function.move_instr(debug, Place::After(id).cursor(function));
+        }
+    }
+}
+
+/// The debug instructions of the bundle that an instruction starts.
+fn bundled_debug(function: &Function, id: InstrId) -> impl Iterator<Item = InstrId> {
+    let members = successors(function.next(id), |&it| function.next(it))
+        .take_while(|&it| function.instr(it).is_bundled());
+    members.filter(|&it| function.instr(it).is_debug())
+}
+
+fn unbundle(function: &mut Function, ids: Vec<InstrId>) {
+    ids.into_iter().for_each(|id| function.edit(id, |instr| instr.flags.remove(InstrFlags::BUNDLED)));
 }
 
 /// Erases one instruction. If that started a bundle, the next member does now.
@@ -147,8 +175,10 @@ pub fn move_run(analysed: &mut Analysed, run: &[InstrId], to: Place) -> Result<(
     let function = analysed.function_mut();
     let mut cursor = to.cursor(function);
     for &id in run {
+        unbundle(function, bundled_debug(function, id).collect());
         function.move_instr(id, cursor);
         cursor.before = function.next(id);
     }
+    clear_of_debug(analysed, run);
     Ok(())
 }

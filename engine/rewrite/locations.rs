@@ -6,18 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::Place;
 use super::operands::{overlaps, reads, writes};
-use super::registers::highest_number;
 use crate::analysis::{Analysed, Point, UnitSet};
-use crate::mir::{Cursor, Function, Instr, InstrId, Operand, Reg, RegFlags, RegOperand, Substitution};
+use crate::mir::{Cursor, Function, InstrId, Operand, Reg, RegFlags};
 use crate::target::{Opcode, SubReg, Target};
-
-/// An instruction's `debug-instr-number`. If it has none, it gets a new one.
-pub fn number_of(function: &mut Function, id: InstrId) -> u32 {
-    let number =
-        function.instr(id).debug_number.unwrap_or_else(|| highest_number(function).saturating_add(1));
-    function.edit(id, |instr| instr.debug_number = Some(number));
-    number
-}
 
 /// Makes a debug operand say that the variable has no location.
 pub fn forget(function: &mut Function, id: InstrId, index: usize) {
@@ -144,57 +135,6 @@ fn way(function: &Function, [first, last]: [InstrId; 2], to: Cursor) -> (bool, V
         }
         _ => (false, from(function.next(last)).chain(before(to.before, to.block)).collect()),
     }
-}
-
-/// Makes references to each result of `old` mean the last definition of the same register in `new`.
-pub fn pass_on_references(function: &mut Function, old: InstrId, new: &[InstrId]) {
-    let Some(number) = function.instr(old).debug_number else { return };
-    let heir = |result: &RegOperand| {
-        let defines = |&id: &InstrId| {
-            let def = function.instr(id).registers().find(|(_, it)| it.is_def() && it.reg == result.reg)?;
-            Some((id, def.0, def.1.sub))
-        };
-        let mut defs = new.iter().rev().filter_map(defines);
-        // One of several parts is not the value.
-        defs.next()
-            .filter(|last| last.2 == result.sub || defs.next().is_none())
-            .map(|(id, index, _)| (id, index))
-    };
-    let results = function.instr(old).registers().filter(|(_, operand)| operand.is_def());
-    let heirs: Vec<_> = results.filter_map(|(index, operand)| Some((index, heir(operand)?))).collect();
-    let Some(&(_, (first, _))) = heirs.first() else { return };
-    // The number itself moves where it can, since a fresh one depends on the debug instructions that there are.
-    if function.instr(first).debug_number.is_none() {
-        function.edit(first, |instr| instr.debug_number = Some(number));
-        if function.block_of(old).is_some() {
-            function.edit(old, |instr| instr.debug_number = None);
-        }
-    }
-    for (index, (id, new_index)) in heirs {
-        let (from, to) = ((number, index as u32), (number_of(function, id), new_index as u32));
-        if from != to {
-            function.substitutions.push(Substitution { from, to, subreg: 0 });
-        }
-    }
-}
-
-/// `llc` rejects a `debug-instr-number` on an instruction that computes nothing. Its allocator can make such a one of a
-/// copy that is not simply from one whole register to another.
-pub fn drop_unfit_numbers(function: &mut Function) {
-    let is_unfit = |instr: &Instr| match instr.opcode {
-        Opcode::IMPLICIT_DEF | Opcode::KILL => true,
-        Opcode::COPY => {
-            instr
-                .registers()
-                .any(|(index, it)| index > 1 || it.sub != SubReg::NONE || it.flags.contains(RegFlags::UNDEF))
-                && instr.registers().any(|(_, it)| it.reg.as_virtual().is_some())
-        }
-        _ => false,
-    };
-    let code = function.blocks().flat_map(|block| function.code(block));
-    let numbered = code.filter(|&id| function.instr(id).debug_number.is_some());
-    let unfit: Vec<_> = numbered.filter(|&id| is_unfit(function.instr(id))).collect();
-    unfit.into_iter().for_each(|id| function.edit(id, |instr| instr.debug_number = None));
 }
 
 fn results(function: &Function, id: InstrId) -> Vec<Reg> {

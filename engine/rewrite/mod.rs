@@ -1,23 +1,27 @@
 //! Mechanical edits of a function. None of them makes a choice for a pass.
 
 mod blocks;
+mod clauses;
 mod finish;
 mod flags;
 mod instrs;
 mod locations;
 mod operands;
+mod references;
 mod registers;
 
 pub use blocks::{
     copy_rest, derive_live_ins, erase_rest, move_rest, new_block, redirect, remove_block, remove_edge,
     set_attribute, set_edges, set_layout, split_block,
 };
+pub use clauses::add_label;
 pub use finish::finish;
 pub use flags::{clear_killed, derive_flags};
-pub use instrs::{Place, add_label, duplicate, insert, move_run, replace};
-pub use locations::{forget_results, number_of, pass_on_references};
+pub use instrs::{Place, duplicate, insert, move_run, replace};
+pub use locations::forget_results;
 pub use operands::{
     Essence, clobbers, complete_operands, narrow, overlaps, overwrite, reads, remove_operand, same_operand,
     set_opcode, writes,
 };
+pub use references::{number_of, pass_on_references};
 pub use registers::{Merge, highest_number, merge_registers, split_register};

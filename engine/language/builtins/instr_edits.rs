@@ -18,12 +18,13 @@ builtins! {
     /// Puts code at a place. Next to an instruction, it takes that one's source location.
     EditInstr "insert(at: place, instrs: code) -> [instr]" |m, at: Place, instrs: &[Value]| {
         allowed(m, instrs.iter().map(|it| it.draft().opcode))?;
-        list(rewrite::insert(m.function_mut(), at, instrs.iter().map(|it| it.draft().clone())))
+        list(rewrite::insert(m.code, at, instrs.iter().map(|it| it.draft().clone())))
     };
     /// Leaves the function without `killed` flags when the pass ends, which is always safe.
     Edit "omit_killed_flags()" |m| m.omits_killed = true;
     /// Puts code in an instruction's place, or that of the whole bundle that a `BUNDLE` starts. It takes over the source
-    /// location and any debug references to the results, and one new call takes over an entry of `callSites`.
+    /// location, the labels and any debug references to the results. One new call takes over an entry of `callSites` and the
+    /// clauses about a call, and one new instruction the other clauses.
     EditInstr "replace(old: instr, instrs: code) -> [instr]" |m, old: Editable, instrs: &[Value]| {
         allowed(m, instrs.iter().map(|it| it.draft().opcode))?;
         if m.in_debug && instrs.is_empty() {

@@ -101,7 +101,8 @@ fn removed<T>() -> Result<T, Diagnostic> {
 fn new_slot(machine: &mut Machine, fixed: bool, fields: &Value) -> Result<Slot, Diagnostic> {
     let fields = property(machine, fields, FIELDS_DEPTH)?;
     check_fields(&fields, None)?.into_iter().for_each(|warning| machine.warn(warning, &Value::NONE));
-    Ok(machine.function_mut().add_slot(fixed, StackObject { fields }))
+    let made = machine.function_mut().add_slot(fixed, StackObject { fields });
+    made.map_or_else(|| fault("a stack object has the highest number that there is"), Ok)
 }
 
 fn check_fields(fields: &Property, path: Option<&str>) -> schema::Checked {

@@ -91,6 +91,62 @@ fn code_can_move_to_where_a_debug_phi_that_it_ends_stood() {
 }
 
 #[test]
+fn no_debug_instruction_is_left_after_a_terminator_before_a_phi_or_alone_in_a_bundle() {
+    let debug = "DBG_VALUE 1, $noreg, !1, !DIExpression()";
+    let mir = format!("bb.0:\nNOOP\n{debug}\nbb.1:\n{debug}\nNOOP\nRET64");
+    let [end, start] = ["last(entry())!", "first(next(entry())!)!"];
+    let (jump, phi) = ("`JMP_1 ?(next(entry())!)`", "`?(new_register(%class.gr32)) = PHI`");
+    check(&format!("pass p {{ insert(after({end}), {jump}) }}"), &mir, &["NOOP", debug, "JMP_1 %bb.1"]);
+    check(&format!("pass p {{ replace({end}, {jump}) }}"), &mir, &[debug, "JMP_1 %bb.1"]);
+    check(&format!("pass p {{ replace({start}, {phi}) }}"), &mir, &["dead %0:gr32 = PHI", debug]);
+
+    let bundle = format!("bb.0:\nBUNDLE {{\nNOOP\n{debug}\nNOOP\n}}\nRET64");
+    check("pass p { replace(first(entry())!, `PAUSE`) }", &bundle, &["PAUSE", debug, "RET64"]);
+    let tail = format!("bb.0:\nPAUSE {{\n{debug}\n}}\nNOOP\nRET64");
+    check("pass p { move(first(entry())!, before(last(entry())!)) }", &tail, &[debug, "NOOP", "PAUSE"]);
+}
+
+#[test]
+fn labels_and_the_type_of_a_call_go_to_the_new_code() {
+    let mir = "bb.0:\nCALL64r undef $rax, pre-instr-symbol <mcsymbol a>, post-instr-symbol <mcsymbol b>, cfi-type 7\nRET64";
+    let clauses_after = |code: &str| {
+        let (body, _) =
+            apply(&format!("pass p {{ let i = first(entry())!\nreplace(i, {code}) }}"), mir).unwrap();
+        let found =
+            |line: &str| ["pre-", "post-", "cfi-"].map(|it| if line.contains(it) { it } else { "" }).concat();
+        body.lines().map(found).filter(|it| !it.is_empty()).collect::<Vec<_>>()
+    };
+    assert_eq!(clauses_after("`NOOP` + `CALL64r undef $r11` + `NOOP`"), ["pre-", "cfi-", "post-"]);
+    assert_eq!(clauses_after("`CALL64pcrel32 ?(operand(\"&g\"))`"), ["pre-post-"]);
+    assert_eq!(clauses_after("`NOOP` + copy(i) + `NOOP`"), ["pre-post-cfi-"]);
+}
+
+#[test]
+fn a_reference_keeps_to_its_result_when_results_change_places_or_go() {
+    let mir = "bb.0:\n$eax, $ecx = XCHG32rr undef $eax, undef $ecx, debug-instr-number 1\nRET64";
+    let substitutions = |edits: &str| {
+        let rules = format!(
+            "debug action hand(old: instr, new: [instr]) {{ for it in new {{ pass_on_references(old, it) }} }}
+            pass p {{ let i = first(entry())!\n{edits} }}"
+        );
+        let (code, _) = super::analysed_after(&rules, mir).unwrap();
+        code.function().substitutions.iter().map(|it| [it.from, it.to]).collect::<Vec<_>>()
+    };
+    let swapped = substitutions("replace(i, `$ecx, $eax = XCHG32rr undef $ecx, undef $eax`)");
+    assert_eq!(swapped, [[(1, 0), (2, 1)], [(1, 1), (2, 0)]]);
+    assert_eq!(substitutions("replace(i, `$ecx = MOV32ri 1`)"), [[(1, 1), (2, 0)]]);
+    let parted = substitutions("hand(i, insert(after(i), `$eax = MOV32ri 1` + `$ecx = MOV32ri 1`))");
+    assert_eq!(parted, [[(1, 0), (2, 0)], [(1, 1), (3, 0)]]);
+}
+
+#[test]
+fn a_new_stack_object_takes_the_number_of_no_other() {
+    let mir = "name: f\nstack: [ { id: 4294967295, size: 8 } ]\nbody: |\n  bb.0:\n    RET64\n";
+    let error = apply("pass p { new_slot([\"size\": 4]) }", mir).unwrap_err();
+    assert!(error.message().contains("highest number"), "{error}");
+}
+
+#[test]
 fn a_probability_is_at_most_one() {
     let error = apply("pass p { add_edge(entry(), entry(), 7.0) }", LOOP).unwrap_err();
     assert!(error.message().contains("from 0 to 1"), "{error}");

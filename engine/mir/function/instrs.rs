@@ -147,6 +147,14 @@ impl Function {
         result
     }
 
+    /// The instruction may have been erased.
+    pub fn clear_debug_number(&mut self, id: InstrId) {
+        match self.block_of(id) {
+            Some(_) => self.edit(id, |instr| instr.debug_number = None),
+            None => self.instrs[id.index()].debug_number = None,
+        }
+    }
+
     /// Changes a register operand, and tells the journal as little as the change allows.
     pub fn set_register(&mut self, id: InstrId, index: u32, new: RegOperand) {
         const ROLE: RegFlags = RegFlags::DEF.union(RegFlags::IMPLICIT).union(RegFlags::EARLY_CLOBBER);

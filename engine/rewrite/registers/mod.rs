@@ -15,7 +15,7 @@ use std::sync::Arc;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::instrs::{Place, insert, take_out};
+use super::instrs::{Place, put, take_out};
 use crate::analysis::{Analysed, Interval, Occurrence};
 use crate::mir::{Function, Instr, InstrId, Memory, Operand, Reg, RegFlags, RegOperand, VReg, VRegInfo};
 use crate::target::{Class, Opcode, SubReg};
@@ -86,7 +86,7 @@ fn leave_undefined(function: &mut Function, defs: &[Occurrence]) {
         (instr.operands, instr.memory) = ([operands[0]].into_iter().collect(), Memory::new());
     });
     let others = operands[1..].iter().map(|&def| Instr::new(Opcode::IMPLICIT_DEF, [def]));
-    insert(function, Place::After(id), others);
+    put(function, Place::After(id), others);
 }
 
 /// Gives each group of a register's operands a new register of the same class. Other operands stay.

@@ -1,0 +1,56 @@
+//! What an instruction carries besides its operands: labels, other clauses, and entries of the function's lists.
+
+use crate::mir::{CLAUSES, Function, InstrId, Text, quote};
+use crate::target::{OpcodeFlags, Target};
+
+pub fn add_label(function: &mut Function, id: InstrId, name: &str) {
+    let clause = function.texts.intern(&format!("pre-instr-symbol <mcsymbol {}>", quote(name)));
+    add_clause(function, id, clause);
+}
+
+/// Labels go to the ends of the code that replaces `old`, and what is said of a call to the one call in it.
+pub fn pass_on_extras(function: &mut Function, target: &Target, old: InstrId, new: &[InstrId]) {
+    let Some(extras) = function.instr(old).extras.as_deref().cloned() else { return };
+    let is_call = |id: &&InstrId| target.desc(function.opcode(**id)).flags.contains(OpcodeFlags::CALL);
+    let call = only(new.iter().filter(is_call));
+    if let Some(call) = call.filter(|_| !extras.entries.is_empty()) {
+        function.edit(call, |instr| instr.extras.get_or_insert_default().entries = extras.entries);
+    }
+    for clause in extras.clauses {
+        let is_indirect = |&id: &InstrId| {
+            let operands = &function.instr(id).operands;
+            operands.iter().any(|it| !it.is_implicit() && it.as_reg().is_some_and(|reg| !reg.is_def()))
+        };
+        let heir = match keyword(function, clause) {
+            "pre-instr-symbol" => new.first().copied(),
+            "post-instr-symbol" => new.last().copied(),
+            "cfi-type" => call.filter(is_indirect),
+            "heap-alloc-marker" => call,
+            _ => only(new.iter()),
+        };
+        // A copy of `old` has it already.
+        if !new.iter().any(|&id| clauses(function, id).contains(&clause)) {
+            heir.into_iter().for_each(|id| add_clause(function, id, clause));
+        }
+    }
+}
+
+/// `llc` reads one clause of each kind, in a fixed order.
+fn add_clause(function: &mut Function, id: InstrId, clause: Text) {
+    let rank = |&clause: &Text| CLAUSES.iter().position(|&it| it == keyword(function, clause));
+    if let Err(at) = clauses(function, id).binary_search_by_key(&rank(&clause), rank) {
+        function.edit(id, |instr| instr.extras.get_or_insert_default().clauses.insert(at, clause));
+    }
+}
+
+fn clauses(function: &Function, id: InstrId) -> &[Text] {
+    function.instr(id).extras.as_ref().map_or(&[], |extras| &extras.clauses)
+}
+
+fn keyword(function: &Function, clause: Text) -> &'static str {
+    CLAUSES.into_iter().find(|it| function.texts.get(clause).starts_with(it)).unwrap_or_default()
+}
+
+fn only<'a>(mut ids: impl Iterator<Item = &'a InstrId>) -> Option<InstrId> {
+    ids.next().copied().filter(|_| ids.next().is_none())
+}

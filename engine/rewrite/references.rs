@@ -1,0 +1,88 @@
+//! Keeps debug references to an instruction's results right when other code takes its place.
+
+use super::registers::highest_number;
+use crate::mir::{Function, Instr, InstrId, RegFlags, RegOperand, Substitution};
+use crate::target::{Opcode, SubReg};
+
+/// The operand of an old result, and the instruction and the operand that now have its value.
+type Heir = (u32, Option<(InstrId, u32)>);
+
+/// An instruction's `debug-instr-number`. If it has none, it gets a new one.
+pub fn number_of(function: &mut Function, id: InstrId) -> u32 {
+    let number =
+        function.instr(id).debug_number.unwrap_or_else(|| highest_number(function).saturating_add(1));
+    function.edit(id, |instr| instr.debug_number = Some(number));
+    number
+}
+
+/// Makes references to each result of `old` mean the last definition of the same register in `new`.
+pub fn pass_on_references(function: &mut Function, old: InstrId, new: &[InstrId]) {
+    let Some(number) = function.instr(old).debug_number else { return };
+    let heir = |result: &RegOperand| {
+        let defines = |&id: &InstrId| {
+            let def = function.instr(id).registers().find(|(_, it)| it.is_def() && it.reg == result.reg)?;
+            Some((id, def.0 as u32, def.1.sub))
+        };
+        let mut defs = new.iter().rev().filter_map(defines);
+        // One of several parts is not the value.
+        defs.next()
+            .filter(|last| last.2 == result.sub || defs.next().is_none())
+            .map(|(id, index, _)| (id, index))
+    };
+    let results = function.instr(old).registers().filter(|(_, operand)| operand.is_def());
+    let heirs: Vec<Heir> = results.map(|(index, operand)| (index as u32, heir(operand))).collect();
+    let Some((first, _)) = heirs.iter().find_map(|it| it.1) else { return };
+    // The number itself moves where it can, since finding a fresh one takes a walk of the function.
+    if can_take_number(function, old, first, &heirs) {
+        function.edit(first, |instr| instr.debug_number = Some(number));
+        function.clear_debug_number(old);
+    }
+    for (index, (id, new_index)) in heirs.into_iter().filter_map(|(index, heir)| Some((index, heir?))) {
+        let (from, to) = ((number, index), (number_of(function, id), new_index));
+        if from != to {
+            function.substitutions.push(Substitution { from, to, subreg: 0 });
+        }
+    }
+}
+
+/// With the number, `taker` would answer for a result that has no heir. And `llc` follows substitutions in a chain,
+/// so none may lead to an operand that another starts from.
+fn can_take_number(function: &Function, old: InstrId, taker: InstrId, heirs: &[Heir]) -> bool {
+    let is_def = |id, index: u32| {
+        function
+            .instr(id)
+            .operands
+            .get(index as usize)
+            .and_then(|it| it.as_reg())
+            .is_some_and(|it| it.is_def())
+    };
+    let number = function.instr(old).debug_number;
+    let is_source = |index| {
+        is_def(old, index)
+            || function.substitutions.iter().any(|it| (Some(it.from.0), it.from.1) == (number, index))
+    };
+    let is_safe = |&(index, heir): &Heir| match heir {
+        None => function.instr(old).operands[index as usize].is_implicit() && !is_def(taker, index),
+        Some((id, new_index)) => id != taker || new_index == index || !is_source(new_index),
+    };
+    function.instr(taker).debug_number.is_none() && heirs.iter().all(is_safe)
+}
+
+/// `llc` rejects a `debug-instr-number` on an instruction that computes nothing. Its allocator can make such a one of a
+/// copy that is not simply from one whole register to another.
+pub fn drop_unfit_numbers(function: &mut Function) {
+    let is_unfit = |instr: &Instr| match instr.opcode {
+        Opcode::IMPLICIT_DEF | Opcode::KILL => true,
+        Opcode::COPY => {
+            instr
+                .registers()
+                .any(|(index, it)| index > 1 || it.sub != SubReg::NONE || it.flags.contains(RegFlags::UNDEF))
+                && instr.registers().any(|(_, it)| it.reg.as_virtual().is_some())
+        }
+        _ => false,
+    };
+    let code = function.blocks().flat_map(|block| function.code(block));
+    let numbered = code.filter(|&id| function.instr(id).debug_number.is_some());
+    let unfit: Vec<_> = numbered.filter(|&id| is_unfit(function.instr(id))).collect();
+    unfit.into_iter().for_each(|id| function.edit(id, |instr| instr.debug_number = None));
+}
