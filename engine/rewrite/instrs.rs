@@ -50,6 +50,10 @@ impl Place {
     }
 }
 
+pub fn is_in_bundle(function: &Function, id: InstrId) -> bool {
+    function.instr(id).is_bundled() || bundle(function, id).nth(1).is_some()
+}
+
 /// A copy for another place. An instruction's debug number and its bundle are its own.
 pub fn duplicate(instr: &Instr) -> Instr {
     Instr { debug_number: None, flags: instr.flags - InstrFlags::BUNDLED, ..instr.clone() }
@@ -156,9 +160,7 @@ pub fn move_run(analysed: &mut Analysed, run: &[InstrId], to: Place) -> Result<(
     let (function, Some((&first, &last))) = (analysed.function(), run.first().zip(run.last())) else {
         return Ok(());
     };
-    let is_in_bundle =
-        |&id: &InstrId| function.instr(id).is_bundled() || bundle(function, id).nth(1).is_some();
-    if run.iter().any(is_in_bundle) || to.is_in_bundle(function) {
+    if run.iter().any(|&id| is_in_bundle(function, id)) || to.is_in_bundle(function) {
         return Err("nothing can move into or out of a bundle".to_owned());
     }
     for pair in run.windows(2) {

@@ -17,7 +17,7 @@ pub use blocks::{
 pub use clauses::add_label;
 pub use finish::finish;
 pub use flags::{clear_killed, derive_flags};
-pub use instrs::{Place, duplicate, insert, move_run, replace};
+pub use instrs::{Place, duplicate, insert, is_in_bundle, move_run, replace};
 pub use locations::forget_results;
 pub use operands::{
     Essence, clobbers, complete_operands, narrow, overlaps, overwrite, reads, remove_operand, same_operand,
