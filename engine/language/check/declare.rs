@@ -267,7 +267,8 @@ impl<'a> Checker<'a> {
     fn override_hook(&mut self, new: Routine<'a>) -> Checked<()> {
         let name = &new.syntax.name;
         let hooks = || self.declared.routines.iter().enumerate().filter(|(_, old)| old.syntax.is("hook"));
-        let Some((index, old)) = hooks().find(|(_, old)| old.syntax.name.text == name.text) else {
+        let namesakes = hooks().filter(|(_, old)| old.syntax.name.text == name.text);
+        let Some((index, old)) = namesakes.min_by_key(|(_, old)| !old.takes_the_same_as(&new)) else {
             let error = self.error(name.span, format!("there is no hook `{}`", name.text));
             return Err(error.suggest(&name.text, hooks().map(|(_, old)| old.syntax.name.text.as_str())));
         };

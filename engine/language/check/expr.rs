@@ -247,7 +247,13 @@ impl Checker<'_> {
         let missing = || self.error(field.span, format!("{ty} has no field `{}`", field.text));
         match ty.kind {
             Kind::Record(number, _) => {
-                let fields = &self.declared.schema.records[number];
+                let too_early = || {
+                    self.error(
+                        field.span,
+                        format!("the default of a field can read only an earlier record, not {ty}"),
+                    )
+                };
+                let fields = self.declared.schema.records.get(number).ok_or_else(too_early)?;
                 let index = fields.iter().position(|declared| declared.name == *field.text);
                 let names = fields.iter().map(|declared| declared.name.as_str());
                 index

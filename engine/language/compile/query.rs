@@ -140,7 +140,8 @@ impl<'p> Builder<'p> {
         };
         let [Expr::Field(base, field, _), Expr::Local(key)] = &**sides else { return None };
         let fact = self.program.globals[*global].deferred.as_ref()?;
-        let fits = matches!(**base, Expr::Local(slot) if slot == entry.slot && slot != *key);
+        let fits = matches!(**base, Expr::Local(slot) if slot == entry.slot && slot != *key)
+            && self.cell(self.scope.variables[*key]).role != Role::Mutable;
         (fits && fact.can_select_by(*field, &self.program.schema)).then(|| {
             let entries = self.fresh(Role::Kept);
             self.emit(Action::Fact(*global as u32), &[self.scope.variables[*key]], Dest::to(entries), *span);

@@ -209,9 +209,9 @@ impl Machine<'_> {
                 (self.run.firings, self.run.last) = (self.run.firings + 1, self.firing);
             }
         }
-        self.fired += u64::from(!is_debug);
+        self.fired[usize::from(is_debug)] += 1;
         self.run.rules[index].firings += 1;
-        self.run.rules[index].last_fired = self.fired;
+        self.run.rules[index].last_fired = self.fired[usize::from(is_debug)];
         self.rule_depth += 1;
         site.next
     }
@@ -226,8 +226,10 @@ impl Machine<'_> {
     /// `fired` is the count of firings before the last round.
     pub(super) fn unsettled(&self, fired: u64) -> Diagnostic {
         let rules = self.program.routines.iter().zip(&self.run.rules);
-        let busy: Vec<_> =
-            rules.filter(|(_, stats)| stats.last_fired > fired).map(|it| it.0.name.as_str()).collect();
+        let busy: Vec<_> = rules
+            .filter(|(rule, stats)| rule.debug == self.in_debug && stats.last_fired > fired)
+            .map(|it| it.0.name.as_str())
+            .collect();
         Diagnostic::error(format!("{} does not settle in {} rounds", self.program.name, ROUNDS.get()))
             .help(format!("these rules still fire: {}", busy.join(", ")))
             .past(&ROUNDS)

@@ -224,8 +224,8 @@ pub struct Machine<'a> {
     /// How many bodies of rules are running, and the firing of the outermost.
     rule_depth: usize,
     firing: Option<Firing>,
-    /// Counts the firings of ordinary rules at any depth, so that `repeat` can tell when they cease.
-    fired: u64,
+    /// Counts the firings of ordinary rules and of debug rules at any depth, so that `repeat` can tell when they cease.
+    fired: [u64; 2],
     /// Whether the limit on firings has ended the pass.
     is_stopped: bool,
     is_fault_of_input: bool,
@@ -265,7 +265,7 @@ impl<'a> Machine<'a> {
             misses: Vec::new(),
             rule_depth: 0,
             firing: None,
-            fired: 0,
+            fired: [0; 2],
             is_stopped: false,
             is_fault_of_input: false,
         }

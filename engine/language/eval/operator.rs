@@ -113,16 +113,16 @@ fn lanes(operator: Operator, LaneMask(left): LaneMask, LaneMask(right): LaneMask
 }
 
 fn integers(operator: Operator, left: i64, right: i64) -> Result<Value, &'static str> {
-    let shift = u32::try_from(right).ok();
     let result = match operator {
         Divide | Remainder if right == 0 => return Err("division by zero"),
+        ShiftLeft | ShiftRight if !(0..64).contains(&right) => return Err("a shift must be by 0 to 63 bits"),
         Add => left.checked_add(right),
         Subtract => left.checked_sub(right),
         Multiply => left.checked_mul(right),
         Divide => left.checked_div_euclid(right),
         Remainder => Some(left.wrapping_rem_euclid(right)),
-        ShiftLeft => shift.and_then(|shift| left.checked_shl(shift)),
-        ShiftRight => shift.and_then(|shift| left.checked_shr(shift)),
+        ShiftLeft => Some(left << right),
+        ShiftRight => Some(left >> right),
         BitOr => Some(left | right),
         BitAnd => Some(left & right),
         _ => Some(left ^ right),

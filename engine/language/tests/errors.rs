@@ -169,3 +169,9 @@ fn a_newcomer_gets_advice() {
     check("fn f(x: operand) -> bool = «is_virtual(x)", "`?x:reg`");
     check("action a(b: block) { «split_edge(b, b) }", "import \"lib/branches.rules\"");
 }
+
+#[test]
+fn a_default_cannot_read_a_later_record() {
+    let early = "record Early { x: int = if true { let it: Late? = none\nit!.«y } else { 0 } }";
+    check(&format!("{early}\nrecord Late {{ y: int }}\npass p {{ }}"), "only an earlier record");
+}

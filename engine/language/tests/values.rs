@@ -178,3 +178,51 @@ fn analyses() {
         check("", names, expression, expected);
     }
 }
+
+#[test]
+fn a_cache_tells_empty_values_of_different_types_apart() {
+    check(
+        "cached fn same(x: T) -> T = x",
+        "let map = same([:])\nlet list: [int] = same([])",
+        "len(list + [1])",
+        "1",
+    );
+}
+
+#[test]
+fn code_is_equal_wherever_it_came_from() {
+    check(
+        "",
+        "let i = first(entry())!",
+        "[copy(i) == copy(it) for it in insert(after(i), copy(i))]",
+        "[true]",
+    );
+    let (_, run) = apply(
+        "pass t { let i = instructions()\nwarn(none, \"{copy(i[0]) == copy(i[1])}\") }",
+        "bb.0:\nNOOP debug-location !1\nNOOP",
+    )
+    .unwrap();
+    assert_eq!(run.messages[0].message(), "t: true");
+}
+
+#[test]
+fn a_query_of_a_fact_sees_a_variable_change() {
+    let statements = "var op = ADD32rr\nvar seen: [opcode] = []
+        for form in commutes, form.opcode == op { push(seen, op)\nop = XOR32rr }";
+    check("import \"lib/commute.rules\"", statements, "seen", "[ADD32rr, XOR32rr]");
+}
+
+#[test]
+fn debug_code_repeats_until_its_own_rules_settle() {
+    let rules = "debug state n: int\ndebug rule count(limit: int) { where n < limit do n += 1 }
+        debug action run() { repeat { count(5) }\nwarn(none, \"{n}\") }\npass t { repeat { run() } }";
+    let (_, run) = apply(rules, LOOP).unwrap();
+    assert_eq!(run.messages.iter().map(|it| it.message()).collect::<Vec<_>>(), ["t: 5"]);
+}
+
+#[test]
+fn each_hook_of_a_name_can_be_overridden() {
+    let hooks =
+        "hook fn h(x: int) -> int = 1\nhook fn h(x: text) -> int = 2\noverride fn h(x: text) -> int = 3";
+    check(hooks, "", "(h(0), h(\"\"))", "[1, 3]");
+}

@@ -253,8 +253,15 @@ fn same_objects(one: &Object, other: &Object) -> bool {
     match (one, other) {
         (Object::List(one), Object::List(other)) if is_flat(one) => one == other,
         (Object::Text(one), Object::Text(other)) => one == other,
+        (Object::Draft(one), Object::Draft(other)) => code_of(one) == code_of(other),
         _ => guard::visit(false, || one == other),
     }
+}
+
+/// All but where it came from and what debug information says of it.
+fn code_of(draft: &Instr) -> impl PartialEq {
+    let clauses = draft.extras.as_ref().map_or(&[][..], |extras| &extras.clauses);
+    (draft.opcode, draft.spelling, draft.flags, &draft.operands, &draft.memory, clauses)
 }
 
 fn identical_objects(one: &Object, other: &Object) -> bool {
@@ -269,6 +276,7 @@ fn identical_objects(one: &Object, other: &Object) -> bool {
         items.iter().chain(entries.iter().flat_map(|(key, value)| [key, value])).chain(ranges)
     }
     match one {
+        _ if std::mem::discriminant(one) != std::mem::discriminant(other) => false,
         Object::Queue(_) | Object::Partition(_) => false,
         Object::List(_) | Object::Map(_) | Object::Spans(_) => guard::visit(false, || {
             parts(one).count() == parts(other).count()
