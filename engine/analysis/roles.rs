@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::UnitSet;
 use super::units::register_named;
 use crate::mir::{Function, Property, StackObject};
-use crate::target::{PhysReg, Target};
+use crate::target::{Fact, PhysReg, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Roles {
@@ -24,7 +24,8 @@ impl Roles {
         let mut reserved: Vec<_> = listed.flat_map(|property| registers_in(target, property)).collect();
         reserved.extend(function.reserved_by_features(target));
         let is_realigned = is_realigned(function, target);
-        reserved.extend(target.frame_pointer().filter(|_| is_realigned || keeps_frame_pointer(function)));
+        reserved
+            .extend(target.frame_pointer().filter(|_| is_realigned || keeps_frame_pointer(function, target)));
         reserved.extend(target.base_pointer().filter(|_| is_realigned && moves_stack_pointer(function)));
         let callee_saved = match function.property("calleeSavedRegisters") {
             Some(list @ Property::List(_)) => Some(registers_in(target, list).collect()),
@@ -72,9 +73,14 @@ fn registers_in<'a>(target: &'a Target, property: &'a Property) -> impl Iterator
     items.iter().filter_map(|item| register_named(target, item.as_str()?))
 }
 
-/// LLVM's reasons for a frame pointer that hold for every target.
-fn keeps_frame_pointer(function: &Function) -> bool {
-    const REASONS: [&str; 6] = [
+/// LLVM's usual reasons for a frame pointer, less those that the target ignores.
+fn keeps_frame_pointer(function: &Function, target: &Target) -> bool {
+    let counts = |reason: &str| {
+        let ignored = target.fact("ignored_frame_pointer_reasons");
+        !ignored.iter().filter_map(Fact::as_list).flatten().any(|it| it.as_text() == Some(reason))
+    };
+    const REASONS: [&str; 7] = [
+        "frameInfo.hasOpaqueSPAdjustment",
         "frameInfo.isFrameAddressTaken",
         "frameInfo.hasStackMap",
         "frameInfo.hasPatchPoint",
@@ -83,11 +89,13 @@ fn keeps_frame_pointer(function: &Function) -> bool {
         "hasEHFunclets",
     ];
     let is_asked_for = match function.ir.attribute("frame-pointer") {
-        Some("all" | "reserved" | "non-leaf") => true,
-        Some("non-leaf-no-reserve") => function.holds("frameInfo.hasCalls"),
+        Some(kind @ ("all" | "reserved" | "non-leaf")) if counts(kind) => true,
+        Some("non-leaf" | "non-leaf-no-reserve") => function.holds("frameInfo.hasCalls"),
         _ => false,
     };
-    is_asked_for || REASONS.iter().any(|reason| function.holds(reason)) || moves_stack_pointer(function)
+    is_asked_for
+        || REASONS.iter().any(|reason| function.holds(reason) && counts(reason))
+        || has_variable_object(function)
 }
 
 fn saved_register(fields: &Property) -> Option<&str> {
@@ -99,8 +107,11 @@ fn is_variable(fields: &Property) -> bool {
 }
 
 fn moves_stack_pointer(function: &Function) -> bool {
-    function.holds("frameInfo.hasOpaqueSPAdjustment")
-        || function.stack.values().any(|object| is_variable(&object.fields))
+    function.holds("frameInfo.hasOpaqueSPAdjustment") || has_variable_object(function)
+}
+
+fn has_variable_object(function: &Function) -> bool {
+    function.stack.values().any(|object| is_variable(&object.fields))
 }
 
 fn is_realigned(function: &Function, target: &Target) -> bool {

@@ -48,9 +48,11 @@ impl Function {
         })
     }
 
-    /// Those of the target's reserved registers that they make allocatable.
+    /// Those of the target's reserved registers that they or its CPU make allocatable.
     pub fn unreserved_by_features(&self, target: &Target) -> Vec<PhysReg> {
-        let given = target.unreserving_features().iter().filter(|(name, _)| self.has_feature(name));
+        let is_cpu = |start: &str| self.ir.attribute("target-cpu").is_some_and(|cpu| cpu.starts_with(start));
+        let given =
+            target.unreserving_features().iter().filter(|(name, _)| self.has_feature(name) || is_cpu(name));
         given.flat_map(|(_, registers)| registers).copied().collect()
     }
 

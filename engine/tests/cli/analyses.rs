@@ -112,3 +112,22 @@ fn verify_fails_on_errors_and_if_strict_on_warnings() {
     let undefined_lane = TWO_FUNCTIONS.replace("%0.sub1 =", "%0.sub0 =");
     assert_eq!([run("verify", &undefined_lane).0, run("verify --strict", &undefined_lane).0], [0, 1]);
 }
+
+#[test]
+fn what_is_reserved_depends_on_the_target_and_the_cpu() {
+    let is_reserved = |target: &str, attribute: &str, keys: &str, register: &str| {
+        let mir = format!(
+            "--- |\n  define void @f() {attribute} {{ ret void }}\n...\n---\nname: f\n{keys}\nbody: |\n  bb.0:\n...\n"
+        );
+        let rules = format!("language 1\npass p {{ require is_reserved(${register}) else \"free\" }}");
+        let folder = crate::folder::Folder::with(&[("in.mir", &mir), ("p.rules", &rules)]);
+        let ran = folder.run(&format!("apply p.rules in.mir --target {target}"));
+        assert!(ran.status == Some(0) || ran.stderr.contains("p: free"), "{}", ran.stderr);
+        ran.status == Some(0)
+    };
+    let (non_leaf, calls) = (r#""frame-pointer"="non-leaf""#, "frameInfo: { hasCalls: true }");
+    assert!(is_reserved("x86-64", non_leaf, "", "rbp") && is_reserved("riscv64", non_leaf, calls, "x8"));
+    assert!(!is_reserved("riscv64", non_leaf, "callsUnwindInit: true", "x8"));
+    let on = |cpu| is_reserved("gfx908", &format!(r#""target-cpu"="{cpu}""#), "", "sgpr102");
+    assert_eq!(["gfx908", "gfx1030"].map(on), [true, false]);
+}
