@@ -38,7 +38,7 @@ mod watched;
 
 use std::sync::Arc;
 
-pub use accesses::phi_source;
+pub use accesses::{is_early, phi_source};
 use census::{Census, Totals};
 pub use cfg::Cfg;
 pub use demand::Demand;

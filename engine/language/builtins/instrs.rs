@@ -163,6 +163,8 @@ builtins! {
     Read "is_undef(op: operand) -> bool" |_, op: Operand| is(op, RegFlags::UNDEF);
     /// Whether it is marked `early-clobber`.
     Read "is_early_clobber(op: operand) -> bool" |_, op: Operand| is(op, RegFlags::EARLY_CLOBBER);
+    /// Whether it is marked `internal`: it reads what its own bundle has written.
+    Read "is_internal(op: operand) -> bool" |_, op: Operand| is(op, RegFlags::INTERNAL);
     /// Whether it is marked `renamable`.
     Read "is_renamable(op: operand) -> bool" |_, op: Operand| is(op, RegFlags::RENAMABLE);
     /// Whether two operands say the same, whatever their `killed`, `dead`, `undef` and `renamable` flags. `==` tells

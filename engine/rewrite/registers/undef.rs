@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{operand_at, set_operand};
-use crate::analysis::{Analysed, Interval, Occurrence, Point, Segment, phi_source};
+use crate::analysis::{Analysed, Interval, Occurrence, Point, Segment, is_early, phi_source};
 use crate::mir::{RegFlags, RegOperand, VReg};
 use crate::target::{LaneMask, SubReg, Target};
 
@@ -32,11 +32,11 @@ pub fn set_flags(
 ) {
     let is_partial = |operand: &RegOperand| operand.is_def() && operand.sub != SubReg::NONE;
     let partial = operands.iter().filter(|(_, operand)| is_partial(operand));
-    let points: Vec<_> = partial.map(|(at, _)| analysed.point(at.0)).collect();
+    let points: Vec<_> = partial.map(|(at, def)| crossing(analysed, *at, def)).collect();
     if points.is_empty() {
         return;
     }
-    let after = points.iter().map(|point| point.dead());
+    let after = points.iter().copied();
     let (live, written) = match analysed.target().tracks_lanes() {
         true => {
             (Samples::new(after, live_lanes(analysed.target(), intervals)), written_lanes(analysed, operands))
@@ -44,8 +44,17 @@ pub fn set_flags(
         false => (Samples::new(after, carried(analysed, intervals, members)), FxHashMap::default()),
     };
     for ((_, def), point) in operands.iter_mut().filter(|(_, operand)| is_partial(operand)).zip(points) {
-        let across = live.at(point.dead()) & !written.get(&point).copied().unwrap_or_default();
+        let across = live.at(point) & !written.get(&point.base()).copied().unwrap_or_default();
         def.flags.set(RegFlags::UNDEF, across.is_empty());
+    }
+}
+
+/// The point at which what lives across a definition is live. An early clobber is crossed by its instruction's inputs too.
+fn crossing(analysed: &mut Analysed, (id, index): Occurrence, def: &RegOperand) -> Point {
+    let point = analysed.point(id);
+    match is_early(analysed.function().instr(id), index as usize, def, analysed.target()) {
+        true => point.early_clobber(),
+        false => point.dead(),
     }
 }
 
@@ -99,7 +108,7 @@ pub fn mark_undefined(analysed: &mut Analysed, reg: VReg, before: Option<&Interv
         let is_undefined = if !target.tracks_lanes() {
             interval.main.value_at(point).is_none()
         } else if operand.is_def() {
-            !(live() & !written[&point]).overlaps(interval.lanes_at(point.dead()))
+            !(live() & !written[&point]).overlaps(interval.lanes_at(crossing(analysed, at, &operand)))
         } else {
             !live().overlaps(target.subreg_lanes(operand.sub))
         };
