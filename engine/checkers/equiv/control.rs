@@ -118,7 +118,7 @@ impl Side<'_> {
 
     /// Where the last call of a block can unwind to.
     pub fn landing_pads(&self, id: InstrId) -> impl Iterator<Item = BlockId> {
-        let block = self.function.block_of(id).filter(|&block| self.code(block).last_call == Some(id));
+        let block = self.function.block_of(id).filter(|&block| self.code(block).may_unwind == Some(id));
         block.into_iter().flat_map(|block| self.successors(block)).filter(|&to| self.is_landing_pad(to))
     }
 
@@ -229,7 +229,14 @@ impl Side<'_> {
             for operand in operands.iter_mut().filter_map(Operand::as_reg_mut) {
                 operand.flags -= RegFlags::KILLED | RegFlags::DEAD | RegFlags::RENAMABLE;
             }
-            (instr.opcode, instr.spelling, instr.is_bundled(), self.memory_use(id), operands)
+            (
+                instr.opcode,
+                instr.spelling,
+                instr.is_bundled(),
+                self.memory_use(id),
+                self.ordering_words(id),
+                operands,
+            )
         };
         essence(one) == essence(other)
     }

@@ -103,9 +103,17 @@ impl<'a> Machine<'a> {
         };
         let by_cell = |operand: &RegOperand| operand.reg.as_physical().filter(|_| is_implicit(operand));
         let added = definitions().filter(|it| !is_echo(it)).filter_map(by_cell);
-        for register in target.desc(instr.opcode).implicit_defs.iter().copied().chain(added) {
+        let implied = &target.desc(instr.opcode).implicit_defs;
+        // A form stands for another opcode only in what it really writes.
+        let is_form = self.side.checker.facts.rebuilt.contains(&instr.opcode);
+        for register in implied.iter().copied().chain(added) {
             let layout = self.side.checker.registers.layout(register);
-            layout.spans.iter().chain(&layout.hidden).for_each(|&span| self.write_result(span, term));
+            for &span in layout.spans.iter().chain(&layout.hidden) {
+                match is_form && !implied.iter().any(|&it| target.overlaps(it, register)) {
+                    true => self.write(Place::Cell(span.cell), span.offset, &Value::undefined(span.size)),
+                    false => self.write_result(span, term),
+                }
+            }
         }
         let numbered = || definitions().filter(|it| !is_echo(it) && by_cell(it).is_none());
         numbered().for_each(|operand| self.forget_other_lanes(operand));
@@ -274,7 +282,10 @@ impl<'a> Machine<'a> {
     }
 
     fn forget_other_lanes(&mut self, operand: &RegOperand) {
-        if let Some(reg) = operand.reg.as_virtual().filter(|_| operand.is_undef()) {
+        if let Some(reg) = operand.reg.as_virtual().filter(|_| operand.is_undef())
+            // What an earlier member of the bundle has written stays.
+            && self.before_bundle.as_ref().is_none_or(|earlier| !earlier.has(Place::Virtual(reg)))
+        {
             let size = self.side.width(&RegOperand { sub: SubReg::NONE, ..*operand });
             self.write(Place::Virtual(reg), 0, &Value::undefined(size));
         }

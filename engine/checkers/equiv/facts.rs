@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::checkers::records::{self, Bounds, BranchKind, NewOperand, Reader};
 use crate::diagnostic::Diagnostic;
@@ -12,6 +12,8 @@ use crate::target::{Opcode, PhysReg, SubReg, Target};
 pub struct Facts {
     roles: FxHashMap<Opcode, Role>,
     rewrites: FxHashMap<Opcode, Vec<Rewrite>>,
+    /// The opcodes that some form leads to.
+    pub rebuilt: FxHashSet<Opcode>,
     pub thread_mask: Option<PhysReg>,
     pub unobserved: Vec<PhysReg>,
     pub kept_by_calls: Vec<PhysReg>,
@@ -172,6 +174,7 @@ impl Facts {
         for records::Form { from, to, operands, when, widen } in reader.decode::<Vec<_>>()? {
             let widen = widen.map(|name| reader.subreg(&name)).transpose()?;
             self.add(reader, &from, &to, Change::Rebuild { operands, when, widen })?;
+            self.rebuilt.insert(reader.opcode(&to)?);
         }
         Ok(())
     }

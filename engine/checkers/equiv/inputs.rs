@@ -15,9 +15,15 @@ impl Machine<'_> {
         let flags = side.flags(instr);
         let is_steering = side.named_blocks(instr).next().is_some();
         let mut operation = Operation::pure(Kind::Opcode(instr.opcode), Some(id), Vec::new());
-        for operand in instr.operands.iter().filter(|operand| !operand.is_implicit()) {
+        let early = side.early_clobbers(instr);
+        for (index, operand) in
+            instr.operands.iter().enumerate().filter(|(_, operand)| !operand.is_implicit())
+        {
             operation.operands.push(match &operand.value {
                 OperandValue::Reg(it) if it.is_def() || it.reg == Reg::NONE => Input::Nothing,
+                OperandValue::Reg(it) if side.is_overwritten(instr, index, it, &early) => {
+                    Input::Value(Value::undefined(side.width(it)))
+                }
                 OperandValue::Reg(it) => Input::Value(self.read(values, it)),
                 _ if is_steering && side.destination(instr, operand).is_some() => Input::Nothing,
                 _ => side.constant(operand),
@@ -43,6 +49,14 @@ impl Machine<'_> {
         let undescribed = instr.operands.iter().skip(side.checker.target.desc(instr.opcode).operands.len());
         let listed = undescribed.filter_map(Operand::as_reg).filter(is_listed);
         operation.implicit.extend(listed.filter_map(|it| side.pin(instr, it)));
+        let link = instr
+            .operands
+            .first()
+            .and_then(Operand::as_reg)
+            .filter(|it| it.is_def() && flags.contains(OpcodeFlags::CALL));
+        operation.implicit.extend(
+            link.filter(|it| !it.flags.contains(RegFlags::IMPLICIT)).and_then(|it| side.pin(instr, it)),
+        );
         if let Some(name) = instr.spelling.filter(|_| instr.opcode == Opcode::UNKNOWN) {
             operation.implicit.push(values.symbol(side.function.texts.get(name).to_owned()));
         }
@@ -52,7 +66,12 @@ impl Machine<'_> {
         let is_input = |&(_, it): &(usize, &RegOperand)| {
             it.flags.contains(RegFlags::IMPLICIT) && !it.is_def() && it.reg != Reg::NONE && it.reg != ignored
         };
-        let inputs: SmallVec<[_; 4]> = instr.registers().filter(is_input).collect();
+        let mut inputs: SmallVec<[_; 4]> = instr.registers().filter(is_input).collect();
+        // The opcode finds these by their registers, in whatever order they are written.
+        let implied = &side.checker.target.desc(instr.opcode).implicit_uses;
+        inputs.sort_by_key(|(_, it)| {
+            implied.iter().position(|&reg| it.reg == Reg::Phys(reg)).unwrap_or(usize::MAX)
+        });
         for &(_, operand) in &inputs {
             operation.implicit.push(Input::Value(self.read(values, operand)));
             operation.implicit.extend(side.pin(instr, operand));
@@ -73,12 +92,36 @@ impl Side<'_> {
     /// A callee, a caller and inline assembly find a value by its register, so for those that is an input too.
     fn pin(&self, instr: &Instr, operand: &RegOperand) -> Option<Input> {
         let is_pinning = self.flags(instr).intersects(OpcodeFlags::CALL | OpcodeFlags::RETURN)
-            || instr.opcode.is_inline_asm();
+            || instr.opcode.is_inline_asm()
+            || self.is_indirect(instr);
+        let may_move = |it| self.is_reserved(it) && !instr.opcode.is_inline_asm();
         is_pinning.then(|| Input::Home {
             register: operand.reg,
             is_fixed: !operand.flags.contains(RegFlags::RENAMABLE)
-                && operand.reg.as_physical().is_some_and(|it| !self.is_reserved(it)),
+                && operand.reg.as_physical().is_some_and(|it| !may_move(it)),
         })
+    }
+
+    /// The definitions that it may write before it has read its inputs.
+    fn early_clobbers<'i>(&self, instr: &'i Instr) -> SmallVec<[&'i RegOperand; 2]> {
+        let described = &self.checker.target.desc(instr.opcode).operands;
+        let is_early = |&(index, it): &(usize, &RegOperand)| {
+            it.is_def()
+                && (it.flags.contains(RegFlags::EARLY_CLOBBER)
+                    || described.get(index).is_some_and(|it| it.early_clobber))
+        };
+        instr.registers().filter(is_early).map(|(_, it)| it).collect()
+    }
+
+    fn is_overwritten(&self, instr: &Instr, index: usize, input: &RegOperand, early: &[&RegOperand]) -> bool {
+        let target = self.checker.target;
+        let overlaps = |def: &&RegOperand| match (def.reg, input.reg) {
+            (Reg::Phys(one), Reg::Phys(other)) => target.overlaps(one, other),
+            (one, other) => {
+                one == other && target.subreg_lanes(def.sub).overlaps(target.subreg_lanes(input.sub))
+            }
+        };
+        early.iter().any(overlaps) && instr.tied_def(index, target).is_none()
     }
 
     /// For a predicated instruction, each implicit input that overlaps the result without being it, and how it does.

@@ -91,11 +91,12 @@ impl Side<'_> {
 
     /// A symbol for each way in which its memory operands order the access.
     pub fn orderings(&self, values: &mut Values, id: InstrId) -> Input {
-        let promises = self.promises(id);
-        let orderings = promises.iter().map(|it| &it.ordering).filter(|it| !it.is_empty());
-        Input::Orderings(
-            (!promises.is_empty()).then(|| orderings.map(|it| values.symbol(it.clone())).collect()),
-        )
+        let symbols = || self.ordering_words(id).into_iter().map(|it| values.symbol(it.to_owned())).collect();
+        Input::Orderings((!self.promises(id).is_empty()).then(symbols))
+    }
+
+    pub fn ordering_words(&self, id: InstrId) -> Vec<&str> {
+        self.promises(id).iter().map(|it| it.ordering.as_str()).filter(|it| !it.is_empty()).collect()
     }
 
     /// Do its memory operands say that a load is safe anywhere in the function?

@@ -56,7 +56,8 @@ pub struct Code {
     pub phis: Vec<InstrId>,
     /// The other instructions that can matter.
     pub instrs: Vec<InstrId>,
-    pub last_call: Option<InstrId>,
+    /// The call or the assembly from which its landing pads are reached.
+    pub may_unwind: Option<InstrId>,
     pub predecessors: u32,
     /// If it only leads on, the last block that control reaches from it with nothing run, not even a PHI.
     pub leads_to: Option<BlockId>,
@@ -134,12 +135,21 @@ impl<'a> Side<'a> {
         let mut blocks = vec![Code::default(); function.block_limit()];
         let (mut phi_inputs, mut promises) = (FxHashMap::default(), FxHashMap::default());
         for block in function.blocks() {
+            // What may unwind stands between two labels, if there are any. Else it is the last call.
+            let (mut since_label, mut labelled) = (None, None);
             for id in function.code(block) {
                 if !function.instr(id).memory.is_empty() {
                     promises.insert(id, Promise::all(function, id));
                 }
                 if checker.target.desc(function.opcode(id)).flags.contains(OpcodeFlags::CALL) {
-                    blocks[block.index()].last_call = Some(id);
+                    blocks[block.index()].may_unwind = Some(id);
+                }
+                if function.opcode(id) == Opcode::EH_LABEL {
+                    labelled = since_label.replace(None).flatten().or(labelled);
+                } else if function.opcode(id) == Opcode::INLINEASM
+                    || blocks[block.index()].may_unwind == Some(id)
+                {
+                    since_label = since_label.map(|_| Some(id));
                 }
                 match function.instr(id).opcode {
                     Opcode::CFI_INSTRUCTION | Opcode::PSEUDO_PROBE => {}
@@ -157,6 +167,7 @@ impl<'a> Side<'a> {
                     _ => blocks[block.index()].instrs.push(id),
                 }
             }
+            blocks[block.index()].may_unwind = labelled.or(blocks[block.index()].may_unwind);
             blocks[block.index()].predecessors += u32::from(function.entry() == Some(block));
             for edge in &function.block(block).successors {
                 blocks[edge.to.index()].predecessors += 1;
@@ -306,6 +317,14 @@ impl<'a> Side<'a> {
         };
         if instr.opcode == Opcode::INLINEASM_BR && instr.operands.iter().any(is_lost_label) {
             return Some("an asm-goto has an address that is none of its successors'");
+        }
+        let ways = || self.function.block_of(id).map_or(0, |block| self.successors(block).count());
+        let is_conditional = |flags: OpcodeFlags| {
+            flags.contains(OpcodeFlags::INDIRECT_BRANCH)
+                && !flags.intersects(OpcodeFlags::BARRIER | OpcodeFlags::RETURN)
+        };
+        if is_conditional(self.flags(instr)) && !instr.opcode.is_inline_asm() && ways() > 1 {
+            return Some("the checker cannot follow a conditional branch through a register");
         }
         let is_steering = instr.is_bundled() && self.may_leave(id, instr);
         is_steering.then_some("the checker cannot follow a branch inside a bundle")

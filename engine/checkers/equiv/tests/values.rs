@@ -368,3 +368,57 @@ fn a_register_that_will_point_to_the_frame_is_not_free() {
     let [before, after] = pair("frameInfo:\n  isFrameAddressTaken: true");
     check_unknown(X86, &before, &after, "the caller's");
 }
+
+#[test]
+fn an_early_clobber_spoils_the_input_that_it_overlaps() {
+    let code =
+        "bb.0:\n liveins: $edi\n INLINEASM &\"\", 0, 11, def early-clobber renamable $ecx, 9, renamable $edi
+        $eax = COPY $ecx\n RET 0, $eax";
+    check(X86, code, &code.replace("$ecx", "$edx"), &[]);
+    assert!(matches!(compare(X86, code, &code.replace("$ecx", "$edi")), Verdict::Differs(_)));
+}
+
+#[test]
+fn these_twins_are_not_the_same() {
+    let add = "bb.0:\n liveins: $edi\n %0:gr32 = COPY $edi\n undef %1.sub_32bit:gr64 = COPY %0
+        %2:gr32 = ADD32ri %0, 5, implicit-def $eflags\n $al = SETCCr 4, implicit $eflags\n RET 0, $al";
+    let divide = "bb.0:\n liveins: $edi, $esi, $ecx\n $eax = COPY $edi\n $edx = COPY $esi
+        DIV32r $ecx, implicit-def $eax, implicit-def $edx, implicit-def $eflags, implicit $eax, implicit $edx\n RET 0, $eax";
+    let unwind = "bb.0:\n successors: %bb.1, %bb.2\n EH_LABEL <mcsymbol a>\n INLINEASM &\"\", 1\n EH_LABEL <mcsymbol b>
+        bb.1:\n RET 0\n bb.2 (landing-pad):\n $eax = MOV32ri 1\n RET 0, $eax";
+    let jump = "bb.0:\n successors: %bb.1, %bb.2\n J2_jumprt $p0, $r1, implicit-def $pc\n bb.1:\n PS_jmpret $r31, implicit-def $pc
+        bb.2:\n $r0 = A2_tfrsi 1\n J2_jumpr $r31, implicit-def $pc, implicit $r0";
+    let leave = "bb.0:\n $r0 = A2_tfrsi 1\n J2_jumpr $r31, implicit-def $pc, implicit $r0";
+    let halves =
+        "bb.0:\n undef %0.isub_lo:doubleregs = A2_tfrsi 1 {\n undef %0.isub_hi:doubleregs = A2_tfrsi 2\n }
+        $d0 = COPY %0\n PS_jmpret $r31, implicit-def $pc, implicit $d0";
+    let message = "bb.0:\n $m0 = S_MOV_B32 1\n INLINEASM &\"\", 1, 9, $m0\n S_ENDPGM 0";
+    let call = "bb.0:\n $sgpr30_sgpr31 = SI_CALL $sgpr4_sgpr5, 0, csr_amdgpu\n S_ENDPGM 0";
+    let store =
+        |order| format!("MOV32mr $rdi, 1, $noreg, 0, $noreg, $esi :: (store {order} (s32))\n RET 0\n");
+    let stores = format!(
+        "bb.0:\n JCC_1 %bb.2, 4, implicit $eflags\n bb.1:\n {} bb.2:\n {}",
+        store("seq_cst"),
+        store("release")
+    );
+    for (target, before, after) in [
+        (X86, add, add.replace("ADD32ri %0, 5", "LEA64_32r %1, 1, $noreg, 5, $noreg")),
+        (
+            X86,
+            divide,
+            divide
+                .replace("$eax = COPY $edi\n $edx", "$edx = COPY $edi\n $eax")
+                .replace("$eax, implicit $edx", "$edx, implicit $eax"),
+        ),
+        (X86, unwind, unwind.replace("MOV32ri 1", "MOV32ri 2")),
+        (X86, &stores, format!("bb.0:\n {}", store("release"))),
+        (X86, &stores, format!("bb.0:\n {}", store("seq_cst"))),
+        (HEXAGON, jump, jump.replace("tfrsi 1", "tfrsi 2")),
+        (HEXAGON, leave, leave.replace("$r0", "$r1")),
+        (HEXAGON, halves, halves.replace("tfrsi 1", "tfrsi 7")),
+        (GPU, message, message.replace("$m0", "$sgpr4")),
+        (GPU, call, call.replace("$sgpr30_sgpr31", "$sgpr6_sgpr7")),
+    ] {
+        assert_ne!(compare(target, before, &after), Verdict::Same, "{after}");
+    }
+}
