@@ -17,6 +17,8 @@ pub use journal::Change;
 use super::property::split_path;
 use super::setting::Setting;
 use super::written::Written;
+use rustc_hash::FxHashSet;
+
 use super::{BlockId, Instr, InstrId, IrFacts, JumpTable, Property, Slot, StackObject, Text, Texts, VReg};
 use crate::diagnostic::Source;
 use crate::target::{Class, is_same};
@@ -28,8 +30,10 @@ pub struct Function {
     /// Changed only through `add_slot`, `slot_mut` and `remove_slot`.
     pub stack: BTreeMap<Slot, StackObject>,
     pub jump_tables: Vec<JumpTable>,
-    /// `debugValueSubstitutions`
+    /// `debugValueSubstitutions`. A pass only adds to them.
     pub substitutions: Vec<Substitution>,
+    /// Where the first so many of them start.
+    substituted: (usize, FxHashSet<(u32, u32)>),
     /// The lines of the file that hold it. Its offsets, and those of its blocks and instructions, are bytes of this.
     pub source: Arc<Source>,
     /// The byte of the source at which its YAML document starts.
@@ -80,6 +84,14 @@ pub struct Substitution {
 }
 
 impl Function {
+    /// Whether a substitution starts from this number and operand.
+    pub fn is_substituted(&mut self, reference: (u32, u32)) -> bool {
+        let (seen, starts) = &mut self.substituted;
+        starts.extend(self.substitutions.iter().skip(*seen).map(|it| it.from));
+        *seen = self.substitutions.len();
+        starts.contains(&reference)
+    }
+
     pub fn vreg(&self, reg: VReg) -> &VRegInfo {
         &self.vregs[reg.index()]
     }

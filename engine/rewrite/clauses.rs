@@ -1,10 +1,16 @@
 //! What an instruction carries besides its operands: labels, other clauses, and entries of the function's lists.
 
-use crate::mir::{CLAUSES, Function, InstrId, Text, quote};
+use crate::mir::{CLAUSES, Function, InstrId, Text};
 use crate::target::{OpcodeFlags, Target};
 
 pub fn add_label(function: &mut Function, id: InstrId, name: &str) {
-    let clause = function.texts.intern(&format!("pre-instr-symbol <mcsymbol {}>", quote(name)));
+    // `llc` prints a symbol without the quotes that it would need to read it back.
+    let spell = |byte: u8| match byte.is_ascii_alphanumeric() || b"_.".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("${byte:02X}"),
+    };
+    let name: String = name.bytes().map(spell).collect();
+    let clause = function.texts.intern(&format!("pre-instr-symbol <mcsymbol {name}>"));
     add_clause(function, id, clause);
 }
 
@@ -28,8 +34,13 @@ pub fn pass_on_extras(function: &mut Function, target: &Target, old: InstrId, ne
             "heap-alloc-marker" => call,
             _ => only(new.iter()),
         };
-        // A copy of `old` has it already.
-        if !new.iter().any(|&id| clauses(function, id).contains(&clause)) {
+        // A copy of `old` has it already, and a symbol can be defined only once.
+        let has_it = |id| id != old && clauses(function, id).contains(&clause);
+        let is_taken = match keyword(function, clause).ends_with("-instr-symbol") {
+            true => heir.is_some() && function.blocks().flat_map(|block| function.code(block)).any(has_it),
+            false => new.iter().copied().any(has_it),
+        };
+        if !is_taken {
             heir.into_iter().for_each(|id| add_clause(function, id, clause));
         }
     }

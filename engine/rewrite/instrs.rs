@@ -5,7 +5,7 @@ use std::iter::successors;
 use smallvec::SmallVec;
 
 use super::clauses::pass_on_extras;
-use super::locations::forget_results;
+use super::locations::{forget_passed, forget_results};
 use super::references::pass_on_references;
 use crate::analysis::{Analysed, bundle};
 use crate::mir::{BlockId, Cursor, Function, Instr, InstrFlags, InstrId};
@@ -113,18 +113,23 @@ fn clear_of_debug(analysed: &mut Analysed, placed: &[InstrId]) {
     if !analysed.function().may_have_debug() {
         return;
     }
-    let (target, function) = (analysed.target().clone(), analysed.function_mut());
     let loose = |function: &Function, id: Option<InstrId>| {
         id.filter(|&id| function.instr(id).is_debug() && !function.instr(id).is_bundled())
     };
     for &id in placed.iter().rev() {
-        let instr = function.instr(id);
-        let is_terminator =
-            !instr.is_bundled() && target.desc(instr.opcode).flags.contains(OpcodeFlags::TERMINATOR);
-        while is_terminator && let Some(debug) = loose(function, function.next(id)) {
-            function.move_instr(debug, Place::Before(id).cursor(function));
+        let (function, instr) = (analysed.function(), analysed.function().instr(id));
+        if analysed.target().desc(instr.opcode).flags.contains(OpcodeFlags::TERMINATOR)
+            && !instr.is_bundled()
+            && loose(function, function.next(id)).is_some()
+            && let Some(block) = function.block_of(id)
+        {
+            let to = function.next_code(id).map_or(Place::End(block), Place::Before);
+            forget_passed(analysed, [id, id], to);
+            let cursor = to.cursor(analysed.function());
+            analysed.function_mut().move_instr(id, cursor);
         }
     }
+    let function = analysed.function_mut();
     for &id in placed {
         while function.opcode(id).is_phi()
             && let Some(debug) = loose(function, function.previous(id))
@@ -171,7 +176,7 @@ pub fn move_run(analysed: &mut Analysed, run: &[InstrId], to: Place) -> Result<(
         }
     }
     if function.may_have_debug() {
-        super::locations::forget_passed(analysed, [first, last], to);
+        forget_passed(analysed, [first, last], to);
     }
     // Only now, since the place may have been before a `DBG_PHI` that is gone.
     let function = analysed.function_mut();

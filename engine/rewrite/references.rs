@@ -47,8 +47,8 @@ pub fn pass_on_references(function: &mut Function, old: InstrId, new: &[InstrId]
 
 /// With the number, `taker` would answer for a result that has no heir. And `llc` follows substitutions in a chain,
 /// so none may lead to an operand that another starts from.
-fn can_take_number(function: &Function, old: InstrId, taker: InstrId, heirs: &[Heir]) -> bool {
-    let is_def = |id, index: u32| {
+fn can_take_number(function: &mut Function, old: InstrId, taker: InstrId, heirs: &[Heir]) -> bool {
+    let is_def = |function: &Function, id, index: u32| {
         function
             .instr(id)
             .operands
@@ -56,16 +56,17 @@ fn can_take_number(function: &Function, old: InstrId, taker: InstrId, heirs: &[H
             .and_then(|it| it.as_reg())
             .is_some_and(|it| it.is_def())
     };
-    let number = function.instr(old).debug_number;
-    let is_source = |index| {
-        is_def(old, index)
-            || function.substitutions.iter().any(|it| (Some(it.from.0), it.from.1) == (number, index))
+    let (Some(number), None) = (function.instr(old).debug_number, function.instr(taker).debug_number) else {
+        return false;
     };
-    let is_safe = |&(index, heir): &Heir| match heir {
-        None => function.instr(old).operands[index as usize].is_implicit() && !is_def(taker, index),
-        Some((id, new_index)) => id != taker || new_index == index || !is_source(new_index),
-    };
-    function.instr(taker).debug_number.is_none() && heirs.iter().all(is_safe)
+    heirs.iter().all(|&(index, heir)| match heir {
+        None => function.instr(old).operands[index as usize].is_implicit() && !is_def(function, taker, index),
+        Some((id, to)) => {
+            id != taker
+                || to == index
+                || !(is_def(function, old, to) || function.is_substituted((number, to)))
+        }
+    })
 }
 
 /// `llc` rejects a `debug-instr-number` on an instruction that computes nothing. Its allocator can make such a one of a

@@ -53,6 +53,7 @@ builtins! {
         m.function_mut().edit(i.0, |instr| instr.flags.set(flag, on));
     };
     /// Puts a symbol before an instruction, as `pre-instr-symbol`, unless it has one. No other in the module may have this name.
+    /// A byte other than a letter, a digit, `_` or `.` is spelt as `$` and its code.
     Edit "add_label(i: instr, name: text)" |m, i: Editable, name: &str| rewrite::add_label(m.function_mut(), i.0, name);
     /// Sets an instruction's memory operands. With none, it may touch any memory.
     Edit "set_memory(i: instr, memory: [text])" |m, i: Editable, memory: &[Value]| {

@@ -100,6 +100,13 @@ fn no_debug_instruction_is_left_after_a_terminator_before_a_phi_or_alone_in_a_bu
     check(&format!("pass p {{ replace({end}, {jump}) }}"), &mir, &[debug, "JMP_1 %bb.1"]);
     check(&format!("pass p {{ replace({start}, {phi}) }}"), &mir, &["dead %0:gr32 = PHI", debug]);
 
+    let named = "bb.0:\n$eax = MOV32ri 1\nDBG_VALUE $eax, $noreg, !1, !DIExpression()";
+    check(
+        &format!("pass p {{ replace({end}, `RET64 implicit-def $eax`) }}"),
+        named,
+        &["bb.0:", &debug.replace("VALUE 1", "VALUE $noreg")],
+    );
+
     let bundle = format!("bb.0:\nBUNDLE {{\nNOOP\n{debug}\nNOOP\n}}\nRET64");
     check("pass p { replace(first(entry())!, `PAUSE`) }", &bundle, &["PAUSE", debug, "RET64"]);
     let tail = format!("bb.0:\nPAUSE {{\n{debug}\n}}\nNOOP\nRET64");
@@ -119,6 +126,10 @@ fn labels_and_the_type_of_a_call_go_to_the_new_code() {
     assert_eq!(clauses_after("`NOOP` + `CALL64r undef $r11` + `NOOP`"), ["pre-", "cfi-", "post-"]);
     assert_eq!(clauses_after("`CALL64pcrel32 ?(operand(\"&g\"))`"), ["pre-post-"]);
     assert_eq!(clauses_after("`NOOP` + copy(i) + `NOOP`"), ["pre-post-cfi-"]);
+    assert_eq!(
+        clauses_after("if true { insert(before(i), copy(i))\n`NOOP` } else { [] }"),
+        ["pre-post-cfi-"]
+    );
 }
 
 #[test]

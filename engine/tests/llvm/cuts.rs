@@ -173,6 +173,7 @@ fn calls_that_must_not_be_merged_stay_apart() {
             "target triple = \"{triple}\"\ndeclare void @report()
             define void @\"a \\22b\"(i1 %c) {{\nbr i1 %c, label %a, label %b\na: {report}\nb: {report}\n}}"
         );
+        assert_eq!(refusal(&ir, "--rules phi-elimination --rules block-placement"), None);
         for pass in ["coalesce", "branch-folding"] {
             let code = assembly(&ir, pass, &[]);
             assert_eq!(code.matches("report").count(), 2, "{code}");
