@@ -44,7 +44,7 @@ pub fn set_flags(
         false => (Samples::new(after, carried(analysed, intervals, members)), FxHashMap::default()),
     };
     for ((_, def), point) in operands.iter_mut().filter(|(_, operand)| is_partial(operand)).zip(points) {
-        let across = live.at(point) & !written.get(&point.base()).copied().unwrap_or_default();
+        let across = live.at(point) & !written.get(&point).copied().unwrap_or_default();
         def.flags.set(RegFlags::UNDEF, across.is_empty());
     }
 }
@@ -108,7 +108,8 @@ pub fn mark_undefined(analysed: &mut Analysed, reg: VReg, before: Option<&Interv
         let is_undefined = if !target.tracks_lanes() {
             interval.main.value_at(point).is_none()
         } else if operand.is_def() {
-            !(live() & !written[&point]).overlaps(interval.lanes_at(crossing(analysed, at, &operand)))
+            let across = crossing(analysed, at, &operand);
+            !(live() & !written[&across]).overlaps(interval.lanes_at(across))
         } else {
             !live().overlaps(target.subreg_lanes(operand.sub))
         };
@@ -128,6 +129,7 @@ pub fn placed_lanes(target: &Target, place: SubReg, lanes: LaneMask, whole: Lane
     }
 }
 
+/// The lanes that have been written by the [`crossing`] of each definition.
 fn written_lanes(
     analysed: &mut Analysed,
     operands: &[(Occurrence, RegOperand)],
@@ -135,7 +137,11 @@ fn written_lanes(
     let defs = operands.iter().filter(|(_, operand)| operand.is_def());
     let mut written = FxHashMap::<_, LaneMask>::with_capacity_and_hasher(defs.clone().count(), FxBuildHasher);
     for (at, def) in defs {
-        *written.entry(analysed.point(at.0)).or_default() |= analysed.target().subreg_lanes(def.sub);
+        let (point, lanes) = (crossing(analysed, *at, def), analysed.target().subreg_lanes(def.sub));
+        *written.entry(point).or_default() |= lanes;
+        if point != point.dead() {
+            *written.entry(point.dead()).or_default() |= lanes;
+        }
     }
     written
 }
