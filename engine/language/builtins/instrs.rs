@@ -60,7 +60,8 @@ builtins! {
     /// Whether it is in a bundle, after the bundle's first instruction.
     Read "is_bundled(i: instr) -> bool" |m, i: InstrId| m.function().instr(i).is_bundled();
     /// Those that are in a bundle, after its first instruction.
-    Read "bundled_instructions() -> [instr]" |m| m.instrs_where(|opcode, id| !opcode.is_debug() && m.function().instr(id).is_bundled());
+    Read "bundled_instructions() -> [instr]" |m|
+        m.instrs_where(|opcode, id| !opcode.is_debug() && m.function().instr(id).is_bundled());
     /// Whether it is in a bundle, even as the first. That need not be a `BUNDLE`.
     Read "is_in_bundle(i: instr) -> bool" |m, i: InstrId| rewrite::is_in_bundle(m.function(), i);
     /// Whether it reads some part of the register. A partial definition reads the rest.

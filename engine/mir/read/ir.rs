@@ -17,8 +17,8 @@ fn is_clean(ir: &str) -> bool {
         && memchr::memchr_iter(b';', bytes).all(|at| is_own_comment(&ir[at..]))
 }
 
-/// From the fourth byte on: a tab, a carriage return, a `/*`, a line indented by less than two, or a blank at the end of a line that
-/// is more than its indentation. Without branches, this compiles to vector instructions.
+/// From the fourth byte on: a tab, a carriage return, a `/*`, a line indented by less than two, or a blank at
+/// the end of a line that is more than its indentation. Without branches, this compiles to vector instructions.
 fn has_stray_blank(bytes: &[u8]) -> bool {
     // Hidden from the optimiser, which would otherwise shuffle bytes where it can load them.
     let (befores, owns) = std::hint::black_box((&bytes[2..], &bytes[3..]));
