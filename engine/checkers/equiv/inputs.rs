@@ -15,15 +15,13 @@ impl Machine<'_> {
         let flags = side.flags(instr);
         let is_steering = side.named_blocks(instr).next().is_some();
         let mut operation = Operation::pure(Kind::Opcode(instr.opcode), Some(id), Vec::new());
-        let early = side.early_clobbers(instr);
-        for (index, operand) in
-            instr.operands.iter().enumerate().filter(|(_, operand)| !operand.is_implicit())
-        {
+        let spoilt = side.spoilt_inputs(instr);
+        if !spoilt.is_empty() || instr.opcode.is_inline_asm() {
+            operation.implicit.push(values.symbol(format!("spoils {spoilt:?}")));
+        }
+        for operand in instr.operands.iter().filter(|operand| !operand.is_implicit()) {
             operation.operands.push(match &operand.value {
                 OperandValue::Reg(it) if it.is_def() || it.reg == Reg::NONE => Input::Nothing,
-                OperandValue::Reg(it) if side.is_overwritten(instr, index, it, &early) => {
-                    Input::Value(Value::undefined(side.width(it)))
-                }
                 OperandValue::Reg(it) => Input::Value(self.read(values, it)),
                 _ if is_steering && side.destination(instr, operand).is_some() => Input::Nothing,
                 _ => side.constant(operand),
@@ -102,26 +100,27 @@ impl Side<'_> {
         })
     }
 
-    /// The definitions that it may write before it has read its inputs.
-    fn early_clobbers<'i>(&self, instr: &'i Instr) -> SmallVec<[&'i RegOperand; 2]> {
-        let described = &self.checker.target.desc(instr.opcode).operands;
-        let is_early = |&(index, it): &(usize, &RegOperand)| {
-            it.is_def()
-                && (it.flags.contains(RegFlags::EARLY_CLOBBER)
-                    || described.get(index).is_some_and(|it| it.early_clobber))
-        };
-        instr.registers().filter(is_early).map(|(_, it)| it).collect()
-    }
-
-    fn is_overwritten(&self, instr: &Instr, index: usize, input: &RegOperand, early: &[&RegOperand]) -> bool {
+    /// The explicit inputs that an early clobber may overwrite before they are read.
+    fn spoilt_inputs(&self, instr: &Instr) -> Vec<usize> {
         let target = self.checker.target;
-        let overlaps = |def: &&RegOperand| match (def.reg, input.reg) {
+        let is_early = |&(index, it): &(usize, &RegOperand)| {
+            let is_described =
+                target.desc(instr.opcode).operands.get(index).is_some_and(|it| it.early_clobber);
+            it.is_def() && (it.flags.contains(RegFlags::EARLY_CLOBBER) || is_described)
+        };
+        let early: SmallVec<[_; 2]> = instr.registers().filter(is_early).collect();
+        let overlap = |def: &RegOperand, input: &RegOperand| match (def.reg, input.reg) {
             (Reg::Phys(one), Reg::Phys(other)) => target.overlaps(one, other),
             (one, other) => {
                 one == other && target.subreg_lanes(def.sub).overlaps(target.subreg_lanes(input.sub))
             }
         };
-        early.iter().any(overlaps) && instr.tied_def(index, target).is_none()
+        let is_spoilt = |&(index, it): &(usize, &RegOperand)| {
+            early.iter().any(|(_, def)| overlap(def, it))
+                && !(it.is_def() || it.flags.intersects(RegFlags::IMPLICIT | RegFlags::UNDEF))
+                && instr.tied_def(index, target).is_none()
+        };
+        instr.registers().filter(is_spoilt).map(|(index, _)| index).collect()
     }
 
     /// For a predicated instruction, each implicit input that overlaps the result without being it, and how it does.

@@ -376,6 +376,9 @@ fn an_early_clobber_spoils_the_input_that_it_overlaps() {
         $eax = COPY $ecx\n RET 0, $eax";
     check(X86, code, &code.replace("$ecx", "$edx"), &[]);
     assert!(matches!(compare(X86, code, &code.replace("$ecx", "$edi")), Verdict::Differs(_)));
+    let spoilt = code.replace("$ecx", "$edi").replace("INLINEASM", "$edi = NOT32r $edi\n INLINEASM");
+    assert_ne!(compare(X86, &spoilt, &spoilt.replace("$edi = NOT32r $edi", "")), Verdict::Same);
+    check(X86, &spoilt, &spoilt, &[]);
 }
 
 #[test]
