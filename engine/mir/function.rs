@@ -34,6 +34,8 @@ pub struct Function {
     pub substitutions: Vec<Substitution>,
     /// Where the first so many of them start.
     substituted: (usize, FxHashSet<(u32, u32)>),
+    /// The clauses that a pass has copied. Only these can be on two instructions by its doing.
+    pub copied_clauses: FxHashSet<Text>,
     /// The lines of the file that hold it. Its offsets, and those of its blocks and instructions, are bytes of this.
     pub source: Arc<Source>,
     /// The byte of the source at which its YAML document starts.

@@ -43,7 +43,9 @@ pub fn move_rest(function: &mut Function, from: Place, to: Place) -> Result<(), 
 pub fn copy_rest(function: &mut Function, from: Place, to: Place) -> Result<(), String> {
     let to = elsewhere(function, from, to)?;
     for id in rest(function, from)? {
-        function.insert(to, Instr { debug_number: None, ..function.instr(id).clone() });
+        let copy = Instr { debug_number: None, ..function.instr(id).clone() };
+        super::clauses::note_copy(function, &copy);
+        function.insert(to, copy);
     }
     Ok(())
 }

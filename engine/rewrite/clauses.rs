@@ -1,6 +1,6 @@
 //! What an instruction carries besides its operands: labels, other clauses, and entries of the function's lists.
 
-use crate::mir::{CLAUSES, Function, InstrId, Text};
+use crate::mir::{CLAUSES, Function, Instr, InstrId, Text};
 use crate::target::{OpcodeFlags, Target};
 
 pub fn add_label(function: &mut Function, id: InstrId, name: &str) {
@@ -12,6 +12,11 @@ pub fn add_label(function: &mut Function, id: InstrId, name: &str) {
     let name: String = name.bytes().map(spell).collect();
     let clause = function.texts.intern(&format!("pre-instr-symbol <mcsymbol {name}>"));
     add_clause(function, id, clause);
+}
+
+/// For each instruction that a pass is about to insert.
+pub fn note_copy(function: &mut Function, instr: &Instr) {
+    instr.extras.iter().for_each(|extras| function.copied_clauses.extend(&extras.clauses));
 }
 
 /// Labels go to the ends of the code that replaces `old`, and what is said of a call to the one call in it.
@@ -36,10 +41,10 @@ pub fn pass_on_extras(function: &mut Function, target: &Target, old: InstrId, ne
         };
         // A copy of `old` has it already, and a symbol can be defined only once.
         let has_it = |id| id != old && clauses(function, id).contains(&clause);
-        let is_taken = match keyword(function, clause).ends_with("-instr-symbol") {
-            true => heir.is_some() && function.blocks().flat_map(|block| function.code(block)).any(has_it),
-            false => new.iter().copied().any(has_it),
-        };
+        let may_be_elsewhere =
+            keyword(function, clause).ends_with("-instr-symbol") && function.copied_clauses.contains(&clause);
+        let is_taken = new.iter().copied().any(has_it)
+            || may_be_elsewhere && function.blocks().flat_map(|block| function.code(block)).any(has_it);
         if !is_taken {
             heir.into_iter().for_each(|id| add_clause(function, id, clause));
         }

@@ -4,7 +4,7 @@ use std::iter::successors;
 
 use smallvec::SmallVec;
 
-use super::clauses::pass_on_extras;
+use super::clauses::{note_copy, pass_on_extras};
 use super::locations::{forget_passed, forget_results};
 use super::references::pass_on_references;
 use crate::analysis::{Analysed, bundle};
@@ -77,6 +77,7 @@ pub(super) fn put(function: &mut Function, place: Place, code: impl Iterator<Ite
         if instr.offset.is_none() {
             (instr.location, instr.offset) = (location, offset);
         }
+        note_copy(function, &instr);
         function.insert(cursor, instr)
     };
     code.map(add).collect()
