@@ -126,7 +126,7 @@ fn end_of_aside(line: &str, at: usize) -> usize {
         || line[..at].strip_suffix('\\').unwrap_or(&line[..at]).ends_with(['&', '$', '@', '!', '.']);
     let (inside, closing) = match line.as_bytes()[at..] {
         [b'/', b'*', ..] => (at + 2, "*/"),
-        [b'"', ..] if has_sigil() => (at + 1, "\""),
+        [b'"', ..] if has_sigil() || line[..at].ends_with("<mcsymbol ") => (at + 1, "\""),
         _ => return at + 1,
     };
     line[inside..].find(closing).map_or(line.len(), |length| inside + length + closing.len())

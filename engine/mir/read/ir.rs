@@ -44,6 +44,8 @@ enum Within {
 fn cleaned(ir: &str) -> String {
     let mut out = String::with_capacity(ir.len());
     let (mut indent, mut empty_lines, mut start, mut within) = (None, 0, 0, Within::Code);
+    // YAML takes it from the first line, even one that goes here.
+    let mut yaml_indent = None;
     // A comment that never ends stays, for `llc` to refuse.
     let last_closing = LazyCell::new(|| ir.rfind("*/"));
     for end in memchr::memchr_iter(b'\n', ir.as_bytes()).chain([ir.len()]) {
@@ -52,7 +54,8 @@ fn cleaned(ir: &str) -> String {
         let depth = line.len() - line.trim_ascii_start().len();
         if depth == line.len() && (within != Within::String || end == ir.len()) {
             empty_lines += usize::from(indent.is_some() && end < ir.len() && within == Within::Code);
-        } else if !(line[depth..].starts_with('#') && indent.is_none_or(|indent| depth < indent)) {
+        } else if !(line[depth..].starts_with('#') && yaml_indent.is_none_or(|indent| depth < indent)) {
+            yaml_indent.get_or_insert(depth);
             let (skipped, length) = (depth.min(indent.unwrap_or(depth)), out.len());
             out.extend(std::iter::repeat_n("  \n", empty_lines));
             out.push_str("  ");
@@ -126,6 +129,7 @@ mod tests {
             ("a /* b; \" */ c\nd", "  a   c\n  d\n"),
             ("a /*/ b\n\n c */ d /**/\n/* e */\nf ; \" /*\ng", "  a\n   d\n  f\n  g\n"),
             ("a \"b; \r\n\n# c; /* d */ \" ; e\n", "  a \"b; \n  \n  # c; /* d */ \"\n"),
+            ("  ; a\n    b\n  #0 {\n# c", "  b\n  #0 {\n"),
             ("a /* b\nc", "  a /* b\n  c\n"),
         ] {
             assert_eq!(tidied(written), expected);

@@ -85,6 +85,7 @@ fn older_classes_masks_and_registers_keep_their_names() {
 fn assembly_comments_and_own_names_are_no_sign_of_age() {
     for line in [
         "INLINEASM &\"movl %eax, %eax\", 1",
+        "EH_LABEL <mcsymbol \"RETQ\">",
         "NOOP /* was RETQ */",
         "%RETQ:gr32 = IMPLICIT_DEF",
         "undef %eax.sub_8bit:gr32 = MOV8ri 0",
