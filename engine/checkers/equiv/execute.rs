@@ -90,9 +90,10 @@ impl<'a> Machine<'a> {
         instr.operands.iter().for_each(|operand| self.clobber(id, operand, term));
 
         let target = self.side.checker.target;
-        let definitions =
-            || instr.registers().map(|(_, it)| it).filter(|it| it.is_def() && it.reg != Reg::NONE);
         let is_implicit = |operand: &RegOperand| operand.flags.contains(RegFlags::IMPLICIT);
+        // A result that goes to `$noreg` keeps its number.
+        let is_result = |it: &&RegOperand| it.is_def() && !(it.reg == Reg::NONE && is_implicit(it));
+        let definitions = || instr.registers().map(|(_, it)| it).filter(is_result);
         // An implicit definition that overlaps an explicit one only tells liveness of a larger register.
         let is_echo = |operand: &RegOperand| {
             let overlaps = |other: &RegOperand| match (other.reg, operand.reg) {
@@ -117,7 +118,7 @@ impl<'a> Machine<'a> {
         }
         let numbered = || definitions().filter(|it| !is_echo(it) && by_cell(it).is_none());
         numbered().for_each(|operand| self.forget_other_lanes(operand));
-        for (operand, number) in numbered().zip(1..FIRST_CELL_RESULT) {
+        for (operand, number) in numbered().zip(1..FIRST_CELL_RESULT).filter(|it| it.0.reg != Reg::NONE) {
             self.write_register(operand, &Value::of(term, number * RESULT_BITS, RESULT_BITS));
         }
         term

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Pair;
 use super::side::Side;
@@ -13,19 +13,36 @@ pub struct Indirect<'a> {
     sides: &'a Pair<Side<'a>>,
     /// By the successors of an original block, and those of them that no branch names. Many switches can share these.
     entries: FxHashMap<Pair<BTreeSet<BlockId>>, Entries>,
+    /// The tables that the original names, though no branch has just their entries for successors.
+    strays: FxHashSet<u32>,
 }
 
 /// What the jump tables within some successors say.
 struct Entries {
     /// The entries of the tables that count, each with its twin in the rewrite.
     pairs: Vec<Pair<BlockId>>,
-    /// Does some table have all the unnamed successors? Then only such tables count.
+    /// Does some table have all the unnamed successors? Then only such tables and strays count.
     is_covered: bool,
 }
 
 impl<'a> Indirect<'a> {
     pub fn new(sides: &'a Pair<Side<'a>>) -> Self {
-        Self { sides, entries: FxHashMap::default() }
+        let before = &sides[0];
+        let mut ways = FxHashSet::<BTreeSet<_>>::default();
+        let mut strays = FxHashSet::default();
+        for (id, instr) in before.instrs() {
+            if let Some(block) = before.function.block_of(id).filter(|_| before.is_indirect(instr)) {
+                ways.insert(before.successors(block).collect());
+                ways.insert(before.unnamed_successors(block).into_iter().collect());
+            }
+            strays.extend(instr.operands.iter().filter_map(|operand| match operand.value {
+                OperandValue::JumpTable(id) => Some(id),
+                _ => None,
+            }));
+        }
+        let is_stray = |table: &JumpTable| !ways.contains(&BTreeSet::from_iter(table.blocks.iter().copied()));
+        strays.retain(|&id| before.tables.get(id).is_some_and(is_stray));
+        Self { sides, entries: FxHashMap::default(), strays }
     }
 
     /// The entries of the jump tables that a branch can use, then its other successors in order of address.
@@ -68,7 +85,7 @@ impl<'a> Indirect<'a> {
         let mut tables = self.sides[0].tables.within(successors);
         let covers = |table: &&JumpTable| unnamed.is_subset(&table.blocks.iter().copied().collect());
         let is_covered = tables.iter().any(covers);
-        tables.retain(|table| !is_covered || covers(table));
+        tables.retain(|table| !is_covered || covers(table) || self.strays.contains(&table.id));
         let mut pairs = IndexSet::<_, FxBuildHasher>::default();
         for table in tables {
             pairs.extend(self.twinned(table)?);

@@ -123,12 +123,16 @@ impl Side<'_> {
         instr.registers().filter(is_spoilt).map(|(index, _)| index).collect()
     }
 
+    fn is_predicated(&self, instr: &Instr) -> bool {
+        self.checker.target.opcode_set("predicated").is_some_and(|set| set.contains(instr.opcode))
+    }
+
     /// For a predicated instruction, each implicit input that overlaps the result without being it, and how it does.
     fn partly_kept(&self, instr: &Instr, inputs: &[(usize, &RegOperand)]) -> Vec<Input> {
         let target = self.checker.target;
-        let is_predicated = || target.opcode_set("predicated").is_some_and(|set| set.contains(instr.opcode));
         let result = instr.operands.first().and_then(Operand::as_reg);
-        let Some(result) = result.filter(|it| it.is_def() && !inputs.is_empty() && is_predicated()) else {
+        let Some(result) = result.filter(|it| it.is_def() && !inputs.is_empty() && self.is_predicated(instr))
+        else {
             return Vec::new();
         };
         let index =
@@ -158,7 +162,8 @@ impl Side<'_> {
         }
         let result =
             instr.operands.first().filter(|it| !it.is_implicit())?.as_reg().filter(|it| it.is_def())?;
-        let is_implied = |reg| desc.implicit_uses.contains(&reg) || self.is_reserved(reg);
+        let is_implied =
+            |reg| desc.implicit_uses.contains(&reg) || self.is_reserved(reg) && !self.is_predicated(instr);
         let input = inputs.iter().position(|&(index, it)| {
             instr.tied_def(index, target) == Some(0)
                 || (it.reg, it.sub) == (result.reg, result.sub)

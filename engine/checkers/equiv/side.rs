@@ -37,6 +37,8 @@ pub struct Side<'a> {
     /// Those of `spans` that are reserved.
     pub reserved_spans: BTreeSet<Span>,
     reserved: Vec<PhysReg>,
+    /// What a spill's address may name beside its slot.
+    frame_registers: Vec<PhysReg>,
     /// The register whose changes are ordered with the accesses to memory, if any is.
     pub stack_pointer: Option<PhysReg>,
     /// The cells of `spans` that no write changes, such as those of a zero register.
@@ -178,7 +180,12 @@ impl<'a> Side<'a> {
         let mut reserved = target.reserved().to_vec();
         let unreserved = function.unreserved_by_features(target);
         reserved.retain(|register| !unreserved.contains(register));
-        reserved.extend(target.reserved_properties().iter().filter_map(named_by));
+        let mut frame_registers: Vec<_> = target.reserved_properties().iter().filter_map(named_by).collect();
+        reserved.extend(&frame_registers);
+        // A property that is left out stands for a placeholder, which is reserved.
+        if frame_registers.len() < target.reserved_properties().len() {
+            frame_registers.clone_from(&reserved);
+        }
         reserved.extend(function.reserved_by_features(target));
         Self {
             checker,
@@ -193,6 +200,7 @@ impl<'a> Side<'a> {
             callee_saved: Vec::new(),
             reserved_spans: BTreeSet::new(),
             reserved,
+            frame_registers,
             stack_pointer: None,
             constant_cells: Vec::new(),
             exposed: BTreeSet::new(),
@@ -274,7 +282,7 @@ impl<'a> Side<'a> {
             Some(_) => return None,
         };
         let is_frame_register =
-            |reg: Reg| reg == Reg::NONE || self.reserved.iter().any(|&it| Reg::Phys(it) == reg);
+            |reg: Reg| reg == Reg::NONE || self.frame_registers.iter().any(|&it| Reg::Phys(it) == reg);
         let mut others =
             instr.registers().filter(|&(at, _)| at != access.value && !instr.operands[at].is_implicit());
         let size = self.slot_field(slot, "size")?.parse::<u64>().ok()?.saturating_mul(8);
@@ -326,7 +334,9 @@ impl<'a> Side<'a> {
         if is_conditional(self.flags(instr)) && !instr.opcode.is_inline_asm() && ways() > 1 {
             return Some("the checker cannot follow a conditional branch through a register");
         }
-        let is_steering = instr.is_bundled() && self.may_leave(id, instr);
+        let has_members =
+            || self.function.next_code(id).is_some_and(|it| self.function.instr(it).is_bundled());
+        let is_steering = (instr.is_bundled() || has_members()) && self.may_leave(id, instr);
         is_steering.then_some("the checker cannot follow a branch inside a bundle")
     }
 
@@ -386,6 +396,10 @@ impl<'a> Side<'a> {
                     }
                     slot_name(slot)
                 }
+                // A name means the same in quotes.
+                OperandValue::Text(TextKind::ExternalSymbol | TextKind::Global, _) => {
+                    without_quotes(operand_text(self.function, self.checker.target, operand))
+                }
                 _ => operand_text(self.function, self.checker.target, operand),
             };
             match operand.value {
@@ -404,6 +418,18 @@ impl<'a> Side<'a> {
 
     fn slot_field(&self, slot: Slot, name: &str) -> Option<&'a str> {
         self.function.stack.get(&slot)?.fields.get(name).and_then(Property::as_str)
+    }
+}
+
+/// Drops those round a name that needs none.
+fn without_quotes(text: String) -> String {
+    let is_plain = |name: &str| {
+        name.starts_with(|it: char| !it.is_ascii_digit())
+            && name.chars().all(|it| it.is_ascii_alphanumeric() || "_.".contains(it))
+    };
+    match text.split('"').nth(1).is_some_and(is_plain) {
+        true => text.replace('"', ""),
+        false => text,
     }
 }
 

@@ -2,7 +2,11 @@
 //! opcodes put together, and where debug instructions stand.
 
 use super::report::{Place, Report};
-use crate::mir::{BlockId, Function, Immediate, Instr, InstrId, OperandValue, asm_group_size, reg_text};
+use crate::analysis::bundle;
+use crate::mir::{
+    BlockId, Function, Immediate, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, TextKind,
+    asm_group_size, reg_text,
+};
 use crate::target::{Opcode, OpcodeFlags, SubReg, Target};
 
 pub fn check(function: &Function, target: &Target, report: &mut Report) {
@@ -12,10 +16,14 @@ pub fn check(function: &Function, target: &Target, report: &mut Report) {
         for id in function.code(block) {
             let instr = function.instr(id);
             match instr.opcode {
-                Opcode::UNKNOWN | Opcode::BUNDLE => {}
+                Opcode::UNKNOWN => {}
                 Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG => parts(function, target, id, report),
                 opcode if opcode.is_inline_asm() => assembly(function, block, id, report),
-                _ => accesses(function, target, id, report),
+                opcode if opcode.is_phi() => phi_flags(instr, id, report),
+                _ => surplus(function, target, id, report),
+            }
+            if instr.opcode != Opcode::UNKNOWN && !instr.memory.is_empty() {
+                accesses(function, target, id, report);
             }
             for (index, operand) in instr.registers() {
                 if let Some(reg) = operand.reg.as_virtual()
@@ -55,10 +63,42 @@ fn debug_places(function: &Function, target: &Target, block: BlockId, report: &m
     }
 }
 
+fn phi_flags(instr: &Instr, id: InstrId, report: &mut Report) {
+    let wrong = RegFlags::IMPLICIT | RegFlags::EARLY_CLOBBER | RegFlags::INTERNAL;
+    if instr.operands.first().and_then(Operand::as_reg).is_some_and(|it| it.flags.intersects(wrong)) {
+        report
+            .error(Place::Operand(id, 0), "a PHI's result cannot be implicit, internal or an early clobber");
+    }
+}
+
+/// A surplus register or number is a fault of `operands`, since passes would misread it.
+fn surplus(function: &Function, target: &Target, id: InstrId, report: &mut Report) {
+    let instr = function.instr(id);
+    let desc = target.desc(instr.opcode);
+    let is_surplus = |(_, operand): &(usize, &Operand)| match operand.value {
+        OperandValue::Reg(it) => it.reg == Reg::NONE && !operand.is_implicit(),
+        OperandValue::Imm(_) | OperandValue::RegMask(_) => false,
+        OperandValue::Text(kind, _) => {
+            !matches!(kind, TextKind::CustomRegMask | TextKind::Metadata | TextKind::McSymbol)
+        }
+        _ => true,
+    };
+    if let Some((index, _)) = instr.operands.iter().enumerate().skip(desc.operands.len()).find(is_surplus)
+        && !desc.flags.contains(OpcodeFlags::VARIADIC)
+        && !function.is_of_older_llvm()
+    {
+        let name = target.opcode_name(instr.opcode);
+        report.error(Place::Operand(id, index), format!("{name} has no operand {index}"));
+    }
+}
+
 /// Older versions of LLVM described some opcodes otherwise.
 fn accesses(function: &Function, target: &Target, id: InstrId, report: &mut Report) {
     let instr = function.instr(id);
-    let flags = target.desc(instr.opcode).flags;
+    let flags = match instr.is_bundled() {
+        true => own_flags(instr, target),
+        false => bundle(function, id).map(|id| own_flags(function.instr(id), target)).collect(),
+    };
     for (verb, flag) in [("load", OpcodeFlags::MAY_LOAD), ("store", OpcodeFlags::MAY_STORE)] {
         let says = |&access| {
             let words = function.texts.get(access).split(['(', ' ']);
@@ -71,11 +111,30 @@ fn accesses(function: &Function, target: &Target, id: InstrId, report: &mut Repo
     }
 }
 
+/// Inline assembly says in its second operand whether it loads and stores.
+fn own_flags(instr: &Instr, target: &Target) -> OpcodeFlags {
+    let mut flags = target.desc(instr.opcode).flags;
+    if instr.opcode.is_inline_asm()
+        && let Some(OperandValue::Imm(Immediate(word))) = instr.operands.get(1).map(|it| it.value)
+    {
+        flags.set(OpcodeFlags::MAY_LOAD, word & 8 != 0);
+        flags.set(OpcodeFlags::MAY_STORE, word & 16 != 0);
+    }
+    flags
+}
+
 fn parts(function: &Function, target: &Target, id: InstrId, report: &mut Report) {
     let instr = function.instr(id);
     if instr.opcode == Opcode::REG_SEQUENCE {
         if instr.operands.first().and_then(|it| it.as_reg()).is_some_and(|it| it.sub != SubReg::NONE) {
             report.error(Place::Operand(id, 0), "REG_SEQUENCE must define a whole register");
+        }
+        for (index, operand) in instr.operands.iter().enumerate() {
+            if let OperandValue::Imm(Immediate(number)) = operand.value
+                && number > target.subregs().map(|it| i64::from(it.0)).max().unwrap_or(0)
+            {
+                report.error(Place::Operand(id, index), format!("there is no sub-register index {number}"));
+            }
         }
     } else if let Some((bits, room)) =
         inserted_bits(function, target, instr).filter(|(bits, room)| bits > room)
@@ -91,9 +150,10 @@ fn inserted_bits(function: &Function, target: &Target, instr: &Instr) -> Option<
     else {
         return None;
     };
-    let bits = match value.sub {
-        SubReg::NONE => target.class_desc(function.vreg(value.reg.as_virtual()?).class?).bits,
-        sub => target.subreg_bits(sub)?.1,
+    let bits = match (value.reg, value.sub) {
+        (Reg::Virt(reg), SubReg::NONE) => target.class_desc(function.vreg(reg).class?).bits,
+        (Reg::Phys(reg), SubReg::NONE) => target.class_desc(target.minimal_class(reg)?).bits,
+        (_, sub) => target.subreg_bits(sub)?.1,
     };
     Some((bits, target.subreg_bits(part)?.1))
 }
@@ -101,12 +161,23 @@ fn inserted_bits(function: &Function, target: &Target, instr: &Instr) -> Option<
 /// After its text and its flags come groups of operands, each led by a word that counts them.
 fn assembly(function: &Function, block: BlockId, id: InstrId, report: &mut Report) {
     let instr = function.instr(id);
+    let values = [0, 1].map(|index| instr.operands.get(index).map(|it| it.value));
+    if !matches!(values, [Some(OperandValue::Text(TextKind::ExternalSymbol, _)), Some(OperandValue::Imm(_))])
+    {
+        report.error(Place::Instr(id), "inline assembly must begin with its text and its flags");
+        return;
+    }
     let mut next = 2;
     while let Some(OperandValue::Imm(Immediate(word))) = instr.operands.get(next).map(|it| it.value) {
         next += 1 + asm_group_size(word);
     }
     if next > instr.operands.len() {
         report.error(Place::Instr(id), "the inline assembly has fewer operands than it announces");
+    }
+    let is_location = |it: &Operand| matches!(it.value, OperandValue::Text(TextKind::Metadata, _));
+    next += usize::from(instr.operands.get(next).is_some_and(is_location));
+    if let Some(index) = (next..instr.operands.len()).find(|&index| !instr.operands[index].is_implicit()) {
+        report.error(Place::Operand(id, index), "only implicit registers may follow the groups of operands");
     }
     for (index, operand) in instr.operands.iter().enumerate() {
         match operand.value {

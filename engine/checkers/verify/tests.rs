@@ -237,6 +237,39 @@ fn what_an_opcode_does_not_describe_is_checked_too() {
 }
 
 #[test]
+fn stray_operands_and_flags_are_errors() {
+    check(
+        "bb.0:
+         successors: %bb.1
+         liveins: $rdi
+         %0:gr32 = MOV32ri 1, &g
+         $eax = MOV32ri 1, $noreg
+         %1:gr64 = INSERT_SUBREG undef %1, $rdi, %subreg.sub_8bit
+         %2:gr64 = REG_SEQUENCE %0, 60000
+         INLINEASM 1, 0
+         INLINEASM &\"\", 0, $eax
+         INLINEASM &\"\", 8 :: (load (s32)), (store (s32))
+         BUNDLE :: (load (s32)), (store (s32)) {
+         $eax = MOV32rm $rdi, 1, $noreg, 0, $noreg
+         }
+         bb.1:
+         early-clobber %3:gr32 = PHI %0, %bb.0
+         RET 0",
+        &[
+            "4:22 MOV32ri has no operand 2",
+            "5:19 MOV32ri has no operand 2",
+            "6:35 INSERT_SUBREG puts 64 bits into a part of 8",
+            "7:28 there is no sub-register index 60000",
+            "8:1 inline assembly must begin with its text and its flags",
+            "9:19 only implicit registers may follow the groups of operands",
+            "10:1 INLINEASM does not store, but a memory operand says so",
+            "11:1 BUNDLE does not store, but a memory operand says so",
+            "15:15 a PHI's result cannot be implicit, internal or an early clobber",
+        ],
+    );
+}
+
+#[test]
 fn a_jump_behind_a_jump_is_only_a_warning() {
     check(
         "bb.0:\nsuccessors: %bb.1\nJMP_1 %bb.1\nJMP_1 %bb.2\nbb.1:\nRET 0\nbb.2:\nRET 0",

@@ -331,3 +331,34 @@ fn the_label_of_an_asm_goto_is_followed_however_it_is_named() {
         }
     }
 }
+
+#[test]
+fn a_table_that_is_loaded_in_an_earlier_block_counts() {
+    let tables = "jumpTable:
+  kind: block-address
+  entries:
+    - {id: 0, blocks: ['%bb.2', '%bb.3']}
+    - {id: 1, blocks: ['%bb.2', '%bb.3', '%bb.4']}";
+    let returns: String =
+        (2..5).map(|block| format!("bb.{block}:\n  $eax = MOV32ri {block}\n  RET 0, $eax\n")).collect();
+    let body = format!(
+        "bb.0:\n  successors: %bb.1\n  $rcx = MOV64rm $noreg, 8, $rdi, %jump-table.0, $noreg\n\
+         bb.1:\n  successors: %bb.2, %bb.3, %bb.4\n  JMP64r $rcx\n{returns}"
+    );
+    let before = with_header(tables, &body);
+    check(X86, &before, &before, &[("['%bb.2', '%bb.3']", "['%bb.3', '%bb.2']")]);
+}
+
+#[test]
+fn a_branch_that_heads_a_bundle_is_not_followed() {
+    let before = "bb.0:
+        successors: %bb.1, %bb.2
+        J2_jumpt $p0, %bb.2, implicit-def $pc {
+        $r0 = A2_tfrsi 1
+        }
+        bb.1:
+        PS_jmpret $r31, implicit-def $pc, implicit $r0
+        bb.2:
+        PS_jmpret $r31, implicit-def $pc, implicit $r0";
+    check_unknown(HEXAGON, before, before, "inside a bundle");
+}

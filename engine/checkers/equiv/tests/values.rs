@@ -425,3 +425,39 @@ fn these_twins_are_not_the_same() {
         assert_ne!(compare(target, before, &after), Verdict::Same, "{after}");
     }
 }
+
+#[test]
+fn a_reload_through_a_segment_is_no_reload() {
+    let function = |code: &str| {
+        let slot = "stack:\n  - {id: 0, type: spill-slot, size: 8, alignment: 8}";
+        with_header(slot, &format!("bb.0:\n  liveins: $rdi\n  {code}\n  RET 0, $rax"))
+    };
+    let spilt =
+        "MOV64mr %stack.0, 1, $noreg, 0, $noreg, $rdi\n  $rax = MOV64rm %stack.0, 1, $noreg, 0, $noreg";
+    let before = function("$rax = COPY $rdi");
+    assert_eq!(compare(X86, &before, &function(spilt)), Verdict::Same);
+    let elsewhere = edited(spilt, ("rm %stack.0, 1, $noreg, 0, $noreg", "rm %stack.0, 1, $noreg, 0, $fs"));
+    assert_ne!(compare(X86, &before, &function(&elsewhere)), Verdict::Same);
+}
+
+#[test]
+fn a_dropped_result_keeps_its_place() {
+    let before = "bb.0:\nliveins: $edx, $esi\n$eax, $noreg = MULX32rr $esi, implicit $edx\nRET 0, $eax";
+    let right = edited(before, ("$noreg", "$ecx"));
+    check(X86, before, &right, &[("$eax, $ecx", "$noreg, $eax")]);
+}
+
+#[test]
+fn a_predicated_write_keeps_a_reserved_register_only_in_place() {
+    let kept = "$r31 = A2_tfrt $p0, $r1, implicit $r31";
+    let before = format!("bb.0:\nliveins: $p0, $r1, $r2, $r31\n{kept}\nPS_jmpret $r31, implicit-def $pc");
+    let moved = edited(&before, (kept, "$r2 = A2_tfrt $p0, $r1, implicit $r31\n$r31 = COPY $r2"));
+    assert_eq!(compare(HEXAGON, &before, &before), Verdict::Same);
+    assert_ne!(compare(HEXAGON, &before, &moved), Verdict::Same);
+}
+
+#[test]
+fn needless_quotes_leave_a_name_the_same() {
+    let before = "bb.0:\n$rax = MOV64ri &d\nRET 0, $rax";
+    check(X86, before, &edited(before, ("&d", "&\"d\"")), &[("\"d\"", "\"e\"")]);
+}
