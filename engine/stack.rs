@@ -1,7 +1,7 @@
 //! Runs work that recurses deeply, on a new stack if the present one is too small.
 
 /// Address space only: a page costs memory once it is touched.
-pub const STACK_BYTES: usize = 256 << 20;
+pub const STACK_BYTES: usize = 16 << 20;
 /// The caller's stack will do if so much of it is left, as on the main thread of most programs.
 const ENOUGH_STACK: usize = 15 << 19;
 

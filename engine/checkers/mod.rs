@@ -8,5 +8,5 @@ mod target;
 mod verify;
 
 pub use records::Reader;
-pub use target::check_target;
+pub use target::{check_target, misspelt_fields};
 pub use verify::{Scope, errors, verify};

@@ -1,9 +1,11 @@
-//! Finds indices and classes that contradict the registers they describe.
+//! Finds indices and classes that contradict the registers they describe, and misspelt fields of facts.
+
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Diagnostic, Source};
-use crate::target::{Class, SubReg, Target};
+use crate::target::{Class, Fact, SubReg, Target};
 
 /// Judges only what `file` itself declares. LLVM's own tables have a few such oddities, which its passes expect.
 pub fn check_target(target: &Target, file: &Source) -> Vec<Diagnostic> {
@@ -22,6 +24,39 @@ pub fn check_target(target: &Target, file: &Source) -> Vec<Diagnostic> {
         .classes()
         .filter_map(|class| Some((declared(target.class_name(class))?, class_fault(target, class)?)));
     indices.chain(classes).map(|(span, fault)| Diagnostic::error(fault).at(file, span)).collect()
+}
+
+/// A field that nothing reads is ignored. These are near to one that a shipped target's fact of that name has.
+pub fn misspelt_fields(target: &Target, file: &Source) -> Vec<Diagnostic> {
+    let shipped: Vec<_> =
+        Target::shipped_infos().iter().filter_map(|info| Target::shipped(&info.name)).collect();
+    let mut found = Vec::new();
+    for name in target.fact_names().filter(|name| shipped.iter().any(|it| it.read_fact(name).is_some())) {
+        let (mut own, mut known) = (BTreeSet::new(), BTreeSet::new());
+        target.fact(name).into_iter().for_each(|fact| fields(fact, &mut own));
+        shipped.iter().filter_map(|it| it.fact(name)).for_each(|fact| fields(fact, &mut known));
+        for field in own.difference(&known).take(1000) {
+            let is_near = |it: &&String| field.len() > 4 && strsim::osa_distance(field, it) == 1;
+            if let Some((meant, at)) = known.iter().find(is_near).zip(file.text.find(&format!("{field}:"))) {
+                let warning = Diagnostic::warning(format!("no shipped `{name}` has a field `{field}`"));
+                found.push(warning.at(file, at..at + field.len()).help(format!("did you mean `{meant}`?")));
+            }
+        }
+    }
+    found
+}
+
+fn fields(fact: Fact, found: &mut BTreeSet<String>) {
+    match fact {
+        Fact::List(items) => items.into_iter().for_each(|item| fields(item, found)),
+        Fact::Map(entries) => {
+            for (key, value) in entries {
+                found.extend(key.as_text().filter(|key| key.len() < 64).map(str::to_owned));
+                fields(value, found);
+            }
+        }
+        _ => {}
+    }
 }
 
 /// Two parts of a register must share a lane exactly if they overlap.

@@ -7,15 +7,15 @@ use clap::Args;
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use super::input::{Options, read_source};
+use super::input::Options;
 use super::output::report;
 use super::{Outcome, Status, llc};
-use crate::checkers::check_target;
 use crate::checkers::equiv::Checker;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::checkers::{check_target, misspelt_fields};
+use crate::diagnostic::{Diagnostic, Severity, Source};
 use crate::driver::find_target;
 use crate::language::{self, RuleFile};
-use crate::mir::target_error;
+use crate::mir::{target_diagnostic, target_error};
 use crate::target::Target;
 
 #[derive(Args)]
@@ -47,17 +47,8 @@ impl Check {
 /// Without a target, a rule file is checked against every shipped one that its pass is for.
 fn faults(path: &Path, target: Option<&Arc<Target>>) -> Vec<Diagnostic> {
     if path.extension().is_some_and(|extension| extension == "ron") {
-        let loaded = find_target(&path.to_string_lossy());
-        let faults = |target: Arc<Target>| {
-            let releases = target.releases().filter_map(|version| target.for_release(version)?.err());
-            let facts = [Checker::new(&target).err(), llc::Facts::of(&target).err()];
-            Ok(check_target(&target, &*read_source(path)?)
-                .into_iter()
-                .chain(facts.into_iter().flatten())
-                .chain(releases.map(target_error))
-                .collect())
-        };
-        return loaded.and_then(faults).unwrap_or_else(|error| vec![error]);
+        return find_target(&path.to_string_lossy())
+            .map_or_else(|error| vec![error], |it| target_faults(&it));
     }
     let file = match RuleFile::open(path) {
         Ok(file) => file,
@@ -78,6 +69,11 @@ fn faults(path: &Path, target: Option<&Arc<Target>>) -> Vec<Diagnostic> {
                 .help("name one with `--target`"),
         ];
     }
+    let known = || Target::shipped_infos().iter().chain(target.map(|it| it.info())).map(|info| &*info.family);
+    let unknown = file.named_families().filter(|family| known().all(|it| family.text != it)).map(|family| {
+        let warning = Diagnostic::warning(format!("no shipped target is of the family `{}`", family.text));
+        warning.at(&file.source, family.span.range()).suggest(&family.text, known())
+    });
     let (mut errors, mut lints) = (Vec::new(), Vec::new());
     for target in &targets {
         match language::check(&file, target, &[]) {
@@ -93,6 +89,19 @@ fn faults(path: &Path, target: Option<&Arc<Target>>) -> Vec<Diagnostic> {
     let places: Vec<FxHashSet<_>> =
         lints.iter().map(|all| all.iter().map(Diagnostic::location).collect()).collect();
     let is_everywhere = |lint: &&Diagnostic| places.iter().all(|all| all.contains(&lint.location()));
-    errors.extend(lints.first().into_iter().flatten().filter(is_everywhere).cloned());
+    errors.extend(lints.first().into_iter().flatten().filter(is_everywhere).cloned().chain(unknown));
     errors
+}
+
+fn target_faults(target: &Target) -> Vec<Diagnostic> {
+    let (files, doubts) = target.own_files();
+    let sources = files.into_iter().map(|(path, text)| Source::new(path.display().to_string(), text));
+    let facts = [Checker::new(target).err(), llc::Facts::of(target).err()];
+    let releases = target.releases().filter_map(|version| target.for_release(version)?.err());
+    sources
+        .flat_map(|source| [check_target(target, &source), misspelt_fields(target, &source)].concat())
+        .chain(doubts.into_iter().map(|doubt| target_diagnostic(doubt, Diagnostic::warning)))
+        .chain(facts.into_iter().flatten())
+        .chain(releases.map(target_error))
+        .collect()
 }

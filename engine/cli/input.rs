@@ -1,16 +1,16 @@
 //! The options that all subcommands share, and reading a MIR file with its target.
 
+use std::io;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fs, io};
 
 use clap::Args;
 use rustc_hash::FxHashSet;
 
 use super::output::{Messages, report};
-use crate::diagnostic::{Diagnostic, Source};
+use crate::diagnostic::Diagnostic;
 use crate::driver::find_target;
 use crate::mir::{self, Function, Jobs, Module};
 use crate::target::Target;
@@ -103,13 +103,6 @@ pub fn open_module(path: &Path) -> Result<Module, Diagnostic> {
     if path == "-" { Module::receive(STANDARD_INPUT, &mut io::stdin().lock()) } else { Module::open(path) }
 }
 
-/// Reads a text file whole, without its byte-order mark.
-pub fn read_source(path: &Path) -> Result<Arc<Source>, Diagnostic> {
-    let name = path.display().to_string();
-    let bytes = fs::read(path).map_err(|error| Diagnostic::error(format!("cannot read {name}: {error}")))?;
-    Ok(Source::new(&name, mir::decode(&name, &bytes)?))
-}
-
 /// For [`files_under`].
 pub const ANY_DEPTH: usize = usize::MAX;
 
@@ -139,4 +132,12 @@ pub fn files_under(path: &Path, extension: &str, depth: usize) -> Result<Vec<Pat
 fn leads_back(link: &Path) -> bool {
     let Some(Ok(real)) = link.is_symlink().then(|| link.canonicalize()) else { return false };
     link.ancestors().skip(1).filter_map(|folder| folder.canonicalize().ok()).any(|it| it.starts_with(&real))
+}
+
+/// When a file was last written and how long it is, if it exists.
+pub type Stamp = Option<(std::time::SystemTime, u64)>;
+
+pub fn stamp(path: &Path) -> Stamp {
+    let metadata = path.metadata().ok()?;
+    Some((metadata.modified().ok()?, metadata.len()))
 }

@@ -10,6 +10,7 @@ mod output;
 mod passes;
 mod plain;
 mod print;
+mod replacement;
 mod rules;
 mod show;
 mod target;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anstream::{AutoStream, ColorChoice};
 use clap::Args;
 
+use super::replacement::{Replacement, open_unreplaceable};
 use super::temporary::Temporary;
 use crate::diagnostic::Diagnostic;
 use crate::spool::Spool;
@@ -38,12 +39,6 @@ struct Blocks {
     file: File,
     /// Less than a block.
     rest: Vec<u8>,
-}
-
-/// A temporary file, and the one that it will replace.
-pub struct Replacement {
-    new: Temporary,
-    old: PathBuf,
 }
 
 /// Messages that are reported only if the run gets to its end.
@@ -103,7 +98,7 @@ impl Output {
         write: impl FnOnce(&Path) -> Result<(), E>,
     ) -> Result<(), E> {
         if let Some((_, replacement)) = self.temporary()? {
-            write(replacement.new.path())?;
+            write(replacement.draft_path())?;
             return Ok(Replacement::make_all(&[replacement])?);
         }
         let failed = |error| cannot_write(self.path(), &error);
@@ -121,7 +116,7 @@ impl Output {
     }
 
     fn temporary(&self) -> Result<Option<(File, Replacement)>, Diagnostic> {
-        self.path().map_or(Ok(None), temporary_for).map_err(|error| cannot_write(self.path(), &error))
+        self.path().map_or(Ok(None), Replacement::start).map_err(|error| cannot_write(self.path(), &error))
     }
 }
 
@@ -143,11 +138,9 @@ impl Draft<'_> {
     pub fn close(self) -> Result<Option<Replacement>, Diagnostic> {
         let closed = match (self.place, self.path) {
             (Place::Beside(file, replacement), _) => file.close().map(|()| Some(replacement)),
-            (Place::Held(spool), Some(path)) => File::options()
-                .append(true)
-                .open(path)
-                .and_then(|mut file| spool.pour(&mut file))
-                .map(|()| None),
+            (Place::Held(spool), Some(path)) => {
+                open_unreplaceable(path).and_then(|mut file| spool.pour(&mut file)).map(|()| None)
+            }
             (Place::Held(spool), None) => spool.pour(&mut io::stdout()).map(|()| None),
         };
         match closed {
@@ -179,14 +172,6 @@ impl Blocks {
             return Err(io::Error::last_os_error());
         }
         Ok(())
-    }
-}
-
-impl Replacement {
-    /// An interrupt comes before all of them or after all.
-    pub fn make_all(all: &[Self]) -> Result<(), Diagnostic> {
-        Temporary::rename_all(all.iter().map(|it| (&it.new, &*it.old)))
-            .map_err(|(index, error)| cannot_write(Some(&all[index].old), &error))
     }
 }
 
@@ -224,51 +209,4 @@ fn rendered(diagnostic: &Diagnostic) -> String {
 pub fn cannot_write(path: Option<&Path>, error: &io::Error) -> Diagnostic {
     let name = path.map_or("standard output".into(), Path::to_string_lossy);
     Diagnostic::error(format!("cannot write {name}: {error}"))
-}
-
-/// A new file beside the one that `path` leads to, unless that is a device or a pipe.
-fn temporary_for(path: &Path) -> io::Result<Option<(File, Replacement)>> {
-    let existing = fs::metadata(path).ok();
-    let names_descriptor =
-        ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|it| path.starts_with(it));
-    if names_descriptor || existing.as_ref().is_some_and(|it| !it.is_file()) {
-        return Ok(None);
-    }
-    if existing.is_some() {
-        // A rename would replace even a file that may not be written.
-        File::options().write(true).open(path)?;
-    }
-    let old = link_target(path);
-    let folder = folder_of(&old);
-    fs::metadata(folder)?;
-    let (file, new) = Temporary::new(|| {
-        let made =
-            tempfile::Builder::new().prefix(".ruleng").make_in(folder, |path| File::create_new(path))?;
-        Ok(made.keep()?)
-    })?;
-    if let Some(existing) = existing {
-        file.set_permissions(existing.permissions())?;
-    }
-    Ok(Some((file, Replacement { new, old })))
-}
-
-/// Would writing to one path replace what the other leads to? That need not exist yet.
-pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    let real = |path: &Path| {
-        let end = link_target(path);
-        let is_replaced = path != "-" && !fs::metadata(path).is_ok_and(|it| !it.is_file());
-        Some(folder_of(&end).canonicalize().ok()?.join(end.file_name()?)).filter(|_| is_replaced)
-    };
-    real(one).is_some_and(|one| Some(one) == real(other))
-}
-
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|&folder| folder != "").unwrap_or(Path::new("."))
-}
-
-/// Where a chain of symbolic links ends, even if no file is there yet.
-fn link_target(path: &Path) -> PathBuf {
-    const MAX_LINKS: usize = 40;
-    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-    std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().unwrap_or_default()
 }

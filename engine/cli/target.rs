@@ -91,6 +91,10 @@ impl TargetCommand {
             }
             Self::New { file, extends, triple } => return new(&file, extends, &triple.unwrap_or_default()),
             Self::Release { target, folder, llvm, output } => {
+                if !folder.join("registers.ron").is_file() {
+                    let error = Diagnostic::error(format!("{} holds no imported tables", folder.display()));
+                    return Err(error.help("name the folder in which the importer wrote `registers.ron`"));
+                }
                 let imported = Target::load_bytes(&folder.join("target.ron"), IMPORTED.into());
                 let text = find_target(&target)?.difference(&*imported.map_err(target_error)?, llvm);
                 return output.write(&text.map_err(Diagnostic::error)?).map(|()| Status::Done);

@@ -98,7 +98,8 @@ fn undisturbed<T>(change: impl FnOnce(&mut Leftovers) -> T) -> T {
 #[cfg(unix)]
 pub fn catch_signals() {
     extern "C" fn go_on(_: i32) {}
-    let ending = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGABRT];
+    use libc::{SIGABRT, SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
+    let ending = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGALRM, SIGABRT];
     let handlers = ending.map(|signal| (signal, end_by as extern "C" fn(i32)));
     for (signal, handler) in handlers.into_iter().chain([(libc::SIGXFSZ, go_on as extern "C" fn(i32))]) {
         // SAFETY: the handlers neither allocate nor wait for a lock.
@@ -113,7 +114,10 @@ pub fn catch_signals() {
 /// Returns only if the leftovers are locked, and then their holder calls it again.
 #[cfg(unix)]
 extern "C" fn end_by(signal: i32) {
-    const MESSAGE: &str = "error: interrupted; the unfinished output was discarded\n";
+    let message = match signal {
+        libc::SIGABRT => "error: aborted; the unfinished output was discarded\n",
+        _ => "error: interrupted; the unfinished output was discarded\n",
+    };
     WAITING.store(signal, Ordering::SeqCst);
     let Ok(leftovers) = LEFTOVERS.try_lock() else { return };
     // SAFETY: each of these may be called in a signal handler, and each pointer is to live data of the right kind.
@@ -127,8 +131,10 @@ extern "C" fn end_by(signal: i32) {
                 libc::rmdir(path.as_ptr());
             }
         }
-        if !leftovers.paths.is_empty() {
-            libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len());
+        // A pipe that nobody reads must not keep the process alive.
+        let mut stream = libc::pollfd { fd: libc::STDERR_FILENO, events: libc::POLLOUT, revents: 0 };
+        if !leftovers.paths.is_empty() && libc::poll(&raw mut stream, 1, 100) == 1 {
+            libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len());
         }
         // A shell stops its script only if the command died of the signal.
         let mut signals = std::mem::zeroed();

@@ -49,7 +49,9 @@ impl Marked {
 
 impl Unified {
     pub fn new([old_name, new_name]: [&str; 2]) -> Self {
-        Self { title: format!("--- {old_name}\n+++ {new_name}\n"), context: CONTEXT, ..Self::default() }
+        // Without a tab, `patch` takes a blank for the end of the name.
+        let end = if old_name.contains(' ') { "\t\n" } else { "\n" };
+        Self { title: format!("--- {old_name}{end}+++ {new_name}{end}"), context: CONTEXT, ..Self::default() }
     }
 
     /// Takes the next piece, and gives the hunks that it completes.

@@ -10,7 +10,7 @@ use crate::checkers::equiv::{Checker, Reason, Verdict};
 use crate::checkers::{Scope, errors};
 use crate::diagnostic::{Diagnostic, Severity, Source};
 use crate::language::{Failure, Program, Run, RunOptions, Runner, point_at};
-use crate::mir::{Function, InstrId, function_text, instr_text};
+use crate::mir::{Function, InstrId, function_text, instr_text, is_debug_clause};
 use crate::target::PhysReg;
 
 /// How the warning about a fault of the input starts.
@@ -193,9 +193,15 @@ impl<'a> Checks<'a> {
 pub fn without_debug(mut function: Function) -> Function {
     let all: Vec<InstrId> = function.blocks().flat_map(|block| function.all_instrs(block)).collect();
     for id in all {
+        let mut extras = function.instr(id).extras.clone();
+        extras
+            .iter_mut()
+            .for_each(|it| it.clauses.retain(|&clause| !is_debug_clause(function.texts.get(clause))));
+        extras.take_if(|it| **it == Default::default());
         match function.instr(id).is_debug() {
             true => function.erase(id),
-            false => function.edit(id, |instr| (instr.location, instr.debug_number) = (None, None)),
+            false => function
+                .edit(id, |instr| (instr.location, instr.debug_number, instr.extras) = (None, None, extras)),
         }
     }
     function.substitutions.clear();

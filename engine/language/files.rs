@@ -4,6 +4,9 @@ use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
+
 use super::syntax::{self, ast};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::limits::{IMPORTS, RULE_BYTES};
@@ -14,7 +17,7 @@ pub type Shipped = (&'static str, &'static str, &'static [u8]);
 /// For each file of a pass, its twin and the files that it imports. Passes with the same, all shipped, are alike.
 pub type Pedigree = Vec<(Option<usize>, Vec<usize>)>;
 
-type FxIndexSet = indexmap::IndexSet<usize, rustc_hash::FxBuildHasher>;
+type FxIndexSet = IndexSet<usize, rustc_hash::FxBuildHasher>;
 
 /// A parsed rule file.
 pub struct RuleFile {
@@ -24,6 +27,8 @@ pub struct RuleFile {
     /// The number of the shipped file that has the same text.
     pub twin: Option<usize>,
     origin: Origin,
+    /// The shipped file that its importer would have got without it.
+    place: Option<&'static str>,
     /// Among the files of its pass.
     number: usize,
 }
@@ -41,6 +46,8 @@ pub struct Files<'r> {
     root: &'r RuleFile,
     imported: Vec<RuleFile>,
     imports: Vec<Vec<usize>>,
+    /// The copy on disk that stands for a shipped file, for the shipped files that import it too.
+    copies: Vec<(&'static str, Origin)>,
     /// For each file, the files whose definitions it sees: itself first, then its imports, nearest first.
     pub visible: Vec<FxIndexSet>,
 }
@@ -55,9 +62,9 @@ impl RuleFile {
     pub fn open(path: &Path) -> Result<Self, Diagnostic> {
         if !path.is_file()
             && let Some(name) = path.to_str()
-            && let Some(origin) = shipped(&format!("{name}.rules"))
+            && let Some(place) = shipped(&format!("{name}.rules"))
         {
-            return Self::read(origin, 0);
+            return Self::read(Origin::Shipped(place), 0);
         }
         Self::read(Origin::Disk(path.to_owned()), 0).map_err(|error| match path.exists() {
             true if !path.is_dir() => error,
@@ -72,11 +79,26 @@ impl RuleFile {
     /// The shipped file with this path under `rules/`, whatever is on disk, if it parses.
     #[cfg(not(embedded))]
     pub fn shipped(path: &str) -> Option<Self> {
-        Self::read(shipped(path)?, 0).ok()
+        Self::read(Origin::Shipped(shipped(path)?), 0).ok()
     }
 
     pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Self>, Diagnostic> {
         paths.iter().map(|path| Self::open(path)).collect()
+    }
+
+    /// The paths on disk that these files and their imports name, for any target, whether or not a file is there.
+    pub fn paths_named_by(roots: &[PathBuf]) -> Vec<PathBuf> {
+        let mut paths: IndexSet<_> = roots.iter().cloned().collect();
+        let mut next = 0;
+        while let Some(path) = paths.get_index(next).filter(|_| next < roots.len() + IMPORTS.get()).cloned() {
+            if path.is_file()
+                && let Ok(file) = Self::read(Origin::Disk(path.clone()), 0)
+            {
+                paths.extend(file.syntax().imports.iter().map(|import| beside(&path, &import.path.text)));
+            }
+            next += 1;
+        }
+        paths.into_iter().collect()
     }
 
     /// Parses a text. It can import shipped files only.
@@ -110,6 +132,11 @@ impl RuleFile {
     /// The target families that its pass is limited to; none if it serves them all.
     pub fn families(&self) -> &[ast::Name] {
         self.syntax().passes.first().map_or(&[], |pass| &pass.families)
+    }
+
+    /// Each family that its pass or one of its imports is limited to.
+    pub fn named_families(&self) -> impl Iterator<Item = &ast::Name> {
+        self.syntax().imports.iter().flat_map(|import| &import.families).chain(self.families())
     }
 
     pub fn serves(&self, family: &str) -> bool {
@@ -151,37 +178,66 @@ impl RuleFile {
                 .map_err(|fault| diagnostic(fault, &source))?
                 .into(),
         };
-        Ok(Self { syntax, source, twin, origin, number })
+        let place = match origin {
+            Origin::Shipped(path) => Some(path),
+            _ => twin.map(|twin| shipped_files()[twin].0),
+        };
+        Ok(Self { syntax, source, twin, origin, place, number })
     }
 
     /// Looks beside this file, and then among the shipped ones.
     fn locate(&self, import: &str) -> Option<Origin> {
-        let beside = |file: &Path| normalise(&file.parent().unwrap_or(Path::new("")).join(import));
-        let near = match &self.origin {
-            Origin::Disk(path) => Some(beside(path)).filter(|path| path.is_file()).map(Origin::Disk),
-            Origin::Shipped(path) => shipped(&beside(Path::new(path)).to_string_lossy().replace('\\', "/")),
-            #[cfg(any(test, feature = "internals"))]
-            Origin::Memory => None,
-        };
-        near.or_else(|| shipped(import.trim_start_matches("../")))
+        let Origin::Disk(path) = &self.origin else { return self.place_of(import).map(Origin::Shipped) };
+        let near = Some(beside(path, import)).filter(|path| path.is_file()).map(Origin::Disk);
+        near.or_else(|| {
+            shipped(import.trim_start_matches("../")).or(self.place_of(import)).map(Origin::Shipped)
+        })
+    }
+
+    /// What an import would give if this file were among the shipped ones.
+    fn place_of(&self, import: &str) -> Option<&'static str> {
+        let near = |place| shipped(&beside(Path::new(place), import).to_string_lossy().replace('\\', "/"));
+        self.place.and_then(near).or_else(|| shipped(import.trim_start_matches("../")))
     }
 
     fn is(&self, origin: &Origin) -> bool {
         match (&self.origin, origin) {
-            (Origin::Disk(ours), Origin::Disk(theirs)) => normalise(ours) == *theirs,
+            (Origin::Disk(ours), Origin::Disk(theirs)) if ours.file_name() == theirs.file_name() => {
+                ours == theirs
+                    || ours.canonicalize().is_ok_and(|ours| theirs.canonicalize().ok() == Some(ours))
+            }
             (ours, theirs) => ours == theirs,
         }
+    }
+
+    /// Does it define most of what that file does? A namesake that was written apart does not.
+    fn is_copy_of(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|file| {
+            let ast::File { routines, globals, .. } = file.syntax();
+            let names =
+                routines.iter().map(|it| &it.name).chain(globals.iter().map(|it| &it.declaration.name));
+            names.map(|name| &*name.text).collect::<FxHashSet<_>>()
+        });
+        self.twin == other.twin || 2 * ours.intersection(&theirs).count() > theirs.len()
     }
 }
 
 impl<'r> Files<'r> {
     /// Reads all that `root` imports for a target of this family.
     pub fn gather(root: &'r RuleFile, family: &str) -> Result<Self, Diagnostic> {
-        let mut files = Self { root, imported: Vec::new(), imports: Vec::new(), visible: Vec::new() };
+        let mut files =
+            Self { root, imported: Vec::new(), imports: Vec::new(), copies: Vec::new(), visible: Vec::new() };
         while files.imports.len() <= files.imported.len() {
             let wanted = files.get(files.imports.len()).imports(family);
             let found = wanted.iter().map(|path| files.import(path)).collect::<Result<_, _>>()?;
             files.imports.push(found);
+            if files.imports.len() > files.imported.len()
+                && let Some(copy) = files.doubled()
+            {
+                files.copies.push(copy);
+                files.imported.clear();
+                files.imports.clear();
+            }
         }
         files.visible = (0..files.imports.len()).map(|file| reachable(file, &files.imports)).collect();
         Ok(files)
@@ -203,6 +259,15 @@ impl<'r> Files<'r> {
         self.iter().map(|file| file.source.clone()).collect()
     }
 
+    /// A shipped file that has been read beside a copy of it, which would give the pass two of each `state`.
+    fn doubled(&self) -> Option<(&'static str, Origin)> {
+        self.iter().filter(|file| matches!(file.origin, Origin::Disk(_))).find_map(|copy| {
+            let place = copy.place?;
+            let original = self.imported.iter().find(|file| file.origin == Origin::Shipped(place))?;
+            copy.is_copy_of(original).then(|| (place, copy.origin.clone()))
+        })
+    }
+
     fn import(&mut self, path: &ast::Name) -> Result<usize, Diagnostic> {
         let importer = self.get(path.span.file);
         let error = |message| Diagnostic::error(message).at(&importer.source, path.span.range());
@@ -210,13 +275,16 @@ impl<'r> Files<'r> {
             let message = format!("there is no `{}` beside this file or among the shipped rules", path.text);
             return Err(error(message).suggest(&path.text, shipped_files().iter().map(|file| file.0)));
         };
+        let copy = self.copies.iter().find(|copy| origin == Origin::Shipped(copy.0));
+        let origin = copy.map_or(origin, |copy| copy.1.clone());
         if let Some(number) = self.iter().position(|file| file.is(&origin)) {
             return Ok(number);
         }
         if self.imported.len() >= IMPORTS.get() {
             return Err(error(format!("a pass may import at most {} files", IMPORTS.get())).past(&IMPORTS));
         }
-        let file = RuleFile::read(origin, self.imported.len() + 1)?;
+        let mut file = RuleFile::read(origin, self.imported.len() + 1)?;
+        file.place = file.place.or_else(|| importer.place_of(&path.text));
         self.imported.push(file);
         Ok(self.imported.len())
     }
@@ -241,8 +309,12 @@ fn shipped_files() -> &'static [Shipped] {
     super::embed::FILES.wait()
 }
 
-fn shipped(path: &str) -> Option<Origin> {
-    shipped_files().iter().find(|file| file.0 == path).map(|file| Origin::Shipped(file.0))
+fn shipped(path: &str) -> Option<&'static str> {
+    shipped_files().iter().map(|file| file.0).find(|&file| file == path)
+}
+
+fn beside(file: &Path, import: &str) -> PathBuf {
+    normalise(&file.parent().unwrap_or(Path::new("")).join(import))
 }
 
 /// Removes `.` and `..`, so that a file reached by two paths is read once.

@@ -92,7 +92,10 @@ fn covers(general: &Pattern, special: &Pattern) -> bool {
 
 fn covers_operands(general: &[OperandPattern], special: &[OperandPattern]) -> bool {
     match (general, special) {
-        ([], []) | ([OperandPattern { shape: Shape::Rest(_), .. }], _) => true,
+        ([], []) => true,
+        ([OperandPattern { shape: Shape::Rest(_), flags }], _) => {
+            special.iter().all(|it| it.flags.contains(*flags))
+        }
         ([one, general @ ..], [other, special @ ..]) => {
             other.flags.contains(one.flags)
                 && covers_shape(&one.shape, &other.shape)

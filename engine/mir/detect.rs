@@ -20,6 +20,7 @@ pub fn detect_target(
     let cpu = cpu.or_else(|| option(&run, "mcpu"));
     let infos = Target::shipped_infos();
     let file = module.name();
+    let by_cpu = infos.iter().find(|info| cpu.is_some_and(|cpu| info.cpus.iter().any(|it| it == cpu)));
 
     let family = match triple.filter(|triple| !triple.starts_with('-') && !triple.starts_with("unknown")) {
         Some(triple) => {
@@ -33,9 +34,11 @@ pub fn detect_target(
                 })?
                 .family
         }
-        None => (infos.iter().find(|info| cpu.is_some_and(|cpu| info.cpus.iter().any(|it| it == cpu))))
+        // LLVM has a CPU `generic` in most families.
+        None => (by_cpu.filter(|_| cpu != Some("generic")))
             .or_else(|| infos.iter().find(|info| Some(&*info.family) == family_hint))
             .map_or_else(|| by_names(module), |info| Ok(Some(info)))?
+            .or(by_cpu)
             .map(|info| &*info.family)
             .ok_or_else(|| with_choices(format!("cannot tell which target {file} is for")))?,
     };
@@ -83,7 +86,7 @@ fn with_choices(message: String) -> Diagnostic {
         .help(format!("pass --target with one of {}, or with a .ron file", names.join(", ")))
 }
 
-/// The words of the first `RUN:` line and of the lines that continue it. A string of the program is no such line.
+/// The words of the first `RUN:` line and of the lines that continue it. A string or a label of the program is no such line.
 pub(super) fn run_line(text: &str) -> Option<Vec<String>> {
     let (mut words, mut end) = (Vec::new(), 0);
     let mut is_found = false;
@@ -91,7 +94,9 @@ pub(super) fn run_line(text: &str) -> Option<Vec<String>> {
         let (before, start) = (&text[end..end + key], end + key + "RUN:".len());
         let line = text[start..].lines().next().unwrap_or_default();
         end = start + line.len();
-        if before.rsplit('\n').next().is_some_and(|lead| lead.contains('"')) {
+        let lead = before.rsplit('\n').next().unwrap_or_default();
+        let is_in_name = lead.ends_with(|last: char| last.is_alphanumeric() || "_.%".contains(last));
+        if lead.contains('"') || is_in_name || !lead.contains(['#', ';', '/']) {
             continue;
         }
         is_found = true;

@@ -148,3 +148,8 @@ impl Instr {
 pub fn asm_group_size(word: i64) -> usize {
     (word as usize & 0xffff) >> 3
 }
+
+/// Clang marks each call of `operator new` with its type, but only under `-g`.
+pub fn is_debug_clause(clause: &str) -> bool {
+    clause.starts_with("heap-alloc-marker")
+}

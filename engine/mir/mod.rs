@@ -43,7 +43,7 @@ pub use detect::detect_target;
 pub use fault::oddity;
 pub use frame::{JumpTable, Slot, StackObject};
 pub use function::{Change, Cursor, Function, Substitution, VRegInfo};
-pub use instr::{Instr, InstrFlags, InstrId, Memory, Operands, asm_group_size};
+pub use instr::{Instr, InstrFlags, InstrId, Memory, Operands, asm_group_size, is_debug_clause};
 pub use ir::{IrFacts, quote, unquote};
 pub use module::{Growing, Module};
 pub use operand::{Immediate, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind, VReg};
@@ -52,5 +52,5 @@ pub use print::{Tracker, code_text, function_text, instr_text, operand_text, reg
 pub use property::Property;
 pub use read::{CLAUSES, decode};
 #[cfg(embedded)]
-pub use release::{for_release, target_error};
+pub use release::{for_release, target_diagnostic, target_error};
 pub use text::{Text, Texts, spread};

@@ -65,10 +65,7 @@ impl Section {
     pub fn new(sides: [&mut Analysed; 2], steps: &[Step], is_alone: bool) -> Self {
         let name = sides[0].function().name.clone();
         let texts = sides.each_ref().map(|side| function_text(side.function(), side.target()));
-        // The steps of a large function leave its YAML out.
-        let [yaml_before, yaml_after] = texts.each_ref().map(|text| text.split("\nbody:").next());
-        let is_drawn =
-            is_alone || steps.iter().any(|step| !step.diff.is_empty()) || yaml_before != yaml_after;
+        let is_drawn = is_alone || steps.iter().any(|step| !step.diff.is_empty()) || texts[0] != texts[1];
         let html = is_drawn.then(|| {
             let mut html = String::new();
             function(&mut html, sides, texts, steps).expect("a string takes any text");

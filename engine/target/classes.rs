@@ -225,7 +225,10 @@ impl Target {
         self.algebra.subclasses[class.index()].get_or_init(|| {
             let members = |class: Class| self.tables.classes.member_sets.get(class.index());
             let is_inside = |&sub: &Class| {
-                members(sub).is_subset(members(class)) && self.class_desc(sub).fits_in(self.class_desc(class))
+                members(sub).is_subset(members(class))
+                    && self.class_desc(sub).fits_in(self.class_desc(class))
+                    // No register could be given to a value of an empty class.
+                    && (sub == class || !self.members(sub).is_empty())
             };
             if self.lacks_class(class) {
                 return self.classes().filter(is_inside).chain([class]).collect();

@@ -1,6 +1,6 @@
 //! Where targets come from: the binary, in which the build embedded the shipped ones, or a user's file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -42,6 +42,24 @@ impl Target {
         let mut reader = Reader::new(SOURCES);
         reader.provide(path, content)?;
         Self::read(reader, path)
+    }
+
+    /// This file and the paths on disk that it and its parts name, as far as they can be read.
+    pub fn paths_named_by(path: &Path) -> Vec<PathBuf> {
+        let mut reader = Reader::new(SOURCES);
+        let root = reader.read(path).ok().and_then(|mut sources| sources.pop());
+        let releases =
+            root.iter().flat_map(|root| root.file.releases.0.iter().filter_map(|it| root.beside(&it.1)));
+        releases.chain(reader.paths).chain([path.to_owned()]).collect()
+    }
+
+    /// The path and the text of each of its files that was written by hand, and what in them is unlikely to be meant.
+    pub fn own_files(&self) -> (Vec<(PathBuf, String)>, Vec<LoadError>) {
+        let sources = self.file.iter().flat_map(|path| Reader::new(SOURCES).read(path)).flatten();
+        let own: Vec<_> = sources.filter(|source| source.is_by_hand()).collect();
+        let is_root = |source: &Source| Some(&source.path) == self.file.as_ref();
+        let doubts = own.iter().flat_map(|source| load::doubts(source, is_root(source), self)).collect();
+        (own.iter().map(|source| (source.path.clone(), source.text.clone())).collect(), doubts)
     }
 
     fn read(mut reader: Reader, path: &Path) -> Result<Arc<Target>, LoadError> {

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::super::Status;
-use super::super::input::{ANY_DEPTH, files_under};
-use super::super::output::{Output, Replacement, report};
+use super::super::input::{ANY_DEPTH, files_under, stamp};
+use super::super::output::{Output, report};
 use super::super::passes::Stopped;
+use super::super::replacement::{Replacement, descriptor};
 use super::Apply;
 use crate::diagnostic::Diagnostic;
 use crate::language::RuleFile;
@@ -29,10 +30,15 @@ impl Apply {
             paths.extend(files_under(input, "mir", ANY_DEPTH)?);
         }
         paths.retain(|path| path.canonicalize().ok().is_none_or(|real| seen.insert(real)));
-        let (mut changed, mut failures) = (Vec::new(), Vec::new());
+        let (mut changed, mut stamps, mut failures) = (Vec::new(), Vec::new(), Vec::new());
         for path in &paths {
+            let before = stamp(path);
             match self.rewritten(&files, path) {
-                Ok(replacement) => changed.extend(replacement),
+                Ok(None) => {}
+                Ok(Some(replacement)) => {
+                    changed.push(replacement);
+                    stamps.push((path, before));
+                }
                 Err(stopped) if self.keep_going => failures.push(Stopped::status(Err(stopped))),
                 Err(mut stopped) => {
                     let note = Diagnostic::note(
@@ -42,6 +48,11 @@ impl Apply {
                     return Err(stopped);
                 }
             }
+        }
+        if let Some((path, _)) = stamps.iter().find(|(path, before)| stamp(path) != *before) {
+            let message =
+                format!("{} has changed since it was read, so no file was rewritten", path.display());
+            return Err(Diagnostic::error(message).into());
         }
         Replacement::make_all(&changed)?;
         report(&Diagnostic::note(format!("rewrote {} of {} files", changed.len(), paths.len())));
@@ -56,7 +67,11 @@ impl Apply {
 
     /// None if the passes do not change the file.
     fn rewritten(&self, files: &[RuleFile], path: &Path) -> Result<Option<Replacement>, Stopped> {
-        let (input, pipeline) = self.prepare(files, path, &mut Vec::new())?;
+        if descriptor(path).is_some() || path.metadata().is_ok_and(|it| !it.is_file()) {
+            let message = format!("{} is no plain file, so it cannot be rewritten in place", path.display());
+            return Err(Diagnostic::error(message).into());
+        }
+        let (input, pipeline) = self.prepare(files, path)?;
         let mut functions = Growing::new(input.module.name());
         self.apply(&input, &pipeline, &mut |mir, _| functions.push(mir))?;
         let patched = input.module.patched(&input.target, &functions.finish()?, self.options.jobs())?;

@@ -12,11 +12,13 @@ use clap::Args;
 
 use super::Outcome;
 use super::input::{Input, Options};
-use super::output::{Messages, Output, is_same_file, report};
+use super::output::{Messages, Output, report};
 use super::passes::{PassOptions, Stopped};
+use super::replacement::is_same_file;
 use crate::diagnostic::Diagnostic;
 use crate::driver::{self, Pipeline, Stats};
 use crate::language::{RuleFile, RunOptions};
+use crate::target::Target;
 use progress::Progress;
 use results::{Comparison, Results, Wanted};
 
@@ -90,15 +92,15 @@ impl Apply {
         } else if self.watch {
             self.watch()
         } else {
-            Ok(Stopped::status(self.write(&mut Vec::new())))
+            Ok(Stopped::status(self.write()))
         }
     }
 
     /// `--report in.mir` is an easy slip, since most options of its kind take no value.
     fn check_report_path(&self) -> Result<(), Diagnostic> {
         let Some(page) = &self.report else { return Ok(()) };
-        let mut others =
-            self.rules.iter().chain([&self.input]).map(PathBuf::as_path).chain(self.output.path());
+        let read = self.paths_read();
+        let mut others = read.iter().map(PathBuf::as_path).chain(self.output.path());
         match others.find(|other| is_same_file(page, other)) {
             Some(other) => Err(Diagnostic::error(format!("the report would replace {}", other.display()))
                 .help("give `--report` a file of its own")),
@@ -106,10 +108,18 @@ impl Apply {
         }
     }
 
-    /// Adds the rule files that it reads to `read`.
-    fn write(&self, read: &mut Vec<PathBuf>) -> Result<(), Stopped> {
+    /// The files on disk that a run depends on, with those that are named but missing.
+    fn paths_read(&self) -> Vec<PathBuf> {
+        let mut paths = RuleFile::paths_named_by(&self.rules);
+        paths.push(self.input.clone());
+        let target = self.options.target.as_deref().map(Path::new).filter(|path| path.is_file());
+        paths.extend(target.into_iter().flat_map(Target::paths_named_by));
+        paths
+    }
+
+    fn write(&self) -> Result<(), Stopped> {
         let files = RuleFile::open_all(&self.rules)?;
-        let (input, pipeline) = self.prepare(&files, &self.input, read)?;
+        let (input, pipeline) = self.prepare(&files, &self.input)?;
         let written = self.write_with(&input, &pipeline);
         if !self.watch {
             // The process is about to end, and freeing the trees would take a twentieth of a short run.
@@ -125,20 +135,12 @@ impl Apply {
         Ok(results.finish()?)
     }
 
-    fn prepare(
-        &self,
-        files: &[RuleFile],
-        path: &Path,
-        read: &mut Vec<PathBuf>,
-    ) -> Result<(Input, Pipeline), Stopped> {
+    fn prepare(&self, files: &[RuleFile], path: &Path) -> Result<(Input, Pipeline), Stopped> {
         let input = Input::open(path, &self.options, driver::family(files))?;
         let trace = self.trace || self.report.is_some();
         let run =
             RunOptions { timed: self.stats, trace, explain: self.explain.clone(), ..RunOptions::default() };
         let pipeline = self.passes.pipeline(files, input.target.clone(), run, &[])?;
-        read.extend(
-            pipeline.passes.iter().flat_map(|pass| &pass.sources).map(|source| PathBuf::from(&source.name)),
-        );
         Ok((input, pipeline))
     }
 

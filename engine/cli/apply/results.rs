@@ -1,7 +1,8 @@
 //! Writes what a run makes, a function at a time: the output or its diff, and the report.
 
 use super::super::input::Input;
-use super::super::output::{Draft, Output, Replacement};
+use super::super::output::{Draft, Output};
+use super::super::replacement::Replacement;
 use crate::analysis::Analysed;
 use crate::diagnostic::Diagnostic;
 use crate::diff::{Marked, Unified};

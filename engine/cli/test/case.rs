@@ -42,6 +42,13 @@ impl Case {
         for answer in header("# VALIDATE:").filter(|answer| !["yes", "no"].contains(answer)) {
             report(&at(answer, Diagnostic::warning("only `no` turns the check of values off")));
         }
+        for (index, names) in header("# PASSES:").enumerate() {
+            if index > 0 {
+                report(&at(names, Diagnostic::warning("only the first `# PASSES:` line counts")));
+            } else if names.is_empty() {
+                report(&at(names, Diagnostic::warning("the line names no pass, so none is run")));
+            }
+        }
         let path = &full_path(path);
         let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
         let rules = match header("# PASSES:").next() {
@@ -107,17 +114,19 @@ impl Case {
             Err(failure) => {
                 pipeline.options = unchecked();
                 match pipeline.apply(&module, options.jobs()) {
-                    Ok(_) => Err(vec![
+                    Err(refusal) if refusal.diagnostic.message() == failure.diagnostic.message() => {
+                        Ok(Self {
+                            result: format!("# error: {}\n", refusal.diagnostic.message()),
+                            refusal: Some(refusal.diagnostic.message().to_owned()),
+                            undecided: 0,
+                            rules: Vec::new(),
+                        })
+                    }
+                    _ => Err(vec![
                         failure
                             .diagnostic
                             .help("a line `# VALIDATE: no` in a case turns the check of values off"),
                     ]),
-                    Err(refusal) => Ok(Self {
-                        result: format!("# error: {}\n", refusal.diagnostic.message()),
-                        refusal: Some(refusal.diagnostic.message().to_owned()),
-                        undecided: 0,
-                        rules: Vec::new(),
-                    }),
                 }
             }
         }

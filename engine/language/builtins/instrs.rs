@@ -10,7 +10,9 @@ use super::Machine;
 use super::argument::{OperandRef, Standing};
 use crate::analysis::is_mask;
 use crate::diagnostic::Diagnostic;
-use crate::mir::{Immediate, Instr, InstrFlags, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand};
+use crate::mir::{
+    Immediate, Instr, InstrFlags, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand, is_debug_clause,
+};
 use crate::rewrite::{self, Essence};
 use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg, Target};
 
@@ -54,9 +56,9 @@ builtins! {
     /// The keywords before its opcode, such as `frame-setup`.
     Read "flags(i: instr) -> [text]" |m, i: InstrId|
         list(InstrFlags::KEYWORDS.iter().filter(|flag| m.function().instr(i).flags.contains(flag.1)).map(|flag| flag.0));
-    /// The clauses after its operands, such as `pre-instr-symbol ...`.
+    /// The clauses after its operands, such as `pre-instr-symbol ...`, but for those that `-g` adds.
     Read "clauses(i: instr) -> [text]" |m, i: InstrId|
-        list(m.function().instr(i).extras.iter().flat_map(|it| &it.clauses).map(|&it| m.function().texts.get(it)));
+        list(m.function().instr(i).extras.iter().flat_map(|it| &it.clauses).map(|&it| m.function().texts.get(it)).filter(|it| !is_debug_clause(it)));
     /// Whether it is in a bundle, after the bundle's first instruction.
     Read "is_bundled(i: instr) -> bool" |m, i: InstrId| m.function().instr(i).is_bundled();
     /// Those that are in a bundle, after its first instruction.

@@ -106,7 +106,9 @@ impl Checker<'_> {
 
     fn shape(&mut self, term: &Term) -> Checked<Shape> {
         let Some(atom) = &term.atom else { return Ok(Shape::Rest(Capture::Ignore)) };
-        if term.spread {
+        if let Some(kind) = term.kind.as_ref().filter(|_| term.spread) {
+            return Err(self.error(kind.span, "`...` takes operands of every kind"));
+        } else if term.spread {
             let rest =
                 self.new_capture(term, Type::from(Kind::Operand).list()).filter(|_| term.path.is_empty());
             return rest

@@ -142,7 +142,7 @@ impl<'p> Runner<'p> {
     pub fn run(&mut self, code: &mut Analysed, source: &Source) -> Result<Run, Failure> {
         let Self { program, compiled, registers, options } = self;
         let (target, started) = (Arc::clone(code.target()), Instant::now());
-        guard::start_clock(started);
+        let _clock = guard::Clock::start(started);
         let mut machine = Machine::new(program, &target, code, source, options, compiled.units.len());
         let mut at = compiled.unit(compiled.units.len() - 1, registers).entry;
         let failure = loop {

@@ -64,8 +64,10 @@ impl Matcher<'_> {
         for pattern in patterns {
             if let Shape::Rest(capture) = &pattern.shape {
                 let id = self.id;
-                return matches!(capture, Take::Ignore)
-                    || self.fill(list(left.map(|index| OperandOf(id, index))));
+                return (pattern.flags.is_empty()
+                    || left.clone().all(|index| self.has_flags(index, pattern)))
+                    && (matches!(capture, Take::Ignore)
+                        || self.fill(list(left.map(|index| OperandOf(id, index)))));
             }
             let Some(index) = left.next() else { return false };
             if !self.one(index, pattern) {
@@ -76,9 +78,18 @@ impl Matcher<'_> {
     }
 
     #[inline(always)]
+    fn has_flags(&self, index: u32, pattern: &OperandPattern<Take>) -> bool {
+        self.operands[index as usize]
+            .as_reg()
+            .map(|reg| reg.flags)
+            .unwrap_or_default()
+            .contains(pattern.flags)
+    }
+
+    #[inline(always)]
     fn one(&mut self, index: u32, pattern: &OperandPattern<Take>) -> bool {
         let operand = &self.operands[index as usize];
-        if !operand.as_reg().map(|reg| reg.flags).unwrap_or_default().contains(pattern.flags) {
+        if !self.has_flags(index, pattern) {
             return false;
         }
         match (&pattern.shape, operand.value) {

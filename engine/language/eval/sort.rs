@@ -14,12 +14,24 @@ pub fn sort(descending: &[bool], rows: &[Value], width: usize) -> Value {
 }
 
 fn by_comparing(rows: &[&[Value]], descending: &[bool]) -> Vec<usize> {
-    let mut order: Vec<_> = (0..rows.len()).collect();
-    order.sort_by(|&one, &other| {
+    let is_after = |one: usize, other: usize| {
         let pairs = descending.iter().zip(rows[one].iter().zip(rows[other]));
         let mut orders = pairs.map(|(&descends, (a, b))| if descends { b.cmp(a) } else { a.cmp(b) });
-        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
-    });
+        orders.find(|order| order.is_ne()) == Some(Ordering::Greater)
+    };
+    // The library's sort panics if the order changes under it, as it does when the time of the pass runs out.
+    let (mut order, mut merged): (Vec<_>, _) = ((0..rows.len()).collect(), Vec::with_capacity(rows.len()));
+    for width in (0..usize::BITS).map(|power| 1 << power).take_while(|&width| width < rows.len()) {
+        for pair in order.chunks(2 * width) {
+            let (mut left, mut right) = pair.split_at(width.min(pair.len()));
+            while let ([one, ..], [other, ..]) = (left, right) {
+                merged.extend(if is_after(*one, *other) { &mut right } else { &mut left }.split_off_first());
+            }
+            merged.extend(left.iter().chain(right));
+        }
+        std::mem::swap(&mut order, &mut merged);
+        merged.clear();
+    }
     order
 }
 

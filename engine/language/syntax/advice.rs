@@ -1,6 +1,6 @@
 //! Advice on a syntax error: characters that are hard to see, what is left open, and habits from other languages.
 
-use super::Fault;
+use super::{Fault, without_comment};
 use crate::mir::oddity;
 
 /// What the text at the error starts with, and what to say then. The first that fits is given.
@@ -28,6 +28,8 @@ pub fn advise(error: Fault, text: &str, at: usize) -> Fault {
         error.help("name the instruction: match NAME: `...`")
     } else if before.trim_end().ends_with(" do") && rest.starts_with('{') {
         error.help("the statements of a `do` need no braces")
+    } else if rest.starts_with('-') && line.trim().is_empty() {
+        error.help("a `-` that starts a line starts a new expression: put it at the end of the line before")
     } else if line.rsplit([' ', '\t']).next().is_some_and(|word| word.contains('.') && word.contains('(')) {
         error.help("there are no methods: write `f(x)` for `x.f()`")
     } else {
@@ -48,7 +50,7 @@ fn unclosed(text: &str) -> Option<(&'static str, usize)> {
             suspect_brace = suspect_brace.or(braces.last().copied());
             suspect_quote = suspect_quote.or(quote);
         }
-        let (code, mut in_text) = (line.split("//").next().unwrap_or_default(), false);
+        let (code, mut in_text) = (without_comment(line), false);
         for (column, byte) in code.bytes().enumerate() {
             match byte {
                 b'"' => in_text = !in_text,

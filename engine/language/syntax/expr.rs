@@ -156,9 +156,8 @@ impl Builder<'_> {
         let number = match text.split_once("0x") {
             // Hexadecimal gives a bit pattern, so it may set the sign bit.
             Some(("", digits)) => u64::from_str_radix(digits, 16).ok().map(|bits| ExprKind::Int(bits as i64)),
-            Some((sign, digits)) => {
-                i64::from_str_radix(&format!("{sign}{digits}"), 16).ok().map(ExprKind::Int)
-            }
+            Some(("-", digits)) => i64::from_str_radix(&format!("-{digits}"), 16).ok().map(ExprKind::Int),
+            Some(_) => None,
             None if text.contains('.') => text.parse().ok().map(ExprKind::Float),
             None => text.parse().ok().map(ExprKind::Int),
         };

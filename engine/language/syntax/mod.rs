@@ -129,7 +129,7 @@ impl<'s> Builder<'s> {
         }
         let (mut depth, mut offset) = (0_usize, 0);
         for line in text.split_inclusive('\n') {
-            let code = line.split_once("//").map_or(line, |(code, _)| code);
+            let code = without_comment(line);
             for (column, byte) in code.bytes().enumerate() {
                 depth = match byte {
                     b'(' | b'[' | b'{' => depth + 1,
@@ -243,4 +243,18 @@ fn child<'s>(node: &Node<'s>, rule: Rule) -> Node<'s> {
 
 fn first_child<'s>(node: &Node<'s>) -> Node<'s> {
     node.clone().into_inner().next().expect("the grammar demands a part")
+}
+
+/// A line up to the first `//` that is in no text.
+fn without_comment(line: &str) -> &str {
+    let (mut in_text, mut bytes) = (false, line.bytes().enumerate());
+    while let Some((at, byte)) = bytes.next() {
+        match byte {
+            b'"' => in_text = !in_text,
+            b'\\' if in_text => _ = bytes.next(),
+            b'/' if !in_text && line[at..].starts_with("//") => return &line[..at],
+            _ => {}
+        }
+    }
+    line
 }

@@ -278,3 +278,19 @@ fn an_entry_of_call_sites_stays_with_a_call() {
         [true, false, false]
     );
 }
+
+#[test]
+fn a_flag_before_a_rest_holds_for_each_operand() {
+    let code = "bb.0:\n$eax = ADD32ri $eax, 1, implicit-def $eflags\nNOOP implicit $eax, implicit $ecx";
+    let rules = "rule r { match i: `?op implicit ?rest...` do erase(i) }
+                 rule s { match i: `_ = ?op implicit ?rest...` do erase(i) }
+                 pass p { each r or s }";
+    let (body, _) = super::apply(rules, code).unwrap();
+    assert!(body.contains("ADD32ri") && !body.contains("NOOP"), "{body}");
+}
+
+#[test]
+fn slashes_in_a_text_start_no_comment() {
+    let constants: String = (0..200).map(|n| format!("const c{n}: [text] = [\"a//b\"]\n")).collect();
+    assert!(super::apply(&(constants + "pass p {}"), "bb.0:\nNOOP").is_ok());
+}

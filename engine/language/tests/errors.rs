@@ -167,6 +167,9 @@ fn a_newcomer_gets_advice() {
     check("rule r(b: block) { do }\npass p { each «r }", "in blocks()");
     check("fn f() -> reg = «EFLAGS", "`$eflags`");
     check("fn f(x: operand) -> bool = «is_virtual(x)", "`?x:reg`");
+    check("fn f(a: int) -> int = (a\n  «- 1)", "at the end of the line before");
+    check("const n: int = «10x5", "not a 64-bit number");
+    check("rule r { match i: `_ = COPY ?rest:«int...` do }", "every kind");
     check("action a(b: block) { «split_edge(b, b) }", "import \"lib/branches.rules\"");
 }
 

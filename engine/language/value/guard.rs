@@ -24,9 +24,20 @@ thread_local! {
     static VISITS: Cell<u32> = const { Cell::new(VISITS_PER_LOOK) };
 }
 
-/// Starts the time of a pass on this thread.
-pub fn start_clock(now: Instant) {
-    DEADLINE.set(now.checked_add(Duration::from_secs(SECONDS.get() as u64)));
+/// The time of a pass on this thread. Once it is dropped, no visit is cut short.
+pub struct Clock(());
+
+impl Clock {
+    pub fn start(now: Instant) -> Self {
+        DEADLINE.set(now.checked_add(Duration::from_secs(SECONDS.get() as u64)));
+        Self(())
+    }
+}
+
+impl Drop for Clock {
+    fn drop(&mut self) {
+        DEADLINE.set(None);
+    }
 }
 
 pub fn is_late() -> bool {
@@ -59,4 +70,19 @@ pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
 #[cold]
 fn grown<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(STACK_NEEDED, STACK_ADDED, work)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_deadline_ends_with_its_pass() {
+        let visits_in_full = || (0..2 * VISITS_PER_LOOK).all(|_| visit(false, || true));
+        let clock = Clock::start(Instant::now());
+        DEADLINE.set(Some(Instant::now() - GRACE));
+        assert!(!visits_in_full());
+        drop(clock);
+        assert!(visits_in_full());
+    }
 }

@@ -84,6 +84,9 @@ fn the_target_comes_from_the_ir_then_the_run_line_then_the_hint_then_the_names()
     assert_eq!(detect("", "RET64", Some("amdgpu")), is("gfx908", true));
     assert_eq!(detect("", "RETQ", None), is("x86-64", true));
     assert_eq!(detect("", "$r0 = A2_tfrsi 1", None), is("hexagon-hvx", true));
+    assert_eq!(detect("# RUN: llc -mcpu=generic", "$r0 = A2_tfrsi 1", None), is("hexagon-hvx", true));
+    let label = "--- |\n  define void @f() {\n  DRY_RUN: ; -mtriple=sparc\n    ret void\n  }";
+    assert_eq!(detect(label, "RET64", None), is("x86-64", true));
     assert_eq!(detect("", "KILL", None), None);
     assert_eq!(detect("# RUN: llc -mtriple=sparc", "RET64", None), None);
 }

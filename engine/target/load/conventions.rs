@@ -1,5 +1,8 @@
 //! Reads masks, reserved and callee-saved registers, and older names.
 
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
 use super::classes;
 use super::schema::{File, OlderEntry, OlderOpcodeEntry};
 use super::word::{Result, Text};
@@ -23,7 +26,13 @@ pub fn masks(files: &[&File], tables: &Tables) -> Result<MaskTables> {
     let (mut masks, mut lists) = (MaskTables::default(), Vec::new());
     for (name, items) in files.iter().flat_map(|file| &file.masks.0) {
         let mask = name.word().find_or_declare(&mut masks.names, "register mask")?;
-        set(&mut lists, mask.into(), registers(items, tables)?);
+        let mut preserved: IndexSet<_, FxBuildHasher> = registers(items, tables)?.into_iter().collect();
+        for index in 0..preserved.len() {
+            let whole = preserved[index];
+            name.word().spend(tables.registers.links(whole).len() / 16)?;
+            preserved.extend(tables.registers.links(whole).iter().map(|link| link.part_of(whole)));
+        }
+        set(&mut lists, mask.into(), Vec::from_iter(preserved));
     }
     lists.iter().for_each(|list| masks.preserved.push(bytemuck::cast_slice(list)));
     Ok(masks)

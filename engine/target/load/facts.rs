@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::conventions::set;
 use super::schema::FactEntry;
-use super::sources::Source;
+use super::sources::{SHIPPED, Source};
 use super::word::{Result, Word};
 use crate::target::Fact;
 use crate::target::fact::FactTables;
@@ -33,7 +33,11 @@ pub fn build(sources: &[Rc<Source>], earlier: &FactTables) -> Result<FactTables>
             how(value)
         };
         for (name, fewer) in &source.file.fewer_facts.0 {
-            change(name.word(), &|value| remove(value, fewer, name.word()))?;
+            // A shipped release cannot know what a user's target has taken away already.
+            let file = earlier.names.find(name).map(|number| earlier.files.get(number.into()));
+            let may_miss =
+                source.is_shipped() && file.is_some_and(|file| !file.starts_with(SHIPPED.as_bytes()));
+            change(name.word(), &|value| remove(value, fewer, name.word(), may_miss))?;
         }
         for (name, FactEntry(more)) in &source.file.more_facts.0 {
             change(name.word(), &|value| add(value, more, name.word()))?;
@@ -75,13 +79,22 @@ fn add(value: &mut Fact, more: &Fact, name: Word) -> Result<()> {
     Ok(())
 }
 
-fn remove(value: &mut Fact, fewer: &[FactEntry], name: Word) -> Result<()> {
+fn remove(value: &mut Fact, fewer: &[FactEntry], name: Word, may_miss: bool) -> Result<()> {
     let Fact::List(items) = value else { return Err(name.fault("`fewer_facts` takes items from a list")) };
     name.spend(items.len() * 16)?;
-    let mut is_found: FxHashMap<_, _> = fewer.iter().map(|item| (item.0.encoded(), false)).collect();
-    items.retain(|item| is_found.get_mut(&item.encoded()).map(|found| *found = true).is_none());
-    match fewer.iter().find(|item| !is_found[&item.0.encoded()]) {
+    let mut is_found: FxHashMap<_, _> = fewer.iter().map(|item| (key(&item.0), false)).collect();
+    items.retain(|item| is_found.get_mut(&key(item)).map(|found| *found = true).is_none());
+    match fewer.iter().find(|item| !may_miss && !is_found[&key(&item.0)]) {
         Some(FactEntry(item)) => Err(name.fault(format!("the fact `{}` has no item {item}", name.text))),
         None => Ok(()),
     }
+}
+
+/// The same for records whose fields differ only in order.
+fn key(item: &Fact) -> Vec<u8> {
+    let Fact::Map(fields) = item else { return item.encoded() };
+    let mut fields: Vec<_> =
+        fields.iter().map(|(name, value)| [name.encoded(), key(value)].concat()).collect();
+    fields.sort();
+    [Fact::Map(Vec::new()).encoded(), fields.concat()].concat()
 }

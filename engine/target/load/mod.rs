@@ -6,6 +6,8 @@
 mod budget;
 mod classes;
 mod conventions;
+#[cfg(embedded)]
+mod doubts;
 mod facts;
 mod families;
 mod opcodes;
@@ -18,6 +20,8 @@ mod word;
 use std::path::Path;
 use std::rc::Rc;
 
+#[cfg(embedded)]
+pub use doubts::doubts;
 pub use opcodes::KINDS;
 pub use release::release;
 use schema::File;

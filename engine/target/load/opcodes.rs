@@ -1,6 +1,7 @@
 //! Reads opcodes, their named sets and their named operands.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::classes::register;
 use super::schema::{File, OpcodeEntry};
@@ -25,21 +26,58 @@ struct Builder<'a> {
     layouts: FxHashMap<Vec<[u16; 2]>, u16>,
 }
 
+/// An entry that a file gives after earlier files' `opcode_sets` and `named_operands`, which are applied last.
+struct Later {
+    file: usize,
+    /// The opcodes that supply its sets, and the names of its operands.
+    sets_of: Option<usize>,
+    names_of: Option<usize>,
+    has_own_sets: bool,
+    has_own_names: bool,
+}
+
 pub fn build(files: &[&File], target: &Tables) -> Result<OpcodeTables> {
     let mut builder =
         Builder { target, tables: OpcodeTables::default(), sets: Vec::new(), layouts: FxHashMap::default() };
     builder.declare_generic();
-    for entry in files.iter().flat_map(|file| &file.opcodes) {
-        builder.declare(entry, false)?;
+    let first =
+        files.iter().position(|file| !file.opcode_sets.0.is_empty() || !file.named_operands.is_empty());
+    let mut later = IndexMap::<usize, Later, FxBuildHasher>::default();
+    for (file, entry) in numbered(files, |file| &file.opcodes) {
+        let known = builder.tables.names.len();
+        let model = builder.declare(entry, false)?;
+        for name in entry.names.words().filter(|_| first.is_some_and(|first| first < file)) {
+            let opcode = builder.opcode(name)?;
+            let has_own_names = entry.operand_names.is_some();
+            let model = model.filter(|&model| model != opcode);
+            let sets_of = model.filter(|_| entry.sets.is_none());
+            let names_of = model.filter(|_| !has_own_names && entry.outs.is_none() && entry.ins.is_none());
+            let has_own_sets = entry.sets.is_some() && opcode < known;
+            later.insert(opcode, Later { file, sets_of, names_of, has_own_sets, has_own_names });
+        }
     }
-    for (name, items) in files.iter().flat_map(|file| &file.opcode_sets.0) {
+    for (file, (name, items)) in numbered(files, |file| &file.opcode_sets.0) {
         let set = builder.set(name.word())?;
-        let members = std::mem::take(&mut builder.sets[set]);
-        builder.sets[set] = builder.select(items, members)?;
+        let before = std::mem::take(&mut builder.sets[set]);
+        let mut members = builder.select(items, before.clone())?;
+        name.word().spend(later.len() + before.len())?;
+        for (&opcode, entry) in later.iter().filter(|(_, entry)| entry.file > file) {
+            let is_member = match entry.has_own_sets {
+                true => has(&before, opcode),
+                false => has(&members, opcode) || entry.sets_of.is_some_and(|model| has(&members, model)),
+            };
+            put(&mut members, opcode, is_member);
+        }
+        builder.sets[set] = members;
     }
-    for entry in files.iter().flat_map(|file| &file.named_operands) {
-        let members = builder.select(&entry.opcodes, Vec::new())?;
+    for (file, entry) in numbered(files, |file| &file.named_operands) {
+        let mut members = builder.select(&entry.opcodes, Vec::new())?;
         entry.names.word().spend(builder.tables.names.len())?;
+        for (&opcode, own) in later.iter().filter(|(_, own)| own.file > file) {
+            let is_meant = has(&members, opcode) || own.names_of.is_some_and(|model| has(&members, model));
+            let fits = is_meant && builder.layout(&entry.names, builder.tables.desc_of[opcode], None).is_ok();
+            put(&mut members, opcode, fits && !own.has_own_names);
+        }
         for opcode in (0..builder.tables.names.len()).filter(|&opcode| has(&members, opcode)) {
             let layout = builder.layout(&entry.names, builder.tables.desc_of[opcode], Some(opcode))?;
             builder.tables.layout_of.to_mut()[opcode] = layout;
@@ -47,6 +85,14 @@ pub fn build(files: &[&File], target: &Tables) -> Result<OpcodeTables> {
     }
     builder.sets.iter().for_each(|words| builder.tables.sets.push(words));
     Ok(builder.tables)
+}
+
+/// The entries of one kind, each with the number of its file.
+fn numbered<'f, T: 'f>(
+    files: &'f [&File],
+    entries: fn(&File) -> &Vec<T>,
+) -> impl Iterator<Item = (usize, &'f T)> {
+    files.iter().enumerate().flat_map(move |(number, file)| entries(file).iter().map(move |it| (number, it)))
 }
 
 /// The opcodes of `target`, as the files of a release describe them. One that is there already keeps its sets and
@@ -86,7 +132,8 @@ impl Builder<'_> {
         self.tables.clobbers_early.to_mut().push(desc.operands.iter().any(|it| it.early_clobber).into());
     }
 
-    fn declare(&mut self, entry: &OpcodeEntry, keeps_sets: bool) -> Result<()> {
+    /// Gives the opcode that `like` names.
+    fn declare(&mut self, entry: &OpcodeEntry, keeps_sets: bool) -> Result<Option<usize>> {
         let model = entry.like.as_ref().map(|name| self.opcode(name.word())).transpose()?;
         let desc = u16::try_from(self.tables.descs.len())
             .map_err(|_| entry.names.word().fault("too many opcode entries"))?;
@@ -124,7 +171,7 @@ impl Builder<'_> {
             name.spend(sets.len() + self.sets.len() / 16)?;
             sets.iter().for_each(|&set| put(&mut self.sets[set], opcode, true));
         }
-        Ok(())
+        Ok(model)
     }
 
     fn describe(&self, entry: &OpcodeEntry, model: Option<usize>) -> Result<OpcodeDesc> {

@@ -141,3 +141,16 @@ exit 1
     fs::remove_file(folder.path().join("started")).unwrap();
     assert_eq!(contents(&folder), before);
 }
+
+#[test]
+fn a_link_to_a_descriptor_is_written_through_and_a_loop_of_links_is_refused() {
+    let folder = Folder::with(&[("in.mir", INPUT), ("log", EARLIER)]);
+    std::os::unix::fs::symlink("/dev/stdout", folder.path().join("out")).unwrap();
+    let log = fs::File::options().append(true).open(folder.path().join("log")).unwrap();
+    assert!(folder.command("print in.mir -o out").stdout(log).status().unwrap().success());
+    assert_eq!(folder.read("log"), EARLIER.to_owned() + &folder.run("print in.mir").stdout);
+
+    std::os::unix::fs::symlink("loop", folder.path().join("loop")).unwrap();
+    folder.run("print in.mir -o loop").expect(2, &["cannot write loop"]);
+    folder.run("apply coalesce /dev/stdin --in-place").expect(2, &["no plain file"]);
+}

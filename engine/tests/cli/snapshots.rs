@@ -71,7 +71,11 @@ fn apply(path: &Path) -> (String, String) {
     };
     let checked = run(&["--verify", "--validate", "--check-debug", "--stats"]);
     let [messages, output] = [checked.stderr, checked.stdout].map(|bytes| String::from_utf8(bytes).unwrap());
-    let is_refusal = || matches!(checked.status.code(), Some(1 | 2)) && !run(&[]).status.success();
+    let is_refusal = || {
+        let is_same_error = |unchecked: &str| unchecked.lines().next() == messages.lines().next();
+        matches!(checked.status.code(), Some(1 | 2))
+            && is_same_error(&String::from_utf8_lossy(&run(&[]).stderr))
+    };
     assert!(checked.status.success() || is_refusal(), "{}:\n{messages}", path.display());
     (messages, output)
 }

@@ -165,3 +165,11 @@ fn a_link_to_a_case_is_a_case_of_its_own() {
     let ran = folder.run("test t --accept").expect(0, &[]);
     assert!((ran.stdout + &ran.stderr).contains("2 passed"));
 }
+
+#[test]
+fn a_later_refusal_hides_no_failed_check() {
+    let case = format!("# PASSES: p stop\n# SET: wrong-at=6\n{INPUT}");
+    let stop = "language 1\npass stop { require false else \"no\" }";
+    let folder = Folder::with(&[("a.mir", &case), ("p.rules", RELOAD), ("stop.rules", stop)]);
+    assert_eq!(folder.run("test --accept").status, Some(1));
+}

@@ -1,0 +1,81 @@
+//! What a target file may say, but is unlikely to mean.
+
+use rustc_hash::FxHashSet;
+
+use super::schema::File;
+use super::sources::Source;
+use super::word::{Fault, Text};
+use super::{KINDS, budget, conventions};
+use crate::target::{LoadError, OpcodeDesc, OperandKind, Target};
+
+pub fn doubts(source: &Source, is_root: bool, target: &Target) -> Vec<LoadError> {
+    budget::start();
+    let file = &source.file;
+    let mut found = Vec::new();
+    found.extend(register_lists(file).flatten().filter_map(|item| mixed_range(item, target)));
+    for class in &file.classes {
+        if KINDS.iter().any(|kind| kind.0 == &*class.name) {
+            found.push(class.name.word().fault("in `ins` and `outs`, this word is a kind of operand"));
+        } else if target.class(&class.name).is_some_and(|class| target.members(class).is_empty()) {
+            found.push(class.name.word().fault("the class has no member"));
+        }
+    }
+    let mut seen = FxHashSet::default();
+    for name in file.opcodes.iter().flat_map(|entry| entry.names.words()) {
+        let fault = match seen.insert(name.text) {
+            true => target.opcode(name.text).and_then(|opcode| odd_operand(target.desc(opcode))),
+            false => Some("this file has described the opcode before, and only this entry counts".into()),
+        };
+        found.extend(fault.map(|fault| name.fault(fault)));
+    }
+    let is_missing = |name: &&Text| source.beside(name).is_some_and(|path| !path.is_file());
+    for name in file.include.iter().filter(|name| name.starts_with("./")).filter(is_missing) {
+        found.push(name.word().fault("there is no such file here, so the shipped one is read"));
+    }
+    for (_, name) in
+        file.releases.0.iter().filter(|_| !is_root && file.extends.is_none() && file.family.is_none())
+    {
+        found.push(name.word().fault("`releases` counts only in the target's own file"));
+    }
+    found.extend(file.reshaped.iter().map(|it| it.index.word().fault("`reshaped` counts only in a release")));
+    found.into_iter().map(|fault| source.error(fault)).collect()
+}
+
+fn register_lists(file: &File) -> impl Iterator<Item = &Vec<Text>> {
+    let maps = [&file.masks, &file.callee_saved, &file.unreserving_features];
+    let named = maps.into_iter().flat_map(|map| &map.0).map(|entry| &entry.1);
+    let plain = [&file.reserved, &file.unreserved, &file.constants, &file.retired];
+    named.chain(plain).chain(file.classes.iter().map(|class| &class.members))
+}
+
+/// A range follows the order of declaration, which in imported tables can part registers of one kind.
+fn mixed_range(item: &Text, target: &Target) -> Option<Fault> {
+    let shape = |name: &str| name.replace(|it: char| it.is_ascii_digit(), "");
+    let has_one_shape = match item.split(" by ").next()?.split_once("..") {
+        Some((first, last)) => shape(first) == shape(last),
+        None => item.contains(" x"),
+    };
+    let members = conventions::registers(std::slice::from_ref(item), &target.tables).ok()?;
+    let mut names = members.iter().map(|&register| target.register_name(register));
+    let first = shape(names.next().filter(|_| has_one_shape)?);
+    let stranger = names.find(|name| shape(name) != first)?;
+    let fault = item.word().fault(format!("the range also takes in `{stranger}`"));
+    Some(fault.help("a range follows the order in which registers are declared; split it"))
+}
+
+fn odd_operand(desc: &OpcodeDesc) -> Option<String> {
+    desc.operands.iter().enumerate().find_map(|(index, operand)| {
+        let is_constant = matches!(operand.kind, OperandKind::Immediate | OperandKind::PcRelative);
+        let fault = match operand.tied_to {
+            _ if index < desc.defs && is_constant => "is a definition, but no register",
+            _ if index >= desc.defs && operand.early_clobber => "is an early clobber, but no definition",
+            Some(def) if usize::from(def) >= desc.defs => "is tied to a use",
+            Some(_) if is_constant => "is tied, but no register",
+            Some(_) if desc.operands[..index].iter().any(|it| it.tied_to == operand.tied_to) => {
+                "is tied to a definition that has a tie already"
+            }
+            _ => return None,
+        };
+        Some(format!("operand {index} {fault}"))
+    })
+}

@@ -1,0 +1,61 @@
+//! Which file an import gives, and that a pass reads it once.
+
+use crate::folder::Folder;
+
+const INPUT: &str =
+    "# RUN: llc -mtriple=x86_64 -mcpu=x86-64\n---\nname: f\nbody: |\n  bb.0:\n    RET 0\n...\n";
+
+fn shipped(name: &str) -> String {
+    Folder::with(&[]).run(&format!("rules show {name}")).expect(0, &[]).stdout
+}
+
+#[test]
+fn a_copy_of_a_part_stands_for_it_in_the_whole_pass() {
+    let case = include_str!("../../../snapshots/coalesce/falls-apart.mir");
+    let folder = Folder::with(&[("in.mir", case), ("my.rules", &shipped("coalesce"))]);
+    let expected = folder.run("apply coalesce in.mir --target x86-64").expect(0, &[]).stdout;
+    std::fs::create_dir(folder.path().join("coalesce")).unwrap();
+    for part in ["leftovers", "moves"] {
+        let path = format!("coalesce/{part}.rules");
+        folder.write(&path, &(shipped(&format!("coalesce/{part}")) + "// edited\n"));
+        assert_eq!(folder.run("apply my.rules in.mir --target x86-64").expect(0, &[]).stdout, expected);
+        std::fs::remove_file(folder.path().join(path)).unwrap();
+    }
+}
+
+#[test]
+fn a_namesake_of_a_shipped_file_takes_nothing_from_other_files() {
+    let main =
+        "language 1\nimport \"lib/branches.rules\"\nimport \"lib/exits.rules\"\npass p { warn(none, mine) }";
+    let own = "language 1\nconst mine: text = \"own\"";
+    let folder = Folder::with(&[("in.mir", INPUT), ("p.rules", main), ("lib/branches.rules", own)]);
+    folder.run("apply p.rules in.mir").expect(0, &["p: own"]);
+}
+
+#[test]
+fn two_paths_to_a_file_share_its_state() {
+    let main = "language 1\nimport \"count.rules\"\nimport \"../up.rules\"\npass p { bump() warn(none, \"seen {seen}\") }";
+    let folder = Folder::with(&[
+        ("in/in.mir", INPUT),
+        ("in/p.rules", main),
+        ("in/count.rules", "language 1\nstate seen: int = 0"),
+        ("up.rules", "language 1\nimport \"in/count.rules\"\naction bump() { seen += 1 }"),
+    ]);
+    let ran = folder.command("apply p.rules in.mir").current_dir(folder.path().join("in")).output();
+    crate::folder::Ran::from(ran.unwrap()).expect(0, &["seen 1"]);
+}
+
+#[test]
+fn a_misspelt_family_gets_a_warning() {
+    let folder =
+        Folder::with(&[("p.rules", "language 1\nimport \"lib/spills.rules\" for hexgon\npass p {}")]);
+    folder.run("check p.rules").expect(0, &["p.rules:2:31", "did you mean `hexagon`"]);
+}
+
+#[test]
+fn no_output_replaces_a_file_that_is_read_again() {
+    let main = "language 1\nimport \"part.rules\"\npass p {}";
+    let folder = Folder::with(&[("in.mir", INPUT), ("p.rules", main), ("part.rules", "language 1")]);
+    folder.run("apply p.rules in.mir --report part.rules").expect(2, &["would replace part.rules"]);
+    folder.run("apply p.rules in.mir -o in.mir --watch").expect(2, &["in.mir is watched"]);
+}

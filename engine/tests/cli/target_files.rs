@@ -1,0 +1,74 @@
+//! What an extension inherits, and the slips that `check` warns of.
+
+use crate::folder::Folder;
+
+fn extension(base: &str, fields: &str) -> Folder {
+    Folder::with(&[("t.ron", &format!("(version: 1, extends: \"{base}\",\n{fields})"))])
+}
+
+#[test]
+fn check_warns_of_what_is_unlikely_to_be_meant() {
+    for (fields, warning) in [
+        (r#"reserved: ["xmm8..xmm31"]"#, "the range also takes in `r8b`"),
+        (r#"classes: [(name: "none", bits: 32, members: [])]"#, "has no member"),
+        (r#"classes: [(name: "imm", bits: 32, members: ["eax"])]"#, "a kind of operand"),
+        (r#"opcodes: [(names: "A", outs: "gr32", ins: "gr32 gr32=1")]"#, "operand 2 is tied to a use"),
+        (r#"opcodes: [(names: "A", outs: "gr32", ins: "gr32=0 gr32=0")]"#, "has a tie already"),
+        (r#"opcodes: [(names: "A"), (names: "A")]"#, "only this entry counts"),
+        (r#"include: ["./x86/copies.ron"]"#, "the shipped one is read"),
+        (r#"more_facts: {"stack": (alignmnet: 32)}"#, "did you mean `alignment`"),
+    ] {
+        extension("x86-64", fields).run("check t.ron").expect(0, &["t.ron:2:", warning]);
+    }
+}
+
+#[test]
+fn the_classes_of_a_part_are_checked() {
+    let folder = extension("x86-64", r#"include: ["part.ron"]"#);
+    folder.write("part.ron", r#"(version: 1, classes: [(name: "odd", bits: 8, members: ["rax", "eax"])])"#);
+    folder.run("check t.ron").expect(2, &["part.ron:1:"]);
+}
+
+#[test]
+fn a_new_opcode_has_the_sets_of_its_model_and_is_not_broken_by_a_pattern() {
+    let opcodes = r#"opcodes: [
+        (names: "MY_SAVE", like: "SI_SPILL_S32_SAVE"),
+        (names: "SCRATCH_LOAD_FENCE", flags: "side_effects"),
+        (names: "SI_SPILL_S64_SAVE", like: "SI_SPILL_S64_SAVE", sets: "salu"),
+    ]"#;
+    let folder = extension("gfx908", opcodes);
+    let shown = |opcode| folder.run(&format!("target show t.ron {opcode}")).expect(0, &[]).stdout;
+    assert!(shown("MY_SAVE").contains("sgpr_spill"));
+    assert!(!shown("SI_SPILL_S64_SAVE").contains("sgpr_spill"));
+}
+
+#[test]
+fn no_value_is_given_an_empty_class() {
+    let folder = extension("x86-64", r#"classes: [(name: "none", bits: 32, members: [])]"#);
+    let body =
+        "%0:gr32_ad = MOV32rm $rsp, 1, $noreg, 0, $noreg\n    %1:gr32_sidi = COPY %0\n    RET 0, implicit %1";
+    folder.write("in.mir", &format!("name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    {body}\n"));
+    let output = folder.run("apply coalesce in.mir --target t.ron").expect(0, &[]).stdout;
+    assert!(output.contains("COPY") && !output.contains(":none"), "{output}");
+}
+
+#[test]
+fn a_mask_preserves_the_parts_of_its_registers() {
+    let folder = extension("x86-64", r#"masks: {"mine": ["rbx"]}"#);
+    let body = "liveins: $rbx\n    CALL64pcrel32 &g, mine\n    RET 0, $ebx";
+    folder.write("in.mir", &format!("name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    {body}\n"));
+    assert_eq!(folder.run("verify in.mir --target t.ron").expect(0, &[]).stderr, "");
+}
+
+#[test]
+fn fewer_facts_finds_a_record_in_any_order_of_fields() {
+    let folder = extension("x86-64", r#"include: ["part.ron"], fewer_facts: {"mine": [(b: 2, a: 1)]}"#);
+    folder.write("part.ron", r#"(version: 1, facts: {"mine": [(a: 1, b: 2)]})"#);
+    folder.run("check t.ron").expect(0, &[]);
+}
+
+#[test]
+fn a_shipped_release_fits_a_target_that_has_dropped_the_same_fact() {
+    let fields = r#"facts: {"commutes": []}, releases: {16: "x86/releases/16.ron"}"#;
+    extension("x86-64", fields).run("check t.ron").expect(0, &[]);
+}
