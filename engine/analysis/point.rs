@@ -96,7 +96,7 @@ impl Positions {
             let mut last = None;
             for (id, place) in function.code(block).zip(1..) {
                 positions.slots[id.index()] = place * gap;
-                positions.points[id.index()] = match last.filter(|_| function.instr(id).is_bundled()) {
+                positions.points[id.index()] = match last.filter(|_| function.is_bundled(id)) {
                     Some(InstrId(previous)) => {
                         positions.followers[previous as usize] = Some(id);
                         positions.points[previous as usize]
@@ -190,12 +190,12 @@ pub fn bundle(function: &Function, head: InstrId) -> impl Iterator<Item = InstrI
 
 /// The first instruction of each bundle of a block, and each that is in none, from the end.
 pub fn bundles_backwards(function: &Function, block: BlockId) -> impl Iterator<Item = InstrId> {
-    let is_head = |&id: &InstrId| !function.instr(id).is_bundled() || function.previous_code(id).is_none();
+    let is_head = |&id: &InstrId| !function.is_bundled(id) || function.previous_code(id).is_none();
     function.code_backwards(block).filter(is_head)
 }
 
 pub fn bundle_head(function: &Function, mut id: InstrId) -> InstrId {
-    while function.instr(id).is_bundled()
+    while function.is_bundled(id)
         && let Some(previous) = function.previous_code(id)
     {
         id = previous;
@@ -204,5 +204,5 @@ pub fn bundle_head(function: &Function, mut id: InstrId) -> InstrId {
 }
 
 fn next_in_bundle(function: &Function, id: InstrId) -> Option<InstrId> {
-    function.next_code(id).filter(|&next| function.instr(next).is_bundled())
+    function.may_have_bundles().then(|| function.next_code(id))?.filter(|&next| function.is_bundled(next))
 }

@@ -30,12 +30,12 @@ impl Place {
         match self {
             Self::Before(id) => Cursor { block: block_of(id), before: Some(id) },
             Self::After(id) => {
-                let last = if function.instr(id).is_bundled() { None } else { bundle(function, id).last() };
+                let last = if function.is_bundled(id) { None } else { bundle(function, id).last() };
                 let last = last.unwrap_or(id);
                 // Debug instructions that end a bundle must not draw the place into it.
                 let is_passed = |&it: &InstrId| {
-                    function.instr(it).is_bundled()
-                        && function.next_code(last).is_none_or(|next| !function.instr(next).is_bundled())
+                    function.is_bundled(it)
+                        && function.next_code(last).is_none_or(|next| !function.is_bundled(next))
                 };
                 let mut later = successors(function.next(last), |&it| function.next(it));
                 Cursor { block: block_of(id), before: later.find(|it| !is_passed(it)) }
@@ -46,12 +46,12 @@ impl Place {
     }
 
     pub(super) fn is_in_bundle(self, function: &Function) -> bool {
-        self.cursor(function).before.is_some_and(|id| function.instr(id).is_bundled())
+        self.cursor(function).before.is_some_and(|id| function.is_bundled(id))
     }
 }
 
 pub fn is_in_bundle(function: &Function, id: InstrId) -> bool {
-    function.instr(id).is_bundled() || bundle(function, id).nth(1).is_some()
+    function.is_bundled(id) || bundle(function, id).nth(1).is_some()
 }
 
 /// A copy for another place. An instruction's debug number and its bundle are its own.
@@ -115,7 +115,7 @@ fn clear_of_debug(analysed: &mut Analysed, placed: &[InstrId]) {
         return;
     }
     let loose = |function: &Function, id: Option<InstrId>| {
-        id.filter(|&id| function.instr(id).is_debug() && !function.instr(id).is_bundled())
+        id.filter(|&id| function.instr(id).is_debug() && !function.is_bundled(id))
     };
     for &id in placed.iter().rev() {
         let (function, instr) = (analysed.function(), analysed.function().instr(id));
@@ -142,8 +142,8 @@ fn clear_of_debug(analysed: &mut Analysed, placed: &[InstrId]) {
 
 /// The debug instructions of the bundle that an instruction starts.
 fn bundled_debug(function: &Function, id: InstrId) -> impl Iterator<Item = InstrId> {
-    let members = successors(function.next(id), |&it| function.next(it))
-        .take_while(|&it| function.instr(it).is_bundled());
+    let members =
+        successors(function.next(id), |&it| function.next(it)).take_while(|&it| function.is_bundled(it));
     members.filter(|&it| function.instr(it).is_debug())
 }
 
@@ -153,9 +153,8 @@ fn unbundle(function: &mut Function, ids: Vec<InstrId>) {
 
 /// Erases one instruction. If that started a bundle, the next member does now.
 pub(super) fn take_out(function: &mut Function, id: InstrId) {
-    let mut head = Some(id).filter(|&id| !function.instr(id).is_bundled());
-    while let Some(next) = head.and_then(|id| function.next(id)).filter(|&it| function.instr(it).is_bundled())
-    {
+    let mut head = Some(id).filter(|&id| !function.is_bundled(id));
+    while let Some(next) = head.and_then(|id| function.next(id)).filter(|&it| function.is_bundled(it)) {
         function.edit(next, |instr| instr.flags.remove(InstrFlags::BUNDLED));
         head = Some(next).filter(|&next| function.instr(next).is_debug());
     }

@@ -66,7 +66,7 @@ fn until_next_mention(
     };
     let (mut naming, mut far) = (Vec::new(), None);
     for (distance, id) in successors(function.next(old), |&id| function.next(id)).enumerate() {
-        far = reg.as_virtual().filter(|_| distance >= near && !function.instr(id).is_bundled());
+        far = reg.as_virtual().filter(|_| distance >= near && !function.is_bundled(id));
         if far.is_some() {
             break;
         } else if mentions(function, id) {

@@ -62,7 +62,7 @@ impl<'a> Machine<'a> {
         let function = self.side.function;
         let instr = function.instr(id);
         if !instr.is_bundled() && !self.side.checker.facts.bundles_run_in_turn {
-            let opens_bundle = function.next_code(id).is_some_and(|next| function.instr(next).is_bundled());
+            let opens_bundle = function.next_code(id).is_some_and(|next| function.is_bundled(next));
             self.before_bundle = opens_bundle.then(|| Machine::new(self.side, self.state.at_entry).state);
         }
         let old_top = self.side.moved_stack_pointer(id).map(|it| (it, self.read(values, &it)));

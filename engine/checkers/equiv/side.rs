@@ -334,8 +334,7 @@ impl<'a> Side<'a> {
         if is_conditional(self.flags(instr)) && !instr.opcode.is_inline_asm() && ways() > 1 {
             return Some("the checker cannot follow a conditional branch through a register");
         }
-        let has_members =
-            || self.function.next_code(id).is_some_and(|it| self.function.instr(it).is_bundled());
+        let has_members = || self.function.next_code(id).is_some_and(|it| self.function.is_bundled(it));
         let is_steering = (instr.is_bundled() || has_members()) && self.may_leave(id, instr);
         is_steering.then_some("the checker cannot follow a branch inside a bundle")
     }

@@ -60,10 +60,10 @@ builtins! {
     Read "clauses(i: instr) -> [text]" |m, i: InstrId|
         list(m.function().instr(i).extras.iter().flat_map(|it| &it.clauses).map(|&it| m.function().texts.get(it)).filter(|it| !is_debug_clause(it)));
     /// Whether it is in a bundle, after the bundle's first instruction.
-    Read "is_bundled(i: instr) -> bool" |m, i: InstrId| m.function().instr(i).is_bundled();
+    Read "is_bundled(i: instr) -> bool" |m, i: InstrId| m.function().is_bundled(i);
     /// Those that are in a bundle, after its first instruction.
     Read "bundled_instructions() -> [instr]" |m|
-        m.instrs_where(|opcode, id| !opcode.is_debug() && m.function().instr(id).is_bundled());
+        if m.function().may_have_bundles() { m.instrs_where(|opcode, id| !opcode.is_debug() && m.function().is_bundled(id)) } else { list(None::<InstrId>) };
     /// Whether it is in a bundle, even as the first. That need not be a `BUNDLE`.
     Read "is_in_bundle(i: instr) -> bool" |m, i: InstrId| rewrite::is_in_bundle(m.function(), i);
     /// Whether it reads some part of the register. A partial definition reads the rest.

@@ -33,6 +33,17 @@ impl Function {
         self.nodes[id.index()].opcode
     }
 
+    /// Likewise.
+    pub fn is_bundled(&self, id: InstrId) -> bool {
+        debug_assert!(self.may_have_bundles || !self.instr(id).is_bundled());
+        self.may_have_bundles && self.instr(id).is_bundled()
+    }
+
+    /// False if it has never had a bundle.
+    pub fn may_have_bundles(&self) -> bool {
+        self.may_have_bundles
+    }
+
     /// A bound on instruction ids, for side tables.
     pub fn instr_limit(&self) -> usize {
         self.instrs.len()

@@ -104,7 +104,7 @@ impl Printer<'_> {
                 self.push("  ");
             }
             self.plain_instr(function.instr(id));
-            let continues = function.next(id).is_some_and(|next| function.instr(next).is_bundled());
+            let continues = function.next(id).is_some_and(|next| function.is_bundled(next));
             match (in_bundle, continues) {
                 (false, true) => self.push(" {\n"),
                 (true, false) => self.push("\n    }\n"),

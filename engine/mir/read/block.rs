@@ -169,6 +169,7 @@ impl Parser<'_> {
                 b'\n' => {}
                 b'{' if bundle.is_none() => {
                     bundle = Some(self.at);
+                    self.function.may_have_bundles = true;
                     self.at += 1;
                 }
                 b'}' if bundle.is_some() => {}
