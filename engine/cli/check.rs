@@ -14,7 +14,7 @@ use crate::checkers::equiv::Checker;
 use crate::checkers::{check_target, misspelt_fields};
 use crate::diagnostic::{Diagnostic, Severity, Source};
 use crate::driver::find_target;
-use crate::language::{self, RuleFile};
+use crate::language::{self, Files, RuleFile};
 use crate::mir::{target_diagnostic, target_error};
 use crate::target::Target;
 
@@ -75,7 +75,9 @@ fn faults(path: &Path, target: Option<&Arc<Target>>) -> Vec<Diagnostic> {
         warning.at(&file.source, family.span.range()).suggest(&family.text, known())
     });
     let (mut errors, mut lints) = (Vec::new(), Vec::new());
+    let mut copies = Vec::new();
     for target in &targets {
+        copies.extend(Files::gather(&file, &target.info().family).iter().flat_map(Files::incomplete_copies));
         match language::check(&file, target, &[]) {
             Ok(program) => lints.push(language::lint(&program)),
             Err(more) => errors.extend(more),
@@ -89,7 +91,9 @@ fn faults(path: &Path, target: Option<&Arc<Target>>) -> Vec<Diagnostic> {
     let places: Vec<FxHashSet<_>> =
         lints.iter().map(|all| all.iter().map(Diagnostic::location).collect()).collect();
     let is_everywhere = |lint: &&Diagnostic| places.iter().all(|all| all.contains(&lint.location()));
-    errors.extend(lints.first().into_iter().flatten().filter(is_everywhere).cloned().chain(unknown));
+    errors.extend(
+        lints.first().into_iter().flatten().filter(is_everywhere).cloned().chain(unknown).chain(copies),
+    );
     errors
 }
 

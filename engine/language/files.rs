@@ -5,7 +5,6 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
-use rustc_hash::FxHashSet;
 
 use super::syntax::{self, ast};
 use crate::diagnostic::{Diagnostic, Source};
@@ -210,15 +209,10 @@ impl RuleFile {
         }
     }
 
-    /// Does it define most of what that file does? A namesake that was written apart does not.
-    fn is_copy_of(&self, other: &Self) -> bool {
-        let [ours, theirs] = [self, other].map(|file| {
-            let ast::File { routines, globals, .. } = file.syntax();
-            let names =
-                routines.iter().map(|it| &it.name).chain(globals.iter().map(|it| &it.declaration.name));
-            names.map(|name| &*name.text).collect::<FxHashSet<_>>()
-        });
-        self.twin == other.twin || 2 * ours.intersection(&theirs).count() > theirs.len()
+    fn names(&self) -> IndexSet<&str> {
+        let ast::File { routines, globals, .. } = self.syntax();
+        let names = routines.iter().map(|it| &it.name).chain(globals.iter().map(|it| &it.declaration.name));
+        names.map(|name| &*name.text).collect()
     }
 }
 
@@ -259,12 +253,29 @@ impl<'r> Files<'r> {
         self.iter().map(|file| file.source.clone()).collect()
     }
 
-    /// A shipped file that has been read beside a copy of it, which would give the pass two of each `state`.
+    /// Warns of each file that looks like a copy of a shipped one, but lacks too much to stand for it.
+    pub fn incomplete_copies(&self) -> impl Iterator<Item = Diagnostic> {
+        self.namesakes().filter_map(|(place, copy, original)| {
+            let (ours, theirs) = (copy.names(), original.names());
+            let lacking =
+                theirs.difference(&ours).next().filter(|_| 2 * (&ours & &theirs).len() > theirs.len())?;
+            let message = format!("this file lacks `{lacking}`, so the shipped files use their own {place}");
+            Some(Diagnostic::warning(message).at(&copy.source, 0..0).help("the two share no `state`"))
+        })
+    }
+
+    /// A shipped file that has been read beside a whole copy of it, which would give the pass two of each `state`.
     fn doubled(&self) -> Option<(&'static str, Origin)> {
-        self.iter().filter(|file| matches!(file.origin, Origin::Disk(_))).find_map(|copy| {
+        let mut copies =
+            self.namesakes().filter(|(_, copy, original)| original.names().is_subset(&copy.names()));
+        copies.next().map(|(place, copy, _)| (place, copy.origin.clone()))
+    }
+
+    /// Each file on disk that is in the place of a shipped one, which has been read too.
+    fn namesakes(&self) -> impl Iterator<Item = (&'static str, &RuleFile, &RuleFile)> {
+        self.iter().filter(|file| matches!(file.origin, Origin::Disk(_))).filter_map(|copy| {
             let place = copy.place?;
-            let original = self.imported.iter().find(|file| file.origin == Origin::Shipped(place))?;
-            copy.is_copy_of(original).then(|| (place, copy.origin.clone()))
+            Some((place, copy, self.imported.iter().find(|file| file.origin == Origin::Shipped(place))?))
         })
     }
 

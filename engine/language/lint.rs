@@ -93,7 +93,7 @@ fn covers(general: &Pattern, special: &Pattern) -> bool {
 fn covers_operands(general: &[OperandPattern], special: &[OperandPattern]) -> bool {
     match (general, special) {
         ([], []) => true,
-        ([OperandPattern { shape: Shape::Rest(_), flags }], _) => {
+        ([OperandPattern { shape: Shape::Rest(_, None), flags }], _) => {
             special.iter().all(|it| it.flags.contains(*flags))
         }
         ([one, general @ ..], [other, special @ ..]) => {
@@ -112,7 +112,7 @@ fn covers_shape(general: &Shape, special: &Shape) -> bool {
         _ => is_free(general),
     };
     match (general, special) {
-        (_, Rest(_)) => false,
+        (_, Rest(..)) => false,
         (Operand(capture), _) => is_free(capture),
         (Register(reg, sub), Register(other_reg, other_sub)) => {
             takes(reg, other_reg) && takes(sub, other_sub)

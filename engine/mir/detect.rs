@@ -14,6 +14,15 @@ pub fn detect_target(
     module: &Module,
     family_hint: Option<&str>,
 ) -> Result<(Arc<Target>, Option<Diagnostic>), Diagnostic> {
+    detect_target_assuming(None, module, family_hint)
+}
+
+/// The same, with the CPU that is meant if none is named.
+pub fn detect_target_assuming(
+    unnamed_cpu: Option<&str>,
+    module: &Module,
+    family_hint: Option<&str>,
+) -> Result<(Arc<Target>, Option<Diagnostic>), Diagnostic> {
     let (triple, cpu) = (module.ir().and_then(ir::triple), module.ir().and_then(ir::cpu));
     let run = if triple.and(cpu).is_some() { None } else { module.search(run_line)? }.unwrap_or_default();
     let triple = triple.or_else(|| option(&run, "mtriple")).or_else(|| option(&run, "march"));
@@ -46,7 +55,7 @@ pub fn detect_target(
     let members = || infos.iter().filter(|info| info.family == family);
     let exact = members().find(|info| info.cpus.iter().any(|it| Some(&**it) == cpu));
     let target = exact
-        .or_else(|| members().find(|info| cpu.is_some_and(|cpu| info.is_near(cpu))))
+        .or_else(|| members().find(|info| cpu.or(unnamed_cpu).is_some_and(|cpu| info.is_near(cpu))))
         .or_else(|| members().min_by_key(|info| !info.is_default))
         .and_then(|info| Target::shipped(&info.name))
         .expect("the family is that of a shipped target");

@@ -56,7 +56,6 @@ pub struct Function {
     free: Vec<InstrId>,
     erased: Vec<InstrId>,
     may_have_debug: bool,
-    /// Only the reader starts a bundle.
     pub(super) may_have_bundles: bool,
     /// A bit for each opcode that it has had. Several share one.
     opcodes_had: [u64; 16],

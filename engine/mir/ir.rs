@@ -15,6 +15,7 @@ pub struct IrFacts {
     /// The metadata that follows its `!dbg`.
     pub subprogram: Option<String>,
     pub has_personality: bool,
+    pub result_type: String,
     /// What stands between the brackets after its name.
     parameter_list: String,
     attributes: Vec<Attributes>,
@@ -37,6 +38,7 @@ impl Default for IrFacts {
             convention,
             subprogram: None,
             has_personality: false,
+            result_type: String::new(),
             parameter_list: String::new(),
             attributes: Vec::new(),
             module: Arc::default(),
@@ -138,6 +140,7 @@ impl IrIndex {
             Some(keyword) => keyword.clone_into(&mut facts.convention),
             None => {}
         }
+        facts.result_type = result_type(&ir[start..name_end]).to_owned();
         let mut after = Tokens(&ir[name_end..end]);
         let parameters = after.next().and_then(|group| group.strip_prefix('(')?.strip_suffix(')'));
         facts.parameter_list = parameters.unwrap_or_default().to_owned();
@@ -276,6 +279,18 @@ const MARKS: [bool; 256] = super::byte_set(b"\"(){}[]<>=@,;");
 
 /// Words, strings, whole groups in round brackets, and single marks.
 struct Tokens<'a>(&'a str);
+
+/// The last term before the name of a function, with what qualifies a pointer.
+fn result_type(header: &str) -> &str {
+    let (mut tokens, mut found) = (Tokens(header), header);
+    while let Some(token) = Tokens(tokens.0).next().filter(|&token| token != "@") {
+        if !(token == "addrspace" || token.starts_with(['(', '*', '"'])) {
+            found = tokens.0;
+        }
+        tokens.skip_term();
+    }
+    found[..found.len() - tokens.0.len()].trim()
+}
 
 impl Tokens<'_> {
     /// Passes over one token, or all up to the bracket that closes it.

@@ -39,7 +39,7 @@ use bytes::{
     with_alphanumerics,
 };
 #[cfg(embedded)]
-pub use detect::detect_target;
+pub use detect::{detect_target, detect_target_assuming};
 pub use fault::oddity;
 pub use frame::{JumpTable, Slot, StackObject};
 pub use function::{Change, Cursor, Function, Substitution, VRegInfo};

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Place;
 use super::operands::{overlaps, reads, writes};
 use crate::analysis::{Analysed, Point, UnitSet};
-use crate::mir::{Cursor, Function, InstrId, Operand, Reg, RegFlags};
+use crate::mir::{Cursor, Function, Instr, InstrId, Operand, Reg, RegFlags, RegOperand};
 use crate::target::{Opcode, SubReg, Target};
 
 /// Makes a debug operand say that the variable has no location.
@@ -36,10 +36,18 @@ pub fn forget_results(analysed: &mut Analysed, old: InstrId, replacement: &[Inst
         if matches!(reg, Reg::Phys(reg) if !analysed.may_be_watched(reg)) {
             continue;
         }
-        let (naming, next_mention) = until_next_mention(analysed, old, reg);
+        let (mut naming, next_mention) = until_next_mention(analysed, old, reg);
         let function = analysed.function();
+        // That other lanes are needed says nothing of those that a partial definition wrote.
+        let part = only_part(function.instr(old), reg).map(|sub| target.subreg_lanes(sub));
+        let meets = |it: &RegOperand| part.is_none_or(|lanes| lanes.overlaps(target.subreg_lanes(it.sub)));
+        naming.retain(|&(id, index)| function.instr(id).operands[index].as_reg().is_some_and(meets));
         let is_needed = match (next_mention, reg, function.block_of(old)) {
             _ if naming.is_empty() => continue,
+            _ if part.is_some() => next_mention.is_some_and(|id| {
+                let mut operands = function.instr(id).registers().map(|it| it.1);
+                operands.any(|it| it.reg == reg && !it.is_def() && !it.is_undef() && meets(it))
+            }),
             (Some(id), ..) => reads(function.instr(id), reg, &target),
             (None, Reg::Virt(reg), Some(block)) => analysed.is_live_out(reg, block),
             (None, Reg::Phys(reg), Some(block)) => analysed.units_live_out(block).touches(&target, reg),
@@ -135,6 +143,12 @@ fn way(function: &Function, [first, last]: [InstrId; 2], to: Cursor) -> (bool, V
         }
         _ => (false, from(function.next(last)).chain(before(to.before, to.block)).collect()),
     }
+}
+
+/// The part of a register that an instruction defines, unless it defines more.
+fn only_part(instr: &Instr, reg: Reg) -> Option<SubReg> {
+    let mut parts = instr.registers().filter(|(_, it)| it.is_def() && it.reg == reg).map(|(_, it)| it.sub);
+    parts.next().filter(|&sub| sub != SubReg::NONE && parts.next().is_none())
 }
 
 fn results(function: &Function, id: InstrId) -> Vec<Reg> {

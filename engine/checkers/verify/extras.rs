@@ -17,7 +17,10 @@ pub fn check(function: &Function, target: &Target, report: &mut Report) {
             let instr = function.instr(id);
             match instr.opcode {
                 Opcode::UNKNOWN => {}
-                Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG => parts(function, target, id, report),
+                Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG => {
+                    parts(function, target, id, report);
+                    surplus(function, target, id, report);
+                }
                 opcode if opcode.is_inline_asm() => assembly(function, block, id, report),
                 opcode if opcode.is_phi() => phi_flags(instr, id, report),
                 _ => surplus(function, target, id, report),
@@ -125,16 +128,16 @@ fn own_flags(instr: &Instr, target: &Target) -> OpcodeFlags {
 
 fn parts(function: &Function, target: &Target, id: InstrId, report: &mut Report) {
     let instr = function.instr(id);
+    for (index, operand) in instr.operands.iter().enumerate() {
+        if let OperandValue::Imm(Immediate(number)) = operand.value
+            && number > target.subregs().map(|it| i64::from(it.0)).max().unwrap_or(0)
+        {
+            report.error(Place::Operand(id, index), format!("there is no sub-register index {number}"));
+        }
+    }
     if instr.opcode == Opcode::REG_SEQUENCE {
         if instr.operands.first().and_then(|it| it.as_reg()).is_some_and(|it| it.sub != SubReg::NONE) {
             report.error(Place::Operand(id, 0), "REG_SEQUENCE must define a whole register");
-        }
-        for (index, operand) in instr.operands.iter().enumerate() {
-            if let OperandValue::Imm(Immediate(number)) = operand.value
-                && number > target.subregs().map(|it| i64::from(it.0)).max().unwrap_or(0)
-            {
-                report.error(Place::Operand(id, index), format!("there is no sub-register index {number}"));
-            }
         }
     } else if let Some((bits, room)) =
         inserted_bits(function, target, instr).filter(|(bits, room)| bits > room)

@@ -112,7 +112,13 @@ impl Apply {
     fn paths_read(&self) -> Vec<PathBuf> {
         let mut paths = RuleFile::paths_named_by(&self.rules);
         paths.push(self.input.clone());
-        let target = self.options.target.as_deref().map(Path::new).filter(|path| path.is_file());
+        // A release may follow the name.
+        let names = self
+            .options
+            .target
+            .iter()
+            .flat_map(|name| [&**name, name.rsplit_once('@').map_or("", |it| it.0)]);
+        let target = names.map(Path::new).find(|path| path.is_file());
         paths.extend(target.into_iter().flat_map(Target::paths_named_by));
         paths
     }

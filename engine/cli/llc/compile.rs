@@ -15,7 +15,7 @@ use super::facts::Attached;
 use super::release::Release;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::language::Program;
-use crate::mir::{Module, detect_target};
+use crate::mir::{Module, detect_target_assuming};
 use crate::target::Target;
 
 /// One of the first passes of every pipeline. By then the IR names the triple and the CPU that the flags ask for.
@@ -43,7 +43,7 @@ impl Compile {
         let early = self.next_file("target");
         self.llc(&[format!("-stop-after={EARLY_PASS}")], &early)?;
         let module = Module::read(Source::new(self.file.to_string_lossy(), Module::open(&early)?.text()?))?;
-        let (target, note) = detect_target(&module, family)?;
+        let (target, note) = detect_target_assuming(Some("generic"), &module, family)?;
         note.iter().for_each(report);
         Ok(target)
     }

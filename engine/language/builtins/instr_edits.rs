@@ -27,7 +27,7 @@ builtins! {
     /// clauses about a call, and one new instruction the other clauses.
     EditInstr "replace(old: instr, instrs: code) -> [instr]" |m, old: Editable, instrs: &[Value]| {
         allowed(m, instrs.iter().map(|it| it.draft().opcode))?;
-        if m.in_debug && instrs.is_empty() {
+        if m.in_debug && instrs.is_empty() && m.function().opcode(old.0) != Opcode::DBG_PHI {
             return fault("erasing a debug instruction would extend the variable's earlier location");
         }
         list(rewrite::replace(m.code, old.0, instrs.iter().map(|it| it.draft().clone())))

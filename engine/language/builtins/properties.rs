@@ -22,6 +22,8 @@ builtins! {
     Read "attribute(name: text) -> text?" |m, name: &str| m.function().ir.attribute(name);
     /// Its named parameters as the IR spells them, each with its type first, as in `ptr byval(i64) %pair`.
     Read "parameters() -> [text]" |m| list(m.function().ir.parameters());
+    /// The type that it returns, as the IR spells it; `""` without IR.
+    Read "result_type() -> text" |m| &*m.function().ir.result_type;
     /// Whether it takes a variable number of arguments.
     Read "is_vararg() -> bool" |m| m.function().ir.is_vararg();
     /// Whether it has a personality routine.

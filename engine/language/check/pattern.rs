@@ -1,7 +1,7 @@
 //! Checks quotes that match instructions.
 
 use super::super::program::{
-    Capture, Clause, Expr, OpcodePattern, OpcodeTest, OperandPattern, Pattern, Shape,
+    Capture, Clause, Expr, Only, OpcodePattern, OpcodeTest, OperandPattern, Pattern, Shape,
 };
 use super::super::syntax::ast::{self, Atom, ExprKind, Line, Term};
 use super::super::types::{Kind, Type};
@@ -105,27 +105,24 @@ impl Checker<'_> {
     }
 
     fn shape(&mut self, term: &Term) -> Checked<Shape> {
-        let Some(atom) = &term.atom else { return Ok(Shape::Rest(Capture::Ignore)) };
-        if let Some(kind) = term.kind.as_ref().filter(|_| term.spread) {
-            return Err(self.error(kind.span, "`...` takes operands of every kind"));
-        } else if term.spread {
-            let rest =
-                self.new_capture(term, Type::from(Kind::Operand).list()).filter(|_| term.path.is_empty());
-            return rest
-                .map(Shape::Rest)
-                .ok_or_else(|| self.error(term.span, "expected a new name before `...`"));
-        }
-        let written = match term.kind.as_ref().map(|kind| (kind.text.as_str(), kind.span)) {
-            None if term.path.is_empty() => Kind::Operand,
-            None | Some(("reg", _)) => Kind::Reg,
-            Some(("int", _)) => Kind::Int,
-            Some(("block", _)) => Kind::Block,
-            Some(("slot", _)) => Kind::Slot,
-            Some(("subreg", _)) => Kind::SubReg,
+        let Some(atom) = &term.atom else { return Ok(Shape::Rest(Capture::Ignore, None)) };
+        let (written, only) = match term.kind.as_ref().map(|kind| (kind.text.as_str(), kind.span)) {
+            None if term.path.is_empty() => (Kind::Operand, None),
+            None | Some(("reg", _)) => (Kind::Reg, Some(Only::Register)),
+            Some(("int", _)) => (Kind::Int, Some(Only::Int)),
+            Some(("block", _)) => (Kind::Block, Some(Only::Block)),
+            Some(("slot", _)) => (Kind::Slot, Some(Only::Slot)),
+            Some(("subreg", _)) => (Kind::SubReg, Some(Only::SubReg)),
             Some((_, span)) => {
                 return Err(self.error(span, "expected `reg`, `int`, `block`, `slot` or `subreg`"));
             }
         };
+        if term.spread {
+            let rest =
+                self.new_capture(term, Type::from(Kind::Operand).list()).filter(|_| term.path.is_empty());
+            let rest = rest.ok_or_else(|| self.error(term.span, "expected a new name before `...`"))?;
+            return Ok(Shape::Rest(rest, only));
+        }
         let (capture, kind, path) = match self.new_capture(term, written.clone().into()) {
             Some(capture) => (capture, written, &term.path[..]),
             None => {

@@ -82,7 +82,9 @@ impl<'p> Builder<'p> {
 fn outline(pattern: &Pattern) -> Option<Outline> {
     let OpcodePattern::Among(test) = &pattern.opcode else { return None };
     let (inputs, is_open) = match &pattern.inputs[..] {
-        [inputs @ .., OperandPattern { shape: Shape::Rest(Capture::Ignore), flags }] if flags.is_empty() => {
+        [inputs @ .., OperandPattern { shape: Shape::Rest(Capture::Ignore, None), flags }]
+            if flags.is_empty() =>
+        {
             (inputs, true)
         }
         inputs => (inputs, false),

@@ -62,10 +62,13 @@ impl Matcher<'_> {
     #[inline(always)]
     fn all(&mut self, mut left: Range<u32>, patterns: &[OperandPattern<Take>]) -> bool {
         for pattern in patterns {
-            if let Shape::Rest(capture) = &pattern.shape {
+            if let Shape::Rest(capture, only) = &pattern.shape {
                 let id = self.id;
-                return (pattern.flags.is_empty()
-                    || left.clone().all(|index| self.has_flags(index, pattern)))
+                let fits = |index| {
+                    self.has_flags(index, pattern)
+                        && only.is_none_or(|it| it.admits(self.operands[index as usize].value))
+                };
+                return (pattern.flags.is_empty() && only.is_none() || left.clone().all(fits))
                     && (matches!(capture, Take::Ignore)
                         || self.fill(list(left.map(|index| OperandOf(id, index)))));
             }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::super::value::Frozen;
 use super::Expr;
-use crate::mir::{InstrFlags, RegFlags};
+use crate::mir::{InstrFlags, OperandValue, RegFlags};
 use crate::target::{Opcode, OpcodeSet};
 
 /// Matches one instruction.
@@ -39,13 +39,36 @@ pub struct OperandPattern<C = Capture> {
 pub enum Shape<C = Capture> {
     /// Any operand, as an `operand`.
     Operand(C),
-    /// All the operands that are left.
-    Rest(C),
+    /// All the operands that are left, which may have to be of one kind.
+    Rest(C, Option<Only>),
     Register(C, C),
     Int(C),
     Block(C),
     Slot(C),
     SubReg(C),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Only {
+    Register,
+    Int,
+    Block,
+    Slot,
+    SubReg,
+}
+
+impl Only {
+    pub fn admits(self, value: OperandValue) -> bool {
+        use OperandValue::{Block, Imm, Reg, Slot, SubReg};
+        matches!(
+            (self, value),
+            (Self::Register, Reg(_))
+                | (Self::Int, Imm(_))
+                | (Self::Block, Block(_))
+                | (Self::Slot, Slot(_))
+                | (Self::SubReg, SubReg(_))
+        )
+    }
 }
 
 /// What a pattern does with a value that it finds.
@@ -75,7 +98,7 @@ impl Pattern {
             flags: operand.flags,
             shape: match &operand.shape {
                 Shape::Operand(it) => Shape::Operand(convert(it, true)),
-                Shape::Rest(it) => Shape::Rest(convert(it, false)),
+                Shape::Rest(it, only) => Shape::Rest(convert(it, false), *only),
                 Shape::Register(reg, sub) => Shape::Register(convert(reg, false), convert(sub, false)),
                 Shape::Int(it) => Shape::Int(convert(it, false)),
                 Shape::Block(it) => Shape::Block(convert(it, false)),

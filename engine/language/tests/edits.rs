@@ -280,11 +280,12 @@ fn an_entry_of_call_sites_stays_with_a_call() {
 }
 
 #[test]
-fn a_flag_before_a_rest_holds_for_each_operand() {
+fn a_flag_or_a_kind_on_a_rest_holds_for_each_operand() {
     let code = "bb.0:\n$eax = ADD32ri $eax, 1, implicit-def $eflags\nNOOP implicit $eax, implicit $ecx";
-    let rules = "rule r { match i: `?op implicit ?rest...` do erase(i) }
+    let rules = "rule r { match i: `?op implicit ?rest:reg...` do erase(i) }
                  rule s { match i: `_ = ?op implicit ?rest...` do erase(i) }
-                 pass p { each r or s }";
+                 rule t { match i: `_ = ?op ?rest:reg...` do erase(i) }
+                 pass p { each r or s or t }";
     let (body, _) = super::apply(rules, code).unwrap();
     assert!(body.contains("ADD32ri") && !body.contains("NOOP"), "{body}");
 }

@@ -169,7 +169,6 @@ fn a_newcomer_gets_advice() {
     check("fn f(x: operand) -> bool = «is_virtual(x)", "`?x:reg`");
     check("fn f(a: int) -> int = (a\n  «- 1)", "at the end of the line before");
     check("const n: int = «10x5", "not a 64-bit number");
-    check("rule r { match i: `_ = COPY ?rest:«int...` do }", "every kind");
     check("action a(b: block) { «split_edge(b, b) }", "import \"lib/branches.rules\"");
 }
 

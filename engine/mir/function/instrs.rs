@@ -102,6 +102,7 @@ impl Function {
     #[inline(always)]
     pub fn insert(&mut self, at: Cursor, instr: Instr) -> InstrId {
         let node = self.new_node(instr.opcode);
+        self.may_have_bundles |= instr.is_bundled();
         let id = match self.free.pop() {
             Some(id) => {
                 (self.instrs[id.index()], self.nodes[id.index()]) = (instr, node);
@@ -154,6 +155,7 @@ impl Function {
         self.note(Change::Edited(id));
         let result = change(&mut self.instrs[id.index()]);
         self.nodes[id.index()].opcode = self.instr(id).opcode;
+        self.may_have_bundles |= self.instr(id).is_bundled();
         self.note_opcode(self.opcode(id));
         result
     }

@@ -132,3 +132,12 @@ fn module_flags_are_the_listed_nodes_with_a_number_or_a_string() {
     let values = ["width", "abi", "unlisted", "node"].map(|name| facts.module_flag(name));
     assert_eq!(values, [Some("-8"), Some("a, b"), None, None]);
 }
+
+#[test]
+fn the_result_type_is_told_from_the_words_before_it() {
+    for kind in ["void", "[5 x { i8, i8 }]", "<{ i8 }>", "%pair", "%\"a b\"", "ptr addrspace(1)", "i8 (i8)*"]
+    {
+        let ir = format!("define internal cc 10 noundef range(i8 0, 2) {kind} @f() {{ ret void }}");
+        assert_eq!(crate::mir::ir::IrIndex::new(&ir).facts(&ir, "f").unwrap().result_type, kind);
+    }
+}

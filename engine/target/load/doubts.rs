@@ -21,8 +21,10 @@ pub fn doubts(source: &Source, is_root: bool, target: &Target) -> Vec<LoadError>
         }
     }
     let mut seen = FxHashSet::default();
-    for name in file.opcodes.iter().flat_map(|entry| entry.names.words()) {
-        let fault = match seen.insert(name.text) {
+    for (entry, name) in
+        file.opcodes.iter().flat_map(|entry| entry.names.words().map(move |name| (entry, name)))
+    {
+        let fault = match seen.insert(name.text) || entry.like.as_deref() == Some(name.text) {
             true => target.opcode(name.text).and_then(|opcode| odd_operand(target.desc(opcode))),
             false => Some("this file has described the opcode before, and only this entry counts".into()),
         };
@@ -53,7 +55,7 @@ fn mixed_range(item: &Text, target: &Target) -> Option<Fault> {
     let shape = |name: &str| name.replace(|it: char| it.is_ascii_digit(), "");
     let has_one_shape = match item.split(" by ").next()?.split_once("..") {
         Some((first, last)) => shape(first) == shape(last),
-        None => item.contains(" x"),
+        None => item.split_once(" x").is_some_and(|(first, _)| shape(first) != first),
     };
     let members = conventions::registers(std::slice::from_ref(item), &target.tables).ok()?;
     let mut names = members.iter().map(|&register| target.register_name(register));

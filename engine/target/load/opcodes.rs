@@ -32,7 +32,6 @@ struct Later {
     /// The opcodes that supply its sets, and the names of its operands.
     sets_of: Option<usize>,
     names_of: Option<usize>,
-    has_own_sets: bool,
     has_own_names: bool,
 }
 
@@ -44,29 +43,27 @@ pub fn build(files: &[&File], target: &Tables) -> Result<OpcodeTables> {
         files.iter().position(|file| !file.opcode_sets.0.is_empty() || !file.named_operands.is_empty());
     let mut later = IndexMap::<usize, Later, FxBuildHasher>::default();
     for (file, entry) in numbered(files, |file| &file.opcodes) {
-        let known = builder.tables.names.len();
         let model = builder.declare(entry, false)?;
         for name in entry.names.words().filter(|_| first.is_some_and(|first| first < file)) {
             let opcode = builder.opcode(name)?;
             let has_own_names = entry.operand_names.is_some();
-            let model = model.filter(|&model| model != opcode);
+            if model == Some(opcode) && later.contains_key(&opcode) && !has_own_names {
+                continue;
+            }
             let sets_of = model.filter(|_| entry.sets.is_none());
             let names_of = model.filter(|_| !has_own_names && entry.outs.is_none() && entry.ins.is_none());
-            let has_own_sets = entry.sets.is_some() && opcode < known;
-            later.insert(opcode, Later { file, sets_of, names_of, has_own_sets, has_own_names });
+            later.insert(opcode, Later { file, sets_of, names_of, has_own_names });
         }
     }
     for (file, (name, items)) in numbered(files, |file| &file.opcode_sets.0) {
         let set = builder.set(name.word())?;
         let before = std::mem::take(&mut builder.sets[set]);
-        let mut members = builder.select(items, before.clone())?;
-        name.word().spend(later.len() + before.len())?;
+        let mut members = builder.select(items, before)?;
+        name.word().spend(later.len())?;
         for (&opcode, entry) in later.iter().filter(|(_, entry)| entry.file > file) {
-            let is_member = match entry.has_own_sets {
-                true => has(&before, opcode),
-                false => has(&members, opcode) || entry.sets_of.is_some_and(|model| has(&members, model)),
-            };
-            put(&mut members, opcode, is_member);
+            if entry.sets_of.is_some_and(|model| has(&members, model)) {
+                put(&mut members, opcode, true);
+            }
         }
         builder.sets[set] = members;
     }

@@ -59,3 +59,11 @@ fn no_output_replaces_a_file_that_is_read_again() {
     folder.run("apply p.rules in.mir --report part.rules").expect(2, &["would replace part.rules"]);
     folder.run("apply p.rules in.mir -o in.mir --watch").expect(2, &["in.mir is watched"]);
 }
+
+#[test]
+fn a_trimmed_copy_leaves_the_original_to_the_shipped_files() {
+    let main = "language 1\nimport \"lib/branches.rules\"\nimport \"lib/exits.rules\"\npass p {}";
+    let trimmed = shipped("lib/branches").replace("fall_through", "falls_into");
+    let folder = Folder::with(&[("p.rules", main), ("lib/branches.rules", &trimmed)]);
+    folder.run("check p.rules").expect(0, &["lacks `fall_through`"]);
+}

@@ -34,12 +34,11 @@ fn a_new_opcode_has_the_sets_of_its_model_and_is_not_broken_by_a_pattern() {
     let opcodes = r#"opcodes: [
         (names: "MY_SAVE", like: "SI_SPILL_S32_SAVE"),
         (names: "SCRATCH_LOAD_FENCE", flags: "side_effects"),
-        (names: "SI_SPILL_S64_SAVE", like: "SI_SPILL_S64_SAVE", sets: "salu"),
+        (names: "MY_SAVE", like: "MY_SAVE", flags: "pseudo may_store"),
     ]"#;
     let folder = extension("gfx908", opcodes);
-    let shown = |opcode| folder.run(&format!("target show t.ron {opcode}")).expect(0, &[]).stdout;
-    assert!(shown("MY_SAVE").contains("sgpr_spill"));
-    assert!(!shown("SI_SPILL_S64_SAVE").contains("sgpr_spill"));
+    assert!(folder.run("target show t.ron MY_SAVE").expect(0, &[]).stdout.contains("sgpr_spill"));
+    assert_eq!(folder.run("check t.ron").expect(0, &[]).stderr, "");
 }
 
 #[test]

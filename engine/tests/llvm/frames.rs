@@ -24,6 +24,11 @@ fn x86_frames_of_every_shape_work() {
 }
 
 #[test]
+fn no_epilogue_follows_a_long_jump() {
+    run_natively("jumps.c", &[], &["-O2"]);
+}
+
+#[test]
 fn a_large_x86_frame_does_not_skip_the_guard_page() {
     for flags in X86_VARIANTS {
         run_natively("probes.c", &[], &[flags, &["-fstack-clash-protection"]].concat());
