@@ -130,9 +130,11 @@ impl Target {
         if a == b {
             return Some(a);
         }
+        // An empty class is a subclass of any that it fits in, but no register could be given to its value.
+        let is_usable = |class: Class| class == a || class == b || !self.members(class).is_empty();
         let (a, b) = (self.subclasses(a), self.subclasses(b));
         let (few, many) = if a.len() < b.len() { (a, b) } else { (b, a) };
-        few.iter().copied().find(|class| many.binary_search(class).is_ok())
+        few.iter().copied().find(|class| many.binary_search(class).is_ok() && is_usable(*class))
     }
 
     /// The largest subclass in which every register has a part at `index`.
@@ -225,10 +227,7 @@ impl Target {
         self.algebra.subclasses[class.index()].get_or_init(|| {
             let members = |class: Class| self.tables.classes.member_sets.get(class.index());
             let is_inside = |&sub: &Class| {
-                members(sub).is_subset(members(class))
-                    && self.class_desc(sub).fits_in(self.class_desc(class))
-                    // No register could be given to a value of an empty class.
-                    && (sub == class || !self.members(sub).is_empty())
+                members(sub).is_subset(members(class)) && self.class_desc(sub).fits_in(self.class_desc(class))
             };
             if self.lacks_class(class) {
                 return self.classes().filter(is_inside).chain([class]).collect();
