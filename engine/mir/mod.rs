@@ -47,7 +47,7 @@ pub use instr::{Instr, InstrFlags, InstrId, Memory, Operands, asm_group_size, is
 pub use ir::{IrFacts, quote, unquote};
 pub use module::{Growing, Module};
 pub use operand::{Immediate, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind, VReg};
-pub use parallel::{Jobs, Worker, for_each_function, for_each_function_with};
+pub use parallel::{Jobs, Worker, for_each_function, for_each_function_with, is_needless};
 pub use print::{Tracker, code_text, function_text, instr_text, operand_text, reg_text};
 pub use property::Property;
 pub use read::{CLAUSES, decode};

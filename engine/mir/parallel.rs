@@ -1,11 +1,12 @@
 //! Work on the functions of a module side by side, with the results handed on in the order of the file.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -21,6 +22,16 @@ const MANY_BYTES: usize = 4 << 20;
 const BYTES_AHEAD: usize = 1 << 20;
 /// How many functions are compared to find a large one.
 const CHOICES: usize = 64;
+
+thread_local! {
+    /// Whether the crew that this thread works for has its outcome.
+    static IS_OVER: RefCell<Option<Arc<AtomicBool>>> = const { RefCell::new(None) };
+}
+
+/// Has an earlier function failed, so that nothing will ask for the result of this thread's work?
+pub fn is_needless() -> bool {
+    IS_OVER.with_borrow(|is_over| is_over.as_ref().is_some_and(|it| it.load(Ordering::Relaxed)))
+}
 
 /// How many threads to work on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +87,7 @@ pub fn for_each_function_with<'w, T: Send, E: Send>(
         sink: &mut sink,
         outcome: None,
     };
-    let crew = &Crew { module, state: Mutex::new(state), moved: Condvar::new() };
+    let crew = &Crew { module, state: Mutex::new(state), moved: Condvar::new(), is_over: Arc::default() };
     // The caller's thread works too: on a short run, waking another core would cost a fifth of the time.
     thread::scope(|scope| {
         let hire = |threads: usize| {
@@ -130,6 +141,7 @@ struct Crew<'a, T, E> {
     state: Mutex<State<'a, T, E>>,
     /// There may be more to do.
     moved: Condvar,
+    is_over: Arc<AtomicBool>,
 }
 
 struct State<'a, T, E> {
@@ -152,6 +164,7 @@ impl<'a, T, E> Crew<'a, T, E> {
         is_first: bool,
         before_each: &mut dyn FnMut(usize),
     ) {
+        let outer = IS_OVER.replace(Some(self.is_over.clone()));
         let worked = panic::catch_unwind(AssertUnwindSafe(|| {
             let mut work = LazyCell::new(new_worker);
             while let Some(index) = self.take(is_first) {
@@ -159,6 +172,7 @@ impl<'a, T, E> Crew<'a, T, E> {
                 self.hand_on(index, (*work)(index));
             }
         }));
+        IS_OVER.set(outer);
         if let Err(panic) = worked {
             self.lock().outcome = Some(Err(panic));
         }
@@ -200,6 +214,7 @@ impl<'a, T, E> Crew<'a, T, E> {
             let sunk = result.and_then(&mut state.sink);
             state.outcome = (sunk.is_err() || state.ahead.start == state.end).then_some(Ok(sunk));
         }
+        self.is_over.store(state.outcome.is_some(), Ordering::Relaxed);
         if state.threads > 1 && index < state.ahead.start {
             self.moved.notify_all();
         }

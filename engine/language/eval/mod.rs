@@ -150,7 +150,7 @@ impl<'p> Runner<'p> {
             (at, pause) = machine.execute(&compiled.ops, registers, at);
             // What was computed after the time ran out is not to be trusted, a failure included.
             let pause = match pause {
-                _ if guard::is_late() => Pause::Failed(machine.out_of_time()),
+                _ if guard::is_late() || crate::mir::is_needless() => Pause::Failed(machine.out_of_time()),
                 Pause::Spent => machine.refuel().map_or_else(Pause::Failed, |()| Pause::Spent),
                 other => other,
             };

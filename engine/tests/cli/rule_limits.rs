@@ -124,3 +124,13 @@ fn what_doubles_with_each_level_is_stopped() {
         .expect(1, &["--max-seconds"]);
     run(&format!("{shared}\nlet spelt = \"{{a}}\" }}"), "--max-items 9999").expect(1, &["--max-items"]);
 }
+
+#[test]
+fn an_error_ends_the_work_on_later_functions() {
+    let rules = "language 1\npass p {\nvar n = 0\nwhile n < 99999 or function_name() == \"endless\" { n += 1 }\n\
+        refuse(entry(), \"no\")\n}";
+    let input = format!("---\n{MIR}---\n{}", MIR.replace("name: f", "name: endless"));
+    let no_limit = "--max-steps 999999999999999 --max-seconds 99999999";
+    let folder = Folder::with(&[("p.rules", rules), ("in.mir", &input)]);
+    folder.run(&format!("apply p.rules in.mir --target x86-64 -j2 {no_limit}")).expect(1, &["p: no"]);
+}
