@@ -36,20 +36,21 @@ pub fn forget_results(analysed: &mut Analysed, old: InstrId, replacement: &[Inst
         if matches!(reg, Reg::Phys(reg) if !analysed.may_be_watched(reg)) {
             continue;
         }
-        let (mut naming, next_mention) = until_next_mention(analysed, old, reg);
-        let function = analysed.function();
         // That other lanes are needed says nothing of those that a partial definition wrote.
-        let part = only_part(function.instr(old), reg).map(|sub| target.subreg_lanes(sub));
+        let part = only_part(analysed.function().instr(old), reg).map(|sub| target.subreg_lanes(sub));
         let meets = |it: &RegOperand| part.is_none_or(|lanes| lanes.overlaps(target.subreg_lanes(it.sub)));
+        let (mut naming, next_mention) = until_next_mention(analysed, old, reg, meets);
+        let function = analysed.function();
         naming.retain(|&(id, index)| function.instr(id).operands[index].as_reg().is_some_and(meets));
         let is_needed = match (next_mention, reg, function.block_of(old)) {
             _ if naming.is_empty() => continue,
-            _ if part.is_some() => next_mention.is_some_and(|id| {
-                let mut operands = function.instr(id).registers().map(|it| it.1);
-                operands.any(|it| it.reg == reg && !it.is_def() && !it.is_undef() && meets(it))
-            }),
+            (Some(id), ..) if part.is_some() => (function.instr(id).registers())
+                .any(|(_, it)| it.reg == reg && !it.is_def() && !it.is_undef() && meets(it)),
             (Some(id), ..) => reads(function.instr(id), reg, &target),
-            (None, Reg::Virt(reg), Some(block)) => analysed.is_live_out(reg, block),
+            (None, Reg::Virt(reg), Some(block)) => match part {
+                Some(lanes) => analysed.interval(reg).lanes_at(Point::last(block)).overlaps(lanes),
+                None => analysed.is_live_out(reg, block),
+            },
             (None, Reg::Phys(reg), Some(block)) => analysed.units_live_out(block).touches(&target, reg),
             (None, _, None) => false,
         };
@@ -59,18 +60,24 @@ pub fn forget_results(analysed: &mut Analysed, old: InstrId, replacement: &[Inst
     }
 }
 
-/// The debug operands that name a register after `old`, up to the next code in the block that mentions it,
-/// and that code. They are found by a walk or from the register's own operands, whichever is shorter.
+/// The debug operands that name a register after `old`, up to the next code in the block that mentions a part
+/// which `counts`, and that code. They are found by a walk or from the register's own operands, whichever is shorter.
 fn until_next_mention(
     analysed: &mut Analysed,
     old: InstrId,
     reg: Reg,
+    counts: impl Fn(&RegOperand) -> bool,
 ) -> (Vec<(InstrId, usize)>, Option<InstrId>) {
     let near = 64 + reg.as_virtual().map_or(0, |reg| analysed.cost_of_occurrences(reg));
     let (function, target) = (analysed.function(), analysed.target().clone());
     let mentions = |function: &Function, id| {
         !function.opcode(id).is_debug()
             && (reads(function.instr(id), reg, &target) || writes(function, id, reg, &target))
+            && (reg.as_virtual().is_none()
+                || function
+                    .instr(id)
+                    .registers()
+                    .any(|(_, it)| it.reg == reg && (counts(it) || it.is_def() && it.is_undef())))
     };
     let (mut naming, mut far) = (Vec::new(), None);
     for (distance, id) in successors(function.next(old), |&id| function.next(id)).enumerate() {
