@@ -22,6 +22,8 @@ pub fn shapes() -> Vec<Shape> {
         Shape::new("commuted-on-latches", &X86, COALESCE, commuted_on_latches),
         Shape::new("crowded-commutes", &X86, COALESCE, crowded_commutes),
         Shape::new("stack-restores", &X86, COALESCE, stack_restores),
+        Shape::new("one-saved-stack", &X86, COALESCE, one_saved_stack),
+        Shape::new("switch-sum", &X86, COALESCE, switch_sum),
         Shape::new("described-dead-copies", &X86, COALESCE, described_dead_copies),
         Shape::new("zeros-in-reverse", &X86, COALESCE, zeros_in_reverse),
     ]
@@ -212,4 +214,31 @@ fn zeros_in_reverse(out: &mut Writer, size: usize) {
         );
     }
     end_x86(out);
+}
+
+/// One saved stack pointer is restored many times, between copies of it that go.
+fn one_saved_stack(out: &mut Writer, size: usize) {
+    out.begin("f", "$rdi");
+    out.lines("%saved:gr64 = COPY $rsp");
+    for n in 0..size {
+        emit!(out, "%lower{n}:gr64 = COPY $rdi\n$rsp = COPY %lower{n}\n%top{n}:gr64 = COPY $rsp");
+        emit!(out, "MOV64mr %top{n}, 1, $noreg, 0, $noreg, $rdi\n$rsp = COPY %saved");
+    }
+    out.lines("RET 0");
+    out.end();
+}
+
+/// Each case of a switch adds to one sum and falls into the next. A commute then asks where its values meet.
+fn switch_sum(out: &mut Writer, size: usize) {
+    out.begin("f", "$rdi");
+    out.set_live_ins("");
+    let table = out.table((1..=size).collect());
+    out.lines("%at:gr64_nosp = COPY $rdi\n%sum:gr64 = COPY $rdi\n%other:gr64 = COPY $rdi");
+    emit!(out, "JMP64m $noreg, 8, %at, %jump-table.{table}, $noreg");
+    for n in 1..=size {
+        emit!(out, "bb.{n}:\n%sum:gr64 = ADD64rm %sum, %at, 1, $noreg, {n}, $noreg, {FLAGS}");
+    }
+    emit!(out, "bb.{}:\n%sum:gr64 = ADD64rr %sum, %other, {FLAGS}", size + 1);
+    out.lines("%other:gr64 = COPY %sum\n$rax = COPY %other\nRET 0, $rax");
+    out.end();
 }

@@ -15,6 +15,7 @@ pub fn shapes() -> Vec<Shape> {
         Shape::new("rotating-phis", &X86, FROM_SSA, |out, size| many_phis(out, size, 1)),
         Shape::new("crowded-loops", &X86, FROM_SSA, crowded_loops).with_readers(),
         Shape::new("landing-pad", &X86, FROM_SSA, landing_pad),
+        Shape::new("state-machine", &X86, &FROM_SSA[..1], state_machine),
         Shape::new("one-source", &X86, &FROM_SSA[1..], one_source).with_readers(),
         Shape::new("debug-run", &X86, FROM_SSA, debug_run).with_readers(),
         Shape::new("debug-references", &X86, &FROM_SSA[1..], debug_references),
@@ -273,5 +274,24 @@ fn pairs_across_calls(out: &mut Writer, size: usize) {
         );
     }
     out.lines("PS_jmpret $r31, implicit-def $pc");
+    out.end();
+}
+
+/// One wide switch leads to each state, which has a PHI and a small table of its own.
+fn state_machine(out: &mut Writer, size: usize) {
+    let (states, reach) = (size + 4, 4);
+    out.begin("f", "$rdi");
+    out.set_live_ins("");
+    let table = out.table((1..=states).collect());
+    emit!(out, "%v0:gr64_nosp = COPY $rdi\nJMP64m $noreg, 8, %v0, %jump-table.{table}, $noreg");
+    for state in 1..=states {
+        emit!(out, "bb.{state}:");
+        let table = out.table((0..reach).map(|step| (state + step) % states + 1).collect());
+        let sources = (0..reach).map(|step| (state + 2 * states - step - 2) % states + 1).chain([0]);
+        let inputs: Vec<_> = sources.map(|from| format!("%v{from}, %bb.{from}")).collect();
+        emit!(out, "%in{state}:gr64 = PHI {}", inputs.join(", "));
+        emit!(out, "%v{state}:gr64_nosp = INC64r %in{state}, {FLAGS}");
+        emit!(out, "JMP64m $noreg, 8, %v{state}, %jump-table.{table}, $noreg");
+    }
     out.end();
 }
