@@ -1,4 +1,6 @@
-//! Finds and parses a rule file and what it imports, on disk or among the shipped rules.
+//! Finds and parses a rule file, on disk or among the shipped rules.
+
+mod gather;
 
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
@@ -6,17 +8,14 @@ use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
 
+pub use gather::{Files, Pedigree};
+
 use super::syntax::{self, ast};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::limits::{IMPORTS, RULE_BYTES};
 
 /// A file's path under `rules/`, its text, and its syntax tree as the build encoded it.
 pub type Shipped = (&'static str, &'static str, &'static [u8]);
-
-/// For each file of a pass, its twin and the files that it imports. Passes with the same, all shipped, are alike.
-pub type Pedigree = Vec<(Option<usize>, Vec<usize>)>;
-
-type FxIndexSet = IndexSet<usize, rustc_hash::FxBuildHasher>;
 
 /// A parsed rule file.
 pub struct RuleFile {
@@ -38,17 +37,6 @@ enum Origin {
     Shipped(&'static str),
     #[cfg(any(test, feature = "internals"))]
     Memory,
-}
-
-/// The files of one pass. The first is the one that was asked for.
-pub struct Files<'r> {
-    root: &'r RuleFile,
-    imported: Vec<RuleFile>,
-    imports: Vec<Vec<usize>>,
-    /// The copy on disk that stands for a shipped file, for the shipped files that import it too.
-    copies: Vec<(&'static str, Origin)>,
-    /// For each file, the files whose definitions it sees: itself first, then its imports, nearest first.
-    pub visible: Vec<FxIndexSet>,
 }
 
 /// Each shipped file's name, without `.rules`, and its text.
@@ -216,91 +204,6 @@ impl RuleFile {
     }
 }
 
-impl<'r> Files<'r> {
-    /// Reads all that `root` imports for a target of this family.
-    pub fn gather(root: &'r RuleFile, family: &str) -> Result<Self, Diagnostic> {
-        let mut files =
-            Self { root, imported: Vec::new(), imports: Vec::new(), copies: Vec::new(), visible: Vec::new() };
-        while files.imports.len() <= files.imported.len() {
-            let wanted = files.get(files.imports.len()).imports(family);
-            let found = wanted.iter().map(|path| files.import(path)).collect::<Result<_, _>>()?;
-            files.imports.push(found);
-            if files.imports.len() > files.imported.len()
-                && let Some(copy) = files.doubled()
-            {
-                files.copies.push(copy);
-                files.imported.clear();
-                files.imports.clear();
-            }
-        }
-        files.visible = (0..files.imports.len()).map(|file| reachable(file, &files.imports)).collect();
-        Ok(files)
-    }
-
-    pub fn get(&self, number: usize) -> &RuleFile {
-        number.checked_sub(1).map_or(self.root, |index| &self.imported[index])
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &RuleFile> {
-        std::iter::once(self.root).chain(&self.imported)
-    }
-
-    pub fn pedigree(&self) -> Pedigree {
-        self.iter().map(|file| file.twin).zip(self.imports.clone()).collect()
-    }
-
-    pub fn sources(&self) -> Vec<Arc<Source>> {
-        self.iter().map(|file| file.source.clone()).collect()
-    }
-
-    /// Warns of each file that looks like a copy of a shipped one, but lacks too much to stand for it.
-    pub fn incomplete_copies(&self) -> impl Iterator<Item = Diagnostic> {
-        self.namesakes().filter_map(|(place, copy, original)| {
-            let (ours, theirs) = (copy.names(), original.names());
-            let lacking =
-                theirs.difference(&ours).next().filter(|_| 2 * (&ours & &theirs).len() > theirs.len())?;
-            let message = format!("this file lacks `{lacking}`, so the shipped files use their own {place}");
-            Some(Diagnostic::warning(message).at(&copy.source, 0..0).help("the two share no `state`"))
-        })
-    }
-
-    /// A shipped file that has been read beside a whole copy of it, which would give the pass two of each `state`.
-    fn doubled(&self) -> Option<(&'static str, Origin)> {
-        let mut copies =
-            self.namesakes().filter(|(_, copy, original)| original.names().is_subset(&copy.names()));
-        copies.next().map(|(place, copy, _)| (place, copy.origin.clone()))
-    }
-
-    /// Each file on disk that is in the place of a shipped one, which has been read too.
-    fn namesakes(&self) -> impl Iterator<Item = (&'static str, &RuleFile, &RuleFile)> {
-        self.iter().filter(|file| matches!(file.origin, Origin::Disk(_))).filter_map(|copy| {
-            let place = copy.place?;
-            Some((place, copy, self.imported.iter().find(|file| file.origin == Origin::Shipped(place))?))
-        })
-    }
-
-    fn import(&mut self, path: &ast::Name) -> Result<usize, Diagnostic> {
-        let importer = self.get(path.span.file);
-        let error = |message| Diagnostic::error(message).at(&importer.source, path.span.range());
-        let Some(origin) = importer.locate(&path.text) else {
-            let message = format!("there is no `{}` beside this file or among the shipped rules", path.text);
-            return Err(error(message).suggest(&path.text, shipped_files().iter().map(|file| file.0)));
-        };
-        let copy = self.copies.iter().find(|copy| origin == Origin::Shipped(copy.0));
-        let origin = copy.map_or(origin, |copy| copy.1.clone());
-        if let Some(number) = self.iter().position(|file| file.is(&origin)) {
-            return Ok(number);
-        }
-        if self.imported.len() >= IMPORTS.get() {
-            return Err(error(format!("a pass may import at most {} files", IMPORTS.get())).past(&IMPORTS));
-        }
-        let mut file = RuleFile::read(origin, self.imported.len() + 1)?;
-        file.place = file.place.or_else(|| importer.place_of(&path.text));
-        self.imported.push(file);
-        Ok(self.imported.len())
-    }
-}
-
 fn diagnostic(fault: syntax::Fault, source: &Source) -> Diagnostic {
     let mut error = Diagnostic::error(fault.message).at(source, fault.range);
     if let Some((range, label)) = fault.cause {
@@ -339,14 +242,4 @@ fn normalise(path: &Path) -> PathBuf {
         }
     }
     normal
-}
-
-fn reachable(start: usize, imports: &[Vec<usize>]) -> FxIndexSet {
-    let mut found = FxIndexSet::from_iter([start]);
-    let mut next = 0;
-    while let Some(&file) = found.get_index(next) {
-        found.extend(&imports[file]);
-        next += 1;
-    }
-    found
 }

@@ -1,7 +1,9 @@
 //! Reads opcodes, their named sets and their named operands.
 
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+mod order;
+
+pub use order::build;
+use rustc_hash::FxHashMap;
 
 use super::classes::register;
 use super::schema::{File, OpcodeEntry};
@@ -24,72 +26,6 @@ struct Builder<'a> {
     /// The words of a bit set for each set name.
     sets: Vec<Vec<u64>>,
     layouts: FxHashMap<Vec<[u16; 2]>, u16>,
-}
-
-/// An entry that a file gives after earlier files' `opcode_sets` and `named_operands`, which are applied last.
-struct Later {
-    file: usize,
-    /// The opcodes that supply its sets, and the names of its operands.
-    sets_of: Option<usize>,
-    names_of: Option<usize>,
-    has_own_names: bool,
-}
-
-pub fn build(files: &[&File], target: &Tables) -> Result<OpcodeTables> {
-    let mut builder =
-        Builder { target, tables: OpcodeTables::default(), sets: Vec::new(), layouts: FxHashMap::default() };
-    builder.declare_generic();
-    let first =
-        files.iter().position(|file| !file.opcode_sets.0.is_empty() || !file.named_operands.is_empty());
-    let mut later = IndexMap::<usize, Later, FxBuildHasher>::default();
-    for (file, entry) in numbered(files, |file| &file.opcodes) {
-        let model = builder.declare(entry, false)?;
-        for name in entry.names.words().filter(|_| first.is_some_and(|first| first < file)) {
-            let opcode = builder.opcode(name)?;
-            let has_own_names = entry.operand_names.is_some();
-            if model == Some(opcode) && later.contains_key(&opcode) && !has_own_names {
-                continue;
-            }
-            let sets_of = model.filter(|_| entry.sets.is_none());
-            let names_of = model.filter(|_| !has_own_names && entry.outs.is_none() && entry.ins.is_none());
-            later.insert(opcode, Later { file, sets_of, names_of, has_own_names });
-        }
-    }
-    for (file, (name, items)) in numbered(files, |file| &file.opcode_sets.0) {
-        let set = builder.set(name.word())?;
-        let before = std::mem::take(&mut builder.sets[set]);
-        let mut members = builder.select(items, before)?;
-        name.word().spend(later.len())?;
-        for (&opcode, entry) in later.iter().filter(|(_, entry)| entry.file > file) {
-            if entry.sets_of.is_some_and(|model| has(&members, model)) {
-                put(&mut members, opcode, true);
-            }
-        }
-        builder.sets[set] = members;
-    }
-    for (file, entry) in numbered(files, |file| &file.named_operands) {
-        let mut members = builder.select(&entry.opcodes, Vec::new())?;
-        entry.names.word().spend(builder.tables.names.len())?;
-        for (&opcode, own) in later.iter().filter(|(_, own)| own.file > file) {
-            let is_meant = has(&members, opcode) || own.names_of.is_some_and(|model| has(&members, model));
-            let fits = is_meant && builder.layout(&entry.names, builder.tables.desc_of[opcode], None).is_ok();
-            put(&mut members, opcode, fits && !own.has_own_names);
-        }
-        for opcode in (0..builder.tables.names.len()).filter(|&opcode| has(&members, opcode)) {
-            let layout = builder.layout(&entry.names, builder.tables.desc_of[opcode], Some(opcode))?;
-            builder.tables.layout_of.to_mut()[opcode] = layout;
-        }
-    }
-    builder.sets.iter().for_each(|words| builder.tables.sets.push(words));
-    Ok(builder.tables)
-}
-
-/// The entries of one kind, each with the number of its file.
-fn numbered<'f, T: 'f>(
-    files: &'f [&File],
-    entries: fn(&File) -> &Vec<T>,
-) -> impl Iterator<Item = (usize, &'f T)> {
-    files.iter().enumerate().flat_map(move |(number, file)| entries(file).iter().map(move |it| (number, it)))
 }
 
 /// The opcodes of `target`, as the files of a release describe them. One that is there already keeps its sets and
