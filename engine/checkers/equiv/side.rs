@@ -15,6 +15,7 @@ use crate::mir::{
     BlockId, Function, Immediate, Instr, InstrId, Operand, OperandValue, Property, Reg, RegOperand, Slot,
     TextKind, operand_text,
 };
+use crate::rewrite::is_in_bundle;
 use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg};
 
 pub struct Side<'a> {
@@ -334,8 +335,7 @@ impl<'a> Side<'a> {
         if is_conditional(self.flags(instr)) && !instr.opcode.is_inline_asm() && ways() > 1 {
             return Some("the checker cannot follow a conditional branch through a register");
         }
-        let has_members = || self.function.next_code(id).is_some_and(|it| self.function.is_bundled(it));
-        let is_steering = (instr.is_bundled() || has_members()) && self.may_leave(id, instr);
+        let is_steering = is_in_bundle(self.function, id) && self.may_leave(id, instr);
         is_steering.then_some("the checker cannot follow a branch inside a bundle")
     }
 
