@@ -29,6 +29,9 @@ pub fn lint(program: &Program) -> Vec<Diagnostic> {
             );
         }
     }
+    for name in trees.unnamed.iter().filter(|name| name.span.file == 0 && !program.is_library) {
+        warn(format!("the pass never uses `{}`", name.text), name.span, "");
+    }
     for choice in &trees.choices {
         for (index, &(rule, span)) in choice.iter().enumerate().filter(|(_, (_, span))| span.file == 0) {
             if let Some(&(earlier, _)) = choice[..index]

@@ -71,7 +71,7 @@ impl Target {
     pub fn for_release(&self, version: u32) -> Option<Result<Arc<Target>, LoadError>> {
         let releases = self.conventions.releases.iter().filter(|_| self.release.is_none());
         let (_, name) = releases.rev().find(|release| release.0 == version)?;
-        let sources = Reader::new(SOURCES).read_named(self.file.as_deref(), name);
+        let sources = Reader::new(SOURCES).read_release(self.file.as_deref(), name);
         Some(sources.and_then(|sources| self.with_release(&sources, version)))
     }
 

@@ -131,7 +131,10 @@ impl Checker<'_> {
             globals,
         };
         let (roots, choices) = (std::mem::take(&mut self.roots), std::mem::take(&mut self.choices));
-        let trees = Trees { definitions, initials, strategy: strategy.unwrap_or_default(), roots, choices };
+        let unused = self.declared.globals.iter().filter(|global| !global.used);
+        let unnamed = unused.map(|global| global.syntax.name.clone()).collect();
+        let strategy = strategy.unwrap_or_default();
+        let trees = Trees { definitions, initials, strategy, roots, choices, unnamed };
         Program { sources: self.files.sources(), header, code: Code::Trees(trees) }
     }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::super::builtins::Builtin;
-use super::super::syntax::ast::{Operator, Span, Word};
+use super::super::syntax::ast::{Name, Operator, Span, Word};
 use super::super::value::{Frozen, Plain, Value};
 use super::{OpcodeTest, Pattern};
 use crate::mir::{InstrFlags, RegFlags};
@@ -18,6 +18,8 @@ pub struct Trees {
     pub roots: Vec<usize>,
     /// The rules of each `each`, with the places at which it names them.
     pub choices: Vec<Vec<(usize, Span)>>,
+    /// The constants, facts, parameters and pieces of state that nothing names.
+    pub unnamed: Vec<Name>,
 }
 
 pub struct Definition {

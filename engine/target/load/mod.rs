@@ -41,7 +41,7 @@ pub fn load(reader: &mut Reader, path: &Path) -> Result<Tables, LoadError> {
 
 /// Finds the file in which a fault stands.
 fn locate(fault: word::Fault, sources: &[Rc<Source>]) -> LoadError {
-    let source = sources.iter().find(|source| source.offset(&fault).is_some()).or(sources.last());
+    let source = sources.iter().find(|source| source.span(&fault).is_some()).or(sources.last());
     source.expect("a target has a file").error(fault)
 }
 

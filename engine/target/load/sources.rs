@@ -1,6 +1,7 @@
 //! Finds, reads and parses a target file and the files that it extends and includes.
 
 use std::io::Read;
+use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
@@ -8,7 +9,7 @@ use ron::extensions::Extensions;
 use serde::Deserialize;
 
 use super::schema::{File, Version};
-use super::word::{Fault, Word, suggestion};
+use super::word::{Fault, Word, escaped_string, suggestion};
 use crate::limits::{Limit, TARGET_BYTES, TARGET_DEPTH, TARGET_FILES, TARGET_NESTING};
 use crate::target::LoadError;
 
@@ -61,13 +62,18 @@ impl<'a> Reader<'a> {
         self.read_from(root)
     }
 
-    /// Like [`read`](Self::read), for a name that a target gives: the one in this file, or else a shipped one.
-    pub fn read_named(&mut self, by: Option<&Path>, name: &str) -> Result<Vec<Rc<Source>>, LoadError> {
+    /// Like [`read`](Self::read), for a release that a target names: the one in this file, or else a shipped one.
+    pub fn read_release(&mut self, by: Option<&Path>, name: &str) -> Result<Vec<Rc<Source>>, LoadError> {
         let from = match by {
             Some(path) => Source::empty(Place::Disk(canonical(path)), path.to_owned()),
             None => Source::empty(Place::Shipped(0), "targets/shipped".into()),
         };
-        let (place, path) = self.locate(&from, Word::unplaced(name)).map_err(|fault| from.error(fault))?;
+        let (place, path) = self.locate(&from, Word::unplaced(name)).map_err(|mut fault| {
+            let from = self.open(from.place.clone(), from.path.clone()).unwrap_or(Rc::new(from));
+            let entry = from.file.releases.0.iter().find(|entry| *entry.1 == *name);
+            fault.address = entry.and_then(|entry| entry.1.word().address);
+            from.error(fault)
+        })?;
         let root = self.open(place, path)?;
         self.read_from(root)
     }
@@ -298,13 +304,14 @@ impl Source {
     }
 
     /// Where in this file the word of a fault stands, if it is this file's.
-    pub fn offset(&self, fault: &Fault) -> Option<usize> {
-        fault.address?.checked_sub(self.text.as_ptr().addr()).filter(|&offset| offset < self.text.len())
+    pub fn span(&self, fault: &Fault) -> Option<Range<usize>> {
+        let Some(address) = fault.address else { return escaped_string(&self.text, &fault.text) };
+        let start = address.checked_sub(self.text.as_ptr().addr()).filter(|&it| it < self.text.len())?;
+        Some(start..start + fault.text.len())
     }
 
     pub fn error(&self, fault: Fault) -> LoadError {
-        let span = self.offset(&fault).map(|start| start..start + fault.text.len());
-        LoadError { span, help: fault.help, ..self.plain_error(fault.message) }
+        LoadError { span: self.span(&fault), help: fault.help, ..self.plain_error(fault.message) }
     }
 
     pub fn plain_error(&self, message: impl Into<String>) -> LoadError {

@@ -1,7 +1,7 @@
 //! Strings that remember where in a target file they stand, and faults that point at them.
 
 use std::fmt;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
 use serde::de::Visitor;
 use serde::{Deserialize, Deserializer};
@@ -20,7 +20,7 @@ pub struct Text {
 #[derive(Clone, Copy)]
 pub struct Word<'a> {
     pub text: &'a str,
-    address: Option<usize>,
+    pub address: Option<usize>,
 }
 
 /// What is wrong with a word.
@@ -117,6 +117,17 @@ impl Fault {
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
+}
+
+/// The first string with an escape in a file's text that holds this word.
+pub fn escaped_string(text: &str, word: &str) -> Option<Range<usize>> {
+    let opening = text.match_indices('"').map(|(at, _)| at).filter(|&at| !text[..at].ends_with('\\'));
+    let mut escaped = opening.filter(|at| text[at + 1..].matches(['"', '\\']).next() == Some("\\"));
+    escaped.find_map(|start| {
+        let mut reader = ron::Deserializer::from_str(&text[start..]).ok()?;
+        let holds = !word.is_empty() && String::deserialize(&mut reader).ok()?.contains(word);
+        holds.then(|| start..text.len() - reader.remainder().len())
+    })
 }
 
 /// Names the nearest of the `known` names, if one is near.

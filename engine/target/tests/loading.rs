@@ -30,6 +30,20 @@ fn check_error(result: Result<Arc<Target>, LoadError>, marked: &str, message: &s
 }
 
 #[test]
+fn a_fault_in_a_string_with_an_escape_has_a_place() {
+    let fields = r#"opcodes: [(names: "A\tB", ins: "word\tword"), (names: "C", ins: "word\twrod")]"#;
+    check_error(toy_with(fields), r#""word\twrod""#, "`wrod`");
+}
+
+#[test]
+fn a_missing_release_has_a_place() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("mine.ron");
+    std::fs::write(&path, r#"(version: 1, extends: "x86-64", releases: {7: "gone.ron"})"#).unwrap();
+    check_error(Target::load(&path).unwrap().for_release(7).unwrap(), "gone.ron", "there is no file");
+}
+
+#[test]
 fn a_target_from_nothing() {
     let t = toy_with("").unwrap();
     let register = |name| t.register(name).unwrap();

@@ -197,6 +197,9 @@ fn check_reports_errors_and_doubtful_rules() {
         .replace("general or special }", "special or general\noff() }")
         .replace("false", "holds(\"isSSA\")");
     assert_eq!(folder(&reordered).run("check p.rules").expect(0, &[]).stderr, "");
+    let idle = "language 1\nconst a: int = 1\nconst b: int = a\nstate c: set<reg>\npass p { }";
+    let warnings = folder(idle).run("check p.rules").expect(0, &["never uses `b`", "p.rules:4:7"]).stderr;
+    assert!(!warnings.contains("`a`"), "{warnings}");
 }
 
 #[test]
