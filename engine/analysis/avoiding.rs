@@ -14,7 +14,7 @@ impl Analysed {
         goals: impl Iterator<Item = BlockId>,
     ) -> FxHashSet<BlockId> {
         let shortcuts = (self.function.block_limit() >= WORTHWHILE_BLOCKS).then(|| self.shortcuts().clone());
-        let is_free = |run| Shortcuts::misses(run, obstacles, |&block| block);
+        let is_free = |run| Shortcuts::misses(run, obstacles);
         // Backwards first, so that the way forwards meets only blocks that lead to a goal.
         let (mut ways, mut seen) = (FxHashMap::<_, Vec<_>>::default(), FxHashSet::default());
         let mut pending: Vec<_> = goals.filter(|&goal| seen.insert(goal)).collect();

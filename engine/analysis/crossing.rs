@@ -48,7 +48,7 @@ pub struct Crossing {
     visits: Vec<Visit>,
     /// In ascending order, the blocks at whose start different values meet, or a value meets an undefined register.
     pub joins: Vec<BlockId>,
-    /// In ascending order, the blocks outside the outline that a value is live through.
+    /// In ascending order, blocks that a value is live through: all those outside the outline, and some that only read it.
     pub through: Vec<(Run, Source)>,
     /// For each block, its index in `visits`, if the visit there is indeed the block's.
     places: Vec<u32>,
@@ -56,6 +56,8 @@ pub struct Crossing {
     flows: Vec<(u32, u32)>,
     /// The blocks that shortcuts pass, each with the visit that they lead to.
     passed: Vec<(Run, u32)>,
+    /// The blocks of the outline that no shortcut may pass.
+    writers: Vec<BlockId>,
     pending: Vec<u32>,
     graph: Graph,
 }
@@ -115,9 +117,14 @@ impl Crossing {
             self.places.get_mut(visit.block.index()).into_iter().for_each(|it| *it = place);
             self.pending.extend(visit.is_wanted_at_start.then_some(place));
         }
+        if shortcuts.is_some() {
+            self.writers.clear();
+            self.writers
+                .extend(self.outline.iter().filter(|it| it.leaves != Leaves::Entering).map(|it| it.block));
+        }
         while let Some(to) = self.pending.pop() {
             let block = self.visits[to as usize].block;
-            let is_free = |run| Shortcuts::misses(run, &self.outline, |it| it.block);
+            let is_free = |run| Shortcuts::misses(run, &self.writers);
             match shortcuts.and_then(|all| all.longest(block, is_free)) {
                 Some(shortcut) => {
                     self.passed.extend(shortcut.passed.iter().map(|&run| (run, to)));

@@ -4,7 +4,7 @@
 //! which `killed` and `dead` flags take, and it is much cheaper than an interval for each register.
 
 use super::pending::Pending;
-use super::shortcuts::{Shortcuts, WORTHWHILE_BLOCKS};
+use super::shortcuts::{Run, Shortcuts, WORTHWHILE_BLOCKS};
 use super::{Analysed, Listing, Mention, phi_source};
 use crate::mir::{BlockId, Function, Reg, VReg};
 
@@ -77,6 +77,7 @@ impl Demand {
         phi_inputs.sort_unstable_by_key(|input| batch(input.0));
 
         let (mut shortcuts, mut obstacles, mut visited) = (None, Vec::new(), 0);
+        let mut passed = Vec::new();
         let mut flow = Flow { batch: 0, marks: vec![Marks::default(); limit], pending: Pending::new(limit) };
         let (mut phi_inputs, mut wanted, mut at_entry) =
             (phi_inputs.into_iter().peekable(), Vec::new(), Vec::new());
@@ -92,18 +93,24 @@ impl Demand {
             if limit >= WORTHWHILE_BLOCKS && visited >= SHORTCUTS_COST * limit {
                 shortcuts.get_or_insert_with(|| analysed.shortcuts().clone());
                 obstacles.clear();
-                obstacles.extend(summaries.iter().map(|summary| summary.block));
+                obstacles.extend(summaries.iter().filter(|it| it.overwrites).map(|it| it.block));
                 obstacles.sort_unstable();
             }
             while let Some(block) = flow.pending.pop() {
                 visited += 1;
                 let live_in = flow.of(block).live_in;
-                let is_free = |run| Shortcuts::misses(run, &obstacles, |&block| block);
+                let is_free = |run| Shortcuts::misses(run, &obstacles);
                 let sources = match shortcuts.as_ref().and_then(|all| all.longest(block, is_free)) {
-                    Some(shortcut) => std::slice::from_ref(&shortcut.top),
+                    Some(shortcut) => {
+                        passed.extend(shortcut.passed.iter().map(|&run| (run, live_in)));
+                        std::slice::from_ref(&shortcut.top)
+                    }
                     None => analysed.predecessors(block),
                 };
                 sources.iter().for_each(|&source| flow.want_at_end(source, live_in));
+            }
+            if !passed.is_empty() {
+                flow.mark_passed(std::mem::take(&mut passed), summaries);
             }
             let entering = entry.map_or(0, |entry| flow.of(entry).live_in);
             for &Summary { reg, block, .. } in summaries {
@@ -140,6 +147,25 @@ impl Flow {
         marks.live_out |= registers;
         let passing = registers & !marks.overwrites;
         self.want_at_start(block, passing);
+    }
+
+    /// The registers that a shortcut has carried are wanted at the end of each block that it has passed.
+    fn mark_passed(&mut self, mut passed: Vec<(Run, u64)>, summaries: &[Summary]) {
+        let mut blocks: Vec<_> = summaries.iter().map(|summary| summary.block).collect();
+        blocks.sort_unstable();
+        blocks.dedup();
+        passed.sort_unstable();
+        // For each register, the last block of the runs that have begun.
+        let (mut passed, mut reach) = (passed.into_iter().peekable(), [None; 64]);
+        for block in blocks {
+            while let Some(((_, last), registers)) = passed.next_if(|((first, _), _)| *first <= block) {
+                for bit in (0..64).filter(|bit| registers >> bit & 1 != 0) {
+                    reach[bit] = reach[bit].max(Some(last));
+                }
+            }
+            let wanted = (0..64).filter(|&bit| reach[bit] >= Some(block));
+            self.of(block).live_out |= wanted.fold(0, |all, bit| all | 1 << bit);
+        }
     }
 
     fn want_at_start(&mut self, block: BlockId, registers: u64) {

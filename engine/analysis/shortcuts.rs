@@ -1,7 +1,7 @@
 //! Ways up the dominator tree that pass many blocks at once, for searches that go backwards through the CFG.
 //!
-//! Every path to a block comes through each of its dominators. If nothing on the way from one of them touches a
-//! register, the register is live all along that way or not at all, and the search can go straight to the dominator.
+//! Every path to a block comes through each of its dominators. If nothing on the way from one of them writes a
+//! register that the block wants, the register is live all along that way, and the search can go straight to the dominator.
 //! Without this, `n` registers that are live through `n` blocks would take quadratic time.
 
 use smallvec::SmallVec;
@@ -69,8 +69,8 @@ impl Shortcuts {
     }
 
     /// Whether a run has none of the obstacles, which are in ascending order.
-    pub fn misses<T>((first, last): Run, obstacles: &[T], place: impl Fn(&T) -> BlockId) -> bool {
-        obstacles.get(obstacles.partition_point(|it| place(it) < first)).is_none_or(|it| place(it) > last)
+    pub fn misses((first, last): Run, obstacles: &[BlockId]) -> bool {
+        obstacles.get(obstacles.partition_point(|&it| it < first)).is_none_or(|&it| it > last)
     }
 
     fn find_near(&mut self, cfg: &Cfg, dominators: &Dominators, block: BlockId) -> Option<Shortcut> {

@@ -16,6 +16,7 @@ pub fn shapes() -> Vec<Shape> {
         Shape::new("crowded-loops", &X86, FROM_SSA, crowded_loops).with_readers(),
         Shape::new("landing-pad", &X86, FROM_SSA, landing_pad),
         Shape::new("state-machine", &X86, &FROM_SSA[..1], state_machine),
+        Shape::new("interpreter", &X86, &FROM_SSA[1..], interpreter).with_readers(),
         Shape::new("one-source", &X86, &FROM_SSA[1..], one_source).with_readers(),
         Shape::new("debug-run", &X86, FROM_SSA, debug_run).with_readers(),
         Shape::new("debug-references", &X86, &FROM_SSA[1..], debug_references),
@@ -293,5 +294,22 @@ fn state_machine(out: &mut Writer, size: usize) {
         emit!(out, "%v{state}:gr64_nosp = INC64r %in{state}, {FLAGS}");
         emit!(out, "JMP64m $noreg, 8, %v{state}, %jump-table.{table}, $noreg");
     }
+    out.end();
+}
+
+/// Each case of a switch in a loop reads another of the values that were loaded before the loop.
+fn interpreter(out: &mut Writer, size: usize) {
+    begin_x86(out);
+    (0..size).for_each(|n| load(out, &format!("v{n}"), n));
+    out.lines("bb.1:");
+    let table = out.table((2..=size + 2).collect());
+    out.lines("%at:gr64_nosp = MOV64rm %p, 1, $noreg, 0, $noreg");
+    emit!(out, "JMP64m $noreg, 8, %at, %jump-table.{table}, $noreg");
+    for n in 0..size {
+        emit!(out, "bb.{}:\n%c{n}:gr32 = COPY %v{n}", n + 2);
+        store(out, &format!("c{n}"), n);
+        out.lines("JMP_1 %bb.1");
+    }
+    emit!(out, "bb.{}:\nRET 0", size + 2);
     out.end();
 }

@@ -264,20 +264,25 @@ pub fn labels(function: &Function) -> FxHashMap<OperandValue, BlockId> {
     for block in function.blocks().filter(|_| function.may_have(Opcode::INLINEASM_BR)) {
         let asms =
             function.code(block).map(|id| function.instr(id)).filter(|it| it.opcode == Opcode::INLINEASM_BR);
+        let mut addressed = None;
         for operand in asms.flat_map(|asm| &asm.operands) {
             let OperandValue::Text(TextKind::BlockAddress, text) = operand.value else { continue };
             let Some(label) = own_block(function, function.texts.get(text)) else { continue };
-            let has_address = |&to: &BlockId| {
-                let source = function.attribute(to, "ir-block-address-taken").map(str::to_owned);
-                let source =
-                    source.or_else(|| function.attribute(to, "address-taken").and(function.ir_block(to)));
-                source.is_some_and(|source| ir_block_name(&source).as_ref() == Some(&label))
-            };
-            let mut successors = function.block(block).successors.iter().map(|edge| edge.to);
-            labels.extend(successors.find(has_address).map(|to| (operand.value, to)));
+            let addressed = addressed.get_or_insert_with(|| addressed_successors(function, block));
+            labels.extend(addressed.get(&label).map(|&to| (operand.value, to)));
         }
     }
     labels
+}
+
+/// For each IR block, the first successor that has its address.
+fn addressed_successors(function: &Function, block: BlockId) -> FxHashMap<(String, bool), BlockId> {
+    let address = |to: BlockId| {
+        let source = function.attribute(to, "ir-block-address-taken").map(str::to_owned);
+        ir_block_name(&source.or_else(|| function.attribute(to, "address-taken").and(function.ir_block(to)))?)
+    };
+    let successors = function.block(block).successors.iter().rev();
+    successors.filter_map(|edge| Some((address(edge.to)?, edge.to))).collect()
 }
 
 /// The IR block in `blockaddress(@FUNCTION, %ir-block.NAME)`, if it is one of this function's.

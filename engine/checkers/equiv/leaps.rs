@@ -10,10 +10,12 @@ use super::values::Place;
 use crate::analysis::{Shortcuts, WORTHWHILE_BLOCKS};
 use crate::mir::BlockId;
 
-/// To the shortcuts, the product's nodes are blocks, numbered in reverse postorder.
+/// To the shortcuts, the product's nodes are blocks, numbered in reverse postorder. Where edges meet, the first has a
+/// block of its own, its *porch*. So what is written on the way into a loop does not count as written in the loop.
 pub struct Leaps {
     shortcuts: Shortcuts,
-    nodes: Vec<BlockId>,
+    /// By number, the node, or the one that the porch leads to.
+    nodes: Vec<u32>,
     numbers: Vec<BlockId>,
     /// For each side and place, where the edges that write it lead, in ascending order.
     written: Pair<FxHashMap<Place, Vec<BlockId>>>,
@@ -22,17 +24,29 @@ pub struct Leaps {
 impl Leaps {
     /// None for a product that is too small to gain by them.
     pub fn new(product: &Product) -> Option<Self> {
-        if product.nodes.len() < WORTHWHILE_BLOCKS {
+        if product.nodes.len().max(product.edges.len()) < WORTHWHILE_BLOCKS {
             return None;
         }
-        let edges = product.edges.iter().map(|edge| (BlockId(edge.from as u32), BlockId(edge.to as u32)));
-        let (shortcuts, nodes, numbers) = Shortcuts::of_graph(product.nodes.len(), edges.collect());
+        let mut owners: Vec<_> = (0..product.nodes.len() as u32).collect();
+        let (mut ends, mut edges) = (Vec::new(), Vec::new());
+        for (index, edge) in product.edges.iter().enumerate() {
+            let mut end = BlockId(edge.to as u32);
+            if matches!(product.nodes[edge.to].edges_in[..], [first, _, ..] if first == index) {
+                let porch = BlockId(owners.len() as u32);
+                owners.push(end.0);
+                edges.push((porch, std::mem::replace(&mut end, porch)));
+            }
+            edges.push((BlockId(edge.from as u32), end));
+            ends.push(end);
+        }
+        let (shortcuts, blocks, numbers) = Shortcuts::of_graph(owners.len(), edges);
+        let nodes = blocks.iter().map(|block| owners[block.index()]).collect();
         let written = [0, 1].map(|side| {
             let mut written = FxHashMap::<_, Vec<_>>::default();
-            for edge in &product.edges {
+            for (edge, end) in product.edges.iter().zip(&ends) {
                 edge.states[side]
                     .places()
-                    .for_each(|place| written.entry(place).or_default().push(numbers[edge.to]));
+                    .for_each(|place| written.entry(place).or_default().push(numbers[end.index()]));
             }
             written.values_mut().for_each(|ends| ends.sort_unstable());
             written
@@ -40,15 +54,16 @@ impl Leaps {
         Some(Self { shortcuts, nodes, numbers, written })
     }
 
-    /// An earlier node, on every path to this one, since which neither side has written its places.
+    /// An earlier node, on every path to this one, since which neither side has written its places. If it is the node
+    /// itself, then only its first edge can bring other values.
     pub fn back(&self, node: u32, places: Pair<&[Place]>) -> Option<u32> {
         let ends_of =
             |side: usize| places[side].iter().filter_map(move |place| self.written[side].get(place));
         let ends: SmallVec<[_; 4]> = (0..2).flat_map(ends_of).collect();
-        let is_free = |run| ends.iter().all(|ends| Shortcuts::misses(run, ends, |&end| end));
+        let is_free = |run| ends.iter().all(|ends| Shortcuts::misses(run, ends));
         let number = self.numbers[node as usize];
         let shortcut = self.shortcuts.longest(number, is_free).filter(|_| is_free((number, number)))?;
         // The edge from the entry reads places in a way of its own.
-        Some(self.nodes[shortcut.top.index()].0).filter(|&top| top != ENTRY as u32)
+        Some(self.nodes[shortcut.top.index()]).filter(|&top| top != ENTRY as u32)
     }
 }

@@ -222,7 +222,8 @@ impl<'a> Prover<'a> {
         if !goal.bits.iter().any(|bits| self.values.is_pending(bits.term)) {
             return Err(Mismatch::Source);
         }
-        if let Some(node) = self.leap(goal) {
+        let leap = self.leap(goal);
+        if let Some(node) = leap.filter(|&node| node != goal.node) {
             out.push(Goal { node, ..goal });
             return Ok(());
         }
@@ -236,7 +237,8 @@ impl<'a> Prover<'a> {
                 }
             }
         }
-        for &index in &self.product.nodes[goal.node as usize].edges_in {
+        let edges = &self.product.nodes[goal.node as usize].edges_in;
+        for &index in if leap.is_some() { &edges[..1] } else { edges } {
             let edge = &self.product.edges[index];
             let [before, after] = [0, 1].map(|side| {
                 self.values.translate(goal.bits[side], &edge.states[side], &mut self.translated[index][side])

@@ -1,6 +1,6 @@
 //! Reads of virtual registers and lanes that are not defined, and wrong `killed` and `dead` flags.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::report::{Place, Report};
 use crate::analysis::{Analysed, Demand, Listing, Mention, Point, phi_source};
@@ -122,11 +122,13 @@ fn flags(analysed: &mut Analysed, listing: &Listing, demand: &Demand, uses: &[Us
             }
         }
     }
+    let entry = analysed.function().entry().filter(|_| !wrong.is_empty());
+    let leaving_entry: FxHashSet<_> = entry.iter().flat_map(|&entry| demand.live_out(entry)).collect();
     for (block, place, reg, is_def, read) in wrong {
         let is_missed_by_llc = is_def
             && (uses[reg.index()].definitions > 1
                 || !analysed.cfg().is_reachable(block)
-                || (analysed.function().entry() == Some(block) && !demand.live_out(block).contains(&reg)));
+                || (entry == Some(block) && !leaving_entry.contains(&reg)));
         let (name, flag) = (name(analysed, reg), if is_def { "dead" } else { "killed" });
         let later = if read.is_some() { "is read later" } else { "is live out of the block" };
         let fault = report.add(!is_missed_by_llc, place, format!("`{name}` is marked `{flag}`, but {later}"));

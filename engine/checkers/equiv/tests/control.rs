@@ -36,6 +36,23 @@ fn tails_are_merged_and_branches_inverted() {
 }
 
 #[test]
+fn a_value_is_followed_into_a_loop_and_along_each_way_back() {
+    let case = |n: usize| {
+        let test = format!("CMP32ri $esi, {n}, implicit-def $eflags\n JCC_1 %bb.1, 4, implicit $eflags");
+        format!("bb.{n}:\n $esi = MOV32rm $rdi, 1, $noreg, {n}, $noreg\n $ecx = MOV32ri {n}\n {test}\n")
+    };
+    let cases: String = (1..9).map(case).collect();
+    let code = format!("bb.0:\n liveins: $rdi, $edx\n $eax = NOT32r $edx\n{cases}bb.9:\n RET 0, $eax");
+    let right = code.replace("$eax = NOT32r", "$r8d = NOT32r").replace("RET", "$eax = COPY $r8d\n RET");
+    let faults = [
+        ("NOT32r $edx", "NOT32r $edi"),
+        ("$ecx = MOV32ri 1", "$r8d = MOV32ri 1"),
+        ("$ecx = MOV32ri 5", "$r8d = MOV32ri 5"),
+    ];
+    check(X86, &code, &right, &faults);
+}
+
+#[test]
 fn layout_decides_where_a_block_falls_whatever_it_lists() {
     let listed = edited(DIAMOND, ("bb.1:", "bb.1:\n successors: %bb.3"));
     check(X86, DIAMOND, &listed, &[("JMP_1 %bb.3", "")]);
