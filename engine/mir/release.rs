@@ -9,17 +9,17 @@ use crate::target::{LoadError, Target};
 
 /// Keys that `llc` writes for every function, each with the first release that does.
 const KEYS: [(&str, u32); 7] = [
-    ("\n  hasTailCall:", 13),
-    ("\nfailsVerification:", 14),
-    ("\ncallsEHReturn:", 15),
-    ("\ndebugInstrRef:", 16),
-    ("\nisOutlined:", 17),
-    ("\n  isCalleeSavedInfoValid:", 19),
-    ("\nnoPhis:", 20),
+    ("hasTailCall", 13),
+    ("failsVerification", 14),
+    ("callsEHReturn", 15),
+    ("debugInstrRef", 16),
+    ("isOutlined", 17),
+    ("isCalleeSavedInfoValid", 19),
+    ("noPhis", 20),
 ];
 
 /// A file with this key is in today's spelling.
-const RECENT: (&str, u32) = ("\nhasEHContTarget:", 21);
+const RECENT: (&str, u32) = ("hasEHContTarget", 21);
 
 /// The target for the release that wrote the file, if it has one; otherwise the target itself.
 ///
@@ -60,13 +60,26 @@ pub(super) fn missing_release(function: &str, target: &Target) -> Option<String>
 
 /// The releases that write just these keys.
 fn versions(function: &str) -> Option<std::ops::Range<u32>> {
-    let has = |&(key, _): &(&str, u32)| memchr::memmem::find(function.as_bytes(), key.as_bytes()).is_some();
+    let has = |&(key, _): &(&str, u32)| has_key(function, key);
     if has(&RECENT) {
         return None;
     }
     let (present, absent) = KEYS.split_at(KEYS.iter().take_while(|key| has(key)).count());
     let versions = present.last()?.1..absent.first().unwrap_or(&RECENT).1;
     (!absent.iter().any(has)).then_some(versions)
+}
+
+/// In any style of YAML, and at any depth.
+fn has_key(function: &str, key: &str) -> bool {
+    const QUOTES: [char; 2] = ['"', '\''];
+    let is_key = |line: &str, at: usize| {
+        let before = line[..at].trim_end_matches(QUOTES).trim_end();
+        let after = line[at + key.len()..].trim_start_matches(QUOTES).trim_start();
+        (before.is_empty() || before.ends_with(['{', ','])) && after.starts_with(':')
+    };
+    let mut lines = function.lines().filter(|line| !line.trim_start().starts_with(['#', ';']));
+    memchr::memmem::find(function.as_bytes(), key.as_bytes()).is_some()
+        && lines.any(|line| line.match_indices(key).any(|(at, _)| is_key(line, at)))
 }
 
 /// A fault in a target file, shown in place.

@@ -33,16 +33,17 @@ impl Case {
         let module = Module::open(path).map_err(single)?;
         let text = module.text().map_err(single)?;
         let text = text.trim_start_matches('\u{feff}');
-        let header =
-            |key: &'static str| text.lines().filter_map(move |line| Some(line.strip_prefix(key)?.trim()));
+        let comments =
+            || text.lines().filter_map(|line| Some(line.trim_start().strip_prefix('#')?.trim_start()));
+        let header = |key: &'static str| comments().filter_map(move |it| Some(it.strip_prefix(key)?.trim()));
         let at = |value: &str, message: Diagnostic| {
             let start = value.as_ptr().addr() - text.as_ptr().addr();
             message.at(&Source::new(module.name(), text), start..start + value.len())
         };
-        for answer in header("# VALIDATE:").filter(|answer| !["yes", "no"].contains(answer)) {
+        for answer in header("VALIDATE:").filter(|answer| !["yes", "no"].contains(answer)) {
             report(&at(answer, Diagnostic::warning("only `no` turns the check of values off")));
         }
-        for (index, names) in header("# PASSES:").enumerate() {
+        for (index, names) in header("PASSES:").enumerate() {
             if index > 0 {
                 report(&at(names, Diagnostic::warning("only the first `# PASSES:` line counts")));
             } else if names.is_empty() {
@@ -51,7 +52,7 @@ impl Case {
         }
         let path = &full_path(path);
         let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-        let rules = match header("# PASSES:").next() {
+        let rules = match header("PASSES:").next() {
             None if !default_rules.is_empty() => default_rules.to_vec(),
             None if let whole = find_rules(&folder, path)
                 && whole.is_file() =>
@@ -68,7 +69,7 @@ impl Case {
                     "name the pass with `--rules`, with a `# PASSES:` line, or by the name of the folder",
                 )],
             })?;
-        let target = match header("# TARGET:").next().or(options.target.as_deref()) {
+        let target = match header("TARGET:").next().or(options.target.as_deref()) {
             Some(name) => driver::find_target(
                 &nearest(path, &[name]).map_or(name.into(), |file| file.display().to_string()),
             )
@@ -79,12 +80,12 @@ impl Case {
             setting(text)
                 .map_err(|cause| vec![at(text, Diagnostic::error(format!("after `# SET:`, {cause}")))])
         };
-        let settings = header("# SET:").map(read_setting).collect::<Result<Vec<_>, _>>()?;
+        let settings = header("SET:").map(read_setting).collect::<Result<Vec<_>, _>>()?;
         let unchecked =
             || driver::Options { run: RunOptions { steps, ..RunOptions::default() }, ..Default::default() };
         let checked = driver::Options {
             verify: true,
-            validate: header("# VALIDATE:").all(|answer| answer != "no"),
+            validate: header("VALIDATE:").all(|answer| answer != "no"),
             check_debug: true,
             ..unchecked()
         };

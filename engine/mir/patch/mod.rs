@@ -106,7 +106,8 @@ impl Module {
     fn cannot_patch(&self, index: usize) -> Diagnostic {
         let message = "this function cannot be rewritten in place without losing some of its text";
         self.at_name(Diagnostic::error(message), index)
-            .help("give each key, label and instruction a line of its own, or write the result with `-o`")
+            .help("each top key must start a line, and the body be a `|` block with a line for each label and instruction")
+            .help("or write the result with `-o`")
     }
 }
 

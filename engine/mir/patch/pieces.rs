@@ -53,7 +53,7 @@ fn add<'t>(
 
 impl<'t> Piece<'t> {
     pub fn key(&self) -> &'t str {
-        self.lines[0].split(':').next().unwrap_or_default().trim()
+        self.lines[0].split(':').next().unwrap_or_default().trim().trim_matches(['"', '\''])
     }
 
     pub fn is_label(&self) -> bool {

@@ -38,6 +38,8 @@ fn only_the_edited_lines_change() {
     assert_eq!(rewritten(REMOVE_UNUSED, WRITTEN), expected);
     assert_eq!(rewritten(REMOVE_UNUSED, &WRITTEN.replace('\n', "\r\n")), expected.replace('\n', "\r\n"));
     assert_eq!(rewritten("language 1\npass idle { }", WRITTEN), WRITTEN);
+    let quoted = |text: &str| text.replace("body:", "\"body\":");
+    assert_eq!(rewritten(REMOVE_UNUSED, &quoted(WRITTEN)), quoted(&expected));
 }
 
 #[test]

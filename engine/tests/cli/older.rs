@@ -36,6 +36,15 @@ fn a_new_class_is_one_that_the_release_has() {
 }
 
 #[test]
+fn the_keys_count_in_any_style() {
+    let flow = "'callsEHReturn': false\n\"debugInstrRef\" : false\nfailsVerification: false\n\
+        # hasEHContTarget: false\nframeInfo: {hasCalls: false, hasTailCall: false}";
+    for keys in [flow, &KEYS_16.replace("\n  ", "\n    ")] {
+        check(&file(keys, &JOIN), "x86-64", ":gr64_nosp_and_gr64_tc = MOV64rm");
+    }
+}
+
+#[test]
 fn a_test_that_kept_old_keys_is_todays() {
     let today = ":gr64_norex2_nosp_and_gr64_tc = MOV64rm";
     check(&file(&format!("# RUN: llc %s\n{KEYS_16}"), &JOIN), "x86-64", today);

@@ -150,7 +150,7 @@ fn a_wrong_line_of_a_case_is_shown() {
 
 #[test]
 fn a_case_can_go_without_validation() {
-    let case = format!("# PASSES: p\n# SET: wrong-at=6\n# VALIDATE: no\n{INPUT}");
+    let case = format!("#PASSES: p\n#\tSET: wrong-at=6\n  #  VALIDATE: no\n{INPUT}");
     Folder::with(&[("a.mir", &case), ("p.rules", RELOAD)]).run("test --accept").expect(0, &[]);
 }
 
