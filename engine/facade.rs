@@ -103,6 +103,7 @@ impl Passes {
         let (target, note) = found.map_err(single)?;
         let pipeline = Pipeline::new(&files, target, &self.settings, self.options.clone())?;
         let applied = pipeline.apply(&module, 1).map_err(|failure| vec![failure.diagnostic])?;
-        Ok(Output { mir: applied.mir, messages: note.into_iter().chain(applied.messages).collect() })
+        let messages = module.warning_if_empty().into_iter().chain(note).chain(applied.messages).collect();
+        Ok(Output { mir: applied.mir, messages })
     }
 }

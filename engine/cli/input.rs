@@ -51,9 +51,7 @@ impl Input {
     pub fn open(path: &Path, options: &Options, family_hint: Option<&str>) -> Result<Self, Diagnostic> {
         let named = options.target()?;
         let module = open_module(path)?;
-        if module.function_count() == 0 {
-            report(&Diagnostic::warning(format!("{} has no machine functions", module.name())));
-        }
+        module.warning_if_empty().iter().for_each(report);
         let (target, note) = match named {
             Some(target) => (mir::for_release(&module, target)?, None),
             None => mir::detect_target(&module, family_hint)?,

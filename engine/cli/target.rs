@@ -1,12 +1,13 @@
 //! `ruleng target`: lists targets, looks into one, and starts a new one.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 
 use super::output::{Output, report};
 use super::{Outcome, Status};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Source};
 use crate::driver::find_target;
 use crate::mir::target_error;
 use crate::target::{Fact, Opcode, OperandDesc, PhysReg, Target};
@@ -91,10 +92,7 @@ impl TargetCommand {
             }
             Self::New { file, extends, triple } => return new(&file, extends, &triple.unwrap_or_default()),
             Self::Release { target, folder, llvm, output } => {
-                if !folder.join("registers.ron").is_file() {
-                    let error = Diagnostic::error(format!("{} holds no imported tables", folder.display()));
-                    return Err(error.help("name the folder in which the importer wrote `registers.ron`"));
-                }
+                check_imported(&folder, llvm)?;
                 let imported = Target::load_bytes(&folder.join("target.ron"), IMPORTED.into());
                 let text = find_target(&target)?.difference(&*imported.map_err(target_error)?, llvm);
                 return output.write(&text.map_err(Diagnostic::error)?).map(|()| Status::Done);
@@ -102,6 +100,31 @@ impl TargetCommand {
         };
         Output::standard().write(&text).map(|()| Status::Done)
     }
+}
+
+/// The importer's files say which release they are of.
+fn check_imported(folder: &Path, llvm: u32) -> Result<(), Diagnostic> {
+    const LEAD: &str = "// The data is that of LLVM ";
+    if !folder.join("registers.ron").is_file() {
+        let error = Diagnostic::error(format!("{} holds no imported tables", folder.display()));
+        return Err(error.help("name the folder in which the importer wrote `registers.ron`"));
+    }
+    let paths = ["registers.ron", "opcodes.ron", "commutes.ron"].map(|name| folder.join(name));
+    for path in paths.iter().filter(|path| path.is_file()) {
+        let mut head = String::new();
+        // The loader reports a file that cannot be read.
+        let _ = std::fs::File::open(path).and_then(|file| file.take(1024).read_to_string(&mut head));
+        let Some(start) = head.find(LEAD).map(|at| at + LEAD.len()) else { continue };
+        let stated = head[start..].split(',').next().unwrap_or_default();
+        if stated.parse().is_ok_and(|stated: u32| stated != llvm) {
+            let error =
+                Diagnostic::error(format!("these tables are of LLVM {stated}, but `--llvm` says {llvm}"));
+            return Err(
+                error.at(&Source::new(path.display().to_string(), &*head), start..start + stated.len())
+            );
+        }
+    }
+    Ok(())
 }
 
 fn new(file: &Path, extends: Option<String>, triple: &str) -> Outcome {

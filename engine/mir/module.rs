@@ -107,6 +107,11 @@ impl Module {
         self.documents.functions.len()
     }
 
+    pub fn warning_if_empty(&self) -> Option<Diagnostic> {
+        let warning = || Diagnostic::warning(format!("{} has no machine functions", self.name()));
+        (self.function_count() == 0).then(warning)
+    }
+
     pub fn function_name(&self, index: usize) -> &str {
         self.documents.name(index)
     }

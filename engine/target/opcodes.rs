@@ -81,6 +81,8 @@ bitflags! {
         const EH_SCOPE_RETURN = 1 << 26;
         const DELAY_SLOT = 1 << 27;
         const TRAP = 1 << 28;
+        /// One of its inputs may be a definition instead, as of flags that it sets on request.
+        const OPTIONAL_DEF = 1 << 29;
     }
 }
 

@@ -18,7 +18,7 @@ const std::pair<MCID::Flag, const char *> FlagNames[] = {
     {MCID::MoveImm, "move_imm"}, {MCID::MoveReg, "move_reg"}, {MCID::NotDuplicable, "not_duplicable"},
     {MCID::Convergent, "convergent"}, {MCID::Predicable, "predicable"}, {MCID::Compare, "compare"},
     {MCID::Select, "select"}, {MCID::ConvertibleTo3Addr, "convertible"}, {MCID::EHScopeReturn, "eh_scope_return"},
-    {MCID::DelaySlot, "delay_slot"}, {MCID::Trap, "trap"}};
+    {MCID::DelaySlot, "delay_slot"}, {MCID::Trap, "trap"}, {MCID::HasOptionalDef, "optional_def"}};
 
 // The meaning of the bits in TSFlags is private to a back end and changes between versions. So a set's bit is
 // found by example: it is the lowest that all the members have and none of the others has.

@@ -158,6 +158,7 @@ impl Check<'_> {
         } else if is_last && self.desc.flags.contains(OpcodeFlags::VARIADIC) {
             None
         } else {
+            let may_define = OpcodeFlags::VARIADIC_DEFS | OpcodeFlags::OPTIONAL_DEF;
             match (described.kind, reg) {
                 (OperandKind::Register, None) if !matches!(value, OperandValue::Slot(_)) => {
                     Some("a register")
@@ -166,7 +167,7 @@ impl Check<'_> {
                 (OperandKind::Immediate | OperandKind::PcRelative, Some(_)) => {
                     Some("anything but a register")
                 }
-                (_, Some(reg)) if reg.is_def() && !self.desc.flags.contains(OpcodeFlags::VARIADIC_DEFS) => {
+                (_, Some(reg)) if reg.is_def() && !self.desc.flags.intersects(may_define) => {
                     Some("a use, not a definition")
                 }
                 _ => None,

@@ -28,3 +28,9 @@ fn an_unknown_opcode_is_kept_on_request() {
     assert!(passes.apply("f.mir", &mir).is_err());
     assert!(passes.allow_unknown().apply("f.mir", &mir).unwrap().mir.contains("NEWER"));
 }
+
+#[test]
+fn a_file_without_functions_gets_a_warning() {
+    let output = Passes::new(["examples/dead-code"]).target("x86-64").apply("f.mir", "").unwrap();
+    assert_eq!(output.messages[0].message(), "f.mir has no machine functions");
+}

@@ -71,3 +71,22 @@ fn a_shipped_release_fits_a_target_that_has_dropped_the_same_fact() {
     let fields = r#"facts: {"commutes": []}, releases: {16: "x86/releases/16.ron"}"#;
     extension("x86-64", fields).run("check t.ron").expect(0, &[]);
 }
+
+#[test]
+fn a_release_must_be_of_the_version_that_is_named() {
+    let tables = "// The data is that of LLVM 16, from the LLVM Project.\n(version: 1)";
+    Folder::with(&[("old/registers.ron", tables)])
+        .run("target release x86-64 old --llvm 19")
+        .expect(2, &["of LLVM 16, but `--llvm` says 19", "registers.ron:1:29"]);
+}
+
+#[test]
+fn an_optional_definition_passes_the_verifier() {
+    let mir = "name: f\nbody: |\n  bb.0:\n    $eax = SUBS undef $ecx, def $edx\n    RET64\n";
+    for (flags, status) in [("optional_def", 0), ("", 1)] {
+        let opcode = format!(r#"(names: "SUBS", outs: "gr32", ins: "gr32 gr32", flags: "{flags}")"#);
+        let target = format!(r#"(version: 1, extends: "x86-64", opcodes: [{opcode}])"#);
+        let folder = Folder::with(&[("t.ron", &target), ("in.mir", mir)]);
+        folder.run("verify in.mir --target t.ron").expect(status, &[]);
+    }
+}
