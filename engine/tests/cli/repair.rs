@@ -246,3 +246,11 @@ fn the_empty_part_of_a_pair_starts_anew_at_the_end_of_a_block_too() {
         "successors: %bb.1\n    %0:hvxwr = COPY $w2\n    %0.vsub_lo = COPY $v3\n  bb.1:\n    $w0 = COPY %0";
     check("hexagon-hvx", code, "%0.vsub_fake:hvxwr = IMPLICIT_DEF");
 }
+
+#[test]
+fn a_late_tile_slot_does_not_take_the_frame_pointer() {
+    let keys = "frameInfo: { maxAlignment: 1024 }\nmachineFunctionInfo: { amxProgModel: ManagedRA }
+stack: [{ id: 0, type: spill-slot, size: 1024, alignment: 1024 }]";
+    let is_aligned = |line| repair("x86-64", keys, line).contains("lignment: 1024");
+    assert!(!is_aligned("renamable $ebp = MOV32ri 1") && is_aligned("renamable $eax = MOV32ri 1"));
+}

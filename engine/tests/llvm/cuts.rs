@@ -83,6 +83,27 @@ fn the_label_of_an_asm_goto_is_written_though_nothing_else_jumps_to_it() {
 }
 
 #[test]
+fn the_fast_allocator_spills_the_result_of_an_asm_goto_at_its_label() {
+    let ir = r#"target triple = "x86_64-linux-gnu"
+        declare void @g()
+        define i64 @f() {
+          %y = callbr i64 asm "mov $$7, $0; jmp ${1:l}", "=r,!i"() to label %on [label %out]
+        on:
+          ret i64 0
+        out:
+          call void @g()
+          ret i64 %y
+        }"#;
+    let folder = folder_with(ir);
+    let spills = |llc: &mut Command| {
+        let code = run(llc.current_dir(folder.path()).args(["-O0", "f.ll", "-o", "-"]));
+        code.matches("Spill").count()
+    };
+    let ours = spills(ruleng().args(["--rules", "phi-elimination", "--rules", "two-address", "--"]));
+    assert!(ours > 1 && ours == spills(&mut Command::new("llc-22")), "{ours}");
+}
+
+#[test]
 fn a_landing_pad_is_refused() {
     let ir = "target triple = \"x86_64-linux-gnu\"\ndeclare i32 @personality(...)
         define void @f(ptr %g) personality ptr @personality {
