@@ -54,6 +54,17 @@ fn only_the_first_definition_of_a_merged_register_is_undef() {
 }
 
 #[test]
+fn without_lanes_a_tied_result_is_not_undef() {
+    let mir = "bb.0:\n%1:gr32 = MOV32ri 1\n%1 = NOT32r %1\n%0:gr64 = SUBREG_TO_REG 0, %1, %subreg.sub_32bit\nKILL implicit %0";
+    let analysed = &mut analysed("x86-64", mir);
+    merge(analysed, "gr64", &[(0, ""), (1, "sub_32bit")], &[2]).unwrap();
+    check(
+        analysed,
+        "bb.0:\nundef %0.sub_32bit:gr64 = MOV32ri 1\n%0.sub_32bit:gr64 = NOT32r %0.sub_32bit\nKILL implicit %0",
+    );
+}
+
+#[test]
 fn a_read_of_a_lane_that_only_a_copy_defined_becomes_undef() {
     let mir = "bb.0:\nundef %0.sub0:vreg_64 = IMPLICIT_DEF\n%1:vreg_64 = COPY %0\nKILL implicit %1.sub1, implicit %1.sub0";
     let analysed = &mut analysed("gfx908", mir);

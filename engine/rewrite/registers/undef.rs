@@ -70,13 +70,16 @@ fn live_lanes(target: &Target, intervals: &[Placed]) -> impl Iterator<Item = Str
 
 /// The main ranges without the instruction that starts a value afresh. On a target that does not track lanes, this
 /// decides: its registers have bits that belong to no lane, such as the top half of a wide one.
+///
+/// One that also reads the member is no fresh start: at an `undef` result, llc's fast allocator would break a tie.
 fn carried(analysed: &mut Analysed, intervals: &[Placed], members: &[(VReg, SubReg)]) -> Vec<Stretch> {
     let mut carried = Vec::new();
     for ((interval, _), &(reg, _)) in intervals.iter().zip(members) {
         let mut updates = FxHashSet::default();
-        for at in SmallVec::<[_; 8]>::from_slice(analysed.occurrences(reg)) {
-            if operand_at(analysed.function(), at).is_some_and(|it| it.is_def() && it.reads()) {
-                updates.insert(analysed.point(at.0));
+        for same in SmallVec::<[_; 8]>::from_slice(analysed.occurrences(reg)).chunk_by(|a, b| a.0 == b.0) {
+            let operands = || same.iter().filter_map(|&at| operand_at(analysed.function(), at));
+            if operands().any(|it| it.is_def()) && operands().any(|it| it.reads()) {
+                updates.insert(analysed.point(same[0].0));
             }
         }
         for &Segment { start, end, .. } in &interval.main.segments {
