@@ -68,8 +68,11 @@ fn order(
         }
         let flags = |id| target.desc(function.instr(id).opcode).flags;
         if all_flags.contains(OpcodeFlags::TERMINATOR) {
-            if let Some(&last) =
-                terminators.last().filter(|&&last| flags(last).contains(OpcodeFlags::BARRIER))
+            // A bundle can predicate an indirect branch.
+            let may_pass = |id| flags(id).contains(OpcodeFlags::INDIRECT_BRANCH) && function.is_bundled(id);
+            if let Some(&last) = terminators
+                .last()
+                .filter(|&&last| flags(last).contains(OpcodeFlags::BARRIER) && !may_pass(last))
             {
                 let fault = report.warning(Place::Instr(head), "the terminator can never be reached");
                 fault.because(Place::Instr(last), "control does not pass this");

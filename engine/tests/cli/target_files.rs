@@ -90,3 +90,44 @@ fn an_optional_definition_passes_the_verifier() {
         folder.run("verify in.mir --target t.ron").expect(status, &[]);
     }
 }
+
+/// Block 0 ends in the first line, and block 2 is the likelier successor.
+fn placed(fields: &str, branch: &str) -> String {
+    let folder = extension("x86-64", fields);
+    let mir = format!(
+        "name: f\nbody: |\n  bb.0:\n    successors: %bb.1(1), %bb.2(99)\n    {branch}
+  bb.1:\n    $eax = MOV32ri 1\n    JMP_1 %bb.3\n  bb.2:\n    $eax = MOV32ri 2\n  bb.3:\n    {}RET64\n",
+        "NOOP\n    ".repeat(9)
+    );
+    folder.write("in.mir", &mir);
+    let ran = folder.run("apply block-placement in.mir --target t.ron --verify").expect(0, &[]);
+    assert_eq!(ran.stderr, "");
+    ran.stdout
+}
+
+const TO_SECOND: &str = "JCC_1 %bb.2, 4, implicit undef $eflags";
+
+#[test]
+fn without_a_jump_no_block_moves() {
+    let is_moved = |output: String| output.find("MOV32ri 2") < output.find("MOV32ri 1");
+    assert!(is_moved(placed("", TO_SECOND)) && !is_moved(placed(r#"facts: {"branches": []}"#, TO_SECOND)));
+}
+
+#[test]
+fn a_new_jump_suits_the_function_and_has_its_condition() {
+    let fields = r#"opcodes: [(names: "B", ins: "pcrel imm gr32", flags: "terminator branch barrier")],
+        facts: {"branches": [
+            (opcode: "JMP_4", kind: "jump", target: 0, feature: "+other-mode"),
+            (opcode: "B", kind: "jump", target: 0, always: 14),
+            (opcode: "JMP_1", kind: "jump", target: 0),
+            (opcode: "JCC_1", kind: "conditional", target: 0),
+        ]}"#;
+    let output = placed(fields, TO_SECOND);
+    assert!(output.contains(", 14, $noreg") && !output.contains("JMP_4"), "{output}");
+}
+
+#[test]
+fn an_indirect_branch_in_a_bundle_keeps_the_block_that_it_may_fall_into() {
+    let output = placed("", "BUNDLE {\n      JMP64r undef $rax\n    }");
+    assert!(output.find("MOV32ri 1") < output.find("MOV32ri 2"), "{output}");
+}
