@@ -55,12 +55,13 @@ fn only_the_first_definition_of_a_merged_register_is_undef() {
 
 #[test]
 fn without_lanes_a_tied_result_is_not_undef() {
-    let mir = "bb.0:\n%1:gr32 = MOV32ri 1\n%1 = NOT32r %1\n%0:gr64 = SUBREG_TO_REG 0, %1, %subreg.sub_32bit\nKILL implicit %0";
+    let mir = "bb.0:\n%1:gr32 = MOV32ri 1\n%1 = NOT32r %1\n%0:gr64 = SUBREG_TO_REG 0, %1, %subreg.sub_32bit\nKILL implicit %0\n%1 = NOT32r %1";
     let analysed = &mut analysed("x86-64", mir);
     merge(analysed, "gr64", &[(0, ""), (1, "sub_32bit")], &[2]).unwrap();
     check(
         analysed,
-        "bb.0:\nundef %0.sub_32bit:gr64 = MOV32ri 1\n%0.sub_32bit:gr64 = NOT32r %0.sub_32bit\nKILL implicit %0",
+        "bb.0:\nundef %0.sub_32bit:gr64 = MOV32ri 1\n%0.sub_32bit:gr64 = NOT32r %0.sub_32bit\nKILL implicit %0
+        %0.sub_32bit:gr64 = NOT32r %0.sub_32bit",
     );
 }
 

@@ -83,8 +83,14 @@ fn carried(analysed: &mut Analysed, intervals: &[Placed], members: &[(VReg, SubR
             }
         }
         for &Segment { start, end, .. } in &interval.main.segments {
-            let is_fresh = start != start.base() && !updates.contains(&start.base());
-            carried.push((if is_fresh { Point(start.dead().0 + 1) } else { start }, end, LaneMask(1)));
+            let past_start = Point(start.dead().0 + 1);
+            let (start, end) = match start == start.base() {
+                true => (start, end),
+                // An update counts even if its result is dead.
+                false if updates.contains(&start.base()) => (start, end.max(past_start)),
+                false => (past_start, end),
+            };
+            carried.push((start, end, LaneMask(1)));
         }
     }
     carried
