@@ -34,7 +34,8 @@ impl Leaps {
             if matches!(product.nodes[edge.to].edges_in[..], [first, _, ..] if first == index) {
                 let porch = BlockId(owners.len() as u32);
                 owners.push(end.0);
-                edges.push((porch, std::mem::replace(&mut end, porch)));
+                edges.push((porch, end));
+                end = porch;
             }
             edges.push((BlockId(edge.from as u32), end));
             ends.push(end);

@@ -237,8 +237,9 @@ impl<'a> Prover<'a> {
                 }
             }
         }
-        let edges = &self.product.nodes[goal.node as usize].edges_in;
-        for &index in if leap.is_some() { &edges[..1] } else { edges } {
+        let (edges, loop_keeps_it) =
+            (&self.product.nodes[goal.node as usize].edges_in, leap == Some(goal.node));
+        for &index in if loop_keeps_it { &edges[..1] } else { edges } {
             let edge = &self.product.edges[index];
             let [before, after] = [0, 1].map(|side| {
                 self.values.translate(goal.bits[side], &edge.states[side], &mut self.translated[index][side])

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
 
 use super::{Origin, RuleFile, ast, shipped_files};
 use crate::diagnostic::{Diagnostic, Source};
@@ -64,19 +65,32 @@ impl<'r> Files<'r> {
     /// Warns of each file that looks like a copy of a shipped one, but lacks too much to stand for it.
     pub fn incomplete_copies(&self) -> impl Iterator<Item = Diagnostic> {
         self.namesakes().filter_map(|(place, copy, original)| {
-            let (ours, theirs) = (copy.names(), original.names());
             let lacking =
-                theirs.difference(&ours).next().filter(|_| 2 * (&ours & &theirs).len() > theirs.len())?;
+                self.missed(copy, original).filter(|_| is_most_of(&copy.names(), &original.names()))?;
             let message = format!("this file lacks `{lacking}`, so the shipped files use their own {place}");
             Some(Diagnostic::warning(message).at(&copy.source, 0..0).help("the two share no `state`"))
         })
     }
 
-    /// A shipped file that has been read beside a whole copy of it, which would give the pass two of each `state`.
+    /// A shipped file that has been read beside a copy that will do for it, which would give the pass two of each `state`.
     fn doubled(&self) -> Option<(&'static str, Origin)> {
-        let mut copies =
-            self.namesakes().filter(|(_, copy, original)| original.names().is_subset(&copy.names()));
+        let mut copies = self.namesakes().filter(|(_, copy, original)| {
+            let (ours, theirs) = (copy.names(), original.names());
+            theirs.is_subset(&ours) || is_most_of(&ours, &theirs) && self.missed(copy, original).is_none()
+        });
         copies.next().map(|(place, copy, _)| (place, copy.origin.clone()))
+    }
+
+    /// A name of the original that the copy lacks and another file mentions. A copy of an earlier version may
+    /// lack the original's helpers.
+    fn missed<'f>(&self, copy: &RuleFile, original: &'f RuleFile) -> Option<&'f str> {
+        let others = self.iter().filter(|file| !file.is(&copy.origin) && !file.is(&original.origin));
+        let lines =
+            others.flat_map(|file| file.source.text.lines()).filter(|it| !it.trim_start().starts_with("//"));
+        let words: FxHashSet<_> =
+            lines.flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_')).collect();
+        let ours = copy.names();
+        original.names().into_iter().find(|name| !ours.contains(name) && words.contains(name))
     }
 
     /// Each file on disk that is in the place of a shipped one, which has been read too.
@@ -107,6 +121,10 @@ impl<'r> Files<'r> {
         self.imported.push(file);
         Ok(self.imported.len())
     }
+}
+
+fn is_most_of(ours: &IndexSet<&str>, theirs: &IndexSet<&str>) -> bool {
+    2 * ours.intersection(theirs).count() > theirs.len()
 }
 
 fn reachable(start: usize, imports: &[Vec<usize>]) -> FxIndexSet {

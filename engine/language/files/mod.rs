@@ -184,7 +184,14 @@ impl RuleFile {
     /// What an import would give if this file were among the shipped ones.
     fn place_of(&self, import: &str) -> Option<&'static str> {
         let near = |place| shipped(&beside(Path::new(place), import).to_string_lossy().replace('\\', "/"));
-        self.place.and_then(near).or_else(|| shipped(import.trim_start_matches("../")))
+        let found = self.place.and_then(near).or_else(|| shipped(import.trim_start_matches("../")));
+        found.or_else(|| self.shipped_pass().and_then(near))
+    }
+
+    /// The shipped file in a folder whose pass has the same name. A copy of it names its neighbours without the folder.
+    fn shipped_pass(&self) -> Option<&'static str> {
+        let start = format!("\npass {} ", &*self.syntax().passes.first()?.name.text);
+        shipped_files().iter().find(|file| file.0.contains('/') && file.1.contains(&start)).map(|file| file.0)
     }
 
     fn is(&self, origin: &Origin) -> bool {

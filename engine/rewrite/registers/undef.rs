@@ -23,7 +23,7 @@ pub fn any_live(intervals: &[Placed], points: &[Point]) -> Samples {
     Samples::new(points, segments.map(|segment| (segment.start, segment.end, LaneMask(1))))
 }
 
-/// Makes a partial definition `undef` exactly if nothing else of the merged register lives across it.
+/// Makes a partial definition `undef` exactly if nothing else of the merged register lives across it; but see [`carried`].
 pub fn set_flags(
     analysed: &mut Analysed,
     intervals: &[Placed],

@@ -63,7 +63,20 @@ fn no_output_replaces_a_file_that_is_read_again() {
 #[test]
 fn a_trimmed_copy_leaves_the_original_to_the_shipped_files() {
     let main = "language 1\nimport \"lib/branches.rules\"\nimport \"lib/exits.rules\"\npass p {}";
-    let trimmed = shipped("lib/branches").replace("fall_through", "falls_into");
+    let trimmed = shipped("lib/branches").replace("exit_of", "way_out");
     let folder = Folder::with(&[("p.rules", main), ("lib/branches.rules", &trimmed)]);
-    folder.run("check p.rules").expect(0, &["lacks `fall_through`"]);
+    folder.run("check p.rules").expect(0, &["lacks `exit_of`"]);
+}
+
+#[test]
+fn a_copy_need_not_have_the_helpers_of_the_original() {
+    let earlier = shipped("lib/branches").replace("may_be_predicated", "may_not_run");
+    let folder = Folder::with(&[("p.rules", &shipped("branch-folding")), ("lib/branches.rules", &earlier)]);
+    assert_eq!(folder.run("check p.rules").expect(0, &[]).stderr, "");
+}
+
+#[test]
+fn an_edited_copy_of_a_pass_in_a_folder_finds_its_neighbours() {
+    let folder = Folder::with(&[("mine.rules", &(shipped("llc/repair") + "// edited\n"))]);
+    folder.run("check mine.rules").expect(0, &[]);
 }

@@ -254,3 +254,13 @@ stack: [{ id: 0, type: spill-slot, size: 1024, alignment: 1024 }]";
     let is_aligned = |line| repair("x86-64", keys, line).contains("lignment: 1024");
     assert!(!is_aligned("renamable $ebp = MOV32ri 1") && is_aligned("renamable $eax = MOV32ri 1"));
 }
+
+#[test]
+fn the_labels_of_an_asm_goto_with_a_result_are_listed_again_before_its_implicit_operands() {
+    let asm = r#"INLINEASM_BR &"", 1, 10, def %0:gr32, 13, %bb.1, implicit-def $fpcw"#;
+    let code = format!("{asm}\n  bb.1 (%ir-block.out, inlineasm-br-indirect-target):\n    RET 0");
+    let once = repair("x86-64", "", &code);
+    assert!(once.contains("%ir-block.out), 21, 0, %bb.1, implicit-def"), "{once}");
+    let again = Folder::with(&[("in.mir", &once)]).run("apply llc/repair in.mir --target x86-64");
+    assert_eq!(again.expect(0, &[]).stdout, once);
+}
