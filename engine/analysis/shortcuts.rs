@@ -15,8 +15,11 @@ pub const WORTHWHILE_BLOCKS: usize = if cfg!(test) { 6 } else { 400 };
 /// Finding them costs about as much as this many searches through the whole graph.
 const WORTHWHILE_SEARCHES: usize = if cfg!(test) { 1 } else { 8 };
 /// There is no shortcut past blocks whose numbers are more scattered than this, or that takes longer to find.
-const MAX_RUNS: usize = 8;
+const MAX_RUNS: usize = if cfg!(test) { 2 } else { 8 };
 const MAX_CLIMBS: usize = 100;
+/// A more scattered way, as to a label that many cases share, can still be a part of a shortcut. So many runs of
+/// such ways are copied for each block of the graph.
+const SCATTERED_RUNS: usize = 8;
 
 /// The first and the last of some blocks with consecutive numbers.
 pub type Run = (BlockId, BlockId);
@@ -30,7 +33,7 @@ pub struct Shortcut {
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Shortcuts {
-    /// For each block, to its immediate dominator.
+    /// For each block, to its immediate dominator, however scattered.
     near: Vec<Option<Shortcut>>,
     /// To [`Dominators::jump`]. The outer option says whether it has been worked out.
     far: Vec<Option<Option<Shortcut>>>,
@@ -39,8 +42,9 @@ pub struct Shortcuts {
 impl Shortcuts {
     pub(super) fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
         let mut shortcuts = Self { near: vec![None; cfg.limit()], far: vec![None; cfg.limit()] };
+        let mut budget = SCATTERED_RUNS * cfg.limit();
         for block in inside_out(cfg, dominators) {
-            shortcuts.near[block.index()] = shortcuts.find_near(cfg, dominators, block);
+            shortcuts.near[block.index()] = shortcuts.find_near(cfg, dominators, block, &mut budget);
         }
         cfg.reverse_postorder().iter().for_each(|&block| _ = shortcuts.find_far(dominators, block));
         shortcuts
@@ -65,7 +69,7 @@ impl Shortcuts {
     /// The longest shortcut from a block that passes only free runs.
     pub fn longest(&self, block: BlockId, is_free: impl Fn(Run) -> bool) -> Option<&Shortcut> {
         let far = self.far.get(block.index())?.iter().flatten();
-        far.chain(&self.near[block.index()]).find(|shortcut| shortcut.passed.iter().all(|&run| is_free(run)))
+        far.chain(self.compact_near(block)).find(|shortcut| shortcut.passed.iter().all(|&run| is_free(run)))
     }
 
     /// Whether a run has none of the obstacles, which are in ascending order.
@@ -73,7 +77,17 @@ impl Shortcuts {
         obstacles.get(obstacles.partition_point(|&it| it < first)).is_none_or(|&it| it > last)
     }
 
-    fn find_near(&mut self, cfg: &Cfg, dominators: &Dominators, block: BlockId) -> Option<Shortcut> {
+    fn compact_near(&self, block: BlockId) -> Option<&Shortcut> {
+        self.near[block.index()].as_ref().filter(|near| near.is_compact())
+    }
+
+    fn find_near(
+        &mut self,
+        cfg: &Cfg,
+        dominators: &Dominators,
+        block: BlockId,
+        budget: &mut usize,
+    ) -> Option<Shortcut> {
         let (top, mut passed) = (dominators.immediate(block)?, Vec::new());
         for mut at in cfg.predecessors(block) {
             let goal = if dominators.dominates(block, at) { block } else { top };
@@ -85,11 +99,14 @@ impl Shortcuts {
                 let stays_below = dominators.jump(at).is_some_and(|jump| dominators.dominates(goal, jump));
                 let far = stays_below.then(|| self.find_far(dominators, at)).flatten();
                 let step = far.as_ref().or(self.near[at.index()].as_ref()).filter(|_| climbs < MAX_CLIMBS)?;
+                if !step.is_compact() {
+                    *budget = budget.checked_sub(step.passed.len())?;
+                }
                 passed.extend_from_slice(&step.passed);
                 at = step.top;
             }
         }
-        Shortcut::new(top, passed)
+        Some(Shortcut::new(top, passed))
     }
 
     /// A jump is one step, or one step and two jumps of equal length. So the recursion is logarithmic.
@@ -97,28 +114,32 @@ impl Shortcuts {
         if let Some(known) = &self.far[block.index()] {
             return known.clone();
         }
-        let found = self.near[block.index()].clone().zip(dominators.jump(block)).and_then(|(near, jump)| {
+        let found = self.compact_near(block).cloned().zip(dominators.jump(block)).and_then(|(near, jump)| {
             let (mut top, mut passed) = (near.top, near.passed.into_vec());
             while top != jump {
                 let next = self.find_far(dominators, top)?;
                 passed.extend(next.passed.into_iter().chain([(top, top)]));
                 top = next.top;
             }
-            Shortcut::new(top, passed)
+            Some(Shortcut::new(top, passed)).filter(Shortcut::is_compact)
         });
         self.far[block.index()].insert(found).clone()
     }
 }
 
 impl Shortcut {
-    fn new(top: BlockId, mut passed: Vec<Run>) -> Option<Self> {
+    fn new(top: BlockId, mut passed: Vec<Run>) -> Self {
         passed.sort_unstable();
         passed.dedup_by(|next, run| {
             let continues = next.0.0 <= run.1.0 + 1;
             run.1 = if continues { run.1.max(next.1) } else { run.1 };
             continues
         });
-        (passed.len() <= MAX_RUNS).then(|| Self { top, passed: SmallVec::from_slice(&passed) })
+        Self { top, passed: SmallVec::from_slice(&passed) }
+    }
+
+    fn is_compact(&self) -> bool {
+        self.passed.len() <= MAX_RUNS
     }
 }
 

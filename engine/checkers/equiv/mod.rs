@@ -21,6 +21,7 @@ mod facts;
 mod forms;
 mod indirect;
 mod inputs;
+mod joins;
 mod leaps;
 mod memory;
 mod product;

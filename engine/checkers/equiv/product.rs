@@ -7,6 +7,7 @@ use super::Pair;
 use super::control::{Point, Step, Way};
 use super::execute::Machine;
 use super::indirect::Indirect;
+use super::joins::Joins;
 use super::registers::Span;
 use super::side::Side;
 use super::state::State;
@@ -73,13 +74,14 @@ struct Builder<'a> {
     points: Vec<Pair<Point>>,
     known: FxHashMap<Pair<Point>, usize>,
     indirect: Indirect<'a>,
+    joins: Joins,
 }
 
 impl Product {
     pub fn new<'a>(sides: &'a Pair<Side>, values: &'a mut Values) -> Self {
         let product = Self { nodes: vec![Node::default()], ..Self::default() };
-        let (known, indirect) = (FxHashMap::default(), Indirect::new(sides));
-        let mut builder = Builder { sides, values, product, points: Vec::new(), known, indirect };
+        let (known, indirect, joins) = (FxHashMap::default(), Indirect::new(sides), Joins::new(sides));
+        let mut builder = Builder { sides, values, product, points: Vec::new(), known, indirect, joins };
         builder.product.obstacle = builder.explore().err();
         builder.observe_endless_loops();
         builder.product
@@ -181,10 +183,11 @@ impl<'a> Builder<'a> {
                 Way::Next => points[side].next(),
                 Way::Block(block) => {
                     machines[side].enter(self.values, points[side].block, block);
-                    Point::start(block)
+                    self.joins.start(&sides[side], block)
                 }
             });
-            let joins = [0, 1].map(|side| way[side] != Way::Next && self.is_join(side, starts[side].block));
+            let joins =
+                [0, 1].map(|side| way[side] != Way::Next && self.joins.contains(side, starts[side].block));
             self.travel_from(node, machines, starts, joins)?;
         }
         Ok(())
@@ -258,8 +261,8 @@ impl<'a> Builder<'a> {
                 Step::Enter(block) => {
                     blocks_left = blocks_left.checked_sub(1)?;
                     machine.enter(self.values, point.block, block);
-                    point = if to_join { Point::start(block) } else { side.past_empty(block) };
-                    if to_join && self.is_join(index, block) {
+                    point = if to_join { self.joins.start(side, block) } else { side.past_empty(block) };
+                    if to_join && self.joins.contains(index, point.block) {
                         return Some(point);
                     }
                 }
@@ -310,10 +313,6 @@ impl<'a> Builder<'a> {
                 self.observe_memory(node);
             }
         }
-    }
-
-    fn is_join(&self, side: usize, block: BlockId) -> bool {
-        self.sides[side].code(block).predecessors > 1
     }
 
     fn steps(&self, points: Pair<Point>) -> Pair<Step> {

@@ -53,6 +53,26 @@ fn a_value_is_followed_into_a_loop_and_along_each_way_back() {
 }
 
 #[test]
+fn a_long_ladder_may_lose_its_empty_rungs() {
+    const STEPS: usize = 80;
+    let ladder = |second: usize| {
+        let mut code = "bb.0:\n liveins: $rdi, $esi\n".to_owned();
+        for (step, to) in (0..STEPS).flat_map(|step| [(step, second), (step, 1)]) {
+            let rung = 1000 + 2 * (STEPS - 1 - step) + to;
+            code += &format!("CMP32mi $rdi, 1, $noreg, {step}, $noreg, 0, implicit-def $eflags\n");
+            code += &format!("JCC_1 %bb.{rung}, 4, implicit $eflags\n");
+            code += &format!("bb.{}:\n", code.matches("JCC_1").count());
+        }
+        for step in 0..STEPS {
+            code += &if second == 0 { format!("bb.{}:\n", 1000 + 2 * step) } else { String::new() };
+            code += &format!("bb.{}:\n MOV32mr $rdi, 1, $noreg, {step}, $noreg, $esi\n", 1001 + 2 * step);
+        }
+        code + "RET 0"
+    };
+    check(X86, &ladder(0), &ladder(1), &[("JCC_1 %bb.1041", "JCC_1 %bb.1043")]);
+}
+
+#[test]
 fn layout_decides_where_a_block_falls_whatever_it_lists() {
     let listed = edited(DIAMOND, ("bb.1:", "bb.1:\n successors: %bb.3"));
     check(X86, DIAMOND, &listed, &[("JMP_1 %bb.3", "")]);
