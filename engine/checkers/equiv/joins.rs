@@ -8,7 +8,7 @@ use crate::mir::BlockId;
 
 pub struct Joins {
     /// Whether paths that meet in an empty block count as meeting where it leads.
-    skip_empty: bool,
+    pub skip_empty: bool,
     /// For each side, by block number.
     is_join: Pair<Vec<bool>>,
 }
@@ -16,11 +16,12 @@ pub struct Joins {
 impl Joins {
     /// A rewrite may drop empty blocks, or make blocks empty. This takes the view in which the sides differ less.
     pub fn new(sides: &Pair<Side>) -> Self {
-        let [plain, skipping] = [false, true].map(|skip_empty| Self {
-            skip_empty,
-            is_join: sides.each_ref().map(|side| find(side, skip_empty)),
-        });
+        let [plain, skipping] = [false, true].map(|skip_empty| Self::view(sides, skip_empty));
         if skipping.imbalance() < plain.imbalance() { skipping } else { plain }
+    }
+
+    pub fn view(sides: &Pair<Side>, skip_empty: bool) -> Self {
+        Self { skip_empty, is_join: sides.each_ref().map(|side| find(side, skip_empty)) }
     }
 
     /// Where a side stands that has entered a block.

@@ -40,6 +40,7 @@ use crate::mir::{Function, InstrId};
 use crate::target::{PhysReg, Target};
 use blame::Judge;
 use facts::Facts;
+use joins::Joins;
 use leaps::Leaps;
 use product::Product;
 use prove::Prover;
@@ -128,7 +129,16 @@ impl<'t> Checker<'t> {
 
     /// Also says whether the control flow could be paired.
     fn attempt(&self, sides: &Pair<Side>, values: &mut Values) -> (Verdict, bool) {
-        let product = Product::new(sides, values);
+        let joins = Joins::new(sides);
+        let (has_other_view, first) = (joins.skip_empty, self.attempt_with(sides, joins, values));
+        // One view may not suit all parts of a function.
+        let second = (has_other_view && matches!(first.0, Verdict::Unknown(_)))
+            .then(|| self.attempt_with(sides, Joins::view(sides, false), values));
+        second.filter(|second| second.0 == Verdict::Same).unwrap_or(first)
+    }
+
+    fn attempt_with(&self, sides: &Pair<Side>, joins: Joins, values: &mut Values) -> (Verdict, bool) {
+        let product = Product::new(sides, joins, values);
         let is_paired = product.obstacle.is_none();
         let leaps = is_paired.then(|| Leaps::new(&product)).flatten();
         let prover = Prover::new(self, &product, leaps.as_ref(), values);

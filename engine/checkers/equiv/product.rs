@@ -78,9 +78,9 @@ struct Builder<'a> {
 }
 
 impl Product {
-    pub fn new<'a>(sides: &'a Pair<Side>, values: &'a mut Values) -> Self {
+    pub fn new<'a>(sides: &'a Pair<Side>, joins: Joins, values: &'a mut Values) -> Self {
         let product = Self { nodes: vec![Node::default()], ..Self::default() };
-        let (known, indirect, joins) = (FxHashMap::default(), Indirect::new(sides), Joins::new(sides));
+        let (known, indirect) = (FxHashMap::default(), Indirect::new(sides));
         let mut builder = Builder { sides, values, product, points: Vec::new(), known, indirect, joins };
         builder.product.obstacle = builder.explore().err();
         builder.observe_endless_loops();

@@ -81,16 +81,16 @@ impl<'r> Files<'r> {
         copies.next().map(|(place, copy, _)| (place, copy.origin.clone()))
     }
 
-    /// A name of the original that the copy lacks and another file mentions. A copy of an earlier version may
-    /// lack the original's helpers.
+    /// What the copy lacks of the original: an import, or a name that another file mentions. A copy of an earlier
+    /// version may lack the original's helpers.
     fn missed<'f>(&self, copy: &RuleFile, original: &'f RuleFile) -> Option<&'f str> {
         let others = self.iter().filter(|file| !file.is(&copy.origin) && !file.is(&original.origin));
-        let lines =
-            others.flat_map(|file| file.source.text.lines()).filter(|it| !it.trim_start().starts_with("//"));
-        let words: FxHashSet<_> =
-            lines.flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_')).collect();
-        let ours = copy.names();
-        original.names().into_iter().find(|name| !ours.contains(name) && words.contains(name))
+        let wanted: FxHashSet<_> = others.flat_map(foreign_words).collect();
+        let ours: FxHashSet<_> = declared(copy).collect();
+        let name = declared(original).find(|name| !ours.contains(name) && wanted.contains(name));
+        let imported: Vec<_> = copy.syntax().imports.iter().map(|it| copy.place_of(&it.path.text)).collect();
+        let mut paths = original.syntax().imports.iter().map(|it| &*it.path.text);
+        name.or_else(|| paths.find(|path| !imported.contains(&original.place_of(path))))
     }
 
     /// Each file on disk that is in the place of a shipped one, which has been read too.
@@ -121,6 +121,20 @@ impl<'r> Files<'r> {
         self.imported.push(file);
         Ok(self.imported.len())
     }
+}
+
+fn declared(file: &RuleFile) -> impl Iterator<Item = &str> {
+    let ast::File { records, enums, .. } = file.syntax();
+    let types = records.iter().map(|it| &it.name).chain(enums.iter().map(|it| &it.name));
+    file.names().into_iter().chain(types.map(|name| &*name.text))
+}
+
+/// The words of a file's code, less those that it declares itself.
+fn foreign_words(file: &RuleFile) -> impl Iterator<Item = &str> {
+    let own: FxHashSet<_> = declared(file).collect();
+    let code = file.source.text.lines().map(|line| line.split_once("// ").map_or(line, |(code, _)| code));
+    code.flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'))
+        .filter(move |word| !own.contains(word))
 }
 
 fn is_most_of(ours: &IndexSet<&str>, theirs: &IndexSet<&str>) -> bool {

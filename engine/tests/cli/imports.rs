@@ -71,8 +71,9 @@ fn a_trimmed_copy_leaves_the_original_to_the_shipped_files() {
 #[test]
 fn a_copy_need_not_have_the_helpers_of_the_original() {
     let earlier = shipped("lib/branches").replace("may_be_predicated", "may_not_run");
-    let folder = Folder::with(&[("p.rules", &shipped("branch-folding")), ("lib/branches.rules", &earlier)]);
-    assert_eq!(folder.run("check p.rules").expect(0, &[]).stderr, "");
+    let main = shipped("branch-folding") + "const unused: int = 0 // as in may_be_predicated\n";
+    let folder = Folder::with(&[("p.rules", &main), ("lib/branches.rules", &earlier)]);
+    assert!(!folder.run("check p.rules").expect(0, &[]).stderr.contains("lacks"));
 }
 
 #[test]

@@ -124,6 +124,19 @@ fn a_new_jump_suits_the_function_and_has_its_condition() {
         ]}"#;
     let output = placed(fields, TO_SECOND);
     assert!(output.contains(", 14, $noreg") && !output.contains("JMP_4"), "{output}");
+
+    let folder = extension("x86-64", fields);
+    for (name, condition) in [("always.mir", "14, $noreg"), ("if.mir", "1, undef $ecx")] {
+        folder.write(
+            name,
+            &format!("name: f\nbody: |\n  bb.0:\n    B %bb.1, {condition}\n  bb.1:\n    RET64\n"),
+        );
+    }
+    let folded =
+        |name| folder.run(&format!("apply branch-folding {name} --target t.ron")).expect(0, &[]).stdout;
+    assert!(!folded("always.mir").contains("B %bb.1") && folded("if.mir").contains("B %bb.1, 1,"));
+    let compared = folder.run("equiv always.mir if.mir --target t.ron");
+    assert!((compared.stdout + &compared.stderr).contains("a jump that has a predicate"));
 }
 
 #[test]
