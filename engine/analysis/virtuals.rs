@@ -61,7 +61,7 @@ impl Virtuals {
 
 impl Analysed {
     #[inline]
-    pub(super) fn catch_up_virtuals(&mut self) {
+    pub fn catch_up_virtuals(&mut self) {
         #[inline(never)]
         fn update(code: &mut Analysed) {
             code.catch_up();

@@ -41,7 +41,7 @@ struct Blocks {
     rest: Vec<u8>,
 }
 
-/// Messages that are reported only if the run gets to its end.
+/// Messages that are held until the run ends.
 #[derive(Default)]
 pub struct Messages(Spool);
 

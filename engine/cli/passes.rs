@@ -106,7 +106,7 @@ impl From<Diagnostic> for Stopped {
 }
 
 impl From<Failure> for Stopped {
-    fn from(Failure { diagnostic, of_input }: Failure) -> Self {
+    fn from(Failure { diagnostic, of_input, .. }: Failure) -> Self {
         Self { status: if of_input { Status::BadInput } else { Status::Failed }, errors: vec![diagnostic] }
     }
 }

@@ -177,11 +177,17 @@ impl Pipeline {
             let checks = Checks::start(self, checker, &mut code, &mut messages);
             for (number, pass) in self.passes.iter().enumerate() {
                 let before = checks.need_original().then(|| code.function().clone());
-                let mut run = tools.runners[number].run(&mut code, &source)?;
+                let runner = &mut tools.runners[number];
+                let mut run = runner.run(&mut code, &source);
+                let changes =
+                    std::mem::take(run.as_mut().map_or(&mut runner.unfinished, |run| &mut run.trace));
+                trace.extend(Step::all(changes, pass, &code.function().name, &source));
+                let traced =
+                    |failure| Failure { trace: trace.iter().map(Step::to_string).collect(), ..failure };
+                let mut run = run.map_err(traced)?;
                 messages.append(&mut run.messages);
-                messages.extend(checks.after(pass, before.as_ref(), &mut code, run.firings)?);
+                messages.extend(checks.after(pass, before.as_ref(), &mut code, run.firings).map_err(traced)?);
                 stats.add(number, &run.rules, run.times);
-                trace.extend(Step::all(run.trace, pass, &code.function().name, &source));
             }
         }
         let mut mir = String::new();

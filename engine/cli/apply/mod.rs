@@ -164,14 +164,23 @@ impl Apply {
         let compare = |index, after: &mut _, applied: &_| {
             wanted.compare(input, index, after, applied).inspect(|_| progress.advance())
         };
-        pipeline.stream(&input.module, self.options.jobs(), &compare, &mut |one, comparison| {
-            one.trace.iter().filter(|_| self.trace).try_for_each(|step| trace.add_text(&step.to_string()))?;
-            messages.add(&one.messages)?;
-            stats.absorb(one.stats);
-            sink(&one.mir, comparison)
-        })?;
+        let streamed =
+            pipeline.stream(&input.module, self.options.jobs(), &compare, &mut |one, comparison| {
+                one.trace
+                    .iter()
+                    .filter(|_| self.trace)
+                    .try_for_each(|step| trace.add_text(&step.to_string()))?;
+                messages.add(&one.messages)?;
+                stats.absorb(one.stats);
+                sink(&one.mir, comparison)
+            });
         drop(progress);
         trace.report();
+        streamed.inspect_err(|failure| {
+            if self.trace {
+                _ = io::stderr().write_all(failure.trace.as_bytes());
+            }
+        })?;
         messages.report();
         self.explain.iter().for_each(|rule| report(&stats.summary(&pipeline.passes, rule)));
         if self.time_passes {

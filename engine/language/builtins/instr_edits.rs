@@ -102,7 +102,8 @@ builtins! {
     /// Adds one of the target's flags to a virtual register.
     Edit "add_flag(r: reg, flag: text)" |m, r: VReg, flag: &str| {
         let flag = m.function_mut().texts.intern(flag);
-        m.function_mut().vreg_mut(r).flags.push(flag);
+        let flags = &mut m.function_mut().vreg_mut(r).flags;
+        flags.extend((!flags.contains(&flag)).then_some(flag));
     };
     /// Makes several registers into one, for each item: the register that stays, its new class, and the members, each
     /// with its place in it. The listed instructions are erased. `undef` flags and debug operands follow.

@@ -1,5 +1,7 @@
 //! The function's YAML, its stack objects and the facts of its IR.
 
+use std::cell::Cell;
+
 use super::super::value::{List, Object, OperandOf, Value, guard, list};
 use super::{Machine, fault};
 use crate::diagnostic::Diagnostic;
@@ -120,11 +122,24 @@ fn depth_of(path: &str) -> usize {
 
 /// `depth` is how many lists and maps are round it.
 fn property(machine: &Machine, value: &Value, depth: usize) -> Result<Property, Diagnostic> {
+    counted_property(machine, value, depth, &Cell::new(0))
+}
+
+/// A value that shares its parts can be far larger as YAML.
+fn counted_property(
+    machine: &Machine,
+    value: &Value,
+    depth: usize,
+    made: &Cell<usize>,
+) -> Result<Property, Diagnostic> {
+    machine.check_size(made.replace(made.get() + 1), "values of YAML")?;
     if depth >= YAML_NESTING.get() {
         return Err(Diagnostic::error(format!("YAML may nest at most {} deep", YAML_NESTING.get()))
             .past(&YAML_NESTING));
     }
-    let inner = |value| guard::visit(Ok(Property::List(Vec::new())), || property(machine, value, depth + 1));
+    let inner = |value| {
+        guard::visit(Ok(Property::List(Vec::new())), || counted_property(machine, value, depth + 1, made))
+    };
     Ok(match value.object() {
         _ if value.is_none() => Property::Scalar(String::new()),
         Some(Object::List(items)) => Property::List(items.iter().map(inner).collect::<Result<_, _>>()?),

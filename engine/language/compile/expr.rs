@@ -182,6 +182,14 @@ impl<'p> Builder<'p> {
             }),
             Operator::Equal => self.truth(dest, is_equal),
             Operator::NotEqual => self.truth(dest, |this, no| this.negated(no, is_equal)),
+            Operator::In | Operator::NotIn if let Expr::Binary(Operator::Range, bounds, _) = right => {
+                let is_in = |this: &mut Self, no| {
+                    this.apply(Action::InRange, [left, &bounds[0], &bounds[1]], Dest::test(no), span, false)
+                };
+                self.truth(dest, |this, no| {
+                    if operator == Operator::In { is_in(this, no) } else { this.negated(no, is_in) }
+                })
+            }
             Operator::Default => self.or_else(left, dest, |this| this.expr(right, dest)),
             _ => self.apply(Action::Binary(operator), operands, dest, span, !operator.compares()),
         }

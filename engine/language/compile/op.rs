@@ -63,6 +63,8 @@ pub enum Action {
     /// A collection and a key.
     Index,
     Equal,
+    /// A number, and the bounds of a range.
+    InRange,
     Binary(Operator),
     HasOpcode(Box<OpcodeTest>),
 

@@ -7,6 +7,9 @@ use rustc_hash::FxHasher;
 
 use super::super::value::Value;
 
+/// With more than these, it starts anew.
+const MOST_VALUES: usize = 1 << 24;
+
 #[derive(Default)]
 pub struct Cache {
     entries: HashTable<Entry>,
@@ -39,6 +42,9 @@ impl Cache {
         arguments: impl Iterator<Item = &'v Value> + Clone,
         result: Value,
     ) {
+        if self.values.len() > MOST_VALUES {
+            self.clear();
+        }
         let entry = Entry { hash: hash(routine, arguments.clone()), routine, start: self.values.len() };
         self.values.push(result);
         self.values.extend(arguments.cloned());

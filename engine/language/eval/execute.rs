@@ -123,6 +123,10 @@ pub fn function_of(action: &Action, inputs: usize) -> Native {
         Action::Unpack(fields) => unpack(fields, registers, site),
         Action::Index => index(registers, site)?,
         Action::Equal => site.branch(operator::equal(site.input(registers, 0), site.input(registers, 1))),
+        Action::InRange => {
+            let range = site.input(registers, 1).int()..site.input(registers, 2).int();
+            site.branch(site.input(registers, 0).try_get().is_some_and(|number: i64| range.contains(&number)))
+        },
         Action::Binary(Operator::In) => operator::test(registers, site, operator::contains),
         Action::Binary(Operator::NotIn) => operator::test(registers, site, |a, b| !operator::contains(a, b)),
         Action::Binary(Operator::Less) => operator::test(registers, site, |a, b| operator::compare(a, b).is_lt()),

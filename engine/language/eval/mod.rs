@@ -37,6 +37,10 @@ pub use template::operand_from;
 const STEPS_PER_LOOK: u64 = 256;
 /// For each part of a function, a pass may make so many before they count against the limit.
 const FREE_ADDITIONS: usize = 16;
+/// A warning counts as one more addition for so many bytes.
+const BYTES_PER_ADDITION: usize = 256;
+/// The analyses catch up with a journal that is longer, even if nothing asks for them.
+const LONG_JOURNAL: usize = 1 << 22;
 
 #[derive(Clone, Debug)]
 pub struct RunOptions {
@@ -112,15 +116,17 @@ pub struct Failure {
     pub diagnostic: Diagnostic,
     /// The input does not meet what the pass requires.
     pub of_input: bool,
+    /// The trace of the function up to there, if one was asked for.
+    pub trace: String,
 }
 
 impl Failure {
     pub fn of_input(diagnostic: Diagnostic) -> Self {
-        Self { diagnostic, of_input: true }
+        Self { diagnostic, of_input: true, trace: String::new() }
     }
 
     pub fn of_pass(diagnostic: Diagnostic) -> Self {
-        Self { diagnostic, of_input: false }
+        Self { diagnostic, of_input: false, trace: String::new() }
     }
 }
 
@@ -130,17 +136,19 @@ pub struct Runner<'p> {
     compiled: Compiled<'p>,
     registers: Vec<Value>,
     options: RunOptions,
+    /// The trace of a run that has failed.
+    pub unfinished: Vec<Change>,
 }
 
 impl<'p> Runner<'p> {
     pub fn new(program: &'p Program, options: RunOptions) -> Self {
         let (compiled, registers) = Compiled::new(program, options.probes());
-        Self { program, compiled, registers, options }
+        Self { program, compiled, registers, options, unfinished: Vec::new() }
     }
 
     /// `source` is what the function was read from. After a failure the function is of no further use.
     pub fn run(&mut self, code: &mut Analysed, source: &Source) -> Result<Run, Failure> {
-        let Self { program, compiled, registers, options } = self;
+        let Self { program, compiled, registers, options, unfinished } = self;
         let (target, started) = (Arc::clone(code.target()), Instant::now());
         let _clock = guard::Clock::start(started);
         let mut machine = Machine::new(program, &target, code, source, options, compiled.units.len());
@@ -168,7 +176,8 @@ impl<'p> Runner<'p> {
         };
         machine.trace(None);
         if let Some(diagnostic) = failure {
-            return Err(Failure { diagnostic, of_input: machine.is_fault_of_input });
+            *unfinished = machine.run.trace;
+            return Err(Failure { of_input: machine.is_fault_of_input, ..Failure::of_pass(diagnostic) });
         }
         let (mut run, is_stopped, omits_killed) = (machine.run, machine.is_stopped, machine.omits_killed);
         run.messages.extend(machine.misses.into_iter().map(|(_, note)| note));
@@ -179,6 +188,7 @@ impl<'p> Runner<'p> {
         run.times = Times { rules, flags: started.elapsed() - rules };
         match finished {
             Err(fault) if !is_stopped => {
+                *unfinished = run.trace;
                 let message =
                     format!("after {}, in `{}`: {}", program.name, code.function().name, fault.message);
                 Err(Failure::of_pass(point_at(Diagnostic::error(message), source, fault.offset, "")))
@@ -294,6 +304,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn warn(&mut self, warning: Diagnostic, subject: &Value) {
+        self.most_parts = self.most_parts.saturating_sub(warning.message().len() / BYTES_PER_ADDITION);
         let warning = self.point_at(warning, subject);
         self.run.messages.push(warning);
     }
@@ -315,6 +326,9 @@ impl<'a> Machine<'a> {
             );
         }
         self.check_additions()?;
+        if self.function().journal_length() > LONG_JOURNAL {
+            self.code.catch_up_virtuals();
+        }
         self.fuel = self.steps_left.min(STEPS_PER_LOOK);
         self.steps_left -= self.fuel;
         Ok(())
@@ -327,6 +341,15 @@ impl<'a> Machine<'a> {
         }
         let (name, limit) = (&self.program.name, ADDITIONS.get());
         let message = format!("{name} made more than {limit} instructions, blocks, registers and warnings");
+        Err(Diagnostic::error(message).past(&ADDITIONS))
+    }
+
+    /// The same limit holds for the parts of one thing that a pass makes.
+    pub fn check_size(&self, size: usize, parts: &str) -> Result<(), Diagnostic> {
+        if size <= self.most_parts {
+            return Ok(());
+        }
+        let message = format!("this would have more than {} {parts}", ADDITIONS.get());
         Err(Diagnostic::error(message).past(&ADDITIONS))
     }
 

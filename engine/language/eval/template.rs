@@ -46,6 +46,9 @@ impl Machine<'_> {
             Some(Object::List(items)) => (&items[..], !flags.intersects(RegFlags::DEF | RegFlags::IMPLICIT)),
             _ => (std::slice::from_ref(value), false),
         };
+        if items.len() > 1 {
+            self.check_size(draft.draft_mut().operands.len() + items.len(), "operands")?;
+        }
         for item in items {
             let operand = operand_from(self, item)?;
             draft.draft_mut().operands.push(self.recast(operand, flags, sub, keeps_role)?);

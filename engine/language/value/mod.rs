@@ -345,9 +345,9 @@ fn hash_object(object: &Object) -> u64 {
     match object {
         Object::List(items) if is_flat(items) => hasher.hash_one(items),
         Object::List(items) => guard::visit(0, || hasher.hash_one(items)),
-        Object::Map(map) => {
-            guard::visit(0, || map.keys().fold(0, |sum, key| hasher.hash_one(key).wrapping_add(sum)))
-        }
+        Object::Map(map) => guard::visit(0, || {
+            map.entries().iter().fold(0, |sum, entry| hasher.hash_one(entry).wrapping_add(sum))
+        }),
         Object::Text(text) => hasher.hash_one(text),
         Object::Operand(operand) => hasher.hash_one(operand),
         Object::Draft(instr) => hasher.hash_one((instr.opcode, &instr.operands)),

@@ -33,7 +33,12 @@ impl Function {
         self.journal.replace(Vec::new()).unwrap_or_default()
     }
 
-    /// The same for a second reader, less [`Change::Named`].
+    /// How many changes the next call would give.
+    pub fn journal_length(&self) -> usize {
+        self.journal.as_ref().map_or(0, Vec::len)
+    }
+
+    /// The same as [`Function::take_changes`] for a second reader, less [`Change::Named`].
     pub(in crate::mir) fn take_watched_changes(&mut self) -> Vec<Change> {
         self.watched.replace(Vec::new()).unwrap_or_default()
     }

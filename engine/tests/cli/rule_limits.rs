@@ -134,3 +134,32 @@ fn an_error_ends_the_work_on_later_functions() {
     let folder = Folder::with(&[("p.rules", rules), ("in.mir", &input)]);
     folder.run(&format!("apply p.rules in.mir --target x86-64 -j2 {no_limit}")).expect(1, &["p: no"]);
 }
+
+#[test]
+fn what_doubles_in_each_round_meets_the_limit_on_additions() {
+    let operands =
+        "rule grow { match i: `RET64 ?ops...` do replace(i, `RET64 ?ops..., ?ops..., implicit $rax`) }
+        pass p { repeat at most 12 { each grow } }";
+    let tree = "record Tree { kids: [Tree] }\npass p { var t = Tree(kids: [])
+        for _ in 0..12 { t = Tree(kids: [t, t]) }\nset_property(\"machineFunctionInfo.t\", t) }";
+    let warnings = "pass p { var words = \"long\"\nfor _ in 0..18 { words += words }
+        warn(none, words)\nfor _ in 0..300 { } }";
+    for rules in [operands, tree, warnings] {
+        run(rules, "--max-additions 1000").expect(1, &["--max-additions"]);
+        run(rules, "").expect(0, &[]);
+    }
+}
+
+#[test]
+fn a_range_in_a_test_is_no_list() {
+    let tests = "n in -4000000000..4000000000, n in 7..8, n not in 0..7, n not in 8..9, n not in 9..0";
+    run(&format!("pass p {{ let n = 7\nrequire any({tests}) else \"wrong\" }}"), "--max-items 5")
+        .expect(0, &[]);
+}
+
+#[test]
+fn the_trace_of_a_pass_that_fails_is_shown() {
+    let rules = "rule again { do }\npass p { repeat { again() } }";
+    run(rules, "--trace --max-rounds 3").expect(1, &["p #3 again", "--max-rounds"]);
+    assert!(!run(rules, "--report out.html --max-rounds 3").stderr.contains("#3"));
+}
