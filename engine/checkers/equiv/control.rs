@@ -5,11 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::Role;
 use super::side::Side;
-use crate::mir::{BlockId, Function, Instr, InstrId, Operand, OperandValue, RegFlags, TextKind, unquote};
+use crate::mir::{BlockId, Function, Instr, InstrId, Operand, OperandValue, TextKind, unquote};
 use crate::target::{Opcode, OpcodeFlags};
-
-/// How many instructions are compared to see whether both ways of a branch are the same.
-const IDLE_BUDGET: u32 = 2000;
 
 /// The gap before one of a block's instructions, or its end. The block's PHIs have been run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -164,83 +161,6 @@ impl Side<'_> {
         self.checker.target.desc(instr.opcode).flags
     }
 
-    /// From now on, takes a conditional branch for a jump if both its ways run the same code. The other
-    /// side may have merged them and dropped the branch. Says whether there is any.
-    pub fn skip_idle_branches(&mut self) -> bool {
-        let blocks: Vec<_> = self.function.blocks().collect();
-        for &block in blocks.iter().rev() {
-            for index in (0..self.code(block).instrs.len() as u32).rev() {
-                let point = Point { block, index };
-                if let Step::Decide(id) = self.step(point)
-                    && let instr = self.function.instr(id)
-                    && self.checker.facts.inverse(instr.opcode).is_some()
-                    && let Some(taken) = self.branch_target(instr)
-                    && self.code(taken).phis.is_empty()
-                    && self.run_alike([Point::start(taken), point.next()])
-                {
-                    self.idle.insert(id);
-                }
-            }
-        }
-        !self.idle.is_empty()
-    }
-
-    /// Do the same instructions follow both points, until the paths meet or end?
-    fn run_alike(&self, points: [Point; 2]) -> bool {
-        let mut open = vec![points];
-        for _ in 0..IDLE_BUDGET {
-            let Some([one, other]) = open.pop() else { return true };
-            match (self.step(one), self.step(other)) {
-                _ if one == other => {}
-                (Step::End, Step::End) => {}
-                (Step::Enter(to), _) if self.code(to).phis.is_empty() => {
-                    open.push([self.past_empty(to), other])
-                }
-                (_, Step::Enter(to)) if self.code(to).phis.is_empty() => {
-                    open.push([one, self.past_empty(to)])
-                }
-                (Step::Run(a), Step::Run(b)) if self.are_alike(a, b) => open.push([one.next(), other.next()]),
-                (Step::Decide(a), Step::Decide(b)) if self.are_alike(a, b) => {
-                    let [a, b] = [a, b].map(|id| self.function.instr(id));
-                    let has_no_phis = |&block: &BlockId| self.code(block).phis.is_empty();
-                    match [a, b].map(|instr| self.branch_target(instr).filter(has_no_phis)) {
-                        [Some(a), Some(b)] => {
-                            open.extend([[a, b].map(Point::start), [one.next(), other.next()]])
-                        }
-                        _ if self.flags(a).contains(OpcodeFlags::RETURN)
-                            && !self.goes_on(one, a)
-                            && !self.goes_on(other, b) => {}
-                        _ => return false,
-                    }
-                }
-                _ => return false,
-            }
-        }
-        false
-    }
-
-    /// Are they the same instruction, but for hints and the target of a branch?
-    fn are_alike(&self, one: InstrId, other: InstrId) -> bool {
-        let essence = |id| {
-            let instr = self.function.instr(id);
-            let is_branch = self.branch_target(instr).is_some();
-            let mut operands = instr.operands.clone();
-            operands.retain(|operand| !is_branch || block_of(operand).is_none());
-            for operand in operands.iter_mut().filter_map(Operand::as_reg_mut) {
-                operand.flags -= RegFlags::KILLED | RegFlags::DEAD | RegFlags::RENAMABLE;
-            }
-            (
-                instr.opcode,
-                instr.spelling,
-                instr.is_bundled(),
-                self.memory_use(id),
-                self.ordering_words(id),
-                operands,
-            )
-        };
-        essence(one) == essence(other)
-    }
-
     /// The block after this one, unless its successors say that its end is never reached.
     fn falls_to(&self, block: BlockId) -> Option<BlockId> {
         self.function.next_block(block).filter(|&next| {
@@ -299,6 +219,6 @@ fn ir_block_name(spelt: &str) -> Option<(String, bool)> {
     Some((unquote(name), name.bytes().all(|byte| byte.is_ascii_digit())))
 }
 
-fn block_of(operand: &Operand) -> Option<BlockId> {
+pub fn block_of(operand: &Operand) -> Option<BlockId> {
     if let OperandValue::Block(block) = operand.value { Some(block) } else { None }
 }

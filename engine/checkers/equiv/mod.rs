@@ -19,6 +19,7 @@ mod doubt;
 mod execute;
 mod facts;
 mod forms;
+mod idle;
 mod indirect;
 mod inputs;
 mod joins;

@@ -73,6 +73,22 @@ fn a_long_ladder_may_lose_its_empty_rungs() {
 }
 
 #[test]
+fn a_branch_between_arms_with_opposite_tests_may_go() {
+    let start = "bb.0:\n liveins: $edi, $edx\n TEST32rr $edi, $edi, implicit-def $eflags\n";
+    let arm = |n: usize, test: &str| {
+        format!("bb.{n}:\n TEST32rr $edx, $edx, implicit-def $eflags\n JCC_1 {test}\n")
+    };
+    let ends = "bb.3:\n $eax = MOV32ri 1\n RET 0, $eax\n bb.4:\n $eax = MOV32ri 2\n RET 0, $eax";
+    let first = arm(1, "%bb.3, 4, implicit $eflags\n JMP_1 %bb.4");
+    let merged = format!("{start}{first}{ends}");
+    for (code, is_same) in [(5, true), (4, false), (8, false)] {
+        let second = arm(2, &format!("%bb.4, {code}, implicit $eflags"));
+        let both = format!("{start} JCC_1 %bb.2, 4, implicit $eflags\n{first}{second}{ends}");
+        assert_eq!(compare(X86, &both, &merged) == Verdict::Same, is_same, "{code}");
+    }
+}
+
+#[test]
 fn layout_decides_where_a_block_falls_whatever_it_lists() {
     let listed = edited(DIAMOND, ("bb.1:", "bb.1:\n successors: %bb.3"));
     check(X86, DIAMOND, &listed, &[("JMP_1 %bb.3", "")]);
