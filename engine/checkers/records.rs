@@ -25,6 +25,7 @@ pub struct Branch {
     pub immediate: Option<usize>,
     #[serde(default)]
     pub values: BTreeMap<i64, i64>,
+    pub always: Option<i64>,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq, Eq)]

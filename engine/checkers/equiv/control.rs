@@ -88,7 +88,7 @@ impl Side<'_> {
     /// The block that a branch from the target's list names.
     pub fn branch_target(&self, instr: &Instr) -> Option<BlockId> {
         match self.checker.facts.role(instr.opcode)? {
-            Role::Jump { target } | Role::Conditional { target, .. } => {
+            Role::Jump { target, .. } | Role::Conditional { target, .. } => {
                 block_of(instr.operands.get(*target)?)
             }
             _ => None,

@@ -26,7 +26,7 @@ pub struct Facts {
 
 /// The meaning of an opcode that is not left uninterpreted. Numbers are operands.
 pub enum Role {
-    Jump { target: usize },
+    Jump { target: usize, always: Option<i64> },
     Conditional { target: usize, inverse: Option<Rewrite> },
     Copy { dst: usize, src: usize },
     Save(Access),
@@ -115,11 +115,11 @@ impl Facts {
 
     fn read_branches(&mut self, reader: Reader) -> Result<(), Diagnostic> {
         for branch in reader.decode::<Vec<records::Branch>>()? {
-            let records::Branch { target, immediate, values, .. } = branch;
+            let records::Branch { target, immediate, values, always, .. } = branch;
             let change = Change::Permute { swaps: Vec::new(), immediate, values };
             let to = branch.inverse.map(|name| reader.opcode(&name)).transpose()?;
             let role = match branch.kind {
-                BranchKind::Jump => Role::Jump { target },
+                BranchKind::Jump => Role::Jump { target, always },
                 BranchKind::Conditional | BranchKind::Loop => {
                     Role::Conditional { target, inverse: to.map(|to| Rewrite { to, change }) }
                 }

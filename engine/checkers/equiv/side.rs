@@ -12,8 +12,8 @@ use super::values::{Input, Values};
 use super::{Checker, Pair, Reason};
 use crate::analysis::Roles;
 use crate::mir::{
-    BlockId, Function, Immediate, Instr, InstrId, Operand, OperandValue, Property, Reg, RegFlags, RegOperand,
-    Slot, TextKind, operand_text,
+    BlockId, Function, Immediate, Instr, InstrId, Operand, OperandValue, Property, Reg, RegOperand, Slot,
+    TextKind, operand_text,
 };
 use crate::rewrite::is_in_bundle;
 use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg};
@@ -335,9 +335,8 @@ impl<'a> Side<'a> {
         if is_conditional(self.flags(instr)) && !instr.opcode.is_inline_asm() && ways() > 1 {
             return Some("the checker cannot follow a conditional branch through a register");
         }
-        let is_named = |it: &RegOperand| it.reg.as_physical().is_some() || it.reg.as_virtual().is_some();
-        if self.is_jump(instr)
-            && instr.registers().any(|(_, it)| !it.flags.contains(RegFlags::IMPLICIT) && is_named(it))
+        if let Some(&Role::Jump { target, always: Some(always) }) = self.checker.facts.role(instr.opcode)
+            && !matches!(instr.operands.get(target + 1).map(|it| it.value), Some(OperandValue::Imm(code)) if { code.0 } == always)
         {
             return Some("the checker cannot follow a jump that has a predicate");
         }

@@ -81,16 +81,16 @@ impl<'r> Files<'r> {
         copies.next().map(|(place, copy, _)| (place, copy.origin.clone()))
     }
 
-    /// What the copy lacks of the original: an import, or a name that another file mentions. A copy of an earlier
-    /// version may lack the original's helpers.
-    fn missed<'f>(&self, copy: &RuleFile, original: &'f RuleFile) -> Option<&'f str> {
-        let others = self.iter().filter(|file| !file.is(&copy.origin) && !file.is(&original.origin));
+    /// A name that another file mentions, and that the original or its imports have but not the copy or its own.
+    /// A copy of an earlier version may lack the original's helpers.
+    fn missed(&self, copy: &RuleFile, original: &RuleFile) -> Option<&str> {
+        let others = self.iter().filter(|file| ![copy.number, original.number].contains(&file.number));
         let wanted: FxHashSet<_> = others.flat_map(foreign_words).collect();
-        let ours: FxHashSet<_> = declared(copy).collect();
-        let name = declared(original).find(|name| !ours.contains(name) && wanted.contains(name));
-        let imported: Vec<_> = copy.syntax().imports.iter().map(|it| copy.place_of(&it.path.text)).collect();
-        let mut paths = original.syntax().imports.iter().map(|it| &*it.path.text);
-        name.or_else(|| paths.find(|path| !imported.contains(&original.place_of(path))))
+        let [mut ours, theirs] = [copy, original].map(|file| reachable(file.number, &self.imports));
+        ours.shift_remove(&original.number);
+        let ours: FxHashSet<_> = ours.iter().flat_map(|&file| declared(self.get(file))).collect();
+        let mut theirs = theirs.iter().flat_map(|&file| declared(self.get(file)));
+        theirs.find(|name| !ours.contains(name) && wanted.contains(name))
     }
 
     /// Each file on disk that is in the place of a shipped one, which has been read too.
@@ -123,18 +123,21 @@ impl<'r> Files<'r> {
     }
 }
 
+/// An override declares nothing.
 fn declared(file: &RuleFile) -> impl Iterator<Item = &str> {
-    let ast::File { records, enums, .. } = file.syntax();
+    let ast::File { records, enums, globals, routines, .. } = file.syntax();
     let types = records.iter().map(|it| &it.name).chain(enums.iter().map(|it| &it.name));
-    file.names().into_iter().chain(types.map(|name| &*name.text))
+    let routines = routines.iter().filter(|it| !it.is("override")).map(|it| &it.name);
+    routines.chain(globals.iter().map(|it| &it.declaration.name)).chain(types).map(|name| &*name.text)
 }
 
 /// The words of a file's code, less those that it declares itself.
 fn foreign_words(file: &RuleFile) -> impl Iterator<Item = &str> {
     let own: FxHashSet<_> = declared(file).collect();
-    let code = file.source.text.lines().map(|line| line.split_once("// ").map_or(line, |(code, _)| code));
-    code.flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'))
-        .filter(move |word| !own.contains(word))
+    // After a quote, the slashes may be in a text.
+    let code = |line| str::split_once(line, "//").filter(|it| !it.0.contains('"')).map_or(line, |it| it.0);
+    let words = |line| str::split(line, |it: char| !it.is_alphanumeric() && it != '_');
+    file.source.text.lines().map(code).flat_map(words).filter(move |word| !own.contains(word))
 }
 
 fn is_most_of(ours: &IndexSet<&str>, theirs: &IndexSet<&str>) -> bool {

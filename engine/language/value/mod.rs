@@ -345,9 +345,12 @@ fn hash_object(object: &Object) -> u64 {
     match object {
         Object::List(items) if is_flat(items) => hasher.hash_one(items),
         Object::List(items) => guard::visit(0, || hasher.hash_one(items)),
-        Object::Map(map) => guard::visit(0, || {
-            map.entries().iter().fold(0, |sum, entry| hasher.hash_one(entry).wrapping_add(sum))
-        }),
+        Object::Map(map) => {
+            // A value that is a collection may be far larger than the map.
+            let is_small = |value: &&Value| matches!(value.object(), None | Some(Object::Text(_)));
+            let hash = |(key, value): &(Value, Value)| hasher.hash_one((key, Some(value).filter(is_small)));
+            guard::visit(0, || map.entries().iter().map(hash).fold(0, u64::wrapping_add))
+        }
         Object::Text(text) => hasher.hash_one(text),
         Object::Operand(operand) => hasher.hash_one(operand),
         Object::Draft(instr) => hasher.hash_one((instr.opcode, &instr.operands)),

@@ -81,3 +81,11 @@ fn an_edited_copy_of_a_pass_in_a_folder_finds_its_neighbours() {
     let folder = Folder::with(&[("mine.rules", &(shipped("llc/repair") + "// edited\n"))]);
     folder.run("check mine.rules").expect(0, &[]);
 }
+
+#[test]
+fn a_copy_without_a_hook_leaves_the_original_to_the_files_that_override_it() {
+    let trimmed = shipped("frame-lowering/frame").replace("can_hold_prologue", "suits_prologue");
+    let main = "language 1\nimport \"frame-lowering/frame.rules\"\nimport \"frame-lowering/x86.rules\"\npass p for x86 {}";
+    let folder = Folder::with(&[("p.rules", main), ("frame-lowering/frame.rules", &trimmed)]);
+    assert!(folder.run("check p.rules").stderr.contains("lacks `can_hold_prologue`"));
+}

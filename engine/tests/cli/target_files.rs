@@ -126,7 +126,7 @@ fn a_new_jump_suits_the_function_and_has_its_condition() {
     assert!(output.contains(", 14, $noreg") && !output.contains("JMP_4"), "{output}");
 
     let folder = extension("x86-64", fields);
-    for (name, condition) in [("always.mir", "14, $noreg"), ("if.mir", "1, undef $ecx")] {
+    for (name, condition) in [("always.mir", "14, $noreg"), ("if.mir", "1, $noreg")] {
         folder.write(
             name,
             &format!("name: f\nbody: |\n  bb.0:\n    B %bb.1, {condition}\n  bb.1:\n    RET64\n"),
