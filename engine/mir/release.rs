@@ -19,7 +19,7 @@ const KEYS: [(&str, u32); 7] = [
 ];
 
 /// A file with this key is in today's spelling.
-const RECENT: (&str, u32) = ("hasEHContTarget", 21);
+const RECENT: (&str, u32) = (super::read::RECENT_KEY, 21);
 
 /// The target for the release that wrote the file, if it has one; otherwise the target itself.
 ///

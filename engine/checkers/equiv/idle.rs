@@ -18,10 +18,8 @@ impl Side<'_> {
             for index in (0..self.code(block).instrs.len() as u32).rev() {
                 let point = Point { block, index };
                 if let Step::Decide(id) = self.step(point)
-                    && let instr = self.function.instr(id)
-                    && self.checker.facts.inverse(instr.opcode).is_some()
-                    && let Some(taken) = self.branch_target(instr)
-                    && self.code(taken).phis.is_empty()
+                    && self.checker.facts.inverse(self.function.opcode(id)).is_some()
+                    && let Some(taken) = self.plain_target(id)
                     && self.run_alike([Point::start(taken), point.next()])
                 {
                     self.idle.insert(id);

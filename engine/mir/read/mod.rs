@@ -37,7 +37,7 @@ use crate::target::{Opcode, Target};
 
 /// `llc` writes this key since LLVM 21. With it, a function is taken to be in today's spelling until it
 /// shows otherwise, which spares a pass over the file.
-const RECENT_KEY: &str = "hasEHContTarget";
+pub(super) const RECENT_KEY: &str = "hasEHContTarget";
 
 pub fn function(
     module: &Module,

@@ -71,7 +71,8 @@ fn live_lanes(target: &Target, intervals: &[Placed]) -> impl Iterator<Item = Str
 /// The main ranges without the instruction that starts a value afresh. On a target that does not track lanes, this
 /// decides: its registers have bits that belong to no lane, such as the top half of a wide one.
 ///
-/// One that also reads the member is no fresh start: at an `undef` result, llc's fast allocator would break a tie.
+/// An instruction that also reads the member starts nothing afresh: at an `undef` result, llc's fast allocator
+/// would break a tie.
 fn carried(analysed: &mut Analysed, intervals: &[Placed], members: &[(VReg, SubReg)]) -> Vec<Stretch> {
     let mut carried = Vec::new();
     for ((interval, _), &(reg, _)) in intervals.iter().zip(members) {
