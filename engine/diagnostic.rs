@@ -12,7 +12,7 @@ use crate::limits::Limit;
 #[derive(Clone, Debug)]
 pub struct Diagnostic(Box<Parts>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 struct Parts {
     severity: Severity,
     message: String,
@@ -47,7 +47,7 @@ pub struct Source {
 const SHOWN_BYTES: usize = 4000;
 
 /// One line of a source, with the part of it that a message points at.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 struct Place {
     file: String,
     line_number: usize,
@@ -144,6 +144,10 @@ impl Diagnostic {
         self
     }
 
+    pub(crate) fn says_same(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+
     /// How much this matters.
     pub fn severity(&self) -> Severity {
         self.0.severity
@@ -226,6 +230,16 @@ impl Source {
         let stride = offset / Self::STRIDE;
         self.lines_before + line_ends[stride] + count(&bytes[stride * Self::STRIDE..offset]) + 1
     }
+}
+
+/// A number with its noun, as in "1 result" and "2 near misses".
+pub fn counted(count: impl TryInto<u8> + fmt::Display + Copy, noun: &str) -> String {
+    let ending = match count.try_into() {
+        Ok(1) => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{count} {noun}{ending}")
 }
 
 /// A quick bound on the edit distance: each ASCII character that one name has more often needs an edit.

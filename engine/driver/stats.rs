@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, counted};
 use crate::language::{Program, Routine, RuleStats, Times};
 
 #[derive(Default)]
@@ -47,7 +47,11 @@ impl Stats {
         let named = self.rules(passes).filter(|(_, rule, _)| rule.name == name);
         let (firings, misses) = named
             .fold((0, 0), |(firings, misses), (_, _, rule)| (firings + rule.firings, misses + rule.misses));
-        let note = Diagnostic::note(format!("`{name}`: {firings} firings, {misses} near misses"));
+        let note = Diagnostic::note(format!(
+            "`{name}`: {}, {}",
+            counted(firings, "firing"),
+            counted(misses, "near miss")
+        ));
         match (firings, misses) {
             (0, 0) => note.help(
                 "it was tried on nothing that has the opcode of its pattern, or an earlier rule fired first",

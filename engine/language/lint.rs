@@ -12,7 +12,7 @@ use crate::diagnostic::Diagnostic;
 pub fn lint(program: &Program) -> Vec<Diagnostic> {
     let Code::Trees(trees) = &program.code else { return Vec::new() };
     let (routines, definitions) = (&program.routines, &trees.definitions);
-    let mut warnings = Vec::new();
+    let mut warnings = trees.doubts.clone();
     let mut warn = |message: String, span, label: &str| {
         warnings.push(program.point(Diagnostic::warning(message), span, label))
     };
@@ -70,7 +70,7 @@ fn is_false(clause: &Clause) -> bool {
 fn shadows(first: &Definition, second: &Definition) -> bool {
     match (&first.conditions[..], second.conditions.first()) {
         ([], _) => true,
-        ([Clause::Match(Expr::Local(0), general)], Some(Clause::Match(Expr::Local(0), special))) => {
+        ([Clause::Match(Expr::Local(0), general, _)], Some(Clause::Match(Expr::Local(0), special, _))) => {
             general.len() <= special.len()
                 && general.iter().zip(special).all(|(general, special)| covers(general, special))
         }

@@ -41,6 +41,11 @@ pub enum FactToken<'t> {
 pub struct FactReader<'t>(&'t [u8]);
 
 impl<'t> FactReader<'t> {
+    /// Reads the bytes of [`Fact::encoded`].
+    pub fn of(encoded: &'t [u8]) -> Self {
+        Self(encoded)
+    }
+
     #[inline]
     pub fn token(&mut self) -> FactToken<'t> {
         let token;
@@ -136,7 +141,7 @@ impl Target {
 
 impl Fact {
     /// Bytes that are equal for equal facts, and can be hashed.
-    pub(super) fn encoded(&self) -> Vec<u8> {
+    pub fn encoded(&self) -> Vec<u8> {
         postcard::to_allocvec(self).expect("facts are plain data")
     }
 

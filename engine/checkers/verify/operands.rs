@@ -1,6 +1,7 @@
 //! Each instruction against the description of its opcode.
 
 use super::report::{Place, Report};
+use crate::diagnostic::counted;
 use crate::mir::{
     Function, Immediate, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand, VReg, reg_text,
 };
@@ -138,9 +139,8 @@ impl Check<'_> {
         let fits = !is_short && (is_variadic || !operands.iter().skip(expected).any(is_extra));
         if !fits {
             let (name, least) = (self.name(), if is_variadic { "at least " } else { "" });
-            let plural = if expected == 1 { "" } else { "s" };
             let message =
-                format!("{name} takes {least}{expected} explicit operand{plural}, and has {explicit}");
+                format!("{name} takes {least}{}, and has {explicit}", counted(expected, "explicit operand"));
             self.report.error(Place::Instr(self.id), message);
         }
         fits

@@ -55,8 +55,11 @@ impl Compile {
         }
         let Some(schedule) = self.schedule() else { return };
         passes.retain(|pass| {
-            let is_missing =
-                |name: &&str| schedule.split(" -").all(|it| it.trim() != self.release.spell(name));
+            let is_missing = |run: &&str| {
+                let (name, earlier) = run.split_once(',').unwrap_or((run, "0"));
+                let mut runs = schedule.split(" -").filter(|it| it.trim() == self.release.spell(name));
+                runs.nth(earlier.parse().unwrap_or(usize::MAX)).is_none()
+            };
             let Some(missing) = pass.replaces.as_deref().filter(is_missing) else { return true };
             let message =
                 format!("{} is not run, since llc does not run `{missing}` with these flags", pass.name);
@@ -127,6 +130,15 @@ impl Compile {
         self.llc(flags, &result)?;
         self.file = result;
         Ok(())
+    }
+
+    /// Adds how to see the file that a message points into, if it is about to be removed.
+    pub fn with_advice(&self, message: Diagnostic) -> Diagnostic {
+        let is_in_folder = |(file, ..): (&str, _, _)| Path::new(file).starts_with(&self.folder);
+        match !self.scratch.is_empty() && message.location().is_some_and(is_in_folder) {
+            true => message.help("`--keep DIR` keeps this MIR"),
+            false => message,
+        }
     }
 
     pub fn next_file(&mut self, name: &str) -> PathBuf {

@@ -19,7 +19,7 @@ use super::passes::{PassOptions, Stopped};
 use super::temporary::Temporary;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::driver::{self, Pipeline};
-use crate::language::{RuleFile, RunOptions};
+use crate::language::{Failure, RuleFile, RunOptions};
 use crate::mir::Module;
 use crate::target::Target;
 use arguments::{Arguments, allocates_fast, override_flags};
@@ -136,7 +136,9 @@ impl Llc {
             let result = compile.next_file(&pass.name);
             pipeline.passes = vec![pass];
             let module = Module::open(&compile.file)?;
-            let applied = pipeline.apply(&module, self.options.jobs())?;
+            let advised = |it: Failure| Failure { diagnostic: compile.with_advice(it.diagnostic), ..it };
+            let report = |it: &Diagnostic| report(&compile.with_advice(it.clone()));
+            let applied = pipeline.apply(&module, self.options.jobs()).map_err(advised)?;
             // The user can do nothing about llc's own MIR, but it can keep `--verify` from working.
             let matters = |it: &&Diagnostic| {
                 pipeline.options.verify || !it.message().starts_with(driver::INVALID_INPUT)
@@ -144,7 +146,7 @@ impl Llc {
             applied.messages.iter().filter(matters).for_each(report);
             said.extend(applied.messages.iter().map(|it| it.message().to_owned()));
             let module = Module::read(Source::new(result.to_string_lossy(), applied.mir))?;
-            let repaired = repair.apply(&module, self.options.jobs())?;
+            let repaired = repair.apply(&module, self.options.jobs()).map_err(advised)?;
             repaired.messages.iter().filter(|it| said.insert(it.message().to_owned())).for_each(report);
             Output::to(&result).write(&repaired.mir)?;
             (compile.file, compile.has_run_rules) = (result, true);

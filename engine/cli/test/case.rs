@@ -65,6 +65,7 @@ impl Case {
         let files =
             files.map_err(|error| match error.location() {
                 Some(_) => vec![error],
+                None if let Some(names) = header("PASSES:").next() => vec![at(names, error)],
                 None => vec![error.help(
                     "name the pass with `--rules`, with a `# PASSES:` line, or by the name of the folder",
                 )],

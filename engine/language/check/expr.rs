@@ -212,6 +212,12 @@ impl Checker<'_> {
         if name.starts_with(|first: char| first.is_ascii_uppercase()) || self.target.opcode(name).is_some() {
             return self.named(Kind::Opcode, name, span);
         }
+        let prefixed =
+            [("class", self.target.class(name).is_some()), ("subreg", self.target.subreg(name).is_some())];
+        if let Some((prefix, _)) = prefixed.iter().find(|(_, exists)| *exists) {
+            let error = self.error(span, format!("there is no variable `{name}`"));
+            return Err(error.help(format!("the target's is written `%{prefix}.{name}`")));
+        }
         let globals = self.declared.globals.iter().map(|global| global.syntax.name.text.as_str());
         let known = self.scope.locals.iter().map(|local| local.name.as_str()).chain(globals);
         Err(self.error(span, format!("there is no variable `{name}`")).suggest(name, known))
@@ -268,7 +274,10 @@ impl Checker<'_> {
                     .and_then(|index: usize| Some((index, ty.parts.get(index)?.clone())));
                 part.ok_or_else(missing)
             }
-            _ => Err(self.mismatch(field.span, "a record or a tuple before this field", ty)),
+            _ => {
+                let error = self.mismatch(field.span, "a record or a tuple before this field", ty);
+                Err(error.help(format!("there are no methods: a function is called as `{}(x)`", field.text)))
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use super::super::syntax::ast::{GlobalKind, Name};
 use super::super::types::{Kind, Type};
 use super::super::value::{Frozen, Value};
 use super::{Checked, Checker};
-use crate::target::{FactReader, FactToken};
+use crate::target::{Fact, FactReader, FactToken};
 
 impl Checker<'_> {
     /// Converts the facts that something uses. A library may declare facts that only some targets have.
@@ -45,22 +45,29 @@ impl Checker<'_> {
     }
 
     pub(super) fn setting(&self, name: &Name, text: &str, ty: &Type) -> Checked<Value> {
+        let encoded;
+        let mut reader = FactReader::default();
         let token = match ty.present().kind {
             _ if ty.kind == Kind::Optional && text == "none" => Some(FactToken::None),
             Kind::Bool => text.parse().ok().map(FactToken::Bool),
-            Kind::Int => text.parse().ok().map(FactToken::Int),
+            Kind::Int if let Ok(number) = text.parse() => Some(FactToken::Int(number)),
             Kind::Float => text.parse().ok().map(FactToken::Float),
+            Kind::Int | Kind::Lanes | Kind::List | Kind::Set | Kind::Tuple | Kind::Map | Kind::Record(..) => {
+                encoded = Fact::parse(text).map(|fact| fact.encoded());
+                reader = encoded.as_deref().map(FactReader::of).unwrap_or_default();
+                encoded.is_some().then(|| reader.token())
+            }
             _ => None,
         };
-        self.converter()
-            .convert(token.unwrap_or(FactToken::Text(text.as_bytes())), &mut FactReader::default(), ty)
-            .map_err(|error| {
+        self.converter().convert(token.unwrap_or(FactToken::Text(text.as_bytes())), &mut reader, ty).map_err(
+            |error| {
                 error.labelled(
                     &self.files.get(name.span.file).source,
                     name.span.range(),
                     "in the value set for this",
                 )
-            })
+            },
+        )
     }
 
     pub(super) fn converter(&self) -> Converter<'_> {

@@ -4,6 +4,7 @@
 mod call;
 mod clause;
 mod declare;
+mod doubts;
 mod expr;
 mod fact;
 mod operator;
@@ -61,6 +62,7 @@ pub(super) fn check_files(
         roots: Vec::new(),
         choices: Vec::new(),
         errors: Vec::new(),
+        doubts: Vec::new(),
     };
     checker.check_family().map_err(|error| vec![error])?;
     super::with_stack_for_trees(|| {
@@ -83,6 +85,7 @@ struct Checker<'a> {
     roots: Vec<usize>,
     choices: Vec<Vec<(usize, Span)>>,
     errors: Vec<Diagnostic>,
+    doubts: Vec<Diagnostic>,
 }
 
 impl Checker<'_> {
@@ -134,7 +137,8 @@ impl Checker<'_> {
         let unused = self.declared.globals.iter().filter(|global| !global.used);
         let unnamed = unused.map(|global| global.syntax.name.clone()).collect();
         let strategy = strategy.unwrap_or_default();
-        let trees = Trees { definitions, initials, strategy, roots, choices, unnamed };
+        let doubts = std::mem::take(&mut self.doubts);
+        let trees = Trees { definitions, initials, strategy, roots, choices, unnamed, doubts };
         Program { sources: self.files.sources(), header, code: Code::Trees(trees) }
     }
 
@@ -168,8 +172,9 @@ impl Checker<'_> {
             Ok((conditions, body))
         });
         let (conditions, expr) = self.recover(checked).unwrap_or_default();
+        self.doubt_unused_captures(0);
         let opcodes = match conditions.first() {
-            Some(Clause::Match(Expr::Local(0), patterns)) if !parameters.is_empty() => {
+            Some(Clause::Match(Expr::Local(0), patterns, _)) if !parameters.is_empty() => {
                 match &patterns[0].opcode {
                     OpcodePattern::Among(test) => Some(test.clone()),
                     OpcodePattern::Dynamic(_) => None,
@@ -296,7 +301,7 @@ fn all<T>(results: impl Iterator<Item = Checked<T>>) -> Checked<Vec<T>> {
 /// Adds the usual ways out when a value of one of these types does not fit.
 fn advise_on_types<'t>(error: Diagnostic, types: impl IntoIterator<Item = &'t Type>) -> Diagnostic {
     let advice = types.into_iter().find_map(|ty| match ty.kind {
-        Kind::Optional => Some(format!("a {ty} may be missing: use `some x = ...`, `?? default` or `!`")),
+        Kind::Optional => Some(format!("this {ty} may be missing: use `some x = ...`, `?? default` or `!`")),
         Kind::Operand => Some(
             "for what an operand holds, use `reg(x)` or `int(x)`, or match `?x:reg` or `?x:int`".to_owned(),
         ),

@@ -33,6 +33,9 @@ impl Checker<'_> {
             }
             _ => {
                 let ((left, left_type), (right, right_type)) = (self.expr(left)?, self.expr(right)?);
+                if matches!(operator, Equal | NotEqual) {
+                    self.doubt_comparison([&left, &right], span);
+                }
                 ([left, right], self.result(operator, &left_type, &right_type, span)?)
             }
         };

@@ -6,6 +6,7 @@ use super::super::program::{
 use super::super::syntax::ast::{self, Atom, ExprKind, Line, Term};
 use super::super::types::{Kind, Type};
 use super::{Checked, Checker, Typed, all};
+use crate::diagnostic::counted;
 use crate::target::{Opcode, OpcodeFlags, SubReg};
 
 impl Checker<'_> {
@@ -22,7 +23,8 @@ impl Checker<'_> {
                 Err(self.error(quote.span, format!("a pattern matches an instr, not {ty}")))
             }
             ExprKind::Quote(lines) if !lines.is_empty() => {
-                Ok(Clause::Match(subject, all(lines.iter().map(|line| self.pattern(line)))?))
+                let patterns = all(lines.iter().map(|line| self.pattern(line)))?;
+                Ok(Clause::Match(subject, patterns, lines.iter().map(|line| line.span).collect()))
             }
             _ => Err(self.error(quote.span, "expected an instruction in backquotes")),
         }
@@ -34,6 +36,7 @@ impl Checker<'_> {
                 .error(memory.span, "a pattern cannot match memory operands")
                 .help("use `memory(instr)`"));
         }
+        self.scope.before_line = self.scope.locals.len();
         let pattern = Pattern {
             opcode: self.opcode_pattern(&line.opcodes)?,
             flags: self.instr_flags(&line.opcodes[0])?,
@@ -42,6 +45,9 @@ impl Checker<'_> {
         };
         if let OpcodePattern::Among(test) = &pattern.opcode {
             test.opcodes.iter().try_for_each(|&opcode| self.can_match(line, opcode))?;
+            if test.sets.is_empty() {
+                self.doubt_pattern(line, &pattern, &test.opcodes);
+            }
         }
         Ok(pattern)
     }
@@ -55,18 +61,23 @@ impl Checker<'_> {
         let is_open = |terms: &[Term]| terms.iter().any(|term| term.spread);
         let inputs = desc.operands.len().saturating_sub(desc.defs);
         let implicit = desc.implicit_defs.len() + desc.implicit_uses.len();
-        let fault = if desc.flags.contains(OpcodeFlags::VARIADIC) && desc.defs == 0 {
+        let (fault, help) = if desc.flags.contains(OpcodeFlags::VARIADIC) && desc.defs == 0 {
             return Ok(());
         } else if !is_open(&line.results) && line.results.len() != desc.defs {
-            format!("{name} has {} results before its `=`", desc.defs)
+            let help = if desc.defs == 0 {
+                "leave the `=` out"
+            } else {
+                "`_ =` matches one result, and `... =` any number"
+            };
+            (format!("{name} has {}", counted(desc.defs, "result")), help)
         } else if !is_open(&line.inputs) && line.inputs.len() < inputs + implicit {
-            format!("{name} has {inputs} explicit inputs and {implicit} implicit operands")
+            let (inputs, implicit) =
+                (counted(inputs, "explicit input"), counted(implicit, "implicit operand"));
+            (format!("{name} has {inputs} and {implicit}"), "`...` matches whatever is left")
         } else {
             return Ok(());
         };
-        Err(self
-            .error(line.span, format!("this can never match: {fault}"))
-            .help("`...` matches whatever is left"))
+        Err(self.error(line.span, format!("this can never match: {fault}")).help(help))
     }
 
     fn opcode_pattern(&mut self, terms: &[Term]) -> Checked<OpcodePattern> {
@@ -159,7 +170,11 @@ impl Checker<'_> {
     fn new_name(&mut self, atom: &Atom, ty: Type) -> Option<Capture> {
         match atom.expr.as_word()? {
             name if name == "_" => Some(Capture::Ignore),
-            name if atom.spliced && !self.is_variable(name) => Some(Capture::Bind(self.scope.bind(name, ty))),
+            name if atom.spliced && !self.is_variable(name) => {
+                let slot = self.scope.bind(name, ty);
+                self.scope.locals[slot].captured = Some((atom.expr.span, self.scope.before_line));
+                Some(Capture::Bind(slot))
+            }
             _ => None,
         }
     }

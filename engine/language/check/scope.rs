@@ -26,6 +26,8 @@ pub struct Scope {
     /// What `return` must give, where it is allowed.
     pub result: Option<Type>,
     pub in_loop: bool,
+    /// How many variables there were when the latest line of a pattern began.
+    pub before_line: usize,
     /// Counts what was seen that changes something, to tell a useless statement.
     pub effects: usize,
     /// Counts the expressions.
@@ -40,6 +42,8 @@ pub struct Local {
     pub used: bool,
     /// Where a generator bound it. If it were unused, a misspelt test of membership would pass for a generator.
     pub drawn_at: Option<Span>,
+    /// Where a pattern bound it, and how many variables there were before that line.
+    pub captured: Option<(Span, usize)>,
     /// What `by_name` had for this name before.
     hidden: Option<usize>,
 }
@@ -65,6 +69,7 @@ impl Scope {
             mutable: false,
             used: false,
             drawn_at: None,
+            captured: None,
             hidden,
         });
         self.slots = self.slots.max(slot + 1);
@@ -130,6 +135,7 @@ impl Checker<'_> {
 
     /// Ends the variables from a slot on. If all else is well, a generator's variable must have been used.
     fn end_scope(&mut self, first: usize, is_faultless: bool) -> Checked<()> {
+        self.doubt_unused_captures(first);
         let (outer, ended) = self.scope.locals.split_at(first);
         let unused = ended.iter().filter(|local| is_faultless && !local.used && !local.name.starts_with('_'));
         let fault =

@@ -4,6 +4,7 @@ use super::super::program::{Draft, Expr, InstrDraft, OperandDraft};
 use super::super::syntax::ast::{Atom, Line, Name, Term};
 use super::super::types::{Kind, Type};
 use super::{Checked, Checker, Typed, all};
+use crate::diagnostic::counted;
 use crate::mir::{InstrFlags, RegFlags};
 use crate::target::{Opcode, OpcodeFlags};
 
@@ -42,7 +43,15 @@ impl Checker<'_> {
         }
         let results = line.results.iter().map(|term| (term, RegFlags::DEF));
         let terms = results.chain(line.inputs.iter().map(|term| (term, RegFlags::empty())));
-        let operands = all(terms.map(|(term, role)| self.operand_draft(term, role)))?;
+        // After a list or an implicit operand, the place of an input is not known.
+        let placed = line.inputs.iter().take_while(|term| !term.spread && is_explicit(term)).count();
+        let operands = all(terms.enumerate().map(|(index, (term, role))| {
+            let (operand, kind) = self.operand_draft(term, role)?;
+            if let Some(input) = index.checked_sub(line.results.len()).filter(|&input| input < placed) {
+                self.doubt_input(opcode.literal().as_slice(), input, term, &kind);
+            }
+            Ok(operand)
+        }))?;
         let memory = line.memory.as_ref().map(|term| self.memory(term)).transpose()?;
         Ok(Draft::Instr(Box::new(InstrDraft {
             opcode,
@@ -58,18 +67,18 @@ impl Checker<'_> {
         if opcode.is_debug() != self.scope.debug {
             return Err(self.error(line.span, "debug rules, and only they, make debug instructions"));
         }
-        let is_explicit = |term: &&Term| !term.flags.iter().any(|flag| flag.text.starts_with("implicit"));
-        let terms = || line.results.iter().chain(&line.inputs).filter(is_explicit);
+        let terms = || line.results.iter().chain(&line.inputs).filter(|term| is_explicit(term));
         let is_fixed = !desc.flags.contains(OpcodeFlags::VARIADIC) && terms().all(|term| !term.spread);
         if is_fixed && (terms().count(), line.results.len()) != (desc.operands.len(), desc.defs) {
-            let inputs = desc.operands.len().saturating_sub(desc.defs);
-            return Err(self
-                .error(line.span, format!("{name} has {} results and {inputs} explicit inputs", desc.defs)));
+            let inputs = counted(desc.operands.len().saturating_sub(desc.defs), "explicit input");
+            return Err(
+                self.error(line.span, format!("{name} has {} and {inputs}", counted(desc.defs, "result")))
+            );
         }
         Ok(())
     }
 
-    fn operand_draft(&mut self, term: &Term, role: RegFlags) -> Checked<OperandDraft> {
+    fn operand_draft(&mut self, term: &Term, role: RegFlags) -> Checked<(OperandDraft, Kind)> {
         let (Some(atom), None) = (&term.atom, &term.kind) else {
             return Err(self.error(term.span, "this belongs in a pattern, not in new code"));
         };
@@ -90,11 +99,10 @@ impl Checker<'_> {
             return Err(self.mismatch(term.span, "an operand", &ty));
         }
         match path {
-            [] | [_] => Ok(OperandDraft {
-                flags,
-                value,
-                sub: path.first().map(|sub| self.subreg_atom(sub)).transpose()?,
-            }),
+            [] | [_] => {
+                let sub = path.first().map(|sub| self.subreg_atom(sub)).transpose()?;
+                Ok((OperandDraft { flags, value, sub }, ty.kind))
+            }
             _ => Err(self.error(term.span, "an operand has one sub-register index").help("use `compose`")),
         }
     }
@@ -166,4 +174,8 @@ impl Checker<'_> {
                 .suggest(&flag.text, known.iter().map(|(name, _)| *name))
         })
     }
+}
+
+fn is_explicit(term: &Term) -> bool {
+    !term.flags.iter().any(|flag| flag.text.starts_with("implicit"))
 }

@@ -19,7 +19,7 @@ impl<'p> Builder<'p> {
                     self.expr(value, Dest::present(out, retry));
                     self.bind(binder, out);
                 }
-                Clause::Match(subject, patterns) => self.matches(subject, patterns, retry),
+                Clause::Match(subject, patterns, _) => self.matches(subject, patterns, retry),
                 Clause::Count(binder, bounds, span) => {
                     let (counter, number) = (self.fresh(Role::Kept), self.fresh(Role::Kept));
                     self.expr(&bounds[0], Dest::to(counter));

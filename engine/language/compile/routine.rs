@@ -207,14 +207,25 @@ impl<'p> Builder<'p> {
                 && matches!(definition.conditions.first(), Some(Clause::Match(..))),
         );
         for (met, &(span, bound)) in definition.outline.iter().enumerate().skip(fewest).rev() {
-            let fewer = self.label();
-            self.solve(&definition.conditions[..met], fewer);
-            let values = self.scope.variables[..bound].to_vec();
-            let miss = Miss { rule, met, span, variables: definition.variables[..bound].to_vec() };
-            self.emit(Action::Explain(miss.into()), &values, Dest::DROP, span);
-            self.jump(end);
-            self.place(fewer);
-            self.depth = depth;
+            let (quote, spans) = match &definition.conditions[met] {
+                Clause::Match(subject, lines, spans) if lines.len() > 1 => {
+                    (Some((subject, lines)), &spans[..])
+                }
+                _ => (None, &[span][..]),
+            };
+            for (line, &span) in spans.iter().enumerate().rev() {
+                let fewer = self.label();
+                self.solve(&definition.conditions[..met], fewer);
+                if let Some((subject, lines)) = quote {
+                    self.matches(subject, &lines[..line], fewer);
+                }
+                let values = self.scope.variables[..bound].to_vec();
+                let miss = Miss { rule, met, span, variables: definition.variables[..bound].to_vec() };
+                self.emit(Action::Explain(miss.into()), &values, Dest::DROP, span);
+                self.jump(end);
+                self.place(fewer);
+                self.depth = depth;
+            }
         }
         self.place(end);
     }

@@ -67,7 +67,10 @@ impl Machine<'_> {
             .fold(self.program.point(note, span, "this does not hold"), |note, (name, value)| {
                 note.help(format!("{name} = {}", self.show(value)))
             });
-        self.misses.insert(rank, (met, note));
-        self.misses.truncate(MAX_MISSES);
+        // Each round of a `repeat` meets most misses again.
+        if !self.misses.iter().any(|(_, other)| other.says_same(&note)) {
+            self.misses.insert(rank, (met, note));
+            self.misses.truncate(MAX_MISSES);
+        }
     }
 }

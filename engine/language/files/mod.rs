@@ -54,6 +54,10 @@ impl RuleFile {
             return Self::read(Origin::Shipped(place), 0);
         }
         Self::read(Origin::Disk(path.to_owned()), 0).map_err(|error| match path.exists() {
+            true if path.extension().is_some_and(|it| it == "mir") => {
+                let error = Diagnostic::error(format!("{} is MIR, not a rule file", path.display()));
+                error.help("rule files come first, and one input last; several inputs need `--in-place`")
+            }
             true if !path.is_dir() => error,
             true => Diagnostic::error(format!("there is no rule file or shipped pass `{}`", path.display())),
             false => error.suggest(

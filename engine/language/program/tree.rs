@@ -6,6 +6,7 @@ use super::super::builtins::Builtin;
 use super::super::syntax::ast::{Name, Operator, Span, Word};
 use super::super::value::{Frozen, Plain, Value};
 use super::{OpcodeTest, Pattern};
+use crate::diagnostic::Diagnostic;
 use crate::mir::{InstrFlags, RegFlags};
 
 pub struct Trees {
@@ -20,6 +21,8 @@ pub struct Trees {
     pub choices: Vec<Vec<(usize, Span)>>,
     /// The constants, facts, parameters and pieces of state that nothing names.
     pub unnamed: Vec<Name>,
+    /// Warnings of what is allowed, but likely a slip.
+    pub doubts: Vec<Diagnostic>,
 }
 
 pub struct Definition {
@@ -126,7 +129,8 @@ pub enum Clause {
         span: Span,
     },
     Count(Binder, Box<[Expr; 2]>, Span),
-    Match(Expr, Vec<Pattern>),
+    /// A pattern and a place for each line.
+    Match(Expr, Vec<Pattern>, Box<[Span]>),
 }
 
 pub struct Query {

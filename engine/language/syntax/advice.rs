@@ -26,6 +26,8 @@ pub fn advise(error: Fault, text: &str, at: usize) -> Fault {
         Fault { cause: Some((offset..offset + 1, format!("this {mark} seems to be left open"))), ..error }
     } else if last_match.starts_with('`') {
         error.help("name the instruction: match NAME: `...`")
+    } else if rest.starts_with('%') && before.matches('`').count() % 2 == 1 {
+        error.help("in a quote, a variable is written `?name`, and an index `%subreg.name`")
     } else if before.trim_end().ends_with(" do") && rest.starts_with('{') {
         error.help("the statements of a `do` need no braces")
     } else if rest.starts_with('-') && line.trim().is_empty() {

@@ -16,7 +16,7 @@ impl Builder<'_> {
                     name: self.name(&child(&item, Rule::dashed_name)),
                     families: self.families(&item),
                     replaces: find(&item, Rule::replaces)
-                        .map(|node| self.name(&child(&node, Rule::dashed_name))),
+                        .map(|node| self.name(&child(&node, Rule::llvm_pass))),
                     body: self.statements(&child(&item, Rule::block))?,
                 }),
                 Rule::record => file.records.push(Record {

@@ -215,7 +215,7 @@ fn describe(rule: Rule) -> Option<String> {
         k_let | k_var | k_for | k_while | k_repeat | k_each | k_require | k_ensure => "a statement",
         k_some | k_descending | k_by | k_or | k_at_most | k_no => return None,
         k_if | k_case | k_any | k_all | k_closure | constant | brackets | parentheses => "an expression",
-        name | dashed_name | binder | parameter => "a name",
+        name | dashed_name | llvm_pass | binder | parameter => "a name",
         type_name | list_type | tuple_type | named_type => "a type",
         block | rule_body => "`{`",
         text => "a text in quotes",

@@ -69,7 +69,8 @@ fn types() {
 #[test]
 fn quotes() {
     check("rule r { match i: `«_ = ADD32rr _, _` do erase(i) }", "can never match");
-    check("fn f(r: reg) -> code = `«?r = MOV32ri 1, 2`", "1 explicit inputs");
+    check("fn f(r: reg) -> code = `«?r = MOV32ri 1, 2`", "1 result and 1 explicit input");
+    check("rule r { match i: `«ADD32rr ...` do erase(i) }", "`_ =` matches one result");
     check("fn f(r: reg) -> code = `?r = COPY «killed ?r`", "comes from liveness");
     check("fn f(r: reg) -> code = `?r = COPY «r`", "written `?r`");
 }
@@ -165,6 +166,9 @@ fn a_newcomer_gets_advice() {
     check("rule r { match `_ = COPY _` «do }", "match NAME:");
     check("rule r { do }\npass p { «r }", "`each r`");
     check("rule r(b: block) { do }\npass p { each «r }", "in blocks()");
+    check("fn f() -> class = «gr32", "`%class.gr32`");
+    check("fn f(i: instr) -> opcode = i.«opcode", "`opcode(x)`");
+    check("rule r { match i: `«%a = COPY %b` do }", "written `?name`");
     check("fn f() -> reg = «EFLAGS", "`$eflags`");
     check("fn f(x: operand) -> bool = «is_virtual(x)", "`?x:reg`");
     check("fn f(a: int) -> int = (a\n  «- 1)", "at the end of the line before");

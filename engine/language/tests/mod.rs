@@ -1,6 +1,7 @@
 //! Tests of the language through whole rule files, on X86-64.
 
 mod compiled;
+mod doubts;
 mod edits;
 mod errors;
 mod exported;

@@ -6,10 +6,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::conventions::set;
 use super::schema::FactEntry;
-use super::sources::{SHIPPED, Source};
+use super::sources::{SHIPPED, Source, ron_options};
 use super::word::{Result, Word};
 use crate::target::Fact;
 use crate::target::fact::FactTables;
+
+impl Fact {
+    /// Reads a value as a target file spells it.
+    pub fn parse(text: &str) -> Option<Self> {
+        ron_options().from_str(text).ok().map(|FactEntry(fact)| fact)
+    }
+}
 
 /// The facts of `earlier`, as the files leave them.
 pub fn build(sources: &[Rc<Source>], earlier: &FactTables) -> Result<FactTables> {

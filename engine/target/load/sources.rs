@@ -241,9 +241,7 @@ impl Source {
             _version: Version,
         }
 
-        let options = ron::Options::default()
-            .with_default_extension(Extensions::IMPLICIT_SOME)
-            .with_recursion_limit(TARGET_NESTING.get());
+        let options = ron_options();
         match options.from_str::<File>(&self.text) {
             Ok(file) if file.version.is_some() => Ok(file),
             Ok(_) => {
@@ -339,4 +337,10 @@ fn without_dots(path: &Path) -> PathBuf {
         }
     }
     result
+}
+
+pub fn ron_options() -> ron::Options {
+    ron::Options::default()
+        .with_default_extension(Extensions::IMPLICIT_SOME)
+        .with_recursion_limit(TARGET_NESTING.get())
 }

@@ -144,7 +144,7 @@ fn a_run_can_be_watched() {
     let folder = folder(REMOVE_UNUSED);
     let firing = "@@ f: tidy #1 remove_unused (p.rules:2) on line 8\n";
     folder.run("apply p.rules in.mir --trace").expect(0, &[firing, "\n-    %0:gr32 = COPY $edi\n"]);
-    let misses = ["p.rules:5:9", "r = %2", "p.rules:4:9", "r = $eax", "1 firings, 3 near misses"];
+    let misses = ["p.rules:5:9", "r = %2", "p.rules:4:9", "r = $eax", "1 firing, 3 near misses"];
     folder.run("apply p.rules in.mir --explain remove_unused").expect(0, &misses);
     let stats = folder.run("apply p.rules in.mir --stats").expect(0, &["remove_unused", "p.rules:2"]);
     assert_eq!(stats.stderr.lines().nth(1).and_then(|line| line.split_whitespace().next()), Some("1"));
@@ -179,6 +179,25 @@ fn the_trace_of_a_large_function_shows_the_parts_that_were_edited() {
 -    %0:gr32 = MOV32ri 7
 ";
     folder.run("apply p.rules in.mir --trace --target x86-64").expect(0, &[changes]);
+}
+
+#[test]
+fn a_miss_is_explained_once_and_by_the_line_of_its_pattern() {
+    let rules =
+        "language 1\nrule pair { match i: `\n_ = COPY _\nNOOP\n` do }\npass p { each pair\neach pair }";
+    let said = folder(rules).run("apply p.rules in.mir --explain pair").expect(0, &["p.rules:4:1"]).stderr;
+    assert_eq!(said.matches("in.mir:10:5").count(), 1, "{said}");
+}
+
+#[test]
+fn a_setting_is_spelt_as_a_fact() {
+    let folder =
+        folder("language 1\nparam n: int = 0\nparam rs: [reg] = []\npass p { warn(entry(), \"{n} {rs}\") }");
+    folder
+        .run(r#"apply p.rules in.mir --set n=0x10 --set rs=["rax","$rbx"]"#)
+        .expect(0, &["16 [$rax, $rbx]"]);
+    folder.run("apply p.rules in.mir --set rs=[1").expect(2, &["expected [reg], but found `[1`"]);
+    folder.run("apply in.mir p.rules").expect(2, &["in.mir is MIR"]);
 }
 
 #[test]

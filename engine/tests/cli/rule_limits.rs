@@ -117,7 +117,7 @@ fn what_doubles_with_each_level_is_stopped() {
     let cases = format!("fn f() -> int = {}\npass p {{ }}", nested("case 1 { 1, 2, 3 => ", "1", " }"));
     run(&cases, "--max-expressions 20000").expect(2, &["--max-expressions"]);
     run(&format!("pass p {{ let c = {} }}", nested("`?(", "COPY", ")`")), "")
-        .expect(2, &["COPY has 1 results"]);
+        .expect(2, &["COPY has 1 result and"]);
     run(&format!("pass p {{ {} }}", nested("f(if true { ", ";", " })")), "").expect(2, &["p.rules:2"]);
     let shared = "record Fork { ways: [Fork] }\npass p { var a = Fork(ways: [])\nfor _ in 0..99 { a = Fork(ways: [a, a]) }";
     run(&format!("{shared}\nlet alike = set([a]) == set([a]) and a <= a and a == a }}"), "--max-seconds 1")

@@ -399,6 +399,20 @@ fn llc_may_lengthen_a_life_after_an_early_cut() {
 }
 
 #[test]
+fn a_later_run_of_a_pass_can_be_replaced() {
+    let folder = folder_with("target triple = \"x86_64-linux-gnu\"\ndefine void @f() { ret void }");
+    for (run_name, has_frame) in [("machine-cp", false), ("machine-cp,1", true)] {
+        let rules = format!("language 1\npass p replaces {run_name} {{ insert(start(entry()), `INT3`) }}");
+        fs::write(folder.path().join("p.rules"), rules).unwrap();
+        let arguments = "--rules p.rules --keep stages -- f.ll -o -";
+        assert!(run(ruleng().current_dir(folder.path()).args(arguments.split(' '))).contains("int3"));
+        let stage =
+            fs::read_to_string(folder.path().join(format!("stages/02-before-{run_name}.mir"))).unwrap();
+        assert_eq!(stage.contains("isCalleeSavedInfoValid: true"), has_frame, "{stage}");
+    }
+}
+
+#[test]
 fn a_further_repair_runs_before_the_hand_over() {
     let folder = folder_with("target triple = \"x86_64-linux-gnu\"\ndefine void @f() { ret void }");
     let mend = "language 1\npass mend { insert(start(entry()), `INT3`) }";
