@@ -30,6 +30,7 @@ limits! {
     MIR_BYTES: "max-mir-bytes", 1 << 32, 1 << 48, "Bytes in a MIR file";
     DOCUMENT_BYTES: "max-document-bytes", 1 << 31, (1 << 32) - 16, "Bytes in one machine function, or in the IR module";
     YAML_NESTING: "max-yaml-nesting", 64, 500, "Lists and maps within each other in MIR";
+    YAML_KEYS: "max-yaml-keys", 1000, 100_000, "Keys in one map in MIR";
     REGISTER_NUMBER: "max-register-number", (1 << 22) - 1, (1 << 30) - 1, "The number of a virtual register in MIR";
     BLOCK_NUMBER: "max-block-number", (1 << 21) - 1, (1 << 30) - 1, "The number of a block in MIR";
 

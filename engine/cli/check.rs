@@ -15,7 +15,7 @@ use crate::checkers::{check_target, misspelt_fields};
 use crate::diagnostic::{Diagnostic, Severity, Source};
 use crate::driver::find_target;
 use crate::language::{self, Files, RuleFile};
-use crate::mir::{target_diagnostic, target_error};
+use crate::mir::target_error;
 use crate::target::Target;
 
 #[derive(Args)]
@@ -104,7 +104,7 @@ fn target_faults(target: &Target) -> Vec<Diagnostic> {
     let releases = target.releases().filter_map(|version| target.for_release(version)?.err());
     sources
         .flat_map(|source| [check_target(target, &source), misspelt_fields(target, &source)].concat())
-        .chain(doubts.into_iter().map(|doubt| target_diagnostic(doubt, Diagnostic::warning)))
+        .chain(doubts)
         .chain(facts.into_iter().flatten())
         .chain(releases.map(target_error))
         .collect()

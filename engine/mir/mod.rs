@@ -52,5 +52,5 @@ pub use print::{Tracker, code_text, function_text, instr_text, operand_text, reg
 pub use property::Property;
 pub use read::{CLAUSES, decode};
 #[cfg(embedded)]
-pub use release::{for_release, target_diagnostic, target_error};
+pub use release::{for_release, target_error};
 pub use text::{Text, Texts, spread};

@@ -84,14 +84,10 @@ fn has_key(function: &str, key: &str) -> bool {
 
 /// A fault in a target file, shown in place.
 pub fn target_error(error: LoadError) -> Diagnostic {
-    target_diagnostic(error, Diagnostic::error)
-}
-
-pub fn target_diagnostic(error: LoadError, new: fn(String) -> Diagnostic) -> Diagnostic {
     let file = error.path.display().to_string();
     let diagnostic = match error.span {
-        Some(span) => new(error.message).at(&Source::new(file, error.text), span),
-        None => new(format!("{file}: {}", error.message)),
+        Some(span) => Diagnostic::error(error.message).at(&Source::new(file, error.text), span),
+        None => Diagnostic::error(format!("{file}: {}", error.message)),
     };
     error.help.into_iter().fold(diagnostic, Diagnostic::help)
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use super::load::{self, Reader, Source};
 use super::store::Stored;
 use super::{LoadError, Release, Tables, Target, TargetInfo};
+use crate::diagnostic::Diagnostic;
 
 // `SOURCES`, the text of each file under `targets/`; `COLUMNS`, where each target's tables are in `IMAGE`; and `INFOS`,
 // a copy of each encoded `TargetInfo`, so that choosing a target touches no page of the others.
@@ -54,7 +55,7 @@ impl Target {
     }
 
     /// The path and the text of each of its files that was written by hand, and what in them is unlikely to be meant.
-    pub fn own_files(&self) -> (Vec<(PathBuf, String)>, Vec<LoadError>) {
+    pub fn own_files(&self) -> (Vec<(PathBuf, String)>, Vec<Diagnostic>) {
         let sources = self.file.iter().flat_map(|path| Reader::new(SOURCES).read(path)).flatten();
         let own: Vec<_> = sources.filter(|source| source.is_by_hand()).collect();
         let is_root = |source: &Source| Some(&source.path) == self.file.as_ref();

@@ -217,7 +217,7 @@ impl Printer<'_> {
         });
     }
 
-    /// The name is optional, and is left out where no reader could tell its end.
+    /// The name is optional, and is left out where no reader could tell its end, or if it is longer than LLVM lets one grow.
     fn slot(&mut self, slot: Slot) {
         self.push(if slot.fixed { "%fixed-stack." } else { "%stack." });
         self.number(slot.id);
@@ -227,7 +227,9 @@ impl Printer<'_> {
             .get(&slot)
             .and_then(|object| object.fields.get("name"))
             .and_then(Property::as_str);
-        if let Some(name) = name.filter(|name| !name.is_empty() && name.bytes().all(is_identifier_byte)) {
+        if let Some(name) =
+            name.filter(|name| (1..=1024).contains(&name.len()) && name.bytes().all(is_identifier_byte))
+        {
             self.out.extend([".", name]);
         }
     }

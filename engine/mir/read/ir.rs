@@ -57,7 +57,6 @@ fn cleaned(ir: &str) -> String {
         } else if !(line[depth..].starts_with('#') && yaml_indent.is_none_or(|indent| depth < indent)) {
             yaml_indent.get_or_insert(depth);
             let (skipped, length) = (depth.min(indent.unwrap_or(depth)), out.len());
-            out.extend(std::iter::repeat_n("  \n", empty_lines));
             out.push_str("  ");
             let (code_start, was_within) = (out.len(), within);
             let closes = |at| last_closing.is_some_and(|last| last >= line_start + skipped + at);
@@ -68,6 +67,9 @@ fn cleaned(ir: &str) -> String {
             if out.len() == code_start && was_within != Within::String {
                 out.truncate(length);
             } else {
+                if empty_lines > 0 {
+                    out.insert_str(length, &"  \n".repeat(empty_lines));
+                }
                 (indent, empty_lines) = (indent.or(Some(depth)), 0);
                 out.push('\n');
             }

@@ -124,7 +124,9 @@ impl Flow {
         if !std::mem::take(&mut self.is_empty) {
             out.push_str(", ");
         }
-        if out.len() - self.line_start > WRAP_COLUMN {
+        let width = out.len() - self.line_start;
+        // Far to the right, a line for each item would be mostly blanks.
+        if width > WRAP_COLUMN && (self.column < 2 * WRAP_COLUMN || width > 2 * self.column) {
             out.push('\n');
             self.line_start = out.len();
             spaces(out, self.column + 2);

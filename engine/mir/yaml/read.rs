@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::{Entry, Node, Value};
-use crate::limits::YAML_NESTING;
+use crate::limits::{YAML_KEYS, YAML_NESTING};
 use crate::mir::fault::{Fault, Parsed, is_stray};
 use crate::mir::is_name_byte;
 use crate::mir::setting::{Repeat, Repeats};
@@ -95,7 +95,11 @@ impl<'a> Reader<'a> {
 
     fn block_map(&mut self) -> Parsed<Value<'a>> {
         let column = self.column();
-        let mut entries = Entries::with_capacity(if column == 0 { 48 } else { 20 });
+        let mut entries = Entries::with_capacity(match self.depth {
+            ..=1 => 48,
+            2 => 20,
+            _ => 0,
+        });
         let (repeats, mut place) = (self.repeats.filter(|_| (self.depth, column) == (1, 0)), None);
         while !self.at_end() && self.column() == column && !self.at_dash() {
             if let Some(Repeat { lines, setting }) =
@@ -197,7 +201,7 @@ impl<'a> Reader<'a> {
     }
 
     fn flow_map(&mut self) -> Parsed<Value<'a>> {
-        let mut entries = Entries::with_capacity(4);
+        let mut entries = Entries::with_capacity(0);
         self.flow_items(b'}', |reader| {
             let start = reader.at;
             let key = reader.key(true)?;
@@ -356,8 +360,8 @@ struct Entries<'a> {
 }
 
 impl<'a> Entries<'a> {
-    /// No map of MIR has this many keys, so the search for a repeated one may stop there.
-    const COMPARED: usize = 128;
+    /// The bytes that YAML allows in a key.
+    const LONGEST_KEY: usize = 1024;
 
     fn with_capacity(capacity: usize) -> Self {
         Self { all: Vec::with_capacity(capacity), marks: 0 }
@@ -367,9 +371,13 @@ impl<'a> Entries<'a> {
     fn push(&mut self, mut entry: Entry<'a>) -> Parsed<()> {
         let middle = entry.key.as_bytes().get(entry.key.len() / 2).copied().unwrap_or_default();
         let mark = 1 << ((11 * entry.key.len() + usize::from(middle)) % 128);
-        if self.marks & mark != 0
-            && self.all.iter().take(Self::COMPARED).any(|earlier| earlier.key == entry.key)
-        {
+        if self.all.len() >= YAML_KEYS.get() {
+            let message = format!("this map has more keys than the limit of {}", YAML_KEYS.get());
+            return Err(Fault::new(message, entry.key_span()).help(YAML_KEYS.advice()));
+        } else if entry.key.len() > Self::LONGEST_KEY {
+            let message = format!("YAML allows at most {} bytes in a key", Self::LONGEST_KEY);
+            return Err(Fault::new(message, entry.key_span()));
+        } else if self.marks & mark != 0 && self.all.iter().any(|earlier| earlier.key == entry.key) {
             return Err(Fault::new(format!("the key `{}` is given twice", entry.key), entry.key_span()));
         }
         self.marks |= mark;

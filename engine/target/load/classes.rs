@@ -13,7 +13,10 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<ClassTables> {
     let (mut descs, mut order) = (Vec::new(), Vec::new());
     for entry in files.iter().flat_map(|file| &file.classes) {
         let members = registers(&entry.members, &tables.registers.names, &declared)?;
-        entry.name.word().spend(order.len() * (1 + members.len() / 1024))?;
+        // Comparing two classes takes a step for each word that their sets span.
+        let numbers = || members.iter().map(|member| member.index());
+        let span = numbers().max().zip(numbers().min()).map_or(0, |(last, first)| last - first);
+        entry.name.word().spend(order.len() * (1 + span / 1024))?;
         descs.push(describe(entry, &members, tables)?);
         entry.name.word().declare(&entry.name, &mut declared.names, "class")?;
         declared.members.push(&members);

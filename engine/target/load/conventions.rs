@@ -1,7 +1,7 @@
 //! Reads masks, reserved and callee-saved registers, and older names.
 
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::classes;
 use super::schema::{File, OlderEntry, OlderOpcodeEntry};
@@ -39,12 +39,12 @@ pub fn masks(files: &[&File], tables: &Tables) -> Result<MaskTables> {
 }
 
 pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
-    let mut all = Conventions::default();
+    let (mut all, mut reserved) = (Conventions::default(), FxHashSet::default());
     for file in files {
-        all.reserved.extend(registers(&file.reserved, tables)?);
-        let mut unreserved = registers(&file.unreserved, tables)?;
-        unreserved.sort();
-        all.reserved.retain(|register| unreserved.binary_search(register).is_err());
+        reserved.extend(registers(&file.reserved, tables)?);
+        for register in registers(&file.unreserved, tables)? {
+            reserved.remove(&register);
+        }
         all.reserved_properties.extend_from_slice(&file.reserved_properties);
         all.reserving_feature = file.reserving_feature.clone().or(all.reserving_feature);
         for (feature, items) in &file.unreserving_features.0 {
@@ -70,6 +70,7 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
     // A release says how it differs from these very tables, so a target that extends them does not inherit it.
     let releases = files.last().into_iter().flat_map(|root| &root.releases.0);
     all.releases = releases.map(|(version, name)| (*version, name.to_string())).collect();
+    all.reserved = reserved.into_iter().collect();
     for list in [&mut all.reserved, &mut all.constants, &mut all.retired] {
         list.sort();
         list.dedup();
@@ -95,6 +96,7 @@ pub fn older(files: &[&File], tables: &Tables) -> Result<OlderNames> {
 fn older_opcode(entry: &OlderOpcodeEntry, tables: &Tables) -> Result<OlderOpcode> {
     let opcode: Opcode = entry.now.word().find(&tables.opcodes.names, "opcode")?;
     let desc: OpcodeDesc = tables.opcodes.descs.decode(tables.opcodes.desc_of[opcode.index()].into());
+    entry.now.word().spend(4 * desc.operands.len())?;
     if let Some((index, _)) =
         entry.fixed.iter().find(|(index, _)| !(desc.defs..desc.operands.len()).contains(index))
     {

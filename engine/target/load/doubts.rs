@@ -1,14 +1,18 @@
 //! What a target file may say, but is unlikely to mean.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::schema::File;
 use super::sources::Source;
 use super::word::{Fault, Text};
 use super::{KINDS, budget, conventions};
-use crate::target::{LoadError, OpcodeDesc, OperandKind, Target};
+use crate::diagnostic::{self, Diagnostic};
+use crate::target::{OpcodeDesc, OperandKind, Target};
 
-pub fn doubts(source: &Source, is_root: bool, target: &Target) -> Vec<LoadError> {
+/// For one file.
+const SHOWN: usize = 100;
+
+pub fn doubts(source: &Source, is_root: bool, target: &Target) -> Vec<Diagnostic> {
     budget::start();
     let file = &source.file;
     let mut found = Vec::new();
@@ -20,12 +24,15 @@ pub fn doubts(source: &Source, is_root: bool, target: &Target) -> Vec<LoadError>
             found.push(class.name.word().fault("the class has no member"));
         }
     }
-    let mut seen = FxHashSet::default();
+    // Many opcodes may share one description.
+    let (mut seen, mut judged) = (FxHashSet::default(), FxHashMap::default());
+    let mut judge =
+        |desc: &OpcodeDesc| judged.entry(&raw const *desc).or_insert_with(|| odd_operand(desc)).clone();
     for (entry, name) in
         file.opcodes.iter().flat_map(|entry| entry.names.words().map(move |name| (entry, name)))
     {
         let fault = match seen.insert(name.text) || entry.like.as_deref() == Some(name.text) {
-            true => target.opcode(name.text).and_then(|opcode| odd_operand(target.desc(opcode))),
+            true => target.opcode(name.text).and_then(|opcode| judge(target.desc(opcode))),
             false => Some("this file has described the opcode before, and only this entry counts".into()),
         };
         found.extend(fault.map(|fault| name.fault(fault)));
@@ -40,7 +47,17 @@ pub fn doubts(source: &Source, is_root: bool, target: &Target) -> Vec<LoadError>
         found.push(name.word().fault("`releases` counts only in the target's own file"));
     }
     found.extend(file.reshaped.iter().map(|it| it.index.word().fault("`reshaped` counts only in a release")));
-    found.into_iter().map(|fault| source.error(fault)).collect()
+
+    let text = diagnostic::Source::new(source.path.display().to_string(), source.text.as_str());
+    let more = (found.len() > SHOWN).then(|| Diagnostic::note(format!("{} has more warnings", text.name)));
+    let warning = |fault: Fault| {
+        let warning = match source.span(&fault) {
+            Some(span) => Diagnostic::warning(fault.message).at(&text, span),
+            None => Diagnostic::warning(format!("{}: {}", text.name, fault.message)),
+        };
+        fault.help.into_iter().fold(warning, Diagnostic::help)
+    };
+    found.into_iter().take(SHOWN).map(warning).chain(more).collect()
 }
 
 fn register_lists(file: &File) -> impl Iterator<Item = &Vec<Text>> {

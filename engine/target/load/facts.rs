@@ -69,7 +69,7 @@ fn add(value: &mut Fact, more: &Fact, name: Word) -> Result<()> {
         (Fact::List(items), Fact::List(more)) => items.extend_from_slice(more),
         (Fact::Map(entries), Fact::Map(more)) => {
             let mut places = FxHashMap::default();
-            name.spend(entries.len() * 16)?;
+            name.spend(entries.iter().map(|(key, _)| 16 + 2 * key.encoded().len()).sum())?;
             for (place, (key, _)) in entries.iter().enumerate() {
                 places.entry(key.encoded()).or_insert(place);
             }
@@ -88,7 +88,7 @@ fn add(value: &mut Fact, more: &Fact, name: Word) -> Result<()> {
 
 fn remove(value: &mut Fact, fewer: &[FactEntry], name: Word, may_miss: bool) -> Result<()> {
     let Fact::List(items) = value else { return Err(name.fault("`fewer_facts` takes items from a list")) };
-    name.spend(items.len() * 16)?;
+    name.spend(items.iter().map(|item| 16 + 2 * item.encoded().len()).sum())?;
     let mut is_found: FxHashMap<_, _> = fewer.iter().map(|item| (key(&item.0), false)).collect();
     items.retain(|item| is_found.get_mut(&key(item)).map(|found| *found = true).is_none());
     match fewer.iter().find(|item| !may_miss && !is_found[&key(&item.0)]) {

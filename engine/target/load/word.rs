@@ -138,6 +138,7 @@ pub fn suggestion<'n>(name: &str, known: impl Iterator<Item = &'n str>) -> Optio
     }
     let (name, limit) = (name.to_ascii_lowercase(), name.len().div_ceil(3).min(8));
     let candidates = known.filter(|other| !other.is_empty() && other.len().abs_diff(name.len()) <= limit);
+    let candidates = candidates.take(100_000_000 / (name.len() + 1).pow(2));
     let distances = candidates.map(|other| (strsim::osa_distance(&name, &other.to_ascii_lowercase()), other));
     let (distance, nearest) = distances.min_by_key(|&(distance, _)| distance)?;
     (distance <= limit).then(|| format!("did you mean `{nearest}`?"))

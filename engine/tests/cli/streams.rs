@@ -88,12 +88,22 @@ fn a_large_module_goes_from_a_pipe_to_a_pipe() {
 }
 
 #[test]
+fn a_long_key_is_not_paid_for_with_each_item() {
+    let text = |bytes| format!("name: f\n{}: [{}1]\n...\n", "k".repeat(bytes), "1, ".repeat(5000));
+    let folder = Folder::with(&[("in.mir", &text(1024)), ("longer.mir", &text(1025))]);
+    let printed = folder.run(&format!("print in.mir {X86}")).expect(0, &[]).stdout;
+    assert!(printed.len() < 3 * text(1024).len() && printed.matches('1').count() == 5001);
+    folder.run(&format!("print longer.mir {X86}")).expect(2, &["longer.mir:2:1", "at most 1024 bytes"]);
+}
+
+#[test]
 fn each_limit_names_the_flag_that_changes_it() {
     let nested = format!("name: f\nx: {}{}\n...\n", "[".repeat(70), "]".repeat(70));
     for (text, flag, too_low, enough) in [
         (function(0, "RET64", 0), "--max-mir-bytes", 40, 50),
         (function(0, "RET64", 100_000), "--max-document-bytes", 100_000, 100_050),
         (nested, "--max-yaml-nesting", 70, 71),
+        ("name: f\nx: { a: 1, b: 2, c: 3 }\n...\n".to_owned(), "--max-yaml-keys", 2, 3),
         (function(0, "%9:gr32 = IMPLICIT_DEF", 0), "--max-register-number", 8, 9),
         ("name: f\nregisters: [ { id: 9, class: gr8 } ]\n...\n".to_owned(), "--max-register-number", 8, 9),
         (function(0, "bb.9:", 0), "--max-block-number", 8, 9),

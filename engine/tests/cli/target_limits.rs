@@ -50,6 +50,23 @@ fn a_large_count() {
 }
 
 #[test]
+fn a_mistake_in_every_entry_gets_a_hundred_warnings() {
+    let opcodes = r#"(names: "A"), "#.repeat(300);
+    let folder = Folder::with(&[("0.ron", &target(&format!("opcodes: [{opcodes}]")))]);
+    let said = folder.run("check 0.ron").expect(0, &["has more warnings"]).stderr;
+    assert_eq!(said.matches("warning:").count(), 100);
+}
+
+#[test]
+fn work_on_few_large_entries_counts() {
+    let fewer = r#""x": [], "#.repeat(100);
+    let fields = format!(r#"facts: {{"x": [[{}]]}}, fewer_facts: {{{fewer}}}"#, "1, ".repeat(1000));
+    let folder = Folder::with(&[("0.ron", &target(&fields))]);
+    folder.run("check 0.ron --max-target-entries 100000").expect(2, &["the limit of 100000"]);
+    folder.run("check 0.ron").expect(0, &[]);
+}
+
+#[test]
 fn nested_values() {
     let nested = |depth| target(&format!("facts: {{\"a\": {}{}}}", "[".repeat(depth), "]".repeat(depth)));
     let folder = Folder::with(&[("0.ron", &nested(200)), ("deep.ron", &nested(100_000))]);
