@@ -29,6 +29,8 @@ struct ModuleFacts {
     /// Each `!DIExpression(...)` that has a number, by its `!N`.
     expressions: FxHashMap<String, String>,
     flags: FxHashMap<String, String>,
+    /// For each function: the end of `define`, the end of the name, and a bound on the rest.
+    headers: FxHashMap<String, [usize; 3]>,
 }
 
 impl Default for IrFacts {
@@ -79,6 +81,10 @@ impl IrFacts {
         self.module.triple.as_deref()
     }
 
+    pub fn declares(&self, function: &str) -> bool {
+        self.module.headers.contains_key(function)
+    }
+
     pub fn module_flag(&self, name: &str) -> Option<&str> {
         self.module.flags.get(name).map(String::as_str)
     }
@@ -94,45 +100,43 @@ impl IrFacts {
 /// Where each function's header is, and the attribute groups.
 #[derive(Debug, Default)]
 pub struct IrIndex {
-    /// The end of `define`, the end of the name, and a bound on the rest.
-    headers: FxHashMap<String, [usize; 3]>,
     groups: FxHashMap<String, Attributes>,
     module: Arc<ModuleFacts>,
 }
 
 impl IrIndex {
     pub fn new(ir: &str) -> Self {
-        let (expressions, flags) = (numbered_expressions(ir), module_flags(ir));
-        let module = ModuleFacts { triple: triple(ir).map(str::to_owned), expressions, flags };
-        let mut index = Self { module: Arc::new(module), ..Self::default() };
+        let (mut groups, mut headers) = (FxHashMap::default(), FxHashMap::default());
         // Nothing is read past the next of these, so that an open bracket or quote cannot cost much time.
         let mut starts: Vec<_> =
             ["declare", "define", "attributes"].iter().flat_map(|it| after_keyword(ir, it)).collect();
         starts.sort_unstable();
-        index.headers.reserve(starts.len());
+        headers.reserve(starts.len());
         let ends = starts.iter().skip(1).copied().chain([ir.len()]);
         for (&start, end) in starts.iter().zip(ends) {
             let mut tokens = Tokens(&ir[start..end]);
             if ir[..start].ends_with("attributes") {
                 if let Some(group) = tokens.next() {
                     let inside: Vec<_> = tokens.skip(2).take_while(|&token| token != "}").collect();
-                    index.groups.insert(group.to_owned(), attributes(&inside));
+                    groups.insert(group.to_owned(), attributes(&inside));
                 }
             } else if tokens.any(|token| token == "@")
                 && let Some(name) = tokens.next()
             {
                 let (name, header) = (unquote(name), [start, end - tokens.0.len(), end]);
-                if ir[..start].ends_with("define") || !index.headers.contains_key(&name) {
-                    index.headers.insert(name, header);
+                if ir[..start].ends_with("define") || !headers.contains_key(&name) {
+                    headers.insert(name, header);
                 }
             }
         }
-        index
+        let (expressions, flags) = (numbered_expressions(ir), module_flags(ir));
+        let module = ModuleFacts { triple: triple(ir).map(str::to_owned), expressions, flags, headers };
+        Self { groups, module: Arc::new(module) }
     }
 
     /// `None` if the module has no such function.
     pub fn facts(&self, ir: &str, name: &str) -> Option<IrFacts> {
-        let &[start, name_end, end] = self.headers.get(name)?;
+        let &[start, name_end, end] = self.module.headers.get(name)?;
         let mut facts = IrFacts { module: self.module.clone(), ..IrFacts::default() };
         let mut before = Tokens(&ir[start..name_end]).take_while(|&token| token != "@");
         match before.find(|token| is_convention(token)) {

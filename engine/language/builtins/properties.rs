@@ -36,6 +36,8 @@ builtins! {
     Read "has_feature(signed: text) -> bool" |m, signed: &str| m.function().has_feature(signed);
     /// The `target triple` of its IR module.
     Read "triple() -> text?" |m| m.function().ir.triple();
+    /// Whether its IR module declares or defines a function, such as an intrinsic.
+    Read "declares(function: text) -> bool" |m, function: &str| m.function().ir.declares(function);
     /// The number or string that `!llvm.module.flags` gives a name.
     Read "module_flag(name: text) -> text?" |m, name: &str| m.function().ir.module_flag(name);
     /// Whether a path in its YAML leads to `true`. Absent, `isSSA`, `noPhis` and `noVRegs` are computed as by `llc`.

@@ -160,19 +160,34 @@ fn what_a_cut_loses_is_warned_of() {
         )
     };
     let (early, late) = ("replaced-passes=register-coalescer", "replaced-passes=prologepilog");
-    let context = ["\"frame-pointer\"=\"all\"", "", "$rax = LEA64r $rbp, 1, $noreg, -8, $noreg"];
     for (function, setting, warning) in [
         (["sspstrong", &guarded(false, 1), ""], early, "stack protector"),
         (["ssp", &guarded(true, 2), ""], late, "stack protector"),
         (["ssp", &guarded(true, 1), ""], late, ""),
         (["ssp", &guarded(true, 2), ""], "replaced-passes=block-placement", ""),
-        (context, early, "Swift"),
         ([""; 3], "llc-flags=-basic-block-address-map", "address map"),
         ([""; 3], "llc-flags=-pass-remarks-output=r", "remarks"),
     ] {
         let (status, messages) = verdict(function, &format!("--set {setting}"));
         assert!(status == Some(0) && messages.contains(warning), "{messages}");
         assert_eq!(messages.is_empty(), warning.is_empty(), "{messages}");
+    }
+}
+
+#[test]
+fn a_frame_that_may_hold_the_context_of_swift_is_refused() {
+    for (callee, is_taken, status) in [
+        ("llvm.swift.async.context.addr", true, 1),
+        ("llvm.swift.async.context.addr", false, 0),
+        ("other", true, 0),
+    ] {
+        let mir = format!(
+            "--- |\n  define void @f() {{ ret void }}\n  declare ptr @{callee}()\n...
+---\nname: f\nframeInfo: {{ isFrameAddressTaken: {is_taken} }}\nbody: |\n  bb.0:\n    RET 0\n"
+        );
+        let ran = Folder::with(&[("in.mir", &mir)])
+            .run("apply llc/repair in.mir --target x86-64 --set replaced-passes=register-coalescer");
+        assert_eq!((ran.status, ran.stderr.contains("Swift")), (Some(status), status == 1), "{}", ran.stderr);
     }
 }
 

@@ -204,6 +204,20 @@ fn calls_that_must_not_be_merged_stay_apart() {
 }
 
 #[test]
+fn the_address_of_a_swift_context_is_refused_and_other_arithmetic_on_the_frame_is_not() {
+    let ir = |call| {
+        format!(
+            "target triple = \"x86_64-linux-gnu\"
+            define ptr @f() {{\n%a = call ptr @llvm.{call}\n%b = getelementptr i8, ptr %a, i64 -8\nret ptr %b\n}}"
+        )
+    };
+    for arguments in ["--rules coalesce", "--rules frame-lowering"] {
+        assert!(refusal(&ir("swift.async.context.addr()"), arguments).unwrap().contains("context"));
+        assert_eq!(refusal(&ir("frameaddress(i32 0)"), arguments), None);
+    }
+}
+
+#[test]
 fn a_dynamic_object_for_windows_is_refused_until_it_is_expanded() {
     let ir = "target triple = \"x86_64-pc-windows-msvc\"\ndeclare void @g(ptr)
         define void @f(i64 %n) {\n%a = alloca i8, i64 %n\ncall void @g(ptr %a)\nret void\n}";
