@@ -72,12 +72,9 @@ impl Parser<'_> {
     fn block_name(&mut self, block: &mut Block) {
         let start = self.at;
         let name = self.identifier();
-        let is_whole = self.peek() == b':' || self.looks_at(" (");
+        let is_whole = self.looks_at(":\n") || self.looks_at(" (");
         let line = if is_whole { name } else { self.text[start..self.line_end()].trim_ascii_end() };
-        let rest = line[name.len()..].trim_ascii_start();
-        let Some(label) =
-            line.strip_suffix(':').filter(|_| !rest.starts_with([':', '(']) && !rest.starts_with("/*"))
-        else {
+        let Some(label) = line.strip_suffix(':').filter(|_| continues_name(&line[name.len()..])) else {
             block.name =
                 Some(name).filter(|name| !name.is_empty()).map(|name| self.function.texts.intern(name));
             return;
@@ -86,7 +83,7 @@ impl Parser<'_> {
         self.at = self.at - name.len() + whole.len();
         let quoted = match whole.strip_prefix('"').and_then(|it| it.strip_suffix('"')) {
             Some(quoted) => quoted.to_owned(),
-            None => whole.replace('\\', "\\5C").replace('"', "\\22"),
+            None => whole.chars().map(escaped).collect(),
         };
         block.attributes.push(self.function.texts.intern(&format!("%ir-block.\"{quoted}\"")));
     }
@@ -210,5 +207,29 @@ impl Parser<'_> {
             Some(nearest) => fault.help(format!("did you mean `%bb.{}`?", nearest.0)),
             None => fault,
         })
+    }
+}
+
+/// Whether the rest of a label's line, after the letters that `llc` can read, is more of the name.
+fn continues_name(rest: &str) -> bool {
+    let rest = rest.trim_ascii_start();
+    // Attributes end the label, where the brackets in a name such as `f(int).exit` do not.
+    let after_label = match rest.strip_prefix('(') {
+        Some(_) if !rest.contains('"') => {
+            rest.split_once(')').map_or(":", |(_, after)| after.trim_ascii_start())
+        }
+        Some(_) => ":",
+        None => rest,
+    };
+    let is_comment = |text: &str| text.starts_with(';') || text.starts_with("/*");
+    let after_colon = after_label.strip_prefix(':').map(str::trim_ascii_start);
+    !is_comment(after_label) && after_colon.is_none_or(|it| !it.is_empty() && !is_comment(it))
+}
+
+/// A letter as it stands in a quoted name.
+fn escaped(letter: char) -> String {
+    match letter.is_ascii_control() || matches!(letter, '\\' | '"') {
+        true => format!("\\{:02X}", u32::from(letter)),
+        false => letter.into(),
     }
 }

@@ -14,7 +14,9 @@ use crate::mir::frame::BLOCK_KEYS;
 use crate::mir::setting::{Repeats, Setting};
 use crate::mir::written::{CALL_LISTS, KEYS};
 use crate::mir::yaml::{self, Node, Value};
-use crate::mir::{BlockId, InstrId, JumpTable, Property, Slot, StackObject, Substitution, VReg, VRegInfo};
+use crate::mir::{
+    BlockId, InstrId, JumpTable, Operand, Property, Reg, Slot, StackObject, Substitution, VReg, VRegInfo,
+};
 use crate::target::OpcodeFlags;
 
 const UNKNOWN_KEYS_SHOWN: usize = 20;
@@ -241,7 +243,11 @@ impl Parser<'_> {
         };
         let is_call =
             |&id: &InstrId| self.target.desc(function.instr(id).opcode).flags.contains(OpcodeFlags::CALL);
+        let fit = |calls: &[InstrId]| {
+            calls.iter().zip(items).all(|(id, item)| is_call(id) && self.reads_arguments(*id, item))
+        };
         let calls = match (find_all(true), find_all(false)) {
+            (Ok(one), Ok(other)) if one != other && !fit(&one) && fit(&other) => other,
             (Ok(calls), _) if calls.iter().all(is_call) => calls,
             (_, Ok(calls)) if calls.iter().all(is_call) => calls,
             (by_position, by_number) => by_position.or(by_number)?,
@@ -251,6 +257,16 @@ impl Parser<'_> {
             self.function.edit(id, |instr| instr.extras.get_or_insert_default().entries.push(entry));
         }
         Ok(())
+    }
+
+    /// Whether a call names each register that an entry of `callSites` lists for it.
+    fn reads_arguments(&self, call: InstrId, entry: &Node) -> bool {
+        let arguments = entry.get("fwdArgRegs").and_then(|it| it.items().ok()).unwrap_or_default();
+        let names = arguments.iter().filter_map(|it| it.get("reg")?.scalar().ok());
+        let mut registers =
+            names.filter_map(|it| find_register(self.target, it.trim_start_matches(['$', '%'])));
+        let operands = &self.function.instr(call).operands;
+        registers.all(|reg| operands.iter().filter_map(Operand::as_reg).any(|it| it.reg == Reg::Phys(reg)))
     }
 
     fn check_blocks(&self, node: &Node) -> Parsed<()> {

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::register::register_flag;
-use crate::mir::fault::Parsed;
+use crate::mir::fault::{Fault, Parsed};
 use crate::mir::{Immediate, Instr, InstrFlags, Operand, OperandValue, RegFlags, Text};
 use crate::target::{OlderOpcode, Opcode, OpcodeDesc, OpcodeFlags, SubReg};
 
@@ -112,8 +112,23 @@ impl<'a> Parser<'a> {
                 }
             }
             self.skip_blanks();
-            return Ok((self.target.opcode(word).unwrap_or(Opcode::UNKNOWN), word));
+            return match self.target.opcode(word) {
+                Some(opcode) => Ok((opcode, word)),
+                None => self.refuse_unknown_flag(word, start).map(|()| (Opcode::UNKNOWN, word)),
+            };
         }
+    }
+
+    /// A word that is no opcode was meant as a flag, if an opcode or a flag follows it.
+    fn refuse_unknown_flag(&mut self, word: &str, start: usize) -> Parsed<()> {
+        let (after, flags) = (self.at, InstrFlags::KEYWORDS.map(|(keyword, _)| keyword));
+        let next = self.identifier();
+        self.at = after;
+        if self.target.opcode(next).is_none() && !flags.contains(&next) {
+            return Ok(());
+        }
+        let message = format!("`{word}` is no flag of an instruction");
+        Err(Fault::new(message, start..start + word.len()).suggest(word, flags))
     }
 
     fn clause(&mut self, instr: &mut Instr) -> Parsed<bool> {

@@ -149,7 +149,7 @@ impl<'a> Parser<'a> {
             }
             None => fault,
         })?;
-        if is_open && self.origin.is_none() && body.span.end == source.len() {
+        if is_open && self.origin.is_none() && source[body.span.end..].bytes().all(|it| it == b' ') {
             self.check_last_line(source)?;
         }
         Ok(())

@@ -91,6 +91,18 @@ fn call_sites_may_give_a_blocks_number() {
 }
 
 #[test]
+fn a_call_site_goes_to_the_call_that_takes_its_registers() {
+    for written in [1, 2] {
+        let text = format!(
+            "name: f\ncallSites: [ {{ bb: {written}, offset: 0, fwdArgRegs: [ {{ arg: 0, reg: $edi }} ] }} ]
+body: |\n bb.0:\n bb.2:\n  CALL64pcrel32 @g, csr_64\n bb.1:\n  CALL64pcrel32 @h, csr_64, implicit $edi\n"
+        );
+        let (target, function) = function(X86, &text);
+        assert_has(&printed(&function, &target), "{ bb: 2, offset: 0,");
+    }
+}
+
+#[test]
 fn nothing_refers_to_what_was_removed() {
     let (target, mut function) = function(X86, FUNCTION);
     function.remove_block(BlockId(7));

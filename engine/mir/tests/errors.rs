@@ -22,6 +22,7 @@ fn wrong_names_get_the_nearest_right_one() {
     check_line("KILL $eaxx", 6, &["no register `$eaxx`", "`$eax`?"]);
     check_line("KILL eax", 6, &["`$eax`?"]);
     check_line("KILL kiled $eax", 6, &["`killed`?"]);
+    check_line("frame-setpu RET64", 1, &["no flag", "`frame-setup`?"]);
     check_line("KILL %0:gr33", 9, &["no register class", "`gr32`?"]);
     check_line("KILL %0.sub_8bt:gr32", 9, &["`sub_8bit`?"]);
     check_line("KILL csr_65", 6, &["`csr_64`?"]);
@@ -54,6 +55,11 @@ fn a_sigil_or_a_keyword_needs_more_whatever_ends_the_operand() {
         }
         check_line(&format!("KILL i32{ending}"), 9, &["expected more after `i32`"]);
     }
+}
+
+#[test]
+fn a_file_may_not_end_at_the_key_of_its_body() {
+    check("name: f\nbody: ", (2, 6), &["the body has no blocks"]);
 }
 
 #[test]

@@ -54,6 +54,10 @@ fn files_as_people_save_them_read_like_clean_ones() {
         CLEAN.replace("\n    RET", "\n  \tRET").replace("body:             |", "body: |-"),
         CLEAN.replace("Info: {}", "Info: null").replace("     []", " ~"),
         CLEAN.replace("id: 0", "id: !!int '0'").replace("name:            f", "name: !!str |-\n  f"),
+        CLEAN
+            .replace("---\n", "--- !!map\n")
+            .replace(" [ '$rbx', '$rbp' ]", " !!seq # tag\n  - $rbx\n  - $rbp"),
+        CLEAN.replace("id: 0", "id: !!int\n          0").replace("     []", " !!null"),
         CLEAN.replace("'%bb.0'", ">-\n        %bb.0"),
         CLEAN.split("body:").next().unwrap().to_owned()
             + "body: \"bb.0:\\n liveins: $edi\\n\\\n  %0 = COPY\n  $edi\\nRET 0\"\n",
@@ -104,4 +108,13 @@ fn what_is_hard_to_see_is_named() {
 #[test]
 fn unknown_keys_pass_through() {
     assert_has(&reprint(X86, "name: f\nnovel: { a: [ 1 ] }\n...\n").unwrap(), "novel:\n  a:\n    - 1\n");
+}
+
+#[test]
+fn json_writes_some_letters_as_two_escapes() {
+    let named = |name| reprint(X86, &format!(r#"{{ "name": "{name}", "body": "bb.0:" }}"#));
+    assert_eq!(named(r"f\ud83d\ude00").unwrap(), named("f\u{1f600}").unwrap());
+    for half in [r"\ud83d", r"\ude00", r"\ud83d\u0041"] {
+        assert!(named(half).unwrap_err().to_string().contains("unknown escape"));
+    }
 }

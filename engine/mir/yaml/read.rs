@@ -52,7 +52,7 @@ impl<'a> Reader<'a> {
     }
 
     fn document(mut self) -> Parsed<Node<'a>> {
-        self.skip_space();
+        self.skip_to_node();
         let node = self.block_node(0)?;
         self.skip_space();
         if self.at_end() {
@@ -154,7 +154,7 @@ impl<'a> Reader<'a> {
         if self.at == self.hole.start {
             self.at = self.hole.end;
         }
-        self.skip_space();
+        self.skip_to_node();
         if self.at_end() || (self.line_start != line && self.column() + usize::from(self.at_dash()) <= column)
         {
             Ok(Node { span: after_colon..after_colon, value: Value::Null })
@@ -171,7 +171,7 @@ impl<'a> Reader<'a> {
         while self.at_dash() && self.column() == column {
             self.at += 1;
             let after_dash = self.at;
-            self.skip_space();
+            self.skip_to_node();
             items.push(match self.at_end() || self.column() <= column {
                 true => Node { span: after_dash..after_dash, value: Value::Null },
                 false => self.block_node(column + 1)?,
@@ -182,7 +182,10 @@ impl<'a> Reader<'a> {
     }
 
     fn flow_node(&mut self) -> Parsed<Node<'a>> {
-        self.skip_tag();
+        if self.peek() == b'!' {
+            self.skip_tag();
+            self.skip_space();
+        }
         let start = self.at;
         let text = match self.peek() {
             b'{' => return self.nested(Self::flow_map),
@@ -288,6 +291,19 @@ impl<'a> Reader<'a> {
         if let Some(rest) = rest.strip_prefix(b"!!") {
             self.at += "!!".len() + rest.iter().take_while(|byte| byte.is_ascii_lowercase()).count();
             self.skip_blanks();
+        }
+    }
+
+    /// Skips space, and a tag that ends its line.
+    fn skip_to_node(&mut self) {
+        self.skip_space();
+        if self.peek() == b'!' {
+            let tag = self.at;
+            self.skip_tag();
+            match self.peek() {
+                b'\n' | b'#' => self.skip_space(),
+                _ => self.at = tag,
+            }
         }
     }
 

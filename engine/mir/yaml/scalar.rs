@@ -110,10 +110,23 @@ impl<'a> Reader<'a> {
                 return Ok(());
             }
         };
-        let code = self.text.get(self.at..self.at + digits).and_then(|hex| u32::from_str_radix(hex, 16).ok());
-        text.push(code.and_then(char::from_u32).ok_or_else(unknown)?);
-        self.at += digits;
+        let code = self.hex(digits).ok_or_else(unknown)?;
+        let letter = char::from_u32(code).or_else(|| self.surrogate_pair(code));
+        text.push(letter.ok_or_else(unknown)?);
         Ok(())
+    }
+
+    fn hex(&mut self, digits: usize) -> Option<u32> {
+        let code = u32::from_str_radix(self.text.get(self.at..self.at + digits)?, 16).ok()?;
+        self.at += digits;
+        Some(code)
+    }
+
+    /// JSON writes a character past U+FFFF as two escapes.
+    fn surrogate_pair(&mut self, high: u32) -> Option<char> {
+        self.text.get(self.at..)?.strip_prefix("\\u")?;
+        self.at += "\\u".len();
+        char::decode_utf16([high.try_into().ok()?, self.hex(4)?.try_into().ok()?]).next()?.ok()
     }
 
     /// A `|` or `>` scalar. Comment lines and empty lines do not end it.
