@@ -72,9 +72,15 @@ impl Deferred {
 pub struct Converter<'a> {
     pub target: &'a Target,
     pub schema: &'a Schema,
+    /// A field that a record does not declare is an error, and not for a fact's other readers.
+    pub is_sole_reader: bool,
 }
 
-impl Converter<'_> {
+impl<'a> Converter<'a> {
+    pub fn new(target: &'a Target, schema: &'a Schema) -> Self {
+        Self { target, schema, is_sole_reader: false }
+    }
+
     /// The opcode, register, class or sub-register index with this name.
     pub fn target_name(&self, kind: &Kind, name: &str) -> Converted<Value> {
         let target = self.target;
@@ -149,7 +155,6 @@ impl Converter<'_> {
         })
     }
 
-    /// Fields that the record does not declare are for the fact's other readers.
     fn record(&self, number: usize, ty: &Type, entries: usize, reader: &mut FactReader) -> Converted<Value> {
         const UNSET: Value = Value::plain(Tag::Unused, 0);
         let fields = &self.schema.records[number];
@@ -167,6 +172,13 @@ impl Converter<'_> {
                 .position(|(field, value)| value.is(Tag::Unused) && is_named(field))
             {
                 Some(index) => values[index] = self.convert(token, reader, &fields[index].ty)?,
+                None if self.is_sole_reader && !fields.iter().any(is_named) => {
+                    let key = describe(key);
+                    let error = Diagnostic::error(format!("a {ty} has no field {key}"));
+                    return Err(
+                        error.suggest(key.trim_matches('`'), fields.iter().map(|it| it.name.as_str()))
+                    );
+                }
                 None => reader.skip(token),
             }
         }

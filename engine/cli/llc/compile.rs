@@ -50,7 +50,8 @@ impl Compile {
 
     /// `llc` would not stop before a pass that it does not run, and the rules would get its finished code.
     pub fn leave_out_unscheduled(&self, passes: &mut Vec<Program>) {
-        if !may_drop_passes(&self.flags) {
+        let names_later_run = |pass: &Program| pass.replaces.as_ref().is_some_and(|it| it.contains(','));
+        if !may_drop_passes(&self.flags) && !passes.iter().any(names_later_run) {
             return;
         }
         let Some(schedule) = self.schedule() else { return };

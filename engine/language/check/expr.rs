@@ -66,7 +66,7 @@ impl Checker<'_> {
             ExprKind::None => constant((), Type::from(Kind::Never).optional()),
             ExprKind::Whole => constant(SubReg::NONE, Kind::SubReg),
             ExprKind::Text(text) => constant(text.as_str(), Kind::Text),
-            ExprKind::Format(pieces) => (Expr::Format(self.exprs(pieces)?.0), Kind::Text.into()),
+            ExprKind::Format(pieces) => (Expr::Format(self.exprs(pieces)?.0.into(), span), Kind::Text.into()),
             ExprKind::Name(name) => self.name(name, span)?,
             ExprKind::Register(name) => self.named(Kind::Reg, name, span)?,
             ExprKind::TargetName(kind, name) => match kind.as_str() {
@@ -276,6 +276,9 @@ impl Checker<'_> {
             }
             _ => {
                 let error = self.mismatch(field.span, "a record or a tuple before this field", ty);
+                if matches!(ty.present().kind, Kind::Record(..) | Kind::Tuple) {
+                    return Err(error);
+                }
                 Err(error.help(format!("there are no methods: a function is called as `{}(x)`", field.text)))
             }
         }

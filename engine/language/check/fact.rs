@@ -50,7 +50,8 @@ impl Checker<'_> {
         let token = match ty.present().kind {
             _ if ty.kind == Kind::Optional && text == "none" => Some(FactToken::None),
             Kind::Bool => text.parse().ok().map(FactToken::Bool),
-            Kind::Int if let Ok(number) = text.parse() => Some(FactToken::Int(number)),
+            // RON would take a decimal that is too large for a pattern of bits.
+            Kind::Int if !text.contains(['x', 'o', 'b', '_']) => text.parse().ok().map(FactToken::Int),
             Kind::Float => text.parse().ok().map(FactToken::Float),
             Kind::Int | Kind::Lanes | Kind::List | Kind::Set | Kind::Tuple | Kind::Map | Kind::Record(..) => {
                 encoded = Fact::parse(text).map(|fact| fact.encoded());
@@ -59,7 +60,8 @@ impl Checker<'_> {
             }
             _ => None,
         };
-        self.converter().convert(token.unwrap_or(FactToken::Text(text.as_bytes())), &mut reader, ty).map_err(
+        let converter = Converter { is_sole_reader: true, ..self.converter() };
+        converter.convert(token.unwrap_or(FactToken::Text(text.as_bytes())), &mut reader, ty).map_err(
             |error| {
                 error.labelled(
                     &self.files.get(name.span.file).source,
@@ -71,7 +73,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn converter(&self) -> Converter<'_> {
-        Converter { target: self.target, schema: &self.declared.schema }
+        Converter::new(self.target, &self.declared.schema)
     }
 
     /// The tests convert each shipped fact as each shipped file declares it, so a run need not.

@@ -126,7 +126,7 @@ impl Checker<'_> {
         let parameters = self.declared.globals.iter().filter(|global| global.kind == GlobalKind::Param);
         let header = Header {
             name: pass.map_or(&*self.files.get(0).source.name, |pass| &pass.name.text).to_owned(),
-            replaces: pass.and_then(|pass| Some(pass.replaces.as_ref()?.text.to_string())),
+            replaces: pass.and_then(|pass| Some(first_run_bare(&pass.replaces.as_ref()?.text))),
             is_library: pass.is_none(),
             parameters: parameters.map(|global| global.syntax.name.text.to_string()).collect(),
             schema: std::mem::take(&mut self.declared.schema),
@@ -158,7 +158,7 @@ impl Checker<'_> {
             self.clause(clause)
         });
         let conditions = all(conditions);
-        let named = self.scope.locals.iter().take(outline.last().map_or(0, |last| last.1));
+        let named = self.scope.locals.iter().filter(|_| !outline.is_empty());
         let variables = named.map(|local| local.name.clone()).collect();
         let checked = conditions.and_then(|conditions| {
             let Some(ast::Code { body, .. }) = code.as_deref() else {
@@ -315,4 +315,9 @@ fn may_be_removed(ty: &Type) -> bool {
         Kind::Optional => ty.parts.iter().any(may_be_removed),
         _ => matches!(ty.kind, Kind::Instr | Kind::Block | Kind::Variable(_)),
     }
+}
+
+/// `NAME,0` is the first run of an LLVM pass, as `NAME` is, and must compare equal to it.
+fn first_run_bare(pass: &str) -> String {
+    pass.split_once(',').filter(|(_, run)| run.parse() == Ok(0)).map_or(pass, |(name, _)| name).to_owned()
 }

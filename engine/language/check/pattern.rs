@@ -23,8 +23,12 @@ impl Checker<'_> {
                 Err(self.error(quote.span, format!("a pattern matches an instr, not {ty}")))
             }
             ExprKind::Quote(lines) if !lines.is_empty() => {
-                let patterns = all(lines.iter().map(|line| self.pattern(line)))?;
-                Ok(Clause::Match(subject, patterns, lines.iter().map(|line| line.span).collect()))
+                let mut outline = Vec::new();
+                let patterns = all(lines.iter().map(|line| {
+                    outline.push((line.span, self.scope.locals.len()));
+                    self.pattern(line)
+                }))?;
+                Ok(Clause::Match(subject, patterns, outline.into()))
             }
             _ => Err(self.error(quote.span, "expected an instruction in backquotes")),
         }
@@ -36,13 +40,11 @@ impl Checker<'_> {
                 .error(memory.span, "a pattern cannot match memory operands")
                 .help("use `memory(instr)`"));
         }
-        self.scope.before_line = self.scope.locals.len();
-        let pattern = Pattern {
-            opcode: self.opcode_pattern(&line.opcodes)?,
-            flags: self.instr_flags(&line.opcodes[0])?,
-            results: self.operand_patterns(&line.results)?,
-            inputs: self.operand_patterns(&line.inputs)?,
-        };
+        // A splice may hold another pattern.
+        let outer = std::mem::replace(&mut self.scope.before_line, self.scope.locals.len());
+        let pattern = self.pattern_parts(line);
+        self.scope.before_line = outer;
+        let pattern = pattern?;
         if let OpcodePattern::Among(test) = &pattern.opcode {
             test.opcodes.iter().try_for_each(|&opcode| self.can_match(line, opcode))?;
             if test.sets.is_empty() {
@@ -50,6 +52,15 @@ impl Checker<'_> {
             }
         }
         Ok(pattern)
+    }
+
+    fn pattern_parts(&mut self, line: &Line) -> Checked<Pattern> {
+        Ok(Pattern {
+            opcode: self.opcode_pattern(&line.opcodes)?,
+            flags: self.instr_flags(&line.opcodes[0])?,
+            results: self.operand_patterns(&line.results)?,
+            inputs: self.operand_patterns(&line.inputs)?,
+        })
     }
 
     /// A pattern that no valid instruction fits is an error, not a rule that silently never fires.

@@ -25,7 +25,7 @@ impl<'p> Builder<'p> {
             Expr::Map(entries) => {
                 self.apply(Action::Map, entries.iter().flat_map(|it| [&it.0, &it.1]), dest, nowhere, true)
             }
-            Expr::Format(pieces) => self.apply(Action::Format, pieces, dest, nowhere, false),
+            Expr::Format(pieces, span) => self.apply(Action::Format, pieces, dest, *span, false),
             Expr::Field(base, index, is_bulky) => match self.unpacked(expr) {
                 Some(field) => self.copy(field, dest),
                 None => self.apply(Action::Field(*index as u32), [&**base], dest, nowhere, *is_bulky),

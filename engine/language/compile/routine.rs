@@ -206,14 +206,15 @@ impl<'p> Builder<'p> {
             self.program.routines[rule].opcodes.is_none()
                 && matches!(definition.conditions.first(), Some(Clause::Match(..))),
         );
-        for (met, &(span, bound)) in definition.outline.iter().enumerate().skip(fewest).rev() {
-            let (quote, spans) = match &definition.conditions[met] {
-                Clause::Match(subject, lines, spans) if lines.len() > 1 => {
-                    (Some((subject, lines)), &spans[..])
+        for (met, &whole) in definition.outline.iter().enumerate().rev() {
+            let (quote, outline) = match &definition.conditions[met] {
+                Clause::Match(subject, lines, outline) if lines.len() > 1 => {
+                    (Some((subject, lines)), &outline[..])
                 }
-                _ => (None, &[span][..]),
+                _ => (None, &[whole][..]),
             };
-            for (line, &span) in spans.iter().enumerate().rev() {
+            let skipped = if met == 0 { fewest } else { 0 };
+            for (line, &(span, bound)) in outline.iter().enumerate().skip(skipped).rev() {
                 let fewer = self.label();
                 self.solve(&definition.conditions[..met], fewer);
                 if let Some((subject, lines)) = quote {

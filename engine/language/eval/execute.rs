@@ -268,7 +268,7 @@ pub fn function_of(action: &Action, inputs: usize) -> Native {
         },
         Action::Fact(index) => {
             let fact = machine.program.globals[index as usize].deferred.as_ref().expect("the checker has deferred it");
-            let converter = Converter { target: machine.target, schema: &machine.program.schema };
+            let converter = Converter::new(machine.target, &machine.program.schema);
             let value = match site.all(registers).next().map(Value::try_get) {
                 Some(Some(key)) => fact.select(key, converter)?,
                 Some(None) => List::new().into(),

@@ -65,7 +65,7 @@ pub enum Expr {
     /// A list, a tuple or a record.
     List(Vec<Expr>),
     Map(Vec<(Expr, Expr)>),
-    Format(Vec<Expr>),
+    Format(Box<[Expr]>, Span),
     Field(Box<Expr>, usize, bool),
     Index(Box<[Expr; 2]>, Span, bool),
     Unwrap(Box<Expr>, Span),
@@ -129,8 +129,8 @@ pub enum Clause {
         span: Span,
     },
     Count(Binder, Box<[Expr; 2]>, Span),
-    /// A pattern and a place for each line.
-    Match(Expr, Vec<Pattern>, Box<[Span]>),
+    /// For each line a pattern, and its place with the number of variables before it.
+    Match(Expr, Vec<Pattern>, Box<[(Span, usize)]>),
 }
 
 pub struct Query {

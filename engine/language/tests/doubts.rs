@@ -36,6 +36,8 @@ fn a_misspelt_variable_matches_anything() {
     check(&then("_ = NEG32r ?src1, ..."), &[]);
     check(&(then("_ = NEG32r ?dts, ...") + " warn(dts, \"\")"), &[]);
     check("match i: `TEST32rr ?lhs, ?rhs, ...` do", &[]);
+    let inner = "first(x for b in blocks(), j in instructions(b), x in uses(j), j is `_ = COPY _`)!";
+    check(&format!("match i: `_ = ADD32rr ?({inner}), ?other, ...` do"), &[]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ fn shipped_facts_fit_the_shipped_rules_and_can_be_searched_by_opcode() {
     let mut searched = 0;
     for_each_shipped_pass(|name, file, target| {
         let program = check(file, target, &[]).unwrap_or_else(|errors| panic!("{}", errors[0]));
-        let converter = Converter { target, schema: &program.schema };
+        let converter = Converter::new(target, &program.schema);
         for fact in program.globals.iter().filter_map(|global| global.deferred.as_ref()) {
             let whole =
                 fact.whole(converter).unwrap_or_else(|error| panic!("{name}, {}: {error}", fact.name));

@@ -187,6 +187,10 @@ fn a_miss_is_explained_once_and_by_the_line_of_its_pattern() {
         "language 1\nrule pair { match i: `\n_ = COPY _\nNOOP\n` do }\npass p { each pair\neach pair }";
     let said = folder(rules).run("apply p.rules in.mir --explain pair").expect(0, &["p.rules:4:1"]).stderr;
     assert_eq!(said.matches("in.mir:10:5").count(), 1, "{said}");
+    let rules = "language 1\nrule pair { match i: `\n?r:reg = ?op ...\nNOOP\n` do }\npass p { each pair }";
+    folder(rules)
+        .run("apply p.rules in.mir --explain pair")
+        .expect(0, &["p.rules:4:1", "r = %0", "op = COPY"]);
 }
 
 #[test]
@@ -197,7 +201,16 @@ fn a_setting_is_spelt_as_a_fact() {
         .run(r#"apply p.rules in.mir --set n=0x10 --set rs=["rax","$rbx"]"#)
         .expect(0, &["16 [$rax, $rbx]"]);
     folder.run("apply p.rules in.mir --set rs=[1").expect(2, &["expected [reg], but found `[1`"]);
+    folder.run("apply p.rules in.mir --set n=9223372036854775808").expect(2, &["expected int"]);
     folder.run("apply in.mir p.rules").expect(2, &["in.mir is MIR"]);
+}
+
+#[test]
+fn a_setting_has_only_the_fields_of_its_record() {
+    let folder = folder(
+        "language 1\nrecord Search { depth: int = 1 }\nparam r: Search = Search(depth: 2)\npass p { }",
+    );
+    folder.run("apply p.rules in.mir --set r=(dpeth:5)").expect(2, &["no field `dpeth`", "`depth`?"]);
 }
 
 #[test]

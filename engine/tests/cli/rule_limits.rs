@@ -109,6 +109,12 @@ fn the_highest_limits_stay_within_the_stack() {
 }
 
 #[test]
+fn a_text_that_grows_too_long_is_pointed_at() {
+    run("pass p { var t = \"ab\"\nwhile true { t = \"{t}{t}\" } }", "--max-items 100")
+        .expect(1, &["--max-items", "p.rules:3:18"]);
+}
+
+#[test]
 fn what_doubles_with_each_level_is_stopped() {
     let nested =
         |open: &str, inner: &str, close: &str| format!("{}{inner}{}", open.repeat(30), close.repeat(30));

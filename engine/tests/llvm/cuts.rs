@@ -424,6 +424,15 @@ fn a_later_run_of_a_pass_can_be_replaced() {
             fs::read_to_string(folder.path().join(format!("stages/02-before-{run_name}.mir"))).unwrap();
         assert_eq!(stage.contains("isCalleeSavedInfoValid: true"), has_frame, "{stage}");
     }
+    let compile = |run_name| {
+        let rules = format!("language 1\npass p replaces {run_name} {{ insert(start(entry()), `INT3`) }}");
+        fs::write(folder.path().join("p.rules"), rules).unwrap();
+        run(ruleng().current_dir(folder.path()).args("--rules p.rules --keep stages -- f.ll -o -".split(' ')))
+    };
+    assert!(!compile("machine-cp,9").contains("int3"));
+    // The passes that a target attaches to another are found by its bare name.
+    assert!(compile("machine-sink,0").contains("int3"));
+    assert!(folder.path().join("stages/02-before-machine-sink.mir").exists());
 }
 
 #[test]
