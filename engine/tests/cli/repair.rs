@@ -166,6 +166,8 @@ fn what_a_cut_loses_is_warned_of() {
         (["ssp", &guarded(true, 1), ""], late, ""),
         (["ssp", &guarded(true, 2), ""], "replaced-passes=block-placement", ""),
         ([""; 3], "llc-flags=-basic-block-address-map", "address map"),
+        ([""; 3], "llc-flags=-basic-block-sections=list.txt", "that block's section"),
+        ([""; 3], "llc-flags=-basic-block-sections=all", ""),
         ([""; 3], "llc-flags=-pass-remarks-output=r", "remarks"),
     ] {
         let (status, messages) = verdict(function, &format!("--set {setting}"));
@@ -207,6 +209,17 @@ fn a_late_cut_warns_where_variables_get_wrong_locations() {
             ran.expect(0, &[]).stderr.contains("wrong locations")
         };
         assert_eq!(["!dbg !1", ""].map(warns), [true, false], "{triple}");
+    }
+}
+
+#[test]
+fn a_guarded_target_of_longjmp_is_refused() {
+    for (label, status) in [("$cfgsj_f0", 1), ("other", 0)] {
+        let mir = format!(
+            "--- |\n  target triple = \"x86_64-windows\"\n  define void @f() {{ ret void }}\n...
+---\nname: f\nbody: |\n  bb.0:\n    CALL64pcrel32 &setjmp, csr_win64, post-instr-symbol <mcsymbol {label}>\n    RET 0\n"
+        );
+        Folder::with(&[("in.mir", &mir)]).run("apply llc/repair in.mir").expect(status, &[]);
     }
 }
 
