@@ -41,6 +41,13 @@ pub struct Extras {
     pub entries: Vec<(&'static str, Property)>,
 }
 
+impl Extras {
+    /// The registers of arguments do not count, since only `-g` lists them.
+    pub(crate) fn describe_callee(&self) -> bool {
+        self.entries.iter().any(|(_, entry)| entry.get("callee").or(entry.get("calleeTypeIds.0")).is_some())
+    }
+}
+
 bitflags::bitflags! {
     /// The keywords before an opcode, and membership of a bundle.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]

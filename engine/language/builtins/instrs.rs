@@ -59,6 +59,8 @@ builtins! {
     /// The clauses after its operands, such as `pre-instr-symbol ...`, but for those that `-g` adds.
     Read "clauses(i: instr) -> [text]" |m, i: InstrId|
         list(m.function().instr(i).extras.iter().flat_map(|it| &it.clauses).map(|&it| m.function().texts.get(it)).filter(|it| !is_debug_clause(it)));
+    /// Whether `calledGlobals` names its callee, or `callSites` gives the callee's types.
+    Read "has_callee_entry(i: instr) -> bool" |m, i: InstrId| m.function().instr(i).extras.as_ref().is_some_and(|it| it.describe_callee());
     /// Whether it is in a bundle, after the bundle's first instruction.
     Read "is_bundled(i: instr) -> bool" |m, i: InstrId| m.function().is_bundled(i);
     /// Those that are in a bundle, after its first instruction.
