@@ -8,13 +8,22 @@ use super::program::{
 use super::value::Tag;
 use crate::diagnostic::Diagnostic;
 
+const SHOWN: usize = 100;
+
+/// A rule of a choice is compared with this many of the first.
+const COMPARED: usize = 500;
+
 /// Only the file that was asked for is judged, since a library serves other passes too.
 pub fn lint(program: &Program) -> Vec<Diagnostic> {
     let Code::Trees(trees) = &program.code else { return Vec::new() };
     let (routines, definitions) = (&program.routines, &trees.definitions);
-    let mut warnings = trees.doubts.clone();
+    let (mut warnings, mut has_more) = (trees.doubts.clone(), false);
     let mut warn = |message: String, span, label: &str| {
-        warnings.push(program.point(Diagnostic::warning(message), span, label))
+        if warnings.len() < SHOWN {
+            warnings.push(program.point(Diagnostic::warning(message), span, label));
+        } else if !std::mem::replace(&mut has_more, true) {
+            warnings.push(Diagnostic::note("the file has more warnings"));
+        }
     };
     let all = routines.iter().zip(definitions.iter().zip(used(trees)));
     for (routine, (definition, is_used)) in all.filter(|(routine, _)| routine.span.file == 0) {
@@ -34,7 +43,7 @@ pub fn lint(program: &Program) -> Vec<Diagnostic> {
     }
     for choice in &trees.choices {
         for (index, &(rule, span)) in choice.iter().enumerate().filter(|(_, (_, span))| span.file == 0) {
-            if let Some(&(earlier, _)) = choice[..index]
+            if let Some(&(earlier, _)) = choice[..index.min(COMPARED)]
                 .iter()
                 .find(|(earlier, _)| shadows(&definitions[*earlier], &definitions[rule]))
             {

@@ -195,9 +195,9 @@ impl Type {
         test(&self.kind) || self.parts.iter().any(|part| part.mentions(test))
     }
 
-    /// How many types it is made of.
-    pub fn size(&self) -> usize {
-        1 + self.parts.iter().map(Self::size).sum::<usize>()
+    /// What is left of `room` after one for each type that it is made of, if they fit.
+    pub fn room_after(&self, room: usize) -> Option<usize> {
+        self.parts.iter().try_fold(room.checked_sub(1)?, |room, part| part.room_after(room))
     }
 
     pub fn is_number(&self) -> bool {

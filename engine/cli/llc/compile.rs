@@ -50,23 +50,29 @@ impl Compile {
 
     /// `llc` would not stop before a pass that it does not run, and the rules would get its finished code.
     pub fn leave_out_unscheduled(&self, passes: &mut Vec<Program>) {
-        let names_later_run = |pass: &Program| pass.replaces.as_ref().is_some_and(|it| it.contains(','));
-        if !may_drop_passes(&self.flags) && !passes.iter().any(names_later_run) {
-            return;
-        }
-        let Some(schedule) = self.schedule() else { return };
+        let unscheduled = self.missing_runs(passes.iter().filter_map(|pass| pass.replaces.as_deref()));
         passes.retain(|pass| {
-            let is_missing = |run: &&str| {
-                let (name, earlier) = run.split_once(',').unwrap_or((run, "0"));
-                let mut runs = schedule.split(" -").filter(|it| it.trim() == self.release.spell(name));
-                runs.nth(earlier.parse().unwrap_or(usize::MAX)).is_none()
+            let Some(missing) = pass.replaces.as_ref().filter(|&it| unscheduled.contains(it)) else {
+                return true;
             };
-            let Some(missing) = pass.replaces.as_deref().filter(is_missing) else { return true };
             let message =
                 format!("{} is not run, since llc does not run `{missing}` with these flags", pass.name);
             report(&Diagnostic::warning(message));
             false
         });
+    }
+
+    /// Those that `llc` would not come to. A name that may be misspelt is left for `llc` to refuse.
+    pub fn missing_runs<'a>(&self, runs: impl Iterator<Item = &'a str>) -> Vec<String> {
+        let may_lack_any = may_drop_passes(&self.flags);
+        let doubtful: Vec<_> = runs.filter(|run| may_lack_any || run.contains(',')).collect();
+        let Some(schedule) = doubtful.first().and_then(|_| self.schedule()) else { return Vec::new() };
+        let is_missing = |run: &&str| {
+            let (name, earlier) = run.split_once(',').unwrap_or((run, "0"));
+            let count = schedule.split(" -").filter(|it| it.trim() == self.release.spell(name)).count();
+            (may_lack_any || count > 0) && earlier.parse().is_ok_and(|earlier: usize| count <= earlier)
+        };
+        doubtful.into_iter().filter(is_missing).map(str::to_owned).collect()
     }
 
     /// The passes that `llc` would run. It lists them before it starts, and is stopped there.

@@ -115,8 +115,13 @@ impl Llc {
         let offered = [("llc-flags".to_owned(), compile.flags.join(" "))];
         let mut pipeline = self.passes.pipeline(&files, target.clone(), RunOptions::default(), &offered)?;
         let mut passes = std::mem::take(&mut pipeline.passes);
-        if self.after.is_none() {
-            compile.leave_out_unscheduled(&mut passes);
+        match self.after.as_deref() {
+            None => compile.leave_out_unscheduled(&mut passes),
+            Some(run) if run.contains(',') && !compile.missing_runs([run].into_iter()).is_empty() => {
+                let error = Diagnostic::error(format!("llc does not run `{run}` with these flags"));
+                return Err(error.help("the runs of a pass are counted from 0").into());
+            }
+            Some(_) => {}
         }
         let replaced =
             passes.iter().filter_map(|pass| pass.replaces.as_deref()).filter(|_| self.after.is_none());

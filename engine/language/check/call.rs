@@ -64,6 +64,7 @@ impl Checker<'_> {
             }
         }
         let result = chosen.signature.result.substitute(&bindings);
+        self.limit_parts(&result, span)?;
         let is_bulky = self.is_bulky(&result);
         let builtin = match chosen.callee {
             Callee::Routine(index) => {
@@ -196,6 +197,7 @@ impl Checker<'_> {
         }
         let mut given: Vec<Option<Expr>> =
             self.declared.schema.records[number].iter().map(|_| None).collect();
+        self.size += given.len().saturating_sub(written.len());
         for (label, value) in written {
             let bare = || value.as_word().map(|name| Name { text: name.clone(), span: value.span });
             let Some(label) = label.clone().or_else(bare) else {

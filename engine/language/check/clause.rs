@@ -5,6 +5,9 @@ use super::super::syntax::ast::{self, ExprKind, Name, Operator, Span};
 use super::super::types::{Kind, Type};
 use super::{Checked, Checker, Typed, all};
 
+/// How much of an arm's text counts as one expression, at least.
+const BYTES_PER_EXPRESSION: usize = 16;
+
 impl Checker<'_> {
     /// The variables that the clauses bind stay in scope.
     pub(super) fn clauses(&mut self, clauses: &[ast::Clause]) -> Checked<Vec<Clause>> {
@@ -134,11 +137,16 @@ impl Checker<'_> {
             for (arm, alternative) in
                 arms.iter().flat_map(|arm| arm.alternatives.iter().map(move |each| (arm, each)))
             {
+                let before = this.size;
                 branches.push(this.scoped(|this| {
                     let mut clauses = Vec::from_iter(this.alternative(slot, alternative)?);
                     clauses.extend(this.clauses(&arm.guard)?);
                     Ok((clauses, this.branch(&arm.body, valued, &mut ty)?))
                 })?);
+                // Each alternative also copies texts, quotes and statements, which may hold no expression.
+                let head = arm.alternatives.last().unwrap_or(alternative).span;
+                let bytes = arm.body.span.end.saturating_sub(head.end) as usize;
+                this.size = this.size.max(before + bytes / BYTES_PER_EXPRESSION);
             }
             branches.push((Vec::new(), Expr::Fail("no arm of this `case` fits", span)));
             let hidden = Variable { slot, is_mutable: false, is_bulky: this.is_bulky(&subject_type) };

@@ -43,11 +43,16 @@ impl Checker<'_> {
         if typed.1.kind == Kind::Nothing {
             return Err(self.error(expr.span, "a value is needed here, and this gives none"));
         }
-        if !typed.1.parts.is_empty() && typed.1.size() > TYPE_PARTS.get() {
-            let message = format!("a type may have at most {} parts", TYPE_PARTS.get());
-            return Err(self.error(expr.span, message).past(&TYPE_PARTS));
-        }
+        self.limit_parts(&typed.1, expr.span)?;
         Ok(typed)
+    }
+
+    pub(super) fn limit_parts(&self, ty: &Type, span: Span) -> Checked<()> {
+        if !ty.parts.is_empty() && ty.room_after(TYPE_PARTS.get()).is_none() {
+            let message = format!("a type may have at most {} parts", TYPE_PARTS.get());
+            return Err(self.error(span, message).past(&TYPE_PARTS));
+        }
+        Ok(())
     }
 
     pub(super) fn any_expr(&mut self, expr: &ast::Expr) -> Checked<Typed> {

@@ -51,7 +51,9 @@ impl Checker<'_> {
             _ if ty.kind == Kind::Optional && text == "none" => Some(FactToken::None),
             Kind::Bool => text.parse().ok().map(FactToken::Bool),
             // RON would take a decimal that is too large for a pattern of bits.
-            Kind::Int if !text.contains(['x', 'o', 'b', '_']) => text.parse().ok().map(FactToken::Int),
+            Kind::Int if !text.contains(['x', 'o', 'b']) => {
+                text.replace('_', "").parse().ok().map(FactToken::Int)
+            }
             Kind::Float => text.parse().ok().map(FactToken::Float),
             Kind::Int | Kind::Lanes | Kind::List | Kind::Set | Kind::Tuple | Kind::Map | Kind::Record(..) => {
                 encoded = Fact::parse(text).map(|fact| fact.encoded());

@@ -5,6 +5,7 @@ pub mod ast;
 mod encoded;
 mod expr;
 mod item;
+mod nesting;
 mod quote;
 mod stmt;
 mod word;
@@ -14,11 +15,11 @@ use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::Mutex;
 
+use pest::Parser;
 use pest::error::{ErrorVariant, InputLocation};
 use pest::iterators::Pair;
-use pest::{Parser, Token};
 
-use crate::limits::{RULE_BYTES, RULE_NESTING};
+use crate::limits::{EXPRESSION_PARTS, RULE_BYTES, RULE_NESTING};
 use ast::{Name, Span};
 #[cfg(not(embedded))]
 pub use encoded::encode;
@@ -71,33 +72,8 @@ pub fn parse(text: &str, file: usize) -> Parsed<ast::File> {
     }
     builder.check_limits()?;
     let file = builder.start(Rule::file)?;
-    check_nesting(&file)?;
+    nesting::check_tree(&file)?;
     builder.file(file)
-}
-
-/// What a count of the text's brackets misses: those of `set<T>`, and those that a bracket in quotes seems to close.
-fn check_nesting(file: &Node) -> Parsed<()> {
-    let (mut blocks, mut types, mut binders) = (0, 0, 0);
-    for token in file.clone().tokens() {
-        let (Token::Start { rule, pos } | Token::End { rule, pos }) = &token;
-        let depth = match rule {
-            Rule::block => &mut blocks,
-            Rule::type_name => &mut types,
-            Rule::binder => &mut binders,
-            _ => continue,
-        };
-        match token {
-            Token::End { .. } => *depth -= 1,
-            Token::Start { .. } if *depth > RULE_NESTING.get() => return Err(too_deep(pos.pos())),
-            Token::Start { .. } => *depth += 1,
-        }
-    }
-    Ok(())
-}
-
-fn too_deep(at: usize) -> Fault {
-    let message = format!("brackets may nest at most {} deep", RULE_NESTING.get());
-    Fault::new(message, at..at + 1).help(RULE_NESTING.advice())
 }
 
 struct Builder<'s> {
@@ -127,22 +103,7 @@ impl<'s> Builder<'s> {
             let message = format!("a rule file may have at most {} bytes", RULE_BYTES.get());
             return Err(Fault::new(message, 0..0).help(RULE_BYTES.advice()));
         }
-        let (mut depth, mut offset) = (0_usize, 0);
-        for line in text.split_inclusive('\n') {
-            let code = without_comment(line);
-            for (column, byte) in code.bytes().enumerate() {
-                depth = match byte {
-                    b'(' | b'[' | b'{' => depth + 1,
-                    b')' | b']' | b'}' => depth.saturating_sub(1),
-                    _ => depth,
-                };
-                if depth > RULE_NESTING.get() {
-                    return Err(too_deep(offset + column));
-                }
-            }
-            offset += line.len();
-        }
-        Ok(())
+        nesting::check_text(text)
     }
 
     fn syntax_error(&self, error: pest::error::Error<Rule>) -> Fault {
@@ -165,10 +126,18 @@ impl<'s> Builder<'s> {
                 }
             }
             ErrorVariant::CustomError { .. } => {
+                let limits = format!(
+                    "brackets may nest {} deep (`--{}`), and an expression may have {} parts (`--{}`)",
+                    RULE_NESTING.get(),
+                    RULE_NESTING.flag,
+                    EXPRESSION_PARTS.get(),
+                    EXPRESSION_PARTS.flag
+                );
                 return Fault::new(
                     "there is a syntax error here, or the brackets nest too deeply",
                     start..start,
-                );
+                )
+                .help(limits);
             }
         }
         if expected.iter().any(|it| it == "an expression") {

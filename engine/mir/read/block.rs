@@ -221,9 +221,11 @@ fn continues_name(rest: &str) -> bool {
         Some(_) => ":",
         None => rest,
     };
-    let is_comment = |text: &str| text.starts_with(';') || text.starts_with("/*");
-    let after_colon = after_label.strip_prefix(':').map(str::trim_ascii_start);
-    !is_comment(after_label) && after_colon.is_none_or(|it| !it.is_empty() && !is_comment(it))
+    match after_label.strip_prefix(':').map(str::trim_ascii_start) {
+        // What may follow a label on its line, and end in a colon too.
+        Some(after) => !matches!(after, "" | "liveins:" | "successors:") && !after.contains(';'),
+        None => !(after_label.starts_with("/*") && after_label.contains("*/")),
+    }
 }
 
 /// A letter as it stands in a quoted name.

@@ -77,7 +77,8 @@ fn mixed_range(item: &Text, target: &Target) -> Option<Fault> {
     let members = conventions::registers(std::slice::from_ref(item), &target.tables).ok()?;
     let mut names = members.iter().map(|&register| target.register_name(register));
     let first = shape(names.next().filter(|_| has_one_shape)?);
-    let stranger = names.find(|name| shape(name) != first)?;
+    let mut afforded = names.take_while(|name| item.word().spend(name.len()).is_ok());
+    let stranger = afforded.find(|name| shape(name) != first)?;
     let fault = item.word().fault(format!("the range also takes in `{stranger}`"));
     Some(fault.help("a range follows the order in which registers are declared; split it"))
 }

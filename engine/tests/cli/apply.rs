@@ -201,7 +201,9 @@ fn a_setting_is_spelt_as_a_fact() {
         .run(r#"apply p.rules in.mir --set n=0x10 --set rs=["rax","$rbx"]"#)
         .expect(0, &["16 [$rax, $rbx]"]);
     folder.run("apply p.rules in.mir --set rs=[1").expect(2, &["expected [reg], but found `[1`"]);
-    folder.run("apply p.rules in.mir --set n=9223372036854775808").expect(2, &["expected int"]);
+    for large in ["9223372036854775808", "9_223_372_036_854_775_808"] {
+        folder.run(&format!("apply p.rules in.mir --set n={large}")).expect(2, &["expected int"]);
+    }
     folder.run("apply in.mir p.rules").expect(2, &["in.mir is MIR"]);
 }
 

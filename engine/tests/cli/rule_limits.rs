@@ -73,9 +73,11 @@ fn a_test_takes_the_limit_on_steps() {
 fn nesting_is_limited_however_it_is_spelt() {
     let types = format!("state s: {}int{}\npass p {{ }}", "set<".repeat(5000), ">".repeat(5000));
     let loops = format!("pass p {{ {}{} }}", "for _ in [\"}\"] { ".repeat(200), "}".repeat(200));
-    for rules in [types, loops] {
+    let texts = format!("const t: text = {}1{}\npass p {{ }}", "\"){".repeat(200), "}\"".repeat(200));
+    for rules in [types, loops, texts] {
         run(&rules, "").expect(2, &["--max-rule-nesting", "p.rules:2"]);
     }
+    run(&format!("pass p {{ warn(entry(), \"{}\") }}", "([\\{".repeat(200)), "").expect(0, &["([{([{"]);
 }
 
 #[test]
@@ -99,6 +101,31 @@ fn only_the_first_hundred_errors_are_reported() {
     let calls: String = (0..500).map(|n| format!("fn f{n}() -> int = g{n}()\n")).collect();
     let ran = run(&format!("{calls}pass p {{ }}"), "").expect(2, &["`g99`", "there may be more errors"]);
     assert_eq!(ran.stderr.matches("error: ").count(), 100);
+}
+
+#[test]
+fn only_the_first_hundred_warnings_are_reported() {
+    let rules = format!(
+        "language 1\nrule r {{ match i: `NOOP` do erase(i) }}\npass p {{ each r{} }}",
+        " or r".repeat(300)
+    );
+    let ran = Folder::with(&[("p.rules", &rules)]).run("check p.rules --target x86-64");
+    assert_eq!(ran.stderr.matches("can never fire").count(), 100);
+    ran.expect(0, &["has more warnings"]);
+}
+
+#[test]
+fn what_is_copied_counts_as_expressions() {
+    let copied = |body: &str| format!("{}{body}{}", "case 1 { 1, 2 => ".repeat(6), " }".repeat(6));
+    let fields: String = (0..300).map(|n| format!("f{n}: int? ")).collect();
+    for rules in [
+        format!("pass p {{ while true {{ {} }} }}", copied(&format!("{{ {} }}", "break ".repeat(999)))),
+        format!("pass p {{ let _ = {} }}", copied(&format!("\"{}\"", "x".repeat(9999)))),
+        format!("record Wide {{ {fields} }}\npass p {{ let _ = [{}] }}", "Wide(), ".repeat(99)),
+    ] {
+        run(&rules, "--max-expressions 20000").expect(2, &["--max-expressions"]);
+        run(&rules, "").expect(0, &[]);
+    }
 }
 
 #[test]
