@@ -50,7 +50,10 @@ impl Compile {
 
     /// `llc` would not stop before a pass that it does not run, and the rules would get its finished code.
     pub fn leave_out_unscheduled(&self, passes: &mut Vec<Program>) {
-        let unscheduled = self.missing_runs(passes.iter().filter_map(|pass| pass.replaces.as_deref()));
+        // A shipped pass stands for one that every default pipeline has, so `llc` need not be asked.
+        let doubtful = passes.iter().filter(|pass| may_drop_passes(&self.flags) || !pass.is_precompiled());
+        let unscheduled =
+            self.missing_runs(&doubtful.filter_map(|pass| pass.replaces.as_deref()).collect::<Vec<_>>());
         passes.retain(|pass| {
             let Some(missing) = pass.replaces.as_ref().filter(|&it| unscheduled.contains(it)) else {
                 return true;
@@ -62,23 +65,25 @@ impl Compile {
         });
     }
 
-    /// Those that `llc` would not come to. A name that may be misspelt is left for `llc` to refuse.
-    pub fn missing_runs<'a>(&self, runs: impl Iterator<Item = &'a str>) -> Vec<String> {
-        let may_lack_any = may_drop_passes(&self.flags);
-        let doubtful: Vec<_> = runs.filter(|run| may_lack_any || run.contains(',')).collect();
-        let Some(schedule) = doubtful.first().and_then(|_| self.schedule()) else { return Vec::new() };
+    /// Those that `llc` would not come to. A name that it does not know is left for it to refuse.
+    pub fn missing_runs(&self, runs: &[&str]) -> Vec<String> {
+        let Some(schedule) = runs.first().and_then(|_| self.schedule(None)) else { return Vec::new() };
         let is_missing = |run: &&str| {
             let (name, earlier) = run.split_once(',').unwrap_or((run, "0"));
-            let count = schedule.split(" -").filter(|it| it.trim() == self.release.spell(name)).count();
-            (may_lack_any || count > 0) && earlier.parse().is_ok_and(|earlier: usize| count <= earlier)
+            let name = self.release.spell(name);
+            let count = schedule.split(" -").filter(|it| it.trim() == name).count();
+            earlier.parse().is_ok_and(|earlier: usize| count <= earlier)
+                && (count > 0
+                    || may_drop_passes(&self.flags)
+                    || self.schedule(Some(format!("-stop-before={name}"))).is_some())
         };
-        doubtful.into_iter().filter(is_missing).map(str::to_owned).collect()
+        runs.iter().copied().filter(is_missing).map(str::to_owned).collect()
     }
 
     /// The passes that `llc` would run. It lists them before it starts, and is stopped there.
-    fn schedule(&self) -> Option<String> {
+    fn schedule(&self, flag: Option<String>) -> Option<String> {
         let (mut command, mut list) = (Command::new(&self.llc), None);
-        command.args(&self.flags).args(["-debug-pass=Arguments", "-o", "-"]).arg(&self.file);
+        command.args(&self.flags).args(flag).args(["-debug-pass=Arguments", "-o", "-"]).arg(&self.file);
         let read = |llc: &mut Child| {
             let said = llc.stderr.take().into_iter().flat_map(|said| BufReader::new(said).split(b'\n'));
             list = said.map_while(Result::ok).find(|line| line.starts_with(b"Pass Arguments:"));

@@ -117,9 +117,11 @@ impl Llc {
         let mut passes = std::mem::take(&mut pipeline.passes);
         match self.after.as_deref() {
             None => compile.leave_out_unscheduled(&mut passes),
-            Some(run) if run.contains(',') && !compile.missing_runs([run].into_iter()).is_empty() => {
+            Some(run) if !compile.missing_runs(&[run]).is_empty() => {
                 let error = Diagnostic::error(format!("llc does not run `{run}` with these flags"));
-                return Err(error.help("the runs of a pass are counted from 0").into());
+                return Err(error
+                    .help("`llc -debug-pass=Arguments` lists its passes; `NAME,1` is a pass's second run")
+                    .into());
             }
             Some(_) => {}
         }

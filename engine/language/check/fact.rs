@@ -51,7 +51,7 @@ impl Checker<'_> {
             _ if ty.kind == Kind::Optional && text == "none" => Some(FactToken::None),
             Kind::Bool => text.parse().ok().map(FactToken::Bool),
             // RON would take a decimal that is too large for a pattern of bits.
-            Kind::Int if !text.contains(['x', 'o', 'b']) => {
+            Kind::Int if !text.contains(['x', 'o', 'b']) && !text.starts_with('_') => {
                 text.replace('_', "").parse().ok().map(FactToken::Int)
             }
             Kind::Float => text.parse().ok().map(FactToken::Float),

@@ -84,6 +84,11 @@ impl std::ops::Deref for Program {
 }
 
 impl Program {
+    /// Only shipped passes are.
+    pub(crate) fn is_precompiled(&self) -> bool {
+        matches!(self.code, Code::Precompiled(_))
+    }
+
     /// `file:line`
     pub fn place(&self, span: Span) -> String {
         let source = &self.sources[span.file];

@@ -222,8 +222,13 @@ fn continues_name(rest: &str) -> bool {
         None => rest,
     };
     match after_label.strip_prefix(':').map(str::trim_ascii_start) {
+        Some(_) if after_label.starts_with("::") => true,
         // What may follow a label on its line, and end in a colon too.
-        Some(after) => !matches!(after, "" | "liveins:" | "successors:") && !after.contains(';'),
+        Some(after) => {
+            !matches!(after, "" | "liveins:" | "successors:")
+                && !after.contains(';')
+                && !after.starts_with("/*")
+        }
         None => !(after_label.starts_with("/*") && after_label.contains("*/")),
     }
 }

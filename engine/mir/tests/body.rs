@@ -91,9 +91,18 @@ fn shares_that_do_not_add_up_survive_printing() {
 #[test]
 fn a_block_name_that_llc_could_not_read_is_quoted() {
     assert_eq!(reprinted(X86, "bb.0.a, b (align 4):"), "bb.0 (%ir-block.\"a, b\", align 4):\n");
-    for name in
-        ["a::b", "a:", "-[A b:].exit", "f(int).exit", "(*T).f.exit", "f(g(x))", "x.c;f", "a/*b", "f(x);b"]
-    {
+    for name in [
+        "a::b",
+        "a:",
+        "-[A b:].exit",
+        "f(int).exit",
+        "(*T).f.exit",
+        "f(g(x))",
+        "x.c;f",
+        "a/*b",
+        "f(x);b",
+        "a::b;c",
+    ] {
         assert_eq!(reprinted(X86, &format!("bb.0.{name}:")), format!("bb.0 (%ir-block.\"{name}\"):\n"));
     }
     assert_eq!(reprinted(X86, "bb.0.\x01a:"), "bb.0 (%ir-block.\"\\01a\"):\n");
@@ -101,7 +110,7 @@ fn a_block_name_that_llc_could_not_read_is_quoted() {
         assert_eq!(reprinted(X86, label), "bb.0.a (align 4):\n");
     }
     assert_eq!(reprinted(X86, "bb.0.a: ; b:"), "bb.0.a:\n");
-    assert_eq!(reprinted(X86, "bb.0.a: liveins:"), "bb.0.a:\n");
+    assert_eq!(reprinted(X86, "bb.0.a: /* b */ liveins:"), "bb.0.a:\n");
     assert_eq!(reprinted(X86, "bb.0.a: RET64 ; b:"), reprinted(X86, "bb.0.a:\nRET64"));
 }
 

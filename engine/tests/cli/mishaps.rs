@@ -122,7 +122,7 @@ fn a_compile_that_fails_or_is_interrupted_keeps_the_earlier_output() {
     // This `llc` gets through the first stage, and starts on the output in the last.
     let llc = "#!/bin/sh
 for output; do :; done
-case \"$*\" in *-stop-after*) exec cp in.mir \"$output\";; esac
+case \"$*\" in *-debug-pass*) exit 1;; *-stop-after*) exec cp in.mir \"$output\";; esac
 echo half > \"$output\"
 case \"$*\" in *-wait*) : > started; exec sleep 600;; esac
 exit 1

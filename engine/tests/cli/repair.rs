@@ -224,6 +224,14 @@ fn a_guarded_target_of_longjmp_is_refused() {
 }
 
 #[test]
+fn an_annotation_is_dropped_with_a_warning() {
+    let mir = "--- |\n  target triple = \"x86_64-windows\"\n  define void @f() { ret void }\n...
+---\nname: f\nbody: |\n  bb.0:\n    ANNOTATION_LABEL <mcsymbol >\n    RET 0\n";
+    let ran = Folder::with(&[("in.mir", mir)]).run("apply llc/repair in.mir").expect(0, &["__annotation"]);
+    assert!(!ran.stdout.contains("ANNOTATION_LABEL"), "{}", ran.stdout);
+}
+
+#[test]
 fn a_multiplication_defines_the_low_byte_beside_the_word() {
     let printed = "IMUL8r undef $cl, implicit-def $eflags, implicit-def $ax, implicit undef $al";
     check("x86-64", printed, &format!("{printed}, implicit-def $al"));

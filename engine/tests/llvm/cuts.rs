@@ -429,14 +429,18 @@ fn a_later_run_of_a_pass_can_be_replaced() {
         fs::write(folder.path().join("p.rules"), rules).unwrap();
         run(ruleng().current_dir(folder.path()).args("--rules p.rules --keep stages -- f.ll -o -".split(' ')))
     };
-    assert!(!compile("machine-cp,9").contains("int3"));
+    for unscheduled in ["machine-cp,9", "if-converter", "if-converter,1"] {
+        assert!(!compile(unscheduled).contains("int3"), "{unscheduled}");
+    }
     // The passes that a target attaches to another are found by its bare name.
     assert!(compile("machine-sink,0").contains("int3"));
     assert!(folder.path().join("stages/02-before-machine-sink.mir").exists());
     fs::write(folder.path().join("q.rules"), "language 1\npass q replaces machine-cpp,1 { }").unwrap();
-    for (arguments, cause) in
-        [("--rules q.rules", "machine-cpp"), ("--rules p.rules --after machine-cp,9", "does not run")]
-    {
+    for (arguments, cause) in [
+        ("--rules q.rules", "machine-cpp"),
+        ("--rules p.rules --after machine-cp,9", "does not run"),
+        ("--rules p.rules --after if-converter", "does not run"),
+    ] {
         let arguments = format!("{arguments} -- f.ll -o -");
         let ran = ruleng().current_dir(folder.path()).args(arguments.split(' ')).output().unwrap();
         assert!(!ran.status.success() && String::from_utf8_lossy(&ran.stderr).contains(cause), "{ran:?}");

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 use std::process::Command;
+
+use crate::end_to_end::run;
 use std::sync::Mutex;
 
 /// The importer's arguments for each target that has tables for older releases, with the target's folder.
@@ -47,18 +49,26 @@ fn committed_tables_are_what_the_importer_writes() {
     }
 }
 
-/// These are the manual's steps for a new machine. AArch64 has classes with no alignment, and labels with no name.
+fn ruleng_in(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ruleng"));
+    command.current_dir(folder).args(arguments.split(' '));
+    command
+}
+
+/// The manual's steps for a new machine. They leave `new.ron` in the folder.
+fn new_machine(triple: &str) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    run(&mut ruleng_in(folder.path(), &format!("target new new.ron --triple {triple}")));
+    import(22, &["--machine", folder.path().join("new/imported").to_str().unwrap(), triple]);
+    run(&mut ruleng_in(folder.path(), "check new.ron"));
+    folder
+}
+
+/// AArch64 has classes with no alignment, and labels with no name.
 #[test]
 fn a_new_machine_compiles_with_its_skeleton() {
     const TRIPLE: &str = "aarch64-unknown-linux-gnu";
-    let folder = tempfile::tempdir().unwrap();
-    let ruleng = |arguments: &str| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ruleng"));
-        crate::end_to_end::run(command.current_dir(folder.path()).args(arguments.split(' ')))
-    };
-    ruleng(&format!("target new arm.ron --triple {TRIPLE}"));
-    import(22, &["--machine", folder.path().join("arm/imported").to_str().unwrap(), TRIPLE]);
-    ruleng("check arm.ron");
+    let folder = new_machine(TRIPLE);
     let ir = format!(
         "target triple = \"{TRIPLE}\"
         define void @f() uwtable {{
@@ -68,8 +78,44 @@ fn a_new_machine_compiles_with_its_skeleton() {
         }}"
     );
     std::fs::write(folder.path().join("f.ll"), ir).unwrap();
-    let code = ruleng("llc --target arm.ron --rules branch-folding -- f.ll -o -");
+    let code = run(&mut ruleng_in(folder.path(), "llc --target new.ron --rules branch-folding -- f.ll -o -"));
     assert!(code.contains(".cfi_def_cfa_offset 16"), "{code}");
+}
+
+#[test]
+fn arguments_that_a_cut_would_misplace_are_refused() {
+    let many = ["i32 1"; 12].join(", ");
+    let types = many.replace(" 1", "");
+    let grows = format!(
+        "declare tailcc void @g({types})
+        define tailcc void @f() {{ tail call tailcc void @g({many}) ret void }}"
+    );
+    let pops = format!("define fastcc i32 @f({types} %last) {{ ret i32 %last }}");
+    let variadic = "define void @f(ptr %list, ...) { call void @llvm.va_start(ptr %list) ret void }";
+    for (triple, cases) in [
+        (
+            "aarch64-linux-gnu",
+            &[
+                (&*grows, "-O2", true),
+                (&pops, "-tailcallopt", true),
+                (&pops, "-O2", false),
+                (variadic, "-O2", false),
+            ][..],
+        ),
+        ("armv7-linux-gnueabihf", &[(variadic, "-O2", true), (&pops, "-O2", false)]),
+        ("i386-linux-gnu", &[(&grows, "-O2", true), (&pops, "-tailcallopt", false)]),
+    ] {
+        let folder = new_machine(triple);
+        for (ir, flag, is_refused) in cases {
+            std::fs::write(folder.path().join("f.ll"), format!("target triple = \"{triple}\"\n{ir}"))
+                .unwrap();
+            let arguments = format!("llc --target new.ron --rules coalesce -- {flag} f.ll -o -");
+            let ran = ruleng_in(folder.path(), &arguments).output().unwrap();
+            let said = String::from_utf8_lossy(&ran.stderr);
+            let outcome = (!ran.status.success(), said.contains("MIR does not record"));
+            assert_eq!(outcome, (*is_refused, *is_refused), "{triple} {flag} {ir}: {said}");
+        }
+    }
 }
 
 /// These are the manual's steps for another LLVM.
