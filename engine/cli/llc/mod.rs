@@ -93,10 +93,16 @@ impl Llc {
             attached: Vec::new(),
             release: Release::default(),
         };
-        if compile.file == *"-" {
-            compile.file = compile.new_file("input");
+        // Several runs of llc read the input, and a pipe can be read only once.
+        let is_stdin = compile.file == *"-";
+        if is_stdin || compile.file.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()) {
+            let kept = compile.new_file("input");
+            let pipe = std::mem::replace(&mut compile.file, kept);
             std::fs::File::create(&compile.file)
-                .and_then(|mut copy| std::io::copy(&mut std::io::stdin(), &mut copy))
+                .and_then(|mut copy| match is_stdin {
+                    true => std::io::copy(&mut std::io::stdin(), &mut copy),
+                    false => std::io::copy(&mut std::fs::File::open(pipe)?, &mut copy),
+                })
                 .map_err(cannot_keep)?;
         }
 

@@ -221,15 +221,14 @@ fn continues_name(rest: &str) -> bool {
         Some(_) => ":",
         None => rest,
     };
+    let is_comment = |text: &str| text.starts_with("/*") && text.contains("*/");
     match after_label.strip_prefix(':').map(str::trim_ascii_start) {
         Some(_) if after_label.starts_with("::") => true,
         // What may follow a label on its line, and end in a colon too.
         Some(after) => {
-            !matches!(after, "" | "liveins:" | "successors:")
-                && !after.contains(';')
-                && !after.starts_with("/*")
+            !matches!(after, "" | "liveins:" | "successors:") && !after.contains(';') && !is_comment(after)
         }
-        None => !(after_label.starts_with("/*") && after_label.contains("*/")),
+        None => !is_comment(after_label),
     }
 }
 

@@ -102,6 +102,7 @@ fn a_block_name_that_llc_could_not_read_is_quoted() {
         "a/*b",
         "f(x);b",
         "a::b;c",
+        "a:/*b",
     ] {
         assert_eq!(reprinted(X86, &format!("bb.0.{name}:")), format!("bb.0 (%ir-block.\"{name}\"):\n"));
     }

@@ -448,6 +448,16 @@ fn a_later_run_of_a_pass_can_be_replaced() {
 }
 
 #[test]
+fn the_input_may_be_a_named_pipe() {
+    let folder = folder_with("target triple = \"x86_64-linux-gnu\"\ndefine void @piped() { ret void }");
+    std::os::unix::fs::symlink("/dev/stdin", folder.path().join("pipe.ll")).unwrap();
+    let script = r#"cat f.ll | "$0" llc --rules examples/peephole --after machine-cp -- pipe.ll -o -"#;
+    let code =
+        run(Command::new("sh").args(["-c", script, env!("CARGO_BIN_EXE_ruleng")]).current_dir(folder.path()));
+    assert!(code.contains("piped:"), "{code}");
+}
+
+#[test]
 fn a_further_repair_runs_before_the_hand_over() {
     let folder = folder_with("target triple = \"x86_64-linux-gnu\"\ndefine void @f() { ret void }");
     let mend = "language 1\npass mend { insert(start(entry()), `INT3`) }";
