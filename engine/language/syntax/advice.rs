@@ -1,6 +1,6 @@
 //! Advice on a syntax error: characters that are hard to see, what is left open, and habits from other languages.
 
-use super::{Fault, without_comment};
+use super::Fault;
 use crate::mir::oddity;
 
 /// What the text at the error starts with, and what to say then. The first that fits is given.
@@ -67,4 +67,18 @@ fn unclosed(text: &str) -> Option<(&'static str, usize)> {
     }
     let quote = quote.map(|last| ("backquote", suspect_quote.unwrap_or(last)));
     quote.or(braces.last().map(|&last| ("brace", suspect_brace.unwrap_or(last))))
+}
+
+/// A line up to the first `//` that is in no text.
+fn without_comment(line: &str) -> &str {
+    let (mut in_text, mut bytes) = (false, line.bytes().enumerate());
+    while let Some((at, byte)) = bytes.next() {
+        match byte {
+            b'"' => in_text = !in_text,
+            b'\\' if in_text => _ = bytes.next(),
+            b'/' if !in_text && line[at..].starts_with("//") => return &line[..at],
+            _ => {}
+        }
+    }
+    line
 }

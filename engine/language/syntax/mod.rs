@@ -213,17 +213,3 @@ fn child<'s>(node: &Node<'s>, rule: Rule) -> Node<'s> {
 fn first_child<'s>(node: &Node<'s>) -> Node<'s> {
     node.clone().into_inner().next().expect("the grammar demands a part")
 }
-
-/// A line up to the first `//` that is in no text.
-fn without_comment(line: &str) -> &str {
-    let (mut in_text, mut bytes) = (false, line.bytes().enumerate());
-    while let Some((at, byte)) = bytes.next() {
-        match byte {
-            b'"' => in_text = !in_text,
-            b'\\' if in_text => _ = bytes.next(),
-            b'/' if !in_text && line[at..].starts_with("//") => return &line[..at],
-            _ => {}
-        }
-    }
-    line
-}

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::Mutex;
 
 use crate::end_to_end::run;
-use std::sync::Mutex;
 
 /// The importer's arguments for each target that has tables for older releases, with the target's folder.
 pub const MACHINES: [(&str, &str, &[&str]); 3] = [
