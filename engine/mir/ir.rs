@@ -233,8 +233,8 @@ fn is_at_line_start(before: &str) -> bool {
 fn is_convention(word: &str) -> bool {
     let is_numbered =
         word.strip_prefix("cc").is_some_and(|number| number.bytes().all(|it| it.is_ascii_digit()));
-    let is_keyword =
-        word.ends_with("cc") || ["amdgpu_", "spir_", "ptx_"].iter().any(|it| word.starts_with(it));
+    let is_keyword = word.ends_with("cc")
+        || ["aarch64_", "amdgpu_", "spir_", "ptx_"].iter().any(|it| word.starts_with(it));
     is_numbered || (is_keyword && !word.starts_with('%'))
 }
 

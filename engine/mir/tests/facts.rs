@@ -31,6 +31,14 @@ fn ir_facts_come_from_the_header_and_its_groups() {
 }
 
 #[test]
+fn a_convention_need_not_end_in_cc() {
+    for name in ["aarch64_vector_pcs", "aarch64_sme_preservemost_from_x0", "amdgpu_kernel", "ptx_device"] {
+        let text = format!("--- |\n  define {name} void @f() {{\n  }}\n---\nname: f\nbody: |\n  bb.0:\n");
+        assert_eq!(function(X86, &text).1.ir.convention, name);
+    }
+}
+
+#[test]
 fn an_odd_header_gives_the_same_facts() {
     let wide = format!("{{ {} }}", ["i8"; 200].join(", "));
     for header in [
