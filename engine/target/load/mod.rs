@@ -31,12 +31,15 @@ use super::{LoadError, Tables, TargetInfo};
 
 /// Reads the target at `path`.
 pub fn load(reader: &mut Reader, path: &Path) -> Result<Tables, LoadError> {
-    let sources = reader.read(path)?;
-    let root = sources.last().expect("the target's own file comes last");
-    let files: Vec<_> = sources.iter().map(|source| &source.file).collect();
-    let info = info(root, &files)?;
+    let own = reader.read(path)?;
+    let info = info(own.last().expect("the target's own file comes last"), &files(&own))?;
+    let sources = [reader.read_defaults(&info.architectures)?, own].concat();
     budget::start();
-    build(&sources, &files, &info).map_err(|fault| locate(fault, &sources))
+    build(&sources, &files(&sources), &info).map_err(|fault| locate(fault, &sources))
+}
+
+fn files(sources: &[Rc<Source>]) -> Vec<&File> {
+    sources.iter().map(|source| &source.file).collect()
 }
 
 /// Finds the file in which a fault stands.

@@ -11,13 +11,16 @@ use serde::Deserialize;
 use super::schema::{File, Version};
 use super::word::{Fault, Word, escaped_string, suggestion};
 use crate::limits::{Limit, TARGET_BYTES, TARGET_DEPTH, TARGET_FILES, TARGET_NESTING};
-use crate::target::LoadError;
+use crate::target::{LoadError, glob_matches};
 
 /// The shipped files, as pairs of a path under `targets/` and its content.
 pub type Shipped<'a> = &'a [(&'a str, &'a str)];
 
 /// The folder that messages name for them.
 pub const SHIPPED: &str = "targets";
+
+/// The folder in it with what is known of machines that have no shipped target.
+const DEFAULTS: &str = "architectures/";
 
 pub struct Source {
     place: Place,
@@ -60,6 +63,22 @@ impl<'a> Reader<'a> {
     pub fn read(&mut self, path: &Path) -> Result<Vec<Rc<Source>>, LoadError> {
         let root = self.open(Place::Disk(canonical(path)), path.to_owned())?;
         self.read_from(root)
+    }
+
+    /// The shipped files that a target starts from if it has one of these architectures. No limit counts them.
+    pub fn read_defaults(&self, architectures: &[String]) -> Result<Vec<Rc<Source>>, LoadError> {
+        let mut found = Vec::new();
+        let shipped = self.shipped.iter().enumerate();
+        for (index, (path, text)) in shipped.filter(|(_, (path, _))| path.starts_with(DEFAULTS)) {
+            let mut source = Source::empty(Place::Shipped(index), Path::new(SHIPPED).join(path));
+            source.text = (*text).to_owned();
+            source.file = source.parse()?;
+            let mut patterns = source.file.architectures.iter().flatten();
+            if patterns.any(|pattern| architectures.iter().any(|name| glob_matches(pattern, name))) {
+                found.push(Rc::new(source));
+            }
+        }
+        Ok(found)
     }
 
     /// Like [`read`](Self::read), for a release that a target names: the one in this file, or else a shipped one.

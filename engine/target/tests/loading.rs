@@ -36,6 +36,17 @@ fn a_fault_in_a_string_with_an_escape_has_a_place() {
 }
 
 #[test]
+fn a_target_starts_from_the_facts_of_its_architecture() {
+    let tail_calls =
+        |fields| toy_with(fields).unwrap().fact("unrecorded_tail_calls").map(|it| it.to_string());
+    assert_eq!(tail_calls(r#"architectures: ["toy"]"#), None);
+    assert_eq!(tail_calls(r#"architectures: ["toy", "i686"]"#).unwrap(), r#"["TCRETURN"]"#);
+    let more = r#"architectures: ["i386"], more_facts: {"unrecorded_tail_calls": ["LEAP"]}"#;
+    assert_eq!(tail_calls(more).unwrap(), r#"["TCRETURN", "LEAP"]"#);
+    assert_eq!(tail_calls(r#"architectures: ["i386"], facts: {"unrecorded_tail_calls": []}"#).unwrap(), "[]");
+}
+
+#[test]
 fn a_missing_release_has_a_place() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("mine.ron");
