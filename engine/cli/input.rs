@@ -9,6 +9,7 @@ use std::sync::Arc;
 use clap::Args;
 use rustc_hash::FxHashSet;
 
+use super::nearby::{full_path, nearest};
 use super::output::{Messages, report};
 use crate::diagnostic::Diagnostic;
 use crate::driver::find_target;
@@ -52,7 +53,7 @@ impl Input {
         let named = options.target()?;
         let module = open_module(path)?;
         module.warning_if_empty().iter().for_each(report);
-        let (target, note) = match named {
+        let (target, note) = match named.map_or_else(|| case_target(&module, path), |it| Ok(Some(it)))? {
             Some(target) => (mir::for_release(&module, target)?, None),
             None => mir::detect_target(&module, family_hint)?,
         };
@@ -93,6 +94,21 @@ impl Input {
 
     pub fn all(&self) -> Range<usize> {
         0..self.module.function_count()
+    }
+}
+
+/// The target of a case's `# TARGET:` line. FileCheck lines can begin so too, and what names no target is taken for one.
+fn case_target(module: &Module, path: &Path) -> Result<Option<Arc<Target>>, Diagnostic> {
+    let comments = module.opening_comments()?;
+    let Some(name) = comments.iter().find_map(|it| Some(it.strip_prefix("TARGET:")?.trim())) else {
+        return Ok(None);
+    };
+    match nearest(&full_path(path), &[name]).filter(|_| name.ends_with(".ron")) {
+        Some(file) => find_target(&file.to_string_lossy()).map(Some),
+        None if Target::shipped(name.split('@').next().unwrap_or(name)).is_some() => {
+            find_target(name).map(Some)
+        }
+        None => Ok(None),
     }
 }
 

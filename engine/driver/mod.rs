@@ -60,7 +60,7 @@ pub struct Applied {
 
 impl Applied {
     /// Adds what came later in the file.
-    fn absorb(&mut self, later: Self) {
+    pub fn absorb(&mut self, later: Self) {
         self.mir += &later.mir;
         self.messages.extend(later.messages);
         self.stats.absorb(later.stats);

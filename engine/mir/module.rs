@@ -103,6 +103,15 @@ impl Module {
         text.map_err(|error| cannot_read(&self.name, &error))
     }
 
+    /// What follows `#` in the comments with which the file begins, as far as its first page goes.
+    pub fn opening_comments(&self) -> Result<Vec<String>, Diagnostic> {
+        let mut page = vec![0; self.byte_count().min(4096) as usize];
+        self.store.reader(0).read_exact(&mut page).map_err(|error| cannot_read(&self.name, &error))?;
+        let text = String::from_utf8_lossy(&page);
+        let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|it| !it.is_empty());
+        Ok(lines.map_while(|line| Some(line.strip_prefix('#')?.trim_start().to_owned())).collect())
+    }
+
     pub fn function_count(&self) -> usize {
         self.documents.functions.len()
     }

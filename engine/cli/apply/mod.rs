@@ -5,19 +5,19 @@ mod progress;
 mod results;
 mod watch;
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use super::Outcome;
 use super::input::{Input, Options};
-use super::output::{Messages, Output, report};
+use super::insight::Insight;
+use super::output::{Messages, Output};
 use super::passes::{PassOptions, Stopped};
 use super::replacement::is_same_file;
 use crate::diagnostic::Diagnostic;
 use crate::driver::{self, Pipeline, Stats};
-use crate::language::{RuleFile, RunOptions};
+use crate::language::RuleFile;
 use crate::target::Target;
 use progress::Progress;
 use results::{Comparison, Results, Wanted};
@@ -58,18 +58,8 @@ pub struct Apply {
     /// Write a unified diff of the input and the output, in place of the output
     #[arg(long, help_heading = "Understanding a pass")]
     diff: bool,
-    /// Report each firing, with the lines that it changed
-    #[arg(long, help_heading = "Understanding a pass")]
-    trace: bool,
-    /// Say why this rule did not fire, wherever it came near
-    #[arg(long, value_name = "RULE", help_heading = "Understanding a pass")]
-    explain: Option<String>,
-    /// Report how often each rule fired, and its time
-    #[arg(long, help_heading = "Understanding a pass")]
-    stats: bool,
-    /// Report the time of each pass
-    #[arg(long, help_heading = "Understanding a pass")]
-    time_passes: bool,
+    #[command(flatten)]
+    insight: Insight,
     /// Also write a page with the code before and after, the firings, the CFG and the live ranges
     #[arg(long, value_name = "FILE.html", help_heading = "Understanding a pass")]
     report: Option<PathBuf>,
@@ -143,9 +133,8 @@ impl Apply {
 
     fn prepare(&self, files: &[RuleFile], path: &Path) -> Result<(Input, Pipeline), Stopped> {
         let input = Input::open(path, &self.options, driver::family(files))?;
-        let trace = self.trace || self.report.is_some();
-        let run =
-            RunOptions { timed: self.stats, trace, explain: self.explain.clone(), ..RunOptions::default() };
+        let mut run = self.insight.run_options();
+        run.trace |= self.report.is_some();
         let pipeline = self.passes.pipeline(files, input.target.clone(), run, &[])?;
         Ok((input, pipeline))
     }
@@ -168,7 +157,7 @@ impl Apply {
             pipeline.stream(&input.module, self.options.jobs(), &compare, &mut |one, comparison| {
                 one.trace
                     .iter()
-                    .filter(|_| self.trace)
+                    .filter(|_| self.insight.trace)
                     .try_for_each(|step| trace.add_text(&step.to_string()))?;
                 messages.add(&one.messages)?;
                 stats.absorb(one.stats);
@@ -176,19 +165,9 @@ impl Apply {
             });
         drop(progress);
         trace.report();
-        streamed.inspect_err(|failure| {
-            if self.trace {
-                _ = io::stderr().write_all(failure.trace.as_bytes());
-            }
-        })?;
+        streamed.inspect_err(|failure| self.insight.report_failure(failure))?;
         messages.report();
-        self.explain.iter().for_each(|rule| report(&stats.summary(&pipeline.passes, rule)));
-        if self.time_passes {
-            _ = io::stderr().write_all(stats.time_table(&pipeline.passes).as_bytes());
-        }
-        if self.stats {
-            _ = io::stderr().write_all(stats.table(&pipeline.passes).as_bytes());
-        }
+        self.insight.report_totals(&stats, &pipeline.passes);
         Ok(())
     }
 }

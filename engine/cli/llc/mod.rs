@@ -14,12 +14,13 @@ use rustc_hash::FxHashSet;
 
 use super::Outcome;
 use super::input::Options;
-use super::output::{Output, report};
+use super::insight::Insight;
+use super::output::{Messages, Output, report};
 use super::passes::{PassOptions, Stopped};
 use super::temporary::Temporary;
 use crate::diagnostic::{Diagnostic, Source};
-use crate::driver::{self, Pipeline};
-use crate::language::{Failure, RuleFile, RunOptions};
+use crate::driver::{self, Applied, Pipeline};
+use crate::language::{Failure, RuleFile};
 use crate::mir::Module;
 use crate::target::Target;
 use arguments::{Arguments, allocates_fast, override_flags};
@@ -61,6 +62,8 @@ pub struct Llc {
     arguments: Vec<String>,
     #[command(flatten)]
     passes: PassOptions,
+    #[command(flatten)]
+    insight: Insight,
 }
 
 impl Llc {
@@ -119,7 +122,8 @@ impl Llc {
             override_flags(&mut compile.flags, older.flags);
         }
         let offered = [("llc-flags".to_owned(), compile.flags.join(" "))];
-        let mut pipeline = self.passes.pipeline(&files, target.clone(), RunOptions::default(), &offered)?;
+        let mut pipeline =
+            self.passes.pipeline(&files, target.clone(), self.insight.run_options(), &offered)?;
         let mut passes = std::mem::take(&mut pipeline.passes);
         match self.after.as_deref() {
             None => compile.leave_out_unscheduled(&mut passes),
@@ -151,12 +155,13 @@ impl Llc {
             let module = Module::open(&compile.file)?;
             let advised = |it: Failure| Failure { diagnostic: compile.with_advice(it.diagnostic), ..it };
             let report = |it: &Diagnostic| report(&compile.with_advice(it.clone()));
-            let applied = pipeline.apply(&module, self.options.jobs()).map_err(advised)?;
+            let applied = self.apply(&pipeline, &module).map_err(advised)?;
             // The user can do nothing about llc's own MIR, but it can keep `--verify` from working.
             let matters = |it: &&Diagnostic| {
                 pipeline.options.verify || !it.message().starts_with(driver::INVALID_INPUT)
             };
             applied.messages.iter().filter(matters).for_each(report);
+            self.insight.report_totals(&applied.stats, &pipeline.passes);
             said.extend(applied.messages.iter().map(|it| it.message().to_owned()));
             let module = Module::read(Source::new(result.to_string_lossy(), applied.mir))?;
             let repaired = repair.apply(&module, self.options.jobs()).map_err(advised)?;
@@ -166,6 +171,19 @@ impl Llc {
         }
         let start = compile.resume()?;
         compile.llc(&[start, last_flags].concat(), &output)
+    }
+
+    /// Reports the trace, if there is one.
+    fn apply(&self, pipeline: &Pipeline, module: &Module) -> Result<Applied, Failure> {
+        let mut all = Applied { mir: module.print_ir().collect(), ..Applied::default() };
+        let mut trace = Messages::default();
+        let streamed = pipeline.stream(module, self.options.jobs(), &|_, _, _| Ok(()), &mut |mut one, ()| {
+            one.trace.drain(..).try_for_each(|step| trace.add_text(&step.to_string()))?;
+            all.absorb(one);
+            Ok(())
+        });
+        trace.report();
+        streamed.inspect_err(|failure| self.insight.report_failure(failure)).map(|()| all)
     }
 
     fn repairs(

@@ -1,8 +1,9 @@
 //! Runs one case, with every check on.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::super::input::Options;
+use super::super::nearby::{full_path, nearest};
 use super::super::output::report;
 use super::super::passes::setting;
 use crate::diagnostic::{Diagnostic, Severity, Source};
@@ -135,26 +136,8 @@ impl Case {
     }
 }
 
-/// An absolute path without `..`, so that its ancestors are the folders above the case.
-fn full_path(case: &Path) -> PathBuf {
-    let path = std::path::absolute(case).unwrap_or(case.to_owned());
-    let resolve = |up: &Path| Some(up.canonicalize().ok()?.join(path.strip_prefix(up).ok()?));
-    let last_up = path.ancestors().find(|it| it.components().next_back() == Some(Component::ParentDir));
-    last_up.and_then(resolve).unwrap_or(path.clone())
-}
-
 /// `NAME.rules` or `rules/NAME.rules` near the case, or else the shipped pass.
 fn find_rules(name: &str, case: &Path) -> PathBuf {
     let name = name.trim_end_matches(".rules");
     nearest(case, &[&format!("{name}.rules"), &format!("rules/{name}.rules")]).unwrap_or(name.into())
-}
-
-/// The first of these files in the case's folder or in one above it.
-fn nearest(case: &Path, names: &[&str]) -> Option<PathBuf> {
-    let found = case
-        .ancestors()
-        .flat_map(|folder| names.iter().map(|name| folder.join(name)))
-        .find(|path| path.is_file())?;
-    let here = std::env::current_dir().unwrap_or_default();
-    Some(found.strip_prefix(here).unwrap_or(&found).to_owned())
 }

@@ -173,3 +173,21 @@ fn a_later_refusal_hides_no_failed_check() {
     let folder = Folder::with(&[("a.mir", &case), ("p.rules", RELOAD), ("stop.rules", stop)]);
     assert_eq!(folder.run("test --accept").status, Some(1));
 }
+
+#[test]
+fn other_commands_take_the_target_of_a_case() {
+    let case = |target| {
+        format!("\n# PASSES: p\n#  TARGET: {target}\nname: f\nbody: |\n  bb.0:\n    %0:mine = COPY $eax\n")
+    };
+    let target = r#"(version: 1, extends: "x86-64", classes: [(name: "mine", bits: 32, members: ["eax"])])"#;
+    let folder = Folder::with(&[
+        ("t/mine.ron", target),
+        ("t/p/file.mir", &case("mine.ron")),
+        ("t/p/shipped.mir", &case("hexagon-hvx")),
+        ("t/p/filecheck.mir", &case("body:").replace("mine", "gr32")),
+    ]);
+    folder.run("print t/p/file.mir").expect(0, &[]);
+    folder.run("print t/p/file.mir --target x86-64").expect(2, &["`mine`"]);
+    folder.run("print t/p/shipped.mir").expect(2, &["hexagon-hvx"]);
+    folder.run("print t/p/filecheck.mir").expect(0, &[]);
+}

@@ -94,6 +94,26 @@ fn no_cut_lets_a_push_reach_the_red_zone() {
     fs::remove_dir_all(&build.folder).unwrap();
 }
 
+#[test]
+fn a_compile_can_show_what_its_passes_do() {
+    let folder = tempfile::tempdir().unwrap();
+    let ir = "target triple = \"x86_64-linux-gnu\"
+        define i32 @f(i32 %a, i32 %b) { %c = sub i32 %a, %b ret i32 %c }";
+    fs::write(folder.path().join("f.ll"), ir).unwrap();
+    let compile = |options: &str| {
+        let arguments =
+            format!("--target x86-64 --rules two-address --rules coalesce {options} -- f.ll -o -");
+        let ran = ruleng().current_dir(folder.path()).args(arguments.split_whitespace()).output().unwrap();
+        assert!(ran.status.success());
+        (ran.stdout, String::from_utf8(ran.stderr).unwrap())
+    };
+    let ((plain, quiet), (code, said)) = (compile(""), compile("--trace --explain erase_within_web --stats"));
+    assert_eq!((code, &*quiet), (plain, ""));
+    assert!(said.contains("+") && said.contains("SUB32rr"), "{said}");
+    assert_eq!(said.matches("`erase_within_web`: 0 firings").count(), 1, "{said}");
+    assert_eq!(said.matches("firings         ms").count(), 2, "{said}");
+}
+
 fn check(machine: &Machine) {
     for program in PROGRAMS {
         for (passes, level) in machine.passes {
