@@ -63,7 +63,6 @@ fn apply(path: &Path) -> (String, String) {
             .arg("apply")
             .args(passes.split_whitespace().map(|pass| format!("rules/{pass}.rules")))
             .arg(Path::new("snapshots").join(folder).join(path.file_name().unwrap()))
-            .args(header("# TARGET: ").flat_map(|target| ["--target", target]))
             .args(header("# SET: ").flat_map(|setting| ["--set", setting]))
             .args(checks)
             .output()
