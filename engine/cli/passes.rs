@@ -69,6 +69,7 @@ impl PassOptions {
         let options = driver::Options {
             run: RunOptions { steps: self.steps.most, firings: self.max_firings, ..run },
             allow_unknown: self.allow_unknown,
+            allow_omissions: false,
             verify: self.verify,
             validate: self.validate,
             check_debug: self.check_debug,

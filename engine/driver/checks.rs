@@ -37,6 +37,7 @@ impl<'a> Checks<'a> {
         let scope = if pipeline.options.verify { Scope::All } else { Scope::Essentials };
         let errors = errors(code, scope);
         let (omitted, fault) = (errors.only_omissions(), errors.first_error(code, &source));
+        let fault = fault.filter(|_| !(pipeline.options.allow_omissions && omitted.is_some()));
         let checks = Self { pipeline, source, checker, omitted };
         let warning = |fault: Diagnostic| fault.recast(Severity::Warning, INVALID_INPUT);
         messages.extend(fault.map(|fault| warning(fault).help("`ruleng verify` lists every fault")));

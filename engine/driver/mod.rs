@@ -35,6 +35,8 @@ pub struct Options {
     pub run: RunOptions,
     /// Treat an opcode that the target lacks as one with side effects, not as an error.
     pub allow_unknown: bool,
+    /// Do not warn of input that only lacks implicit operands, as some that `llc` writes does.
+    pub allow_omissions: bool,
     /// After each pass, run the verifier, and compare every analysis with one made from scratch.
     pub verify: bool,
     /// After each pass, check that the function computes the same values as before it.

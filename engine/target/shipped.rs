@@ -59,7 +59,8 @@ impl Target {
         let sources = self.file.iter().flat_map(|path| Reader::new(SOURCES).read(path)).flatten();
         let own: Vec<_> = sources.filter(|source| source.is_by_hand()).collect();
         let is_root = |source: &Source| Some(&source.path) == self.file.as_ref();
-        let doubts = own.iter().flat_map(|source| load::doubts(source, is_root(source), self)).collect();
+        let defaults = Reader::new(SOURCES).read_defaults(self.info()).unwrap_or_default();
+        let doubts = own.iter().flat_map(|it| load::doubts(it, is_root(it), self, &defaults)).collect();
         (own.iter().map(|source| (source.path.clone(), source.text.clone())).collect(), doubts)
     }
 

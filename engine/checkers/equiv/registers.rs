@@ -53,7 +53,7 @@ impl<'t> Registers<'t> {
 
     /// The offset and the size of a sub-register.
     pub fn bits(&self, index: SubReg) -> Option<(u32, u32)> {
-        self.target.subreg_bits(index).or_else(|| self.declared_bits.get(&index).copied())
+        self.declared_bits.get(&index).copied().or_else(|| self.target.subreg_bits(index))
     }
 
     /// A class may use only the low bits of its members, but a copy moves them all.

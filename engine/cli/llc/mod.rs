@@ -124,6 +124,7 @@ impl Llc {
         let offered = [("llc-flags".to_owned(), compile.flags.join(" "))];
         let mut pipeline =
             self.passes.pipeline(&files, target.clone(), self.insight.run_options(), &offered)?;
+        pipeline.options.allow_omissions = true;
         let mut passes = std::mem::take(&mut pipeline.passes);
         match self.after.as_deref() {
             None => compile.leave_out_unscheduled(&mut passes),
@@ -194,7 +195,12 @@ impl Llc {
     ) -> Result<Pipeline, Stopped> {
         let files = RuleFile::open_all(&[&self.repair[..], &[REPAIR.into()]].concat())?;
         let settings = [("replaced-passes".to_owned(), replaced.join(" "))];
-        let lenient = driver::Options { allow_unknown: true, offered, ..driver::Options::default() };
+        let lenient = driver::Options {
+            allow_unknown: true,
+            allow_omissions: true,
+            offered,
+            ..driver::Options::default()
+        };
         Ok(Pipeline::new(&files, target, &settings, lenient)?)
     }
 

@@ -1,8 +1,10 @@
 //! What a target file may say, but is unlikely to mean.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::schema::File;
+use super::schema::{FactEntry, File};
 use super::sources::Source;
 use super::word::{Fault, Text};
 use super::{KINDS, budget, conventions};
@@ -12,7 +14,8 @@ use crate::target::{OpcodeDesc, OperandKind, Target};
 /// For one file.
 const SHOWN: usize = 100;
 
-pub fn doubts(source: &Source, is_root: bool, target: &Target) -> Vec<Diagnostic> {
+/// `defaults` are the shipped files that the target starts from.
+pub fn doubts(source: &Source, is_root: bool, target: &Target, defaults: &[Rc<Source>]) -> Vec<Diagnostic> {
     budget::start();
     let file = &source.file;
     let mut found = Vec::new();
@@ -46,6 +49,7 @@ pub fn doubts(source: &Source, is_root: bool, target: &Target) -> Vec<Diagnostic
     {
         found.push(name.word().fault("`releases` counts only in the target's own file"));
     }
+    found.extend(defaults.iter().flat_map(|default| dropped_defaults(file, default)));
     found.extend(file.reshaped.iter().map(|it| it.index.word().fault("`reshaped` counts only in a release")));
 
     let text = diagnostic::Source::new(source.path.display().to_string(), source.text.as_str());
@@ -58,6 +62,17 @@ pub fn doubts(source: &Source, is_root: bool, target: &Target) -> Vec<Diagnostic
         fault.help.into_iter().fold(warning, Diagnostic::help)
     };
     found.into_iter().take(SHOWN).map(warning).chain(more).collect()
+}
+
+/// The lists that a file sets anew, without some entry of a file that it never named.
+fn dropped_defaults<'a>(file: &'a File, default: &'a Source) -> impl Iterator<Item = Fault> {
+    file.facts.0.iter().filter_map(|(name, FactEntry(own))| {
+        let (_, FactEntry(shipped)) = default.file.facts.0.iter().find(|it| *it.0 == **name)?;
+        let own = own.as_list()?;
+        shipped.as_list()?.iter().find(|item| !own.contains(item))?;
+        let fault = name.word().fault(format!("this drops the entries of {}", default.path.display()));
+        Some(fault.help("`more_facts` adds to them, and `fewer_facts` takes some away"))
+    })
 }
 
 fn register_lists(file: &File) -> impl Iterator<Item = &Vec<Text>> {

@@ -33,7 +33,7 @@ use super::{LoadError, Tables, TargetInfo};
 pub fn load(reader: &mut Reader, path: &Path) -> Result<Tables, LoadError> {
     let own = reader.read(path)?;
     let info = info(own.last().expect("the target's own file comes last"), &files(&own))?;
-    let sources = [reader.read_defaults(&info.architectures)?, own].concat();
+    let sources = [reader.read_defaults(&info)?, own].concat();
     budget::start();
     build(&sources, &files(&sources), &info).map_err(|fault| locate(fault, &sources))
 }

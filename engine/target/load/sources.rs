@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::schema::{File, Version};
 use super::word::{Fault, Word, escaped_string, suggestion};
 use crate::limits::{Limit, TARGET_BYTES, TARGET_DEPTH, TARGET_FILES, TARGET_NESTING};
-use crate::target::{LoadError, glob_matches};
+use crate::target::{LoadError, TargetInfo, glob_matches};
 
 /// The shipped files, as pairs of a path under `targets/` and its content.
 pub type Shipped<'a> = &'a [(&'a str, &'a str)];
@@ -65,8 +65,13 @@ impl<'a> Reader<'a> {
         self.read_from(root)
     }
 
-    /// The shipped files that a target starts from if it has one of these architectures. No limit counts them.
-    pub fn read_defaults(&self, architectures: &[String]) -> Result<Vec<Rc<Source>>, LoadError> {
+    /// The shipped files that a target starts from if it has one of their architectures. No limit counts them.
+    pub fn read_defaults(&self, info: &TargetInfo) -> Result<Vec<Rc<Source>>, LoadError> {
+        let flagged = info.llc_flags.iter().filter_map(|flag| {
+            let (name, value) = flag.trim_start_matches('-').split_once('=')?;
+            value.split('-').next().filter(|_| ["mtriple", "march"].contains(&name))
+        });
+        let architectures: Vec<_> = info.architectures.iter().map(String::as_str).chain(flagged).collect();
         let mut found = Vec::new();
         let shipped = self.shipped.iter().enumerate();
         for (index, (path, text)) in shipped.filter(|(_, (path, _))| path.starts_with(DEFAULTS)) {

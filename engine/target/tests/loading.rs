@@ -41,6 +41,7 @@ fn a_target_starts_from_the_facts_of_its_architecture() {
         |fields| toy_with(fields).unwrap().fact("unrecorded_tail_calls").map(|it| it.to_string());
     assert_eq!(tail_calls(r#"architectures: ["toy"]"#), None);
     assert_eq!(tail_calls(r#"architectures: ["toy", "i686"]"#).unwrap(), r#"["TCRETURN"]"#);
+    assert!(tail_calls(r#"llc_flags: ["-O2", "-mtriple=i386-linux-gnu"]"#).is_some());
     let more = r#"architectures: ["i386"], more_facts: {"unrecorded_tail_calls": ["LEAP"]}"#;
     assert_eq!(tail_calls(more).unwrap(), r#"["TCRETURN", "LEAP"]"#);
     assert_eq!(tail_calls(r#"architectures: ["i386"], facts: {"unrecorded_tail_calls": []}"#).unwrap(), "[]");

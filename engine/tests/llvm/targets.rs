@@ -141,8 +141,18 @@ fn other_state_that_a_cut_would_lose_is_refused() {
         (r#"define void @f() "interrupt"="eic" { ret void }"#, "-mcpu=mips32r2", true),
     ];
     let loongarch = [(variadic, "-frame-pointer=all", true), (variadic, "-O2", false)];
+    let split = r#"define i32 @f(i32 %a) "split-stack" { ret i32 %a }"#;
+    let based = r#"define i32 @f(i32 %n) { %p = alloca i8, i32 %n %q = alloca i32, align 64
+        call void asm sideeffect "", "r,r,~{esi}"(ptr %p, ptr %q) ret i32 %n }"#;
+    let i386 = [(split, "-O2", true), (based, "-O2", true), (dynamic, "-O2", false)];
+    let avr = [("define void @f() { %p = alloca i8 store volatile i8 1, ptr %p ret void }", "-O2", true)];
+    let probed = dynamic.replace(") {", r#") "probe-stack"="inline-asm" {"#);
+    let riscv32 = [(&*probed, "-O2", true), (dynamic, "-O2", false)];
     for (triple, frame_pointer, cases) in [
-        ("aarch64-linux-gnu", "fp", &aarch64[..]),
+        ("i386-linux-gnu", "ebp", &i386[..]),
+        ("avr", "r29r28", &avr),
+        ("riscv32-linux-gnu", "x8", &riscv32),
+        ("aarch64-linux-gnu", "fp", &aarch64),
         ("powerpc-linux-gnu", "r31", &powerpc),
         ("mipsel-linux-gnu", "fp", &mips),
         ("loongarch64-linux-gnu", "r22", &loongarch),
@@ -154,6 +164,25 @@ fn other_state_that_a_cut_would_lose_is_refused() {
         std::fs::write(file, text).unwrap();
         check_refusals(triple, folder.path(), &[cases, &[plain]].concat());
     }
+}
+
+/// In LLVM's tables, the low word of a pair's high half would lie where that of its low half does.
+#[test]
+fn equiv_tells_the_words_of_a_systemz_pair_apart() {
+    let folder = new_machine("s390x-linux-gnu");
+    let verdict = |index: &str| {
+        let file = |name: &str, code: &str| {
+            let text = format!(
+                "name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $r2q\n    \
+                 %0:gr128bit = COPY $r2q\n    {code}\n    Return implicit $r2l\n"
+            );
+            std::fs::write(folder.path().join(name), text).unwrap();
+        };
+        file("a.mir", "%1:gr64bit = COPY %0.subreg_h64\n    $r2l = COPY %1.subreg_l32");
+        file("b.mir", &format!("$r2l = COPY %0.{index}"));
+        ruleng_in(folder.path(), "equiv --target new.ron a.mir b.mir").output().unwrap().status.code()
+    };
+    assert_eq!(["subreg_l32", "subreg_ll32"].map(verdict), [Some(0), Some(1)]);
 }
 
 /// A case is some IR, a flag of `llc`, and whether a cut at the coalescer must be refused.
