@@ -36,6 +36,8 @@ pub struct Compile {
     pub done: Option<(String, Vec<String>)>,
     pub attached: Attached,
     pub release: Release,
+    /// None until it is known.
+    pub target: Option<Arc<Target>>,
 }
 
 impl Compile {
@@ -127,8 +129,23 @@ impl Compile {
     /// Runs the attached passes that are left, and gives the flags with which `llc` goes on from there.
     pub fn resume(&mut self) -> Result<Vec<String>, Stopped> {
         let Some((anchor, waiting)) = self.done.take() else { return Ok(Vec::new()) };
+        let stages = self.stages;
         self.run_passes(&waiting)?;
+        if self.stages > stages {
+            self.reprint()?;
+        }
         Ok(vec![format!("-start-after={}", self.release.spell(&anchor))])
+    }
+
+    /// `llc` cannot read all that it prints, such as a block's name with a blank.
+    fn reprint(&self) -> Result<(), Diagnostic> {
+        let target = self.target.as_ref().expect("only a target attaches passes");
+        let module = Module::open(&self.file)?;
+        let mut text: String = module.print_ir().collect();
+        for index in 0..module.function_count() {
+            module.print_function(&module.function(index, target, &mut Vec::new())?, target, &mut text);
+        }
+        Output::to(&self.file).write(&text)
     }
 
     fn run_passes(&mut self, passes: &[String]) -> Result<(), Stopped> {

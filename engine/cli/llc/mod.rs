@@ -95,6 +95,7 @@ impl Llc {
             done: None,
             attached: Vec::new(),
             release: Release::default(),
+            target: None,
         };
         // Several runs of llc read the input, and a pipe can be read only once.
         let is_stdin = compile.file == *"-";
@@ -113,6 +114,7 @@ impl Llc {
             Some(target) => target,
             None => compile.target(driver::family(&files))?,
         };
+        compile.target = Some(target.clone());
         let facts = Facts::of(&target)?;
         override_flags(&mut compile.flags, facts.flags);
         compile.attached =

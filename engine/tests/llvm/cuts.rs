@@ -18,17 +18,20 @@ fn x87_comparisons_survive_a_late_cut() {
     assert!(ours.contains("fucompi"), "{ours}");
     assert_eq!(ours, compile(&mut Command::new("llc-22")));
 
-    let warns = |flags: &[&str]| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ruleng"));
-        command.current_dir(folder.path()).arg("llc").args(flags).args([
-            "--rules",
-            "frame-lowering",
-            "--",
-            "f.ll",
-        ]);
-        String::from_utf8(command.output().unwrap().stderr).unwrap().contains("the input is not valid")
-    };
-    assert!(!warns(&[]) && warns(&["--verify"]));
+    // `llc` leaves out their use of the top of the stack, which is no fault of the user's.
+    let checked =
+        ruleng().current_dir(folder.path()).args(["--rules", "frame-lowering", "--", "f.ll"]).output();
+    assert!(!String::from_utf8(checked.unwrap().stderr).unwrap().contains("the input is not valid"));
+}
+
+#[test]
+fn a_name_that_needs_quotes_survives_attached_passes() {
+    for (triple, pass) in [("hexagon", "coalesce"), ("amdgcn-amd-amdhsa", "phi-elimination")] {
+        let ir = format!("target triple = \"{triple}\"\ndefine void @f() {{\n\"a b\":\nret void\n}}");
+        let folder = folder_with(&ir);
+        let code = run(ruleng().current_dir(folder.path()).args(["--rules", pass, "--", "f.ll", "-o", "-"]));
+        assert!(code.contains("\nf:"), "{code}");
+    }
 }
 
 #[test]

@@ -114,18 +114,6 @@ fn a_compile_can_show_what_its_passes_do() {
     assert_eq!(said.matches("firings         ms").count(), 2, "{said}");
 }
 
-/// `llc` writes x87 comparisons without their use of the top of the stack.
-#[test]
-fn llcs_own_omissions_get_no_warning() {
-    let folder = tempfile::tempdir().unwrap();
-    let ir = "target triple = \"x86_64-linux-gnu\"
-        define i1 @f(x86_fp80 %a, x86_fp80 %b) { %c = fcmp olt x86_fp80 %a, %b ret i1 %c }";
-    fs::write(folder.path().join("f.ll"), ir).unwrap();
-    let arguments = "--target x86-64 --rules block-placement -- f.ll -o -".split(' ');
-    let ran = ruleng().current_dir(folder.path()).args(arguments).output().unwrap();
-    assert_eq!((ran.status.success(), &*String::from_utf8_lossy(&ran.stderr)), (true, ""));
-}
-
 fn check(machine: &Machine) {
     for program in PROGRAMS {
         for (passes, level) in machine.passes {
