@@ -311,7 +311,9 @@ impl<'a> Side<'a> {
         for (_, operand) in instr.registers() {
             let whole = self.width(&RegOperand { sub: SubReg::NONE, ..*operand });
             let is_exact = operand.reg.as_physical().is_none_or(|it| registers.layout(it).is_exact);
-            let fits = |(offset, size)| size > 0 && offset + size <= whole;
+            // A part that holds nothing can only be left undefined.
+            let fits =
+                |(offset, size)| (size > 0 || instr.opcode == Opcode::IMPLICIT_DEF) && offset + size <= whole;
             if whole == 0 {
                 return Some("a virtual register has no class");
             } else if !is_exact

@@ -99,6 +99,20 @@ fn operands_commute_as_the_target_says() {
 }
 
 #[test]
+fn undefining_a_part_without_bits_keeps_the_rest() {
+    let before = "bb.0:
+        liveins: $w0
+        PS_jmpret $r31, implicit-def $pc, implicit $w0";
+    let right = "bb.0:
+        liveins: $w0
+        %0:hvxwr = COPY $w0
+        %0.vsub_fake:hvxwr = IMPLICIT_DEF
+        $w0 = COPY %0
+        PS_jmpret $r31, implicit-def $pc, implicit $w0";
+    check(HEXAGON, before, right, &[("%0.vsub_fake", "undef %0.vsub_fake"), ("vsub_fake", "vsub_hi")]);
+}
+
+#[test]
 fn three_address_forms_give_the_result_and_no_flags() {
     let before = "bb.0:
         liveins: $edi, $esi
