@@ -52,6 +52,17 @@ builtins! {
         let flag = instr_flag(keyword)?;
         m.function_mut().edit(i.0, |instr| instr.flags.set(flag, on));
     };
+    /// Removes one of its `clauses`, if it has that.
+    Edit "remove_clause(i: instr, clause: text)" |m, i: Editable, clause: &str| {
+        let function = m.function_mut();
+        let mut clauses = function.instr(i.0).extras.iter().flat_map(|it| &it.clauses);
+        if let Some(at) = clauses.position(|&it| function.texts.get(it) == clause) {
+            function.edit(i.0, |instr| {
+                instr.extras.iter_mut().for_each(|extras| _ = extras.clauses.remove(at));
+                instr.extras.take_if(|extras| **extras == Default::default());
+            });
+        }
+    };
     /// Puts a symbol before an instruction, as `pre-instr-symbol`, unless it has one. No other in the module may have this name.
     /// A byte other than a letter, a digit, `_` or `.` is spelt as `$` and its code.
     Edit "add_label(i: instr, name: text)" |m, i: Editable, name: &str| rewrite::add_label(m.function_mut(), i.0, name);

@@ -300,3 +300,29 @@ fn the_labels_of_an_asm_goto_with_a_result_are_listed_again_before_its_implicit_
     let again = Folder::with(&[("in.mir", &once)]).run("apply llc/repair in.mir --target x86-64");
     assert_eq!(again.expect(0, &[]).stdout, once);
 }
+
+#[test]
+fn a_fence_loses_its_relaxations_and_keeps_its_label() {
+    check("gfx908", "ATOMIC_FENCE 5, 2, mmra !0", "ATOMIC_FENCE 5, 2");
+    let labelled = "ATOMIC_FENCE 5, 2, pre-instr-symbol <mcsymbol .Lfence>";
+    check("gfx908", &format!("{labelled}, mmra !0"), labelled);
+}
+
+#[test]
+fn the_first_part_of_a_probed_prologue_gets_its_live_ins() {
+    let mir = r#"--- |
+  define void @f() "probe-stack"="inline-asm" { ret void }
+---
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    frame-setup PUSH64r $rbx, implicit-def $rsp, implicit $rsp
+  bb.1:
+    liveins: $rdi
+    $rbx = frame-destroy POP64r implicit-def $rsp, implicit $rsp
+    RET64 $rdi
+"#;
+    let ran = Folder::with(&[("in.mir", mir)]).run("apply llc/repair in.mir --target x86-64").expect(0, &[]);
+    assert!(ran.stdout.contains("liveins: $rbx, $rdi"), "{}", ran.stdout);
+}
