@@ -76,7 +76,9 @@ impl PassOptions {
             functions: self.functions.clone(),
             offered: offered.to_vec(),
         };
-        Ok(Pipeline::new(files, target, &self.settings, options)?)
+        let pipeline = Pipeline::new(files, target, &self.settings, options)?;
+        pipeline.passes.iter().flat_map(|pass| &pass.doubts).for_each(report);
+        Ok(pipeline)
     }
 }
 

@@ -50,6 +50,7 @@ fn find(files: &Files, target: &Target) -> Option<Program> {
     let Encoded { pedigree, header, units } = postcard::from_bytes(bytes).expect("the build encoded a pass");
     (pedigree == files.pedigree()).then(|| Program {
         sources: files.sources(),
+        doubts: Vec::new(),
         header,
         code: Code::Precompiled(units),
     })

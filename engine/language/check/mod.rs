@@ -139,7 +139,12 @@ impl Checker<'_> {
         let strategy = strategy.unwrap_or_default();
         let doubts = std::mem::take(&mut self.doubts);
         let trees = Trees { definitions, initials, strategy, roots, choices, unnamed, doubts };
-        Program { sources: self.files.sources(), header, code: Code::Trees(trees) }
+        Program {
+            sources: self.files.sources(),
+            doubts: self.files.incomplete_copies().collect(),
+            header,
+            code: Code::Trees(trees),
+        }
     }
 
     fn routine(&mut self, index: usize) -> (Routine, Definition, Reads) {

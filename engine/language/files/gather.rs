@@ -81,16 +81,27 @@ impl<'r> Files<'r> {
         copies.next().map(|(place, copy, _)| (place, copy.origin.clone()))
     }
 
-    /// A name that another file mentions, and that the original or its imports have but not the copy or its own.
-    /// A copy of an earlier version may lack the original's helpers.
+    /// A name that another file mentions, and that it would no longer find with the copy in the original's place.
+    /// A copy of an earlier version may lack the original's helpers, and some of its imports.
     fn missed(&self, copy: &RuleFile, original: &RuleFile) -> Option<&str> {
-        let others = self.iter().filter(|file| ![copy.number, original.number].contains(&file.number));
-        let wanted: FxHashSet<_> = others.flat_map(foreign_words).collect();
-        let [mut ours, theirs] = [copy, original].map(|file| reachable(file.number, &self.imports));
-        ours.shift_remove(&original.number);
-        let ours: FxHashSet<_> = ours.iter().flat_map(|&file| declared(self.get(file))).collect();
-        let mut theirs = theirs.iter().flat_map(|&file| declared(self.get(file)));
-        theirs.find(|name| !ours.contains(name) && wanted.contains(name))
+        let names = |files: FxIndexSet| files.into_iter().flat_map(|file| declared(self.get(file)));
+        let without_original = |file: &RuleFile, imports| {
+            let mut files = reachable(file.number, imports);
+            files.shift_remove(&original.number);
+            names(files).collect::<FxHashSet<_>>()
+        };
+        let ours = without_original(copy, &self.imports);
+        let theirs = names(reachable(original.number, &self.imports));
+        let lacking: FxHashSet<_> = theirs.filter(|name| !ours.contains(name)).collect();
+        let mut bypasses = self.imports.clone();
+        bypasses[original.number].clear();
+        let mut others = self.iter().filter(|file| ![copy.number, original.number].contains(&file.number));
+        others.find_map(|file| {
+            let mut wanted = foreign_words(file).filter(|word| lacking.contains(word)).peekable();
+            wanted.peek()?;
+            let found = without_original(file, &bypasses);
+            wanted.find(|name| !found.contains(name))
+        })
     }
 
     /// Each file on disk that is in the place of a shipped one, which has been read too.

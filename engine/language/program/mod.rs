@@ -20,6 +20,8 @@ pub use tree::*;
 /// A rule file with its imports, checked against one target.
 pub struct Program {
     pub sources: Vec<Arc<Source>>,
+    /// The warnings that a run should give too, since its result may be wrong.
+    pub doubts: Vec<Diagnostic>,
     pub header: Header,
     pub code: Code,
 }

@@ -66,6 +66,20 @@ fn a_trimmed_copy_leaves_the_original_to_the_shipped_files() {
     let trimmed = shipped("lib/branches").replace("exit_of", "way_out");
     let folder = Folder::with(&[("p.rules", main), ("lib/branches.rules", &trimmed)]);
     folder.run("check p.rules").expect(0, &["lacks `exit_of`"]);
+    folder.write("in.mir", INPUT);
+    folder.run("apply p.rules in.mir").expect(0, &["lacks `exit_of`"]);
+}
+
+#[test]
+fn a_copy_need_not_import_what_other_files_import_themselves() {
+    let earlier = shipped("lib/exits").replace("import \"jump-writes.rules\"", "");
+    let earlier =
+        earlier.replace("not is_empty(written_by_jumps)", "false").replace("not may_jump_to(to), ", "");
+    let case = include_str!("../../../snapshots/branch-folding/tails.mir");
+    let main = shipped("branch-folding");
+    let folder = Folder::with(&[("in.mir", case), ("p.rules", &main), ("lib/exits.rules", &earlier)]);
+    let [own, original] = ["p.rules", "branch-folding"].map(|it| folder.run(&format!("apply {it} in.mir")));
+    assert_eq!((own.stdout, own.stderr), (original.stdout, original.stderr));
 }
 
 #[test]
