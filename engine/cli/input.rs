@@ -53,7 +53,8 @@ impl Input {
         let named = options.target()?;
         let module = open_module(path)?;
         module.warning_if_empty().iter().for_each(report);
-        let (target, note) = match named.map_or_else(|| case_target(&module, path), |it| Ok(Some(it)))? {
+        let of_case = || case_target(&module, path)?.as_deref().map(find_target).transpose();
+        let (target, note) = match named.map_or_else(of_case, |it| Ok(Some(it)))? {
             Some(target) => (mir::for_release(&module, target)?, None),
             None => mir::detect_target(&module, family_hint)?,
         };
@@ -97,19 +98,21 @@ impl Input {
     }
 }
 
-/// The target of a case's `# TARGET:` line. FileCheck lines can begin so too, and what names no target is taken for one.
-fn case_target(module: &Module, path: &Path) -> Result<Option<Arc<Target>>, Diagnostic> {
-    let comments = module.opening_comments()?;
-    let Some(name) = comments.iter().find_map(|it| Some(it.strip_prefix("TARGET:")?.trim())) else {
-        return Ok(None);
-    };
-    match nearest(&full_path(path), &[name]).filter(|_| name.ends_with(".ron")) {
-        Some(file) => find_target(&file.to_string_lossy()).map(Some),
-        None if Target::shipped(name.split('@').next().unwrap_or(name)).is_some() => {
-            find_target(name).map(Some)
+/// What a case's `# TARGET:` line names. FileCheck lines can begin so too, and what names no target is taken for one.
+pub fn case_target(module: &Module, path: &Path) -> Result<Option<String>, Diagnostic> {
+    let named = |comment: &String| {
+        let name = comment.strip_prefix("TARGET:")?.trim();
+        let (base, release) =
+            name.split_at(name.rfind('@').filter(|_| !name.ends_with(".ron")).unwrap_or(name.len()));
+        match base.ends_with(".ron") {
+            true => Some(format!(
+                "{}{release}",
+                nearest(&full_path(path), &[base]).unwrap_or(base.into()).display()
+            )),
+            false => Target::shipped(base).map(|_| name.to_owned()),
         }
-        None => Ok(None),
-    }
+    };
+    Ok(module.opening_comments()?.iter().find_map(named))
 }
 
 /// A MIR file, or standard input for `-`.

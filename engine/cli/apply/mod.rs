@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::Outcome;
-use super::input::{Input, Options};
+use super::input::{Input, Options, case_target};
 use super::insight::Insight;
 use super::output::{Messages, Output};
 use super::passes::{PassOptions, Stopped};
@@ -18,6 +18,7 @@ use super::replacement::is_same_file;
 use crate::diagnostic::Diagnostic;
 use crate::driver::{self, Pipeline, Stats};
 use crate::language::RuleFile;
+use crate::mir::Module;
 use crate::target::Target;
 use progress::Progress;
 use results::{Comparison, Results, Wanted};
@@ -102,12 +103,13 @@ impl Apply {
     fn paths_read(&self) -> Vec<PathBuf> {
         let mut paths = RuleFile::paths_named_by(&self.rules);
         paths.push(self.input.clone());
+        let of_case = || {
+            let module = self.input.is_file().then(|| Module::open(&self.input))?.ok()?;
+            case_target(&module, &self.input).ok()?
+        };
+        let named = self.options.target.clone().or_else(of_case);
         // A release may follow the name.
-        let names = self
-            .options
-            .target
-            .iter()
-            .flat_map(|name| [&**name, name.rsplit_once('@').map_or("", |it| it.0)]);
+        let names = named.iter().flat_map(|name| [&**name, name.rsplit_once('@').map_or("", |it| it.0)]);
         let target = names.map(Path::new).find(|path| path.is_file());
         paths.extend(target.into_iter().flat_map(Target::paths_named_by));
         paths

@@ -184,10 +184,15 @@ fn other_commands_take_the_target_of_a_case() {
         ("t/mine.ron", target),
         ("t/p/file.mir", &case("mine.ron")),
         ("t/p/shipped.mir", &case("hexagon-hvx")),
+        ("t/p/missing.mir", &case("body:\n# TARGET: gone.ron")),
+        ("t/p/release.mir", &case("mine.ron@7")),
         ("t/p/filecheck.mir", &case("body:").replace("mine", "gr32")),
     ]);
     folder.run("print t/p/file.mir").expect(0, &[]);
     folder.run("print t/p/file.mir --target x86-64").expect(2, &["`mine`"]);
     folder.run("print t/p/shipped.mir").expect(2, &["hexagon-hvx"]);
+    folder.run("print t/p/missing.mir").expect(2, &["gone.ron"]);
+    folder.run("print t/p/release.mir").expect(2, &["no separate tables for LLVM 7"]);
+    folder.run("apply coalesce t/p/file.mir --report t/mine.ron").expect(2, &["the report would replace"]);
     folder.run("print t/p/filecheck.mir").expect(0, &[]);
 }
