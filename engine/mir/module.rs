@@ -107,6 +107,9 @@ impl Module {
     pub fn opening_comments(&self) -> Result<Vec<String>, Diagnostic> {
         let mut page = vec![0; self.byte_count().min(4096) as usize];
         self.store.reader(0).read_exact(&mut page).map_err(|error| cannot_read(&self.name, &error))?;
+        if !page.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&page).trim_ascii_start().starts_with(b"#") {
+            return Ok(Vec::new());
+        }
         let text = String::from_utf8_lossy(&page);
         let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|it| !it.is_empty());
         Ok(lines.map_while(|line| Some(line.strip_prefix('#')?.trim_start().to_owned())).collect())
