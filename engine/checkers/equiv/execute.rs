@@ -124,6 +124,12 @@ impl<'a> Machine<'a> {
         term
     }
 
+    pub fn spoil(&mut self, register: PhysReg) {
+        for &span in &self.side.checker.registers.layout(register).spans {
+            self.write(Place::Cell(span.cell), span.offset, &Value::undefined(span.size));
+        }
+    }
+
     pub fn read_span(&self, values: &mut Values, span: Span) -> Value {
         self.state.read(values, Place::Cell(span.cell), span.offset, span.size)
     }

@@ -36,6 +36,7 @@ impl Side<'_> {
             let Some([one, other]) = open.pop() else { return true };
             match (self.step(one), self.step(other)) {
                 _ if one == other => {}
+                _ if [one, other].iter().any(|&point| !self.spoilt_at(point).is_empty()) => return false,
                 (Step::End, Step::End) => {}
                 (Step::Enter(to), _) if self.code(to).phis.is_empty() => {
                     open.push([self.past_empty(to), other])

@@ -260,6 +260,7 @@ impl<'a> Builder<'a> {
                 }
                 Step::Enter(block) => {
                     blocks_left = blocks_left.checked_sub(1)?;
+                    side.spoilt_at(point).iter().for_each(|&register| machine.spoil(register));
                     machine.enter(self.values, point.block, block);
                     point = if to_join { self.joins.start(side, block) } else { side.past_empty(block) };
                     if to_join && self.joins.contains(index, point.block) {

@@ -29,6 +29,8 @@ pub struct Side<'a> {
     pub labels: FxHashMap<OperandValue, BlockId>,
     /// The conditional branches that are treated as jumps, since both ways run the same code.
     pub idle: FxHashSet<InstrId>,
+    /// The jumps that overwrite a register which some instruction reads, each with those registers.
+    pub spoiling_jumps: FxHashMap<InstrId, Vec<PhysReg>>,
     /// The spans of every physical register that either function names.
     pub spans: Vec<Span>,
     /// The reserved spans that either function writes, and that callers and callees see.
@@ -122,9 +124,10 @@ impl<'a> Side<'a> {
         let ids = |side: &Self| -> BTreeSet<_> { side.function.stack.keys().copied().collect() };
         let [old, new] = sides.each_ref().map(ids);
         for side in &mut sides {
-            side.follow_empty_blocks();
             side.spans.clone_from(&spans);
             side.reserved_spans.clone_from(&reserved_spans);
+            side.spoiling_jumps = side.find_spoiling_jumps();
+            side.follow_empty_blocks();
             side.constant_cells.clone_from(&constant_cells);
             side.observed.clone_from(&observed);
             side.callee_saved.clone_from(&callee_saved);
@@ -196,6 +199,7 @@ impl<'a> Side<'a> {
             labels: super::control::labels(function),
             blocks,
             idle: FxHashSet::default(),
+            spoiling_jumps: FxHashMap::default(),
             spans: Vec::new(),
             observed: Vec::new(),
             callee_saved: Vec::new(),

@@ -57,3 +57,23 @@ fn bad_input_gives_no_verdicts() {
     run(&[("f", "COPY $edi"), ("g", "NOT32r $edj")], "").expect(2, &["b.mir:16", "edj"]);
     Folder::with(&[]).run("equiv - -").expect(2, &["standard input"]);
 }
+
+#[test]
+fn no_value_outlasts_a_jump_that_writes_its_register() {
+    let target =
+        r#"(version: 1, extends: "x86-64", opcodes: [(names: "JMP_1", like: "JMP_1", writes: "rcx")])"#;
+    let status = |register: &str, first: &str, second: &str| {
+        let function = |first, second| {
+            format!(
+                "name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $edi\n    {register} = COPY $edi\n    \
+                 {first}\n  bb.1:\n    {second}\n  bb.2:\n    $eax = NOT32r {register}\n    RET64 $eax\n"
+            )
+        };
+        let files = [("t.ron", target), ("a.mir", &function("", "")), ("b.mir", &function(first, second))];
+        Folder::with(&files).run("equiv --target t.ron a.mir b.mir").status
+    };
+    let jump = "JMP_1 %bb.2, implicit-def $rcx";
+    for (first, second) in [(jump, ""), ("", jump)] {
+        assert_eq!(["$ecx", "$edx"].map(|it| status(it, first, second)), [Some(1), Some(0)]);
+    }
+}
