@@ -26,15 +26,22 @@ pub fn check_target(target: &Target, file: &Source) -> Vec<Diagnostic> {
     indices.chain(classes).map(|(span, fault)| Diagnostic::error(fault).at(file, span)).collect()
 }
 
-/// A field that nothing reads is ignored. These are near to one that a shipped target's fact of that name has.
-pub fn misspelt_fields(target: &Target, file: &Source) -> Vec<Diagnostic> {
+/// A field that nothing reads is ignored. These are near to one that a shipped target's fact of that name has, or
+/// to one of `read_fields` for that name.
+pub fn misspelt_fields(
+    target: &Target,
+    file: &Source,
+    read_fields: &FxHashMap<String, BTreeSet<String>>,
+) -> Vec<Diagnostic> {
     let shipped: Vec<_> =
         Target::shipped_infos().iter().filter_map(|info| Target::shipped(&info.name)).collect();
     let mut found = Vec::new();
-    for name in target.fact_names().filter(|name| shipped.iter().any(|it| it.read_fact(name).is_some())) {
-        let (mut own, mut known) = (BTreeSet::new(), BTreeSet::new());
-        target.fact(name).into_iter().for_each(|fact| fields(fact, &mut own));
+    for name in target.fact_names() {
+        let (mut own, mut known) = (BTreeSet::new(), read_fields.get(name).cloned().unwrap_or_default());
         shipped.iter().filter_map(|it| it.fact(name)).for_each(|fact| fields(fact, &mut known));
+        if !known.is_empty() {
+            target.fact(name).into_iter().for_each(|fact| fields(fact, &mut own));
+        }
         for field in own.difference(&known).take(1000) {
             let is_near = |it: &&String| field.len() > 4 && strsim::osa_distance(field, it) == 1;
             if let Some((meant, at)) = known.iter().find(is_near).zip(file.text.find(&format!("{field}:"))) {

@@ -101,9 +101,10 @@ fn target_faults(target: &Target) -> Vec<Diagnostic> {
     let (files, doubts) = target.own_files();
     let sources = files.into_iter().map(|(path, text)| Source::new(path.display().to_string(), text));
     let facts = [Checker::new(target).err(), llc::Facts::of(target).err()];
+    let read = language::shipped_fact_fields();
     let releases = target.releases().filter_map(|version| target.for_release(version)?.err());
     sources
-        .flat_map(|source| [check_target(target, &source), misspelt_fields(target, &source)].concat())
+        .flat_map(|source| [check_target(target, &source), misspelt_fields(target, &source, &read)].concat())
         .chain(doubts)
         .chain(facts.into_iter().flatten())
         .chain(releases.map(target_error))

@@ -1,5 +1,6 @@
 //! Finds and parses a rule file, on disk or among the shipped rules.
 
+mod fields;
 mod gather;
 
 use std::io::Read;
@@ -8,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
 
+pub use fields::shipped_fact_fields;
 pub use gather::{Files, Pedigree};
 
 use super::syntax::{self, ast};

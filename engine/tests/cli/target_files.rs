@@ -17,6 +17,7 @@ fn check_warns_of_what_is_unlikely_to_be_meant() {
         (r#"opcodes: [(names: "A"), (names: "A")]"#, "only this entry counts"),
         (r#"include: ["./x86/copies.ron"]"#, "the shipped one is read"),
         (r#"more_facts: {"stack": (alignmnet: 32)}"#, "did you mean `alignment`"),
+        (r#"facts: {"unrecorded_state": [(what: "it", opcode: ["NOOP"])]}"#, "did you mean `opcodes`"),
         (r#"architectures: ["i386"], facts: {"unrecorded_state": []}"#, "drops the entries of"),
     ] {
         extension("x86-64", fields).run("check t.ron").expect(0, &["t.ron:2:", warning]);
