@@ -102,17 +102,23 @@ impl Input {
 pub fn case_target(module: &Module, path: &Path) -> Result<Option<String>, Diagnostic> {
     let named = |comment: &String| {
         let name = comment.strip_prefix("TARGET:")?.trim();
-        let (base, release) =
-            name.split_at(name.rfind('@').filter(|_| !name.ends_with(".ron")).unwrap_or(name.len()));
-        match base.ends_with(".ron") {
-            true => Some(format!(
-                "{}{release}",
-                nearest(&full_path(path), &[base]).unwrap_or(base.into()).display()
-            )),
-            false => Target::shipped(base).map(|_| name.to_owned()),
-        }
+        let (base, _) = split_release(name);
+        (base.ends_with(".ron") || Target::shipped(base).is_some())
+            .then(|| target_near(&full_path(path), name))
     };
     Ok(module.opening_comments()?.iter().find_map(named))
+}
+
+/// The name of a target, in which a file is looked for beside this case and above it.
+pub fn target_near(case: &Path, name: &str) -> String {
+    let (base, release) = split_release(name);
+    let file = Target::shipped(base).is_none().then(|| nearest(case, &[base])).flatten();
+    file.map_or_else(|| name.to_owned(), |file| format!("{}{release}", file.display()))
+}
+
+/// The second part is like `@16`, or empty.
+fn split_release(name: &str) -> (&str, &str) {
+    name.split_at(name.rfind('@').filter(|_| !name.ends_with(".ron")).unwrap_or(name.len()))
 }
 
 /// A MIR file, or standard input for `-`.

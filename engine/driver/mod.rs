@@ -122,8 +122,19 @@ impl Pipeline {
 
     /// Holds the whole result in memory.
     pub fn apply(&self, module: &Module, jobs: impl Into<Jobs>) -> Result<Applied, Failure> {
+        self.apply_taking(module, jobs.into(), &mut |_| Ok(()))
+    }
+
+    /// The same, but `take` sees each function's result first, and may remove parts of it.
+    pub fn apply_taking(
+        &self,
+        module: &Module,
+        jobs: Jobs,
+        take: &mut (dyn FnMut(&mut Applied) -> Result<(), Diagnostic> + Send),
+    ) -> Result<Applied, Failure> {
         let mut all = Applied { mir: module.print_ir().collect(), ..Applied::default() };
-        self.stream(module, jobs.into(), &|_, _, _| Ok(()), &mut |applied, ()| {
+        self.stream(module, jobs, &|_, _, _| Ok(()), &mut |mut applied, ()| {
+            take(&mut applied)?;
             all.absorb(applied);
             Ok(())
         })?;

@@ -178,15 +178,12 @@ impl Llc {
 
     /// Reports the trace, if there is one.
     fn apply(&self, pipeline: &Pipeline, module: &Module) -> Result<Applied, Failure> {
-        let mut all = Applied { mir: module.print_ir().collect(), ..Applied::default() };
         let mut trace = Messages::default();
-        let streamed = pipeline.stream(module, self.options.jobs(), &|_, _, _| Ok(()), &mut |mut one, ()| {
-            one.trace.drain(..).try_for_each(|step| trace.add_text(&step.to_string()))?;
-            all.absorb(one);
-            Ok(())
+        let applied = pipeline.apply_taking(module, self.options.jobs(), &mut |one| {
+            one.trace.drain(..).try_for_each(|step| trace.add_text(&step.to_string()))
         });
         trace.report();
-        streamed.inspect_err(|failure| self.insight.report_failure(failure)).map(|()| all)
+        applied.inspect_err(|failure| self.insight.report_failure(failure))
     }
 
     fn repairs(

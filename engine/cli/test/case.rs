@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::super::input::Options;
+use super::super::input::{Options, target_near};
 use super::super::nearby::{full_path, nearest};
 use super::super::output::report;
 use super::super::passes::setting;
@@ -72,10 +72,9 @@ impl Case {
                 )],
             })?;
         let target = match header("TARGET:").next().or(options.target.as_deref()) {
-            Some(name) => driver::find_target(
-                &nearest(path, &[name]).map_or(name.into(), |file| file.display().to_string()),
-            )
-            .and_then(|target| for_release(&module, target)),
+            Some(name) => {
+                driver::find_target(&target_near(path, name)).and_then(|target| for_release(&module, target))
+            }
             None => detect_target(&module, driver::family(&files)).map(|(target, _)| target),
         };
         let read_setting = |text| {
