@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::endless::drifting_nodes;
 use super::product::{Obligation, Obstacle, Product};
 use super::prove::{Failure, Goal, Mismatch, Prover};
 use super::side::Side;
@@ -20,6 +21,8 @@ struct Effects {
     pairs: FxHashSet<Pair<Option<InstrId>>>,
     /// For each node, those that one side has had there, and the other not yet.
     ahead: Vec<Pair<Vec<TermId>>>,
+    /// Are the sides out of step in an endless loop that has no branch?
+    has_drifted: bool,
 }
 
 /// What went wrong, and any grounds for thinking that the rewrite is right after all.
@@ -54,11 +57,17 @@ impl Judge<'_> {
             }
             Some((obligation, first?))
         })?;
-        Some(match self.pair_effects() {
-            Ok(effects) if effects.ahead[obligation.node] != Pair::<Vec<_>>::default() => Finding {
-                doubt: Some("in a loop with no branch, the two may never be at the same place"),
-                ..self.wrong_value(obligation, &failure)
-            },
+        let drifts = drifting_nodes(self.product, self.prover.values);
+        Some(match self.pair_effects(&drifts) {
+            Ok(effects)
+                if drifts[obligation.node] && effects.has_drifted
+                    || effects.ahead[obligation.node] != Pair::<Vec<_>>::default() =>
+            {
+                Finding {
+                    doubt: Some("in a loop with no branch, the two may never be at the same place"),
+                    ..self.wrong_value(obligation, &failure)
+                }
+            }
             Ok(effects) => {
                 self.moved_load(&failure, &effects).unwrap_or_else(|| self.wrong_value(obligation, &failure))
             }
@@ -100,9 +109,9 @@ impl Judge<'_> {
     }
 
     /// Pairs the side effects in order along each edge. Fails with those from the first that has no partner.
-    fn pair_effects(&self) -> Result<Effects, (usize, Pair<Vec<TermId>>)> {
+    fn pair_effects(&self, drifts: &[bool]) -> Result<Effects, (usize, Pair<Vec<TermId>>)> {
         let values = &*self.prover.values;
-        let mut pairs = FxHashSet::default();
+        let (mut pairs, mut has_drifted) = (FxHashSet::default(), false);
         let mut ahead: Vec<Pair<Vec<TermId>>> = vec![Pair::default(); self.product.nodes.len()];
         let Product { nodes, edges, .. } = self.product;
         let first_ways =
@@ -122,6 +131,7 @@ impl Judge<'_> {
             let counts = |effects: &Pair<Vec<TermId>>| effects.each_ref().map(Vec::len);
             // Where paths join, one side may be ahead, but equally far on every path.
             match counts(&rest) {
+                left if drifts[edge.to] => has_drifted |= left != [0, 0],
                 [(1..), (1..)] => return Err((edge.from, rest)),
                 [(1..), _] | [_, (1..)] if nodes[edge.to].is_decision => return Err((edge.from, rest)),
                 _ if is_first => ahead[edge.to] = rest,
@@ -130,7 +140,7 @@ impl Judge<'_> {
                 _ => return Err((edge.from, rest)),
             }
         }
-        Ok(Effects { pairs, ahead })
+        Ok(Effects { pairs, ahead, has_drifted })
     }
 
     fn wrong_effect(&mut self, node: usize, rest: &Pair<Vec<TermId>>) -> Finding {

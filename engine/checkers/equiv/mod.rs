@@ -16,6 +16,7 @@
 mod blame;
 mod control;
 mod doubt;
+mod endless;
 mod execute;
 mod facts;
 mod forms;

@@ -306,6 +306,20 @@ fn a_store_may_be_shared_by_the_ways_into_an_endless_loop() {
 }
 
 #[test]
+fn an_endless_loop_with_two_ways_in_may_have_a_block_copied() {
+    let [one, other] = [0, 4].map(|offset| format!("MOV32mi $rdi, 1, $noreg, {offset}, $noreg, 1"));
+    let entry = "bb.0:\n liveins: $rdi, $esi\n TEST32rr $esi, $esi, implicit-def $eflags\n JCC_1 %bb.2, 5, implicit $eflags";
+    let before = format!("{entry}\nbb.1:\n {one}\nbb.2:\n {other}\n JMP_1 %bb.1");
+    let after = |way_in: &str| {
+        format!("{entry}\nbb.1:\n {one}\n {other}\n JMP_1 %bb.1\nbb.2:\n {way_in}\n JMP_1 %bb.1")
+    };
+    check_unknown(X86, &before, &after(&other), "a loop with no branch");
+    for wrong in ["", &one] {
+        assert!(matches!(compare(X86, &before, &after(wrong)), Verdict::Differs(_)), "{wrong}");
+    }
+}
+
+#[test]
 fn a_value_is_carried_past_many_loops_only_if_none_writes_it() {
     const DEPTH: usize = 40;
     let mut nest = "bb.0:\nliveins: $edi\n%x:gr32 = COPY $edi\n".to_owned();

@@ -1,0 +1,47 @@
+//! Compares the side effects of endless loops that have no branch.
+//!
+//! Nothing keeps the two sides in step there: one may run the body twice where the other runs it once. The proof then
+//! fails, and equal sequences of effects are grounds for doubting that.
+
+use std::iter::successors;
+
+use indexmap::IndexSet;
+
+use super::product::{ENTRY, Edge, Product};
+use super::values::Values;
+
+/// How many edges are followed in all.
+const BUDGET: usize = 1 << 20;
+
+/// For each node, whether no decision follows it. None counts unless both sides have the same kinds of effects for
+/// ever, on each way to such a node.
+pub fn drifting_nodes(product: &Product, values: &Values) -> Vec<bool> {
+    let can_decide = product.leads_to(|node| node.is_decision);
+    // A node that decides nothing has one way on.
+    let mut way_on = vec![None; product.nodes.len()];
+    product.edges.iter().enumerate().for_each(|(index, edge)| way_on[edge.from] = Some(index));
+    let enters = |edge: &Edge| !can_decide[edge.to] && (edge.from == ENTRY || can_decide[edge.from]);
+    let mut budget = BUDGET;
+    let mut agrees = |first: usize| {
+        let mut path = IndexSet::new();
+        let mut edges = successors(Some(first), |&edge| way_on[product.edges[edge].to]);
+        let again = edges.find(|&edge| !path.insert(edge))?;
+        budget = budget.checked_sub(path.len())?;
+        let (lead, cycle) = path.as_slice().split_at(path.get_index_of(&again)?);
+        let [before, after] = [0, 1].map(|side| {
+            [lead, cycle].map(|edges| -> Vec<_> {
+                let terms = edges.iter().flat_map(|&edge| &product.edges[edge].operations[side]);
+                let effects = terms.filter_map(|&term| values.operation(term).filter(|it| it.is_effect));
+                effects.map(|it| it.shape()).collect()
+            })
+        });
+        // Two periodic sequences that agree for the sum of their periods agree for ever.
+        let length = before.iter().chain(&after).map(Vec::len).sum();
+        let [before, after] =
+            [&before, &after].map(|[lead, cycle]| lead.iter().chain(cycle.iter().cycle()).take(length));
+        Some(before.eq(after))
+    };
+    let mut entries = product.edges.iter().enumerate().filter(|(_, edge)| enters(edge));
+    let is_alike = entries.all(|(first, _)| agrees(first) == Some(true));
+    can_decide.iter().map(|&decides| is_alike && !decides).collect()
+}
