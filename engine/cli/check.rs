@@ -77,7 +77,7 @@ fn faults(path: &Path, target: Option<&Arc<Target>>) -> Vec<Diagnostic> {
     let (mut errors, mut lints) = (Vec::new(), Vec::new());
     let mut copies = Vec::new();
     for target in &targets {
-        copies.extend(Files::gather(&file, &target.info().family).iter().flat_map(Files::incomplete_copies));
+        copies.extend(Files::gather(&file, &target.info().family).iter().flat_map(Files::doubtful_copies));
         match language::check(&file, target, &[]) {
             Ok(program) => lints.push(language::lint(&program)),
             Err(more) => errors.extend(more),

@@ -76,10 +76,24 @@ impl PassOptions {
             functions: self.functions.clone(),
             offered: offered.to_vec(),
         };
-        let pipeline = Pipeline::new(files, target, &self.settings, options)?;
-        pipeline.passes.iter().flat_map(|pass| &pass.doubts).for_each(report);
-        Ok(pipeline)
+        Ok(checked_pipeline(files, target, &self.settings, options)?)
     }
+
+    pub fn max_steps(&self) -> u64 {
+        self.steps.most
+    }
+}
+
+/// Reports the warnings about the rule files.
+pub fn checked_pipeline(
+    files: &[RuleFile],
+    target: Arc<Target>,
+    settings: &[(String, String)],
+    options: driver::Options,
+) -> Result<Pipeline, Vec<Diagnostic>> {
+    let pipeline = Pipeline::new(files, target, settings, options)?;
+    pipeline.passes.iter().flat_map(|pass| &pass.doubts).for_each(report);
+    Ok(pipeline)
 }
 
 pub fn setting(text: &str) -> Result<(String, String), &'static str> {

@@ -16,11 +16,11 @@ use super::Outcome;
 use super::input::Options;
 use super::insight::Insight;
 use super::output::{Messages, Output, report};
-use super::passes::{PassOptions, Stopped};
+use super::passes::{PassOptions, Stopped, checked_pipeline};
 use super::temporary::Temporary;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::driver::{self, Applied, Pipeline};
-use crate::language::{Failure, RuleFile};
+use crate::language::{Failure, RuleFile, RunOptions};
 use crate::mir::Module;
 use crate::target::Target;
 use arguments::{Arguments, allocates_fast, override_flags};
@@ -194,13 +194,16 @@ impl Llc {
     ) -> Result<Pipeline, Stopped> {
         let files = RuleFile::open_all(&[&self.repair[..], &[REPAIR.into()]].concat())?;
         let settings = [("replaced-passes".to_owned(), replaced.join(" "))];
+        // A low limit is meant for the passes under study.
+        let steps = self.passes.max_steps().max(RunOptions::default().steps);
         let lenient = driver::Options {
+            run: RunOptions { steps, ..RunOptions::default() },
             allow_unknown: true,
             allow_omissions: true,
             offered,
             ..driver::Options::default()
         };
-        Ok(Pipeline::new(&files, target, &settings, lenient)?)
+        Ok(checked_pipeline(&files, target, &settings, lenient)?)
     }
 
     fn program(&self) -> PathBuf {

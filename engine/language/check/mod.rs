@@ -141,7 +141,7 @@ impl Checker<'_> {
         let trees = Trees { definitions, initials, strategy, roots, choices, unnamed, doubts };
         Program {
             sources: self.files.sources(),
-            doubts: self.files.incomplete_copies().collect(),
+            doubts: self.files.doubtful_copies().collect(),
             header,
             code: Code::Trees(trees),
         }

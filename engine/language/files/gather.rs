@@ -5,7 +5,8 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
-use super::{Origin, RuleFile, ast, shipped_files};
+use super::ast::GlobalKind;
+use super::{Origin, RuleFile, ast, is_most_of, shipped_files};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::limits::IMPORTS;
 
@@ -62,13 +63,27 @@ impl<'r> Files<'r> {
         self.iter().map(|file| file.source.clone()).collect()
     }
 
-    /// Warns of each file that looks like a copy of a shipped one, but lacks too much to stand for it.
-    pub fn incomplete_copies(&self) -> impl Iterator<Item = Diagnostic> {
-        self.namesakes().filter_map(|(place, copy, original)| {
+    /// Warns of each file that looks like a copy of a shipped one, but does not stand for it.
+    pub fn doubtful_copies(&self) -> impl Iterator<Item = Diagnostic> {
+        let incomplete = self.namesakes().filter_map(|(place, copy, original)| {
             let lacking =
                 self.missed(copy, original).filter(|_| is_most_of(&copy.names(), &original.names()))?;
-            let message = format!("this file lacks `{lacking}`, so the shipped files use their own {place}");
-            Some(Diagnostic::warning(message).at(&copy.source, 0..0).help("the two share no `state`"))
+            Some((copy, format!("this file lacks `{lacking}`, so the shipped files use their own {place}")))
+        });
+        let others = self.iter().filter(|file| file.place.is_none());
+        let renamed = others.filter_map(|copy| {
+            let (ours, states) = (copy.names(), states(copy));
+            let is_original = |file: &&RuleFile| {
+                matches!(file.origin, Origin::Shipped(_))
+                    && !states.is_disjoint(&self::states(file))
+                    && is_most_of(&ours, &file.names())
+            };
+            let place = self.imported.iter().find(is_original)?.place?;
+            Some((copy, format!("this file is like {place} but has another name, so the pass has both")))
+        });
+        incomplete.chain(renamed).map(|(copy, message)| {
+            let help = "the two share no `state`, which can make the output wrong";
+            Diagnostic::warning(message).at(&copy.source, 0..0).help(help)
         })
     }
 
@@ -142,6 +157,12 @@ fn declared(file: &RuleFile) -> impl Iterator<Item = &str> {
     routines.chain(globals.iter().map(|it| &it.declaration.name)).chain(types).map(|name| &*name.text)
 }
 
+fn states(file: &RuleFile) -> FxHashSet<&str> {
+    let globals = file.syntax().globals.iter();
+    let states = globals.filter(|it| matches!(it.kind, GlobalKind::State | GlobalKind::DebugState));
+    states.map(|it| &*it.declaration.name.text).collect()
+}
+
 /// The words of a file's code, less those that it declares itself.
 fn foreign_words(file: &RuleFile) -> impl Iterator<Item = &str> {
     let own: FxHashSet<_> = declared(file).collect();
@@ -149,10 +170,6 @@ fn foreign_words(file: &RuleFile) -> impl Iterator<Item = &str> {
     let code = |line| str::split_once(line, "//").filter(|it| !it.0.contains('"')).map_or(line, |it| it.0);
     let words = |line| str::split(line, |it: char| !it.is_alphanumeric() && it != '_');
     file.source.text.lines().map(code).flat_map(words).filter(move |word| !own.contains(word))
-}
-
-fn is_most_of(ours: &IndexSet<&str>, theirs: &IndexSet<&str>) -> bool {
-    2 * ours.intersection(theirs).count() > theirs.len()
 }
 
 fn reachable(start: usize, imports: &[Vec<usize>]) -> FxIndexSet {

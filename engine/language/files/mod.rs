@@ -171,26 +171,40 @@ impl RuleFile {
                 .map_err(|fault| diagnostic(fault, &source))?
                 .into(),
         };
-        let place = match origin {
-            Origin::Shipped(path) => Some(path),
+        let mut file = Self { syntax, source, twin, origin, place: None, number };
+        file.place = match &file.origin {
+            Origin::Shipped(path) => Some(*path),
+            Origin::Disk(path) if twin.is_none() => file.original(path),
             _ => twin.map(|twin| shipped_files()[twin].0),
         };
-        Ok(Self { syntax, source, twin, origin, place, number })
+        Ok(file)
+    }
+
+    /// The shipped file of which this is a copy, wherever it lies: one with the same lines, or else a
+    /// namesake with mostly the same definitions.
+    fn original(&self, path: &Path) -> Option<&'static str> {
+        let same = shipped_files().iter().find(|file| file.1.lines().eq(self.source.text.lines()));
+        let namesakes =
+            shipped_files().iter().filter(|file| Path::new(file.0).file_name() == path.file_name());
+        let copied = namesakes.filter_map(|file| {
+            let original = Self::read(Origin::Shipped(file.0), 0).ok()?;
+            let (ours, theirs) = (self.names(), original.names());
+            is_most_of(&ours, &theirs).then(|| (ours.intersection(&theirs).count(), file.0))
+        });
+        same.map(|file| file.0).or_else(|| Some(copied.max()?.1))
     }
 
     /// Looks beside this file, and then among the shipped ones.
     fn locate(&self, import: &str) -> Option<Origin> {
         let Origin::Disk(path) = &self.origin else { return self.place_of(import).map(Origin::Shipped) };
         let near = Some(beside(path, import)).filter(|path| path.is_file()).map(Origin::Disk);
-        near.or_else(|| {
-            shipped(import.trim_start_matches("../")).or(self.place_of(import)).map(Origin::Shipped)
-        })
+        near.or_else(|| shipped_as(import).or_else(|| self.place_of(import)).map(Origin::Shipped))
     }
 
     /// What an import would give if this file were among the shipped ones.
     fn place_of(&self, import: &str) -> Option<&'static str> {
-        let near = |place| shipped(&beside(Path::new(place), import).to_string_lossy().replace('\\', "/"));
-        let found = self.place.and_then(near).or_else(|| shipped(import.trim_start_matches("../")));
+        let near = |place| shipped(&slashed(&beside(Path::new(place), import)));
+        let found = self.place.and_then(near).or_else(|| shipped_as(import));
         found.or_else(|| self.shipped_pass().and_then(near))
     }
 
@@ -238,6 +252,24 @@ fn shipped_files() -> &'static [Shipped] {
 
 fn shipped(path: &str) -> Option<&'static str> {
     shipped_files().iter().map(|file| file.0).find(|&file| file == path)
+}
+
+/// The shipped file that an import names from the top of `rules/`.
+fn shipped_as(import: &str) -> Option<&'static str> {
+    let import = if import.contains("./") || import.contains("//") {
+        &slashed(&normalise(Path::new(import)))
+    } else {
+        import
+    };
+    shipped(import.trim_start_matches("../"))
+}
+
+fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
+}
+
+fn is_most_of(ours: &IndexSet<&str>, theirs: &IndexSet<&str>) -> bool {
+    2 * ours.intersection(theirs).count() > theirs.len()
 }
 
 fn beside(file: &Path, import: &str) -> PathBuf {

@@ -103,3 +103,31 @@ fn a_copy_without_a_hook_leaves_the_original_to_the_files_that_override_it() {
     let folder = Folder::with(&[("p.rules", main), ("frame-lowering/frame.rules", &trimmed)]);
     assert!(folder.run("check p.rules").stderr.contains("lacks `can_hold_prologue`"));
 }
+
+#[test]
+fn a_copy_stands_for_its_original_in_any_folder_and_with_any_line_ends() {
+    let case = include_str!("../../../snapshots/branch-folding/tails.mir");
+    let edited = shipped("lib/exits") + "// edited\n";
+    for (import, copy) in [
+        ("./lib/exits.rules", &edited),
+        ("exits.rules", &edited),
+        ("mine//exits.rules", &edited),
+        ("ways-out.rules", &shipped("lib/exits").replace('\n', "\r\n")),
+    ] {
+        let main = shipped("branch-folding").replace("lib/exits.rules", import);
+        let folder = Folder::with(&[("in.mir", case), ("p.rules", &main), (import, copy)]);
+        let [own, original] =
+            ["p.rules", "branch-folding"].map(|it| folder.run(&format!("apply {it} in.mir")));
+        assert_eq!((own.stdout, own.stderr), (original.stdout, original.stderr), "{import}");
+    }
+}
+
+#[test]
+fn a_copy_with_state_and_another_name_gets_a_warning_from_each_command() {
+    let main = shipped("branch-folding").replace("lib/exits.rules", "ways-out.rules");
+    let copy = shipped("lib/exits").replace("import \"", "import \"lib/");
+    let folder = Folder::with(&[("t/in.mir", INPUT), ("p.rules", &main), ("ways-out.rules", &copy)]);
+    for command in ["check p.rules", "apply p.rules t/in.mir", "test t --rules p.rules --accept"] {
+        folder.run(command).expect(0, &["like lib/exits.rules but has another name"]);
+    }
+}
