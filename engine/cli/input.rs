@@ -9,7 +9,7 @@ use std::sync::Arc;
 use clap::Args;
 use rustc_hash::FxHashSet;
 
-use super::nearby::{full_path, nearest};
+use super::case_lines::CaseLines;
 use super::output::{Messages, report};
 use crate::diagnostic::Diagnostic;
 use crate::driver::find_target;
@@ -53,8 +53,7 @@ impl Input {
         let named = options.target()?;
         let module = open_module(path)?;
         module.warning_if_empty().iter().for_each(report);
-        let of_case = || case_target(&module, path)?.as_deref().map(find_target).transpose();
-        let (target, note) = match named.map_or_else(of_case, |it| Ok(Some(it)))? {
+        let (target, note) = match named.map_or_else(|| case_target(&module, path), |it| Ok(Some(it)))? {
             Some(target) => (mir::for_release(&module, target)?, None),
             None => mir::detect_target(&module, family_hint)?,
         };
@@ -98,27 +97,14 @@ impl Input {
     }
 }
 
-/// What a case's `# TARGET:` line names. FileCheck lines can begin so too, and what names no target is taken for one.
-pub fn case_target(module: &Module, path: &Path) -> Result<Option<String>, Diagnostic> {
-    let named = |comment: &String| {
-        let name = comment.strip_prefix("TARGET:")?.trim();
-        let (base, _) = split_release(name);
-        (base.ends_with(".ron") || Target::shipped(base).is_some())
-            .then(|| target_near(&full_path(path), name))
+/// What the opening comments name.
+fn case_target(module: &Module, path: &Path) -> Result<Option<Arc<Target>>, Diagnostic> {
+    let lines = CaseLines { path, name: module.name(), text: &module.opening_comments()? };
+    let Some(value) = lines.target_value() else {
+        lines.near_target().iter().for_each(report);
+        return Ok(None);
     };
-    Ok(module.opening_comments()?.iter().find_map(named))
-}
-
-/// The name of a target, in which a file is looked for beside this case and above it.
-pub fn target_near(case: &Path, name: &str) -> String {
-    let (base, release) = split_release(name);
-    let file = Target::shipped(base).is_none().then(|| nearest(case, &[base])).flatten();
-    file.map_or_else(|| name.to_owned(), |file| format!("{}{release}", file.display()))
-}
-
-/// The second part is like `@16`, or empty.
-fn split_release(name: &str) -> (&str, &str) {
-    name.split_at(name.rfind('@').filter(|_| !name.ends_with(".ron")).unwrap_or(name.len()))
+    lines.target(value).map(Some)
 }
 
 /// A MIR file, or standard input for `-`.

@@ -1,6 +1,7 @@
 //! The command line. Each subcommand has a file of its own.
 
 mod apply;
+mod case_lines;
 mod check;
 mod equiv;
 mod input;

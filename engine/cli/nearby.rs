@@ -1,4 +1,4 @@
-//! Finds the files that a comment in a MIR file names, in its folder or in one above it.
+//! Paths by which one file names another, in its folder or near it.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -18,4 +18,15 @@ pub fn nearest(file: &Path, names: &[&str]) -> Option<PathBuf> {
         .find(|path| path.is_file())?;
     let here = std::env::current_dir().unwrap_or_default();
     Some(found.strip_prefix(here).unwrap_or(&found).to_owned())
+}
+
+/// How a file in this folder can name another. A relative path stays relative, so that both can move together.
+pub fn path_from(folder: &Path, file: &Path) -> PathBuf {
+    let real = |path: &Path| Path::new(".").join(path).canonicalize().unwrap_or_else(|_| full_path(path));
+    let (folder, whole) = (real(folder), real(file));
+    let way = folder.ancestors().enumerate().find_map(|(ups, top)| {
+        let start = if ups == 0 { "./".to_owned() } else { "../".repeat(ups) };
+        Some(Path::new(&start).join(whole.strip_prefix(top).ok()?))
+    });
+    way.filter(|_| file.is_relative()).unwrap_or(whole)
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 
+use super::nearby::path_from;
 use super::output::{Output, report};
 use super::{Outcome, Status};
 use crate::diagnostic::{Diagnostic, Source};
@@ -136,7 +137,7 @@ fn new(file: &Path, extends: Option<String>, triple: &str) -> Outcome {
         let base = if Target::shipped(&base).is_some() {
             base.into()
         } else if Path::new(&base).is_file() {
-            std::path::absolute(&base).unwrap_or(base.into())
+            path_from(folder, Path::new(&base))
         } else {
             return Err(Diagnostic::error(format!(
                 "`{base}` is one release of a target, and cannot be extended"
@@ -144,12 +145,22 @@ fn new(file: &Path, extends: Option<String>, triple: &str) -> Outcome {
             .help("leave out the `@` and the number"));
         };
         let text = include_str!("../../targets/templates/extension.ron.in")
-            .replace("@BASE@", &base.to_string_lossy());
-        return Output::create_all(folder, &[(&ron, &text)]).map(|()| Status::Done);
+            .replace("@BASE@", &escaped(&base.to_string_lossy()));
+        Output::create_all(folder, &[(&ron, &text)])?;
+        if file != folder.join(&ron) {
+            report(&Diagnostic::note(format!("the file is {}", folder.join(ron).display())));
+        }
+        return Ok(Status::Done);
     }
     let fill = |template: &str| {
         let architecture = triple.split('-').next().unwrap_or_default();
-        template.replace("@NAME@", &name).replace("@TRIPLE@", triple).replace("@ARCHITECTURE@", architecture)
+        let is_plain = name.chars().all(|it| it.is_alphanumeric() || "-_.".contains(it));
+        let word = if is_plain { name.to_string() } else { format!("'{}'", name.replace('\'', r"'\''")) };
+        template
+            .replace("@SHELL_NAME@", &word)
+            .replace("@NAME@", &escaped(&name))
+            .replace("@TRIPLE@", triple)
+            .replace("@ARCHITECTURE@", architecture)
     };
     let text = fill(include_str!("../../targets/templates/machine.ron.in"));
     let has_importer = folder.join(IMPORTER[0].0).exists();
@@ -161,6 +172,11 @@ fn new(file: &Path, extends: Option<String>, triple: &str) -> Outcome {
         folder.join(ron).display()
     )));
     Ok(Status::Done)
+}
+
+/// For a place between the quotes of a RON string.
+fn escaped(text: &str) -> String {
+    text.replace('\\', r"\\").replace('"', "\\\"")
 }
 
 fn summary(target: &Target) -> String {

@@ -103,16 +103,17 @@ impl Module {
         text.map_err(|error| cannot_read(&self.name, &error))
     }
 
-    /// What follows `#` in the comments with which the file begins, as far as its first page goes.
-    pub fn opening_comments(&self) -> Result<Vec<String>, Diagnostic> {
+    /// The lines of comments with which the file begins, as far as they lie whole in its first page.
+    pub fn opening_comments(&self) -> Result<String, Diagnostic> {
         let mut page = vec![0; self.byte_count().min(4096) as usize];
         self.store.reader(0).read_exact(&mut page).map_err(|error| cannot_read(&self.name, &error))?;
         if !page.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&page).trim_ascii_start().starts_with(b"#") {
-            return Ok(Vec::new());
+            return Ok(String::new());
         }
+        let is_comment =
+            |line: &&str| line.ends_with('\n') && line.trim_start().chars().take(1).all(|it| it == '#');
         let text = String::from_utf8_lossy(&page);
-        let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|it| !it.is_empty());
-        Ok(lines.map_while(|line| Some(line.strip_prefix('#')?.trim_start().to_owned())).collect())
+        Ok(text.trim_start_matches('\u{feff}').split_inclusive('\n').take_while(is_comment).collect())
     }
 
     pub fn function_count(&self) -> usize {

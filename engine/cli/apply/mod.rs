@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::Outcome;
-use super::input::{Input, Options, case_target};
+use super::case_lines::{CaseLines, split_release};
+use super::input::{Input, Options};
 use super::insight::Insight;
 use super::output::{Messages, Output};
 use super::passes::{PassOptions, Stopped};
@@ -105,12 +106,18 @@ impl Apply {
         paths.push(self.input.clone());
         let of_case = || {
             let module = self.input.is_file().then(|| Module::open(&self.input))?.ok()?;
-            case_target(&module, &self.input).ok()?
+            let lines =
+                CaseLines { path: &self.input, name: module.name(), text: &module.opening_comments().ok()? };
+            let value = lines.target_value()?;
+            // A file that is missing will most likely be made beside the case.
+            let beside = self.input.with_file_name(split_release(value).0);
+            paths.extend((beside.extension() == Some("ron".as_ref())).then_some(beside));
+            Some(lines.target_name(value))
         };
         let named = self.options.target.clone().or_else(of_case);
-        // A release may follow the name.
-        let names = named.iter().flat_map(|name| [&**name, name.rsplit_once('@').map_or("", |it| it.0)]);
-        let target = names.map(Path::new).find(|path| path.is_file());
+        let names = named.iter().flat_map(|name| [&**name, split_release(name).0]);
+        let target =
+            names.map(Path::new).find(|path| path.is_file() || path.extension() == Some("ron".as_ref()));
         paths.extend(target.into_iter().flat_map(Target::paths_named_by));
         paths
     }

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::super::input::{Options, target_near};
+use super::super::case_lines::CaseLines;
+use super::super::input::Options;
 use super::super::nearby::{full_path, nearest};
 use super::super::output::report;
-use super::super::passes::setting;
-use crate::diagnostic::{Diagnostic, Severity, Source};
-use crate::driver::{self, Pipeline};
+use super::super::passes::{checked_pipeline, setting};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::driver;
 use crate::language::{RuleFile, RunOptions};
 use crate::mir::{Module, detect_target, for_release};
 
@@ -33,27 +34,20 @@ impl Case {
         let single = |error| vec![error];
         let module = Module::open(path).map_err(single)?;
         let text = module.text().map_err(single)?;
-        let text = text.trim_start_matches('\u{feff}');
-        let comments =
-            || text.lines().filter_map(|line| Some(line.trim_start().strip_prefix('#')?.trim_start()));
-        let header = |key: &'static str| comments().filter_map(move |it| Some(it.strip_prefix(key)?.trim()));
-        let at = |value: &str, message: Diagnostic| {
-            let start = value.as_ptr().addr() - text.as_ptr().addr();
-            message.at(&Source::new(module.name(), text), start..start + value.len())
-        };
-        for answer in header("VALIDATE:").filter(|answer| !["yes", "no"].contains(answer)) {
-            report(&at(answer, Diagnostic::warning("only `no` turns the check of values off")));
+        let lines = CaseLines { path, name: module.name(), text: text.trim_start_matches('\u{feff}') };
+        for answer in lines.values("VALIDATE:").filter(|answer| !["yes", "no"].contains(answer)) {
+            report(&lines.at(answer, Diagnostic::warning("only `no` turns the check of values off")));
         }
-        for (index, names) in header("PASSES:").enumerate() {
+        for (index, names) in lines.values("PASSES:").enumerate() {
             if index > 0 {
-                report(&at(names, Diagnostic::warning("only the first `# PASSES:` line counts")));
+                report(&lines.at(names, Diagnostic::warning("only the first `# PASSES:` line counts")));
             } else if names.is_empty() {
-                report(&at(names, Diagnostic::warning("the line names no pass, so none is run")));
+                report(&lines.at(names, Diagnostic::warning("the line names no pass, so none is run")));
             }
         }
         let path = &full_path(path);
         let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-        let rules = match header("PASSES:").next() {
+        let rules = match lines.values("PASSES:").next() {
             None if !default_rules.is_empty() => default_rules.to_vec(),
             None if let whole = find_rules(&folder, path)
                 && whole.is_file() =>
@@ -66,31 +60,37 @@ impl Case {
         let files =
             files.map_err(|error| match error.location() {
                 Some(_) => vec![error],
-                None if let Some(names) = header("PASSES:").next() => vec![at(names, error)],
+                None if let Some(names) = lines.values("PASSES:").next() => vec![lines.at(names, error)],
                 None => vec![error.help(
                     "name the pass with `--rules`, with a `# PASSES:` line, or by the name of the folder",
                 )],
             })?;
-        let target = match header("TARGET:").next().or(options.target.as_deref()) {
-            Some(name) => {
-                driver::find_target(&target_near(path, name)).and_then(|target| for_release(&module, target))
-            }
-            None => detect_target(&module, driver::family(&files)).map(|(target, _)| target),
+        let named = match lines.any_target_value() {
+            Some(value) => lines.target(value).map(Some),
+            None => options
+                .target
+                .as_deref()
+                .map(|name| driver::find_target(&lines.target_name(name)))
+                .transpose(),
         };
+        let target = named.and_then(|named| match named {
+            Some(target) => for_release(&module, target),
+            None => detect_target(&module, driver::family(&files)).map(|(target, _)| target),
+        });
         let read_setting = |text| {
             setting(text)
-                .map_err(|cause| vec![at(text, Diagnostic::error(format!("after `# SET:`, {cause}")))])
+                .map_err(|cause| vec![lines.at(text, Diagnostic::error(format!("after `# SET:`, {cause}")))])
         };
-        let settings = header("SET:").map(read_setting).collect::<Result<Vec<_>, _>>()?;
+        let settings = lines.values("SET:").map(read_setting).collect::<Result<Vec<_>, _>>()?;
         let unchecked =
             || driver::Options { run: RunOptions { steps, ..RunOptions::default() }, ..Default::default() };
         let checked = driver::Options {
             verify: true,
-            validate: header("VALIDATE:").all(|answer| answer != "no"),
+            validate: lines.values("VALIDATE:").all(|answer| answer != "no"),
             check_debug: true,
             ..unchecked()
         };
-        let mut pipeline = Pipeline::new(&files, target.map_err(single)?, &settings, checked)?;
+        let mut pipeline = checked_pipeline(&files, target.map_err(single)?, &settings, checked)?;
         match pipeline.apply(&module, options.jobs()) {
             Ok(applied) => {
                 let warnings =

@@ -191,8 +191,39 @@ fn other_commands_take_the_target_of_a_case() {
     folder.run("print t/p/file.mir").expect(0, &[]);
     folder.run("print t/p/file.mir --target x86-64").expect(2, &["`mine`"]);
     folder.run("print t/p/shipped.mir").expect(2, &["hexagon-hvx"]);
-    folder.run("print t/p/missing.mir").expect(2, &["gone.ron"]);
+    folder.run("print t/p/missing.mir").expect(2, &["gone.ron", "missing.mir:4:11"]);
     folder.run("print t/p/release.mir").expect(2, &["no separate tables for LLVM 7"]);
     folder.run("apply coalesce t/p/file.mir --report t/mine.ron").expect(2, &["the report would replace"]);
-    folder.run("print t/p/filecheck.mir").expect(0, &[]);
+    assert!(!folder.run("print t/p/filecheck.mir").expect(0, &[]).stderr.contains("warning"));
+}
+
+#[test]
+fn test_and_print_agree_on_a_line_that_names_a_target() {
+    let run = |lines: &str| {
+        let case = format!("# PASSES: coalesce\n{lines}\nname: f\nbody: |\n  bb.0:\n    RET64\n");
+        let target = r#"(version: 1, extends: "x86-64", releases: {16: "x86/releases/16.ron"})"#;
+        let folder = Folder::with(&[("t/p/a.mir", &case), ("t/mine.ron", target), ("t/p/x86-64", "other")]);
+        ["print t/p/a.mir", "test t --accept"].map(|command| folder.run(command))
+    };
+    let padding = format!("# {}\n# TARGET: x86-64@16", "-".repeat(4096 - 40));
+    for lines in ["# TARGET: mine.ron@16", "# TARGET: body:\n# TARGET: x86-64", &padding] {
+        _ = run(lines).map(|ran| ran.expect(0, &[]));
+    }
+    for slip in ["x68-64", "'x86-64'", "x86-64 # ours"] {
+        let [print, test] = run(&format!("# TARGET: {slip}"));
+        print.expect(0, &["a.mir:2:11", "did you mean `# TARGET: x86-64`"]);
+        assert!(test.status != Some(0) && test.stderr.contains("a.mir:2:11"), "{}", test.stderr);
+    }
+}
+
+#[test]
+fn a_new_extension_names_its_base_from_its_own_folder() {
+    let base = r#"(version: 1, extends: "x86-64")"#;
+    let folder = Folder::with(&[("a/it's.ron", base), ("b/other", "")]);
+    for (file, base) in [("a/near.ron", "./it's.ron"), ("b/far.ron", "../a/it's.ron")] {
+        folder.run(&format!("target new {file} --extends a/it's.ron")).expect(0, &[]);
+        assert!(folder.read(file).contains(&format!("extends: \"{base}\"")), "{}", folder.read(file));
+        folder.run(&format!("check {file}")).expect(0, &[]);
+    }
+    folder.run("target new my.v2 --extends x86-64").expect(0, &["my.ron"]);
 }
