@@ -48,7 +48,9 @@ fn cleaned(ir: &str) -> String {
     let mut yaml_indent = None;
     // A comment that never ends stays, for `llc` to refuse.
     let last_closing = LazyCell::new(|| ir.rfind("*/"));
-    for end in memchr::memchr_iter(b'\n', ir.as_bytes()).chain([ir.len()]) {
+    // To YAML, a carriage return alone ends a line too.
+    let ends_line = |&at: &usize| !matches!(ir.as_bytes()[at..], [b'\r', b'\r' | b'\n', ..]);
+    for end in memchr::memchr2_iter(b'\n', b'\r', ir.as_bytes()).filter(ends_line).chain([ir.len()]) {
         let (line, line_start) = (ir[start..end].trim_end_matches('\r'), start);
         start = end + 1;
         let depth = line.len() - line.trim_ascii_start().len();
@@ -132,6 +134,7 @@ mod tests {
             ("a /*/ b\n\n c */ d /**/\n/* e */\nf ; \" /*\ng", "  a\n   d\n  f\n  g\n"),
             ("a \"b; \r\n\n# c; /* d */ \" ; e\n", "  a \"b; \n  \n  # c; /* d */ \"\n"),
             ("  ; a\n    b\n  #0 {\n# c", "  b\n  #0 {\n"),
+            ("a ; b\rc\r\r\nd", "  a\n  c\n  d\n"),
             ("a /* b\nc", "  a /* b\n  c\n"),
         ] {
             assert_eq!(tidied(written), expected);
