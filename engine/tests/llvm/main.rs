@@ -11,3 +11,4 @@ mod roundtrip;
 mod targets;
 #[cfg(feature = "internals")]
 mod targets_oracle;
+mod unrecorded;
