@@ -5,6 +5,7 @@
 //! - A reserved register is never killed, and keeps `dead` as written. So does a register that the
 //!   function reads as if it were reserved, with neither a definition nor a live-in.
 //! - Callee-saved registers are live at a return, also before the frame is lowered.
+//! - An implicit definition of a wider register than the result may leave the other parts as they were.
 //! - Without `tracksRegLiveness`, every physical register is live at the end of every block.
 //!
 //! As in LLVM's `LiveVariables`, an instruction's first read of a register carries the flag, a physical
@@ -15,7 +16,7 @@
 mod tests;
 
 use crate::analysis::{Analysed, Bundle, Demand, Listing, Masks, Mention, UnitSet, bundle, by_member};
-use crate::mir::{BlockId, Function, Reg, RegFlags};
+use crate::mir::{BlockId, Function, Reg, RegFlags, RegOperand};
 use crate::target::{Opcode, OpcodeFlags, SubReg, Target};
 
 pub fn derive_flags(analysed: &mut Analysed) {
@@ -195,9 +196,13 @@ impl Walk<'_> {
         let function = self.function;
         self.backwards(it, mentions, Self::mark_dead);
         let mut has_updates = false;
-        for Mention { operand: def, .. } in mentions.iter().filter(|it| it.operand.is_def()) {
-            self.set_live(def.reg, false);
-            has_updates |= def.reads();
+        for member in by_member(mentions) {
+            for def in member.iter().map(|it| it.operand).filter(RegOperand::is_def) {
+                if !self.only_widens(def, member) {
+                    self.set_live(def.reg, false);
+                }
+                has_updates |= def.reads();
+            }
         }
         if it.has_mask {
             for operand in bundle(function, it.head).flat_map(|id| &function.instr(id).operands) {
@@ -216,6 +221,18 @@ impl Walk<'_> {
                 self.set_live(mention.operand.reg, true);
             }
         }
+    }
+
+    /// Is it an implicit definition of a physical register of which the same instruction defines a part explicitly?
+    fn only_widens(&self, def: RegOperand, member: &[Mention]) -> bool {
+        let is_implicit = |it: &RegOperand| it.flags.contains(RegFlags::IMPLICIT);
+        let explicit = member.iter().map(|it| it.operand).take_while(|it| !is_implicit(it));
+        let mut results = explicit.filter(RegOperand::is_def).filter_map(|it| it.reg.as_physical());
+        is_implicit(&def)
+            && def
+                .reg
+                .as_physical()
+                .is_some_and(|whole| results.any(|part| self.target.overlaps(whole, part)))
     }
 
     /// A `BUNDLE` instruction speaks for all its members, so their reads do not count against it.

@@ -41,6 +41,18 @@ fn a_pseudo_does_not_kill_a_physical_register_whose_first_read_is_tied() {
 }
 
 #[test]
+fn the_second_half_of_a_wide_move_leaves_the_first_alive() {
+    check(
+        "gfx908",
+        "bb.0:
+           dead $vgpr1 = V_MOV_B32_e32 2, implicit $exec
+           $vgpr0 = V_MOV_B32_e32 0, implicit $exec, implicit-def $vgpr0_vgpr1
+           $vgpr1 = V_MOV_B32_e32 1, implicit $exec, implicit-def $vgpr0_vgpr1
+           S_ENDPGM 0, implicit killed $vgpr0_vgpr1",
+    );
+}
+
+#[test]
 fn nothing_that_a_loop_or_a_phi_needs_is_killed() {
     check(
         "x86-64",
