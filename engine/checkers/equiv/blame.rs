@@ -57,7 +57,7 @@ impl Judge<'_> {
             }
             Some((obligation, first?))
         })?;
-        let drifts = drifting_nodes(self.product, self.prover.values);
+        let drifts = drifting_nodes(self.sides, self.product, self.prover.values);
         Some(match self.pair_effects(&drifts) {
             Ok(effects)
                 if drifts[obligation.node] && effects.has_drifted

@@ -1,14 +1,12 @@
 //! Where control goes from each point of one function. Branches and layout decide; a block's list of
 //! successors only says where an indirect branch or an exception can lead, and whether its end is reached.
 
-use std::cell::LazyCell;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::Role;
 use super::side::Side;
 use crate::mir::{BlockId, Function, Instr, InstrId, Operand, OperandValue, TextKind, unquote};
-use crate::target::{Opcode, OpcodeFlags, PhysReg};
+use crate::target::{Opcode, OpcodeFlags};
 
 /// The gap before one of a block's instructions, or its end. The block's PHIs have been run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,35 +71,6 @@ impl Side<'_> {
             let last = self.past_empty(block).block;
             chain.drain(..).for_each(|empty| self.blocks[empty.index()].leads_to = Some(last));
         }
-    }
-
-    /// A jump may need a scratch register to reach far, as MIPS's does.
-    pub fn find_spoiling_jumps(&self) -> FxHashMap<InstrId, Vec<PhysReg>> {
-        let target = self.checker.target;
-        let named = |instr: &Instr, is_def: bool| {
-            let desc = target.desc(instr.opcode);
-            let operands = instr.registers().filter(|(_, it)| it.is_def() == is_def);
-            let implied = if is_def { &desc.implicit_defs } else { &desc.implicit_uses };
-            operands
-                .filter_map(|(_, it)| it.reg.as_physical())
-                .chain(implied.iter().copied())
-                .collect::<Vec<_>>()
-        };
-        let read: LazyCell<FxHashSet<_>, _> =
-            LazyCell::new(|| self.instrs().flat_map(|(_, instr)| named(instr, false)).collect());
-        let matters = |&written: &PhysReg| {
-            !self.is_reserved(written) && read.iter().any(|&it| target.overlaps(it, written))
-        };
-        let jumps = self.instrs().filter(|(_, instr)| self.is_jump(instr));
-        let spoilt =
-            jumps.map(|(id, jump)| (id, Vec::from_iter(named(jump, true).into_iter().filter(matters))));
-        spoilt.filter(|(_, registers)| !registers.is_empty()).collect()
-    }
-
-    /// The registers that a jump at this point leaves undefined.
-    pub fn spoilt_at(&self, point: Point) -> &[PhysReg] {
-        let id = self.code(point.block).instrs.get(point.index as usize);
-        id.and_then(|id| self.spoiling_jumps.get(id)).map_or(&[], Vec::as_slice)
     }
 
     /// The furthest start of a block that control reaches from the start of this one with nothing run.

@@ -1,21 +1,23 @@
-//! Compares the side effects of endless loops that have no branch.
+//! Compares the code of endless loops that have no branch.
 //!
 //! Nothing keeps the two sides in step there: one may run the body twice where the other runs it once. The proof then
-//! fails, and equal sequences of effects are grounds for doubting that.
+//! fails, and equal sequences of operations are grounds for doubting that.
 
 use std::iter::successors;
 
 use indexmap::IndexSet;
 
+use super::Pair;
 use super::product::{ENTRY, Edge, Product};
+use super::side::Side;
 use super::values::Values;
 
-/// How many edges are followed in all.
-const BUDGET: usize = 1 << 20;
+/// How many edges and operations are looked at in all.
+const BUDGET: usize = 1 << 18;
 
-/// For each node, whether no decision follows it. None counts unless both sides have the same kinds of effects for
-/// ever, on each way to such a node.
-pub fn drifting_nodes(product: &Product, values: &Values) -> Vec<bool> {
+/// For each node, whether no decision follows it. None counts unless both sides have the same operations on the
+/// same registers for ever, on each way to such a node.
+pub fn drifting_nodes(sides: &Pair<Side>, product: &Product, values: &Values) -> Vec<bool> {
     let can_decide = product.leads_to(|node| node.is_decision);
     // A node that decides nothing has one way on.
     let mut way_on = vec![None; product.nodes.len()];
@@ -26,13 +28,18 @@ pub fn drifting_nodes(product: &Product, values: &Values) -> Vec<bool> {
         let mut path = IndexSet::new();
         let mut edges = successors(Some(first), |&edge| way_on[product.edges[edge].to]);
         let again = edges.find(|&edge| !path.insert(edge))?;
-        budget = budget.checked_sub(path.len())?;
+        let cost = |&edge: &usize| 1 + product.edges[edge].operations.iter().map(Vec::len).sum::<usize>();
+        budget = budget.checked_sub(path.iter().map(cost).sum())?;
         let (lead, cycle) = path.as_slice().split_at(path.get_index_of(&again)?);
         let [before, after] = [0, 1].map(|side| {
             [lead, cycle].map(|edges| -> Vec<_> {
                 let terms = edges.iter().flat_map(|&edge| &product.edges[edge].operations[side]);
-                let effects = terms.filter_map(|&term| values.operation(term).filter(|it| it.is_effect));
-                effects.map(|it| it.shape()).collect()
+                let named =
+                    |id| Vec::from_iter(sides[side].function.instr(id).registers().map(|it| it.1.reg));
+                terms
+                    .filter_map(|&term| values.operation(term))
+                    .map(|it| (it.shape(), it.origin.map(named)))
+                    .collect()
             })
         });
         // Two periodic sequences that agree for the sum of their periods agree for ever.

@@ -24,6 +24,7 @@ mod idle;
 mod indirect;
 mod inputs;
 mod joins;
+mod jumps;
 mod leaps;
 mod memory;
 mod product;

@@ -29,7 +29,7 @@ pub struct Side<'a> {
     pub labels: FxHashMap<OperandValue, BlockId>,
     /// The conditional branches that are treated as jumps, since both ways run the same code.
     pub idle: FxHashSet<InstrId>,
-    /// The jumps that overwrite a register which some instruction reads, each with those registers.
+    /// The jumps that overwrite a register which may carry a value, each with those registers.
     pub spoiling_jumps: FxHashMap<InstrId, Vec<PhysReg>>,
     /// The spans of every physical register that either function names.
     pub spans: Vec<Span>,
@@ -126,11 +126,11 @@ impl<'a> Side<'a> {
         for side in &mut sides {
             side.spans.clone_from(&spans);
             side.reserved_spans.clone_from(&reserved_spans);
-            side.spoiling_jumps = side.find_spoiling_jumps();
-            side.follow_empty_blocks();
             side.constant_cells.clone_from(&constant_cells);
             side.observed.clone_from(&observed);
             side.callee_saved.clone_from(&callee_saved);
+            side.spoiling_jumps = side.find_spoiling_jumps();
+            side.follow_empty_blocks();
             side.exposed = side.exposed_slots();
             side.name_constants(values, old.is_subset(&new) || new.is_subset(&old));
         }

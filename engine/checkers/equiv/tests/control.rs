@@ -320,6 +320,13 @@ fn an_endless_loop_with_two_ways_in_may_have_a_block_copied() {
 }
 
 #[test]
+fn an_endless_loop_keeps_a_store_that_is_like_another() {
+    let [first, second] = ["$esi", "$edx"].map(|it| format!("MOV32mr $rdi, 1, $noreg, 0, $noreg, {it}"));
+    let before = format!("bb.0:\n liveins: $rdi, $esi, $edx\nbb.1:\n {first}\n {second}\n JMP_1 %bb.1");
+    check(X86, &before, &before, &[(&second, "")]);
+}
+
+#[test]
 fn a_value_is_carried_past_many_loops_only_if_none_writes_it() {
     const DEPTH: usize = 40;
     let mut nest = "bb.0:\nliveins: $edi\n%x:gr32 = COPY $edi\n".to_owned();
