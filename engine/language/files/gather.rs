@@ -5,7 +5,6 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
-use super::ast::GlobalKind;
 use super::{Origin, RuleFile, ast, is_most_of, shipped_files};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::limits::IMPORTS;
@@ -70,18 +69,19 @@ impl<'r> Files<'r> {
                 self.missed(copy, original).filter(|_| is_most_of(&copy.names(), &original.names()))?;
             Some((copy, format!("this file lacks `{lacking}`, so the shipped files use their own {place}")))
         });
-        let others = self.iter().filter(|file| file.place.is_none());
-        let renamed = others.filter_map(|copy| {
-            let (ours, states) = (copy.names(), states(copy));
-            let is_original = |file: &&RuleFile| {
-                matches!(file.origin, Origin::Shipped(_))
-                    && !states.is_disjoint(&self::states(file))
-                    && is_most_of(&ours, &file.names())
+        let on_disk = self.iter().filter(|file| matches!(file.origin, Origin::Disk(_)));
+        let doubling = on_disk.filter_map(|copy| {
+            // Those in the place of a shipped file have been dealt with, unless that is on disk too.
+            let may_be_original = |file: &&RuleFile| match copy.place {
+                None => file.place.is_some(),
+                place => {
+                    file.place == place && matches!(file.origin, Origin::Disk(_)) && file.number > copy.number
+                }
             };
-            let place = self.imported.iter().find(is_original)?.place?;
-            Some((copy, format!("this file is like {place} but has another name, so the pass has both")))
+            let other = &self.iter().filter(may_be_original).find(|file| copy.doubles(file))?.source.name;
+            Some((copy, format!("this file is like {other}, and the pass has both")))
         });
-        incomplete.chain(renamed).map(|(copy, message)| {
+        incomplete.chain(doubling).map(|(copy, message)| {
             let help = "the two share no `state`, which can make the output wrong";
             Diagnostic::warning(message).at(&copy.source, 0..0).help(help)
         })
@@ -155,12 +155,6 @@ fn declared(file: &RuleFile) -> impl Iterator<Item = &str> {
     let types = records.iter().map(|it| &it.name).chain(enums.iter().map(|it| &it.name));
     let routines = routines.iter().filter(|it| !it.is("override")).map(|it| &it.name);
     routines.chain(globals.iter().map(|it| &it.declaration.name)).chain(types).map(|name| &*name.text)
-}
-
-fn states(file: &RuleFile) -> FxHashSet<&str> {
-    let globals = file.syntax().globals.iter();
-    let states = globals.filter(|it| matches!(it.kind, GlobalKind::State | GlobalKind::DebugState));
-    states.map(|it| &*it.declaration.name.text).collect()
 }
 
 /// The words of a file's code, less those that it declares itself.

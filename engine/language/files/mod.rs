@@ -12,6 +12,7 @@ use indexmap::IndexSet;
 pub use fields::shipped_fact_fields;
 pub use gather::{Files, Pedigree};
 
+use super::syntax::ast::GlobalKind;
 use super::syntax::{self, ast};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::limits::{IMPORTS, RULE_BYTES};
@@ -180,18 +181,27 @@ impl RuleFile {
         Ok(file)
     }
 
-    /// The shipped file of which this is a copy, wherever it lies: one with the same lines, or else a
-    /// namesake with mostly the same definitions.
+    /// The shipped file of which this is a copy, wherever it lies: one with the same lines, or else one with the
+    /// same file name that it [doubles](Self::doubles).
     fn original(&self, path: &Path) -> Option<&'static str> {
+        let is_namesake = |other: &str| Path::new(other).file_name() == path.file_name();
+        let is_doubled = |place| Self::read(Origin::Shipped(place), 0).is_ok_and(|it| self.doubles(&it));
+        let extends_it = self.syntax().imports.iter().any(|import| is_namesake(&import.path.text));
         let same = shipped_files().iter().find(|file| file.1.lines().eq(self.source.text.lines()));
-        let namesakes =
-            shipped_files().iter().filter(|file| Path::new(file.0).file_name() == path.file_name());
-        let copied = namesakes.filter_map(|file| {
-            let original = Self::read(Origin::Shipped(file.0), 0).ok()?;
-            let (ours, theirs) = (self.names(), original.names());
-            is_most_of(&ours, &theirs).then(|| (ours.intersection(&theirs).count(), file.0))
-        });
-        same.map(|file| file.0).or_else(|| Some(copied.max()?.1))
+        let mut namesakes = shipped_files().iter().filter(|file| !extends_it && is_namesake(file.0));
+        Some(same.or_else(|| namesakes.find(|file| is_doubled(file.0)))?.0)
+    }
+
+    /// Does it have most of the other's definitions, and some `state` among them?
+    fn doubles(&self, other: &Self) -> bool {
+        let theirs: Vec<_> = other.states().collect();
+        self.states().any(|name| theirs.contains(&name)) && is_most_of(&self.names(), &other.names())
+    }
+
+    fn states(&self) -> impl Iterator<Item = &str> {
+        let globals = self.syntax().globals.iter();
+        let states = globals.filter(|it| matches!(it.kind, GlobalKind::State | GlobalKind::DebugState));
+        states.map(|it| &*it.declaration.name.text)
     }
 
     /// Looks beside this file, and then among the shipped ones.

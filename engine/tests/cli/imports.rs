@@ -128,6 +128,27 @@ fn a_copy_with_state_and_another_name_gets_a_warning_from_each_command() {
     let copy = shipped("lib/exits").replace("import \"", "import \"lib/");
     let folder = Folder::with(&[("t/in.mir", INPUT), ("p.rules", &main), ("ways-out.rules", &copy)]);
     for command in ["check p.rules", "apply p.rules t/in.mir", "test t --rules p.rules --accept"] {
-        folder.run(command).expect(0, &["like lib/exits.rules but has another name"]);
+        folder.run(command).expect(0, &["lib/exits.rules, and the pass has both"]);
     }
+}
+
+#[test]
+fn a_copy_beside_its_original_on_disk_gets_a_warning() {
+    let main = "language 1\nimport \"mine/exits.rules\"\nimport \"lib/exits.rules\"\npass p {}";
+    let original = shipped("lib/exits");
+    let copy = original.clone() + "// edited\n";
+    Folder::with(&[("p.rules", main), ("lib/exits.rules", &original), ("mine/exits.rules", &copy)])
+        .run("check p.rules")
+        .expect(0, &["is like lib/exits.rules, and the pass has both"]);
+}
+
+#[test]
+fn a_namesake_without_state_in_another_folder_is_no_copy() {
+    let main = shipped("coalesce").replace("language 1", "language 1\nimport \"mine/joins.rules\"");
+    let folder = Folder::with(&[
+        ("in.mir", INPUT),
+        ("p.rules", &main),
+        ("mine/joins.rules", "language 1\nfn joining_blocks() -> int = 0"),
+    ]);
+    assert_eq!(folder.run("apply p.rules in.mir").expect(0, &[]).stderr, "");
 }
