@@ -62,9 +62,11 @@ impl<'a> CaseLines<'a> {
 
     /// A target's file is looked for beside the case and above it.
     pub fn target_name(self, name: &str) -> String {
-        let (base, release) = split_release(name);
-        let file = Target::shipped(base).is_none().then(|| nearest(&full_path(self.path), &[base])).flatten();
-        file.map_or_else(|| name.to_owned(), |file| format!("{}{release}", file.display()))
+        let near = |(base, release)| {
+            let file = Target::shipped(base).is_none().then(|| nearest(&full_path(self.path), &[base]))??;
+            Some(format!("{}{release}", file.display()))
+        };
+        [(name, ""), split_release(name)].into_iter().find_map(near).unwrap_or_else(|| name.to_owned())
     }
 }
 

@@ -22,9 +22,10 @@ pub fn nearest(file: &Path, names: &[&str]) -> Option<PathBuf> {
 
 /// How a file in this folder can name another. A relative path stays relative, so that both can move together.
 pub fn path_from(folder: &Path, file: &Path) -> PathBuf {
-    let real = |path: &Path| Path::new(".").join(path).canonicalize().unwrap_or_else(|_| full_path(path));
-    let (folder, whole) = (real(folder), real(file));
-    let way = folder.ancestors().enumerate().find_map(|(ups, top)| {
+    let whole = file.canonicalize().unwrap_or_else(|_| full_path(file));
+    // Where `..` leads is known only for a folder that exists.
+    let folder = Path::new(".").join(folder).canonicalize();
+    let way = folder.iter().flat_map(|it| it.ancestors()).enumerate().find_map(|(ups, top)| {
         let start = if ups == 0 { "./".to_owned() } else { "../".repeat(ups) };
         Some(Path::new(&start).join(whole.strip_prefix(top).ok()?))
     });
