@@ -5,7 +5,7 @@
 //! - A reserved register is never killed, and keeps `dead` as written. So does a register that the
 //!   function reads as if it were reserved, with neither a definition nor a live-in.
 //! - Callee-saved registers are live at a return, also before the frame is lowered.
-//! - An implicit definition of a wider register than the result may leave the other parts as they were.
+//! - A result is not dead if its instruction also defines a wider register implicitly.
 //! - Without `tracksRegLiveness`, every physical register is live at the end of every block.
 //!
 //! As in LLVM's `LiveVariables`, an instruction's first read of a register carries the flag, a physical
@@ -196,13 +196,9 @@ impl Walk<'_> {
         let function = self.function;
         self.backwards(it, mentions, Self::mark_dead);
         let mut has_updates = false;
-        for member in by_member(mentions) {
-            for def in member.iter().map(|it| it.operand).filter(RegOperand::is_def) {
-                if !self.only_widens(def, member) {
-                    self.set_live(def.reg, false);
-                }
-                has_updates |= def.reads();
-            }
+        for Mention { operand: def, .. } in mentions.iter().filter(|it| it.operand.is_def()) {
+            self.set_live(def.reg, false);
+            has_updates |= def.reads();
         }
         if it.has_mask {
             for operand in bundle(function, it.head).flat_map(|id| &function.instr(id).operands) {
@@ -221,18 +217,6 @@ impl Walk<'_> {
                 self.set_live(mention.operand.reg, true);
             }
         }
-    }
-
-    /// Is it an implicit definition of a physical register of which the same instruction defines a part explicitly?
-    fn only_widens(&self, def: RegOperand, member: &[Mention]) -> bool {
-        let is_implicit = |it: &RegOperand| it.flags.contains(RegFlags::IMPLICIT);
-        let explicit = member.iter().map(|it| it.operand).take_while(|it| !is_implicit(it));
-        let mut results = explicit.filter(RegOperand::is_def).filter_map(|it| it.reg.as_physical());
-        is_implicit(&def)
-            && def
-                .reg
-                .as_physical()
-                .is_some_and(|whole| results.any(|part| self.target.overlaps(whole, part)))
     }
 
     /// A `BUNDLE` instruction speaks for all its members, so their reads do not count against it.
@@ -264,10 +248,26 @@ impl Walk<'_> {
             let is_dead = if self.is_fixed(reg) {
                 def.operand.flags.contains(RegFlags::DEAD)
             } else {
-                !self.is_live(reg)
+                !self.is_live(reg) && !self.may_start_wider(reg, member)
             };
             self.settle(def, if is_dead { RegFlags::DEAD } else { RegFlags::empty() });
         }
+    }
+
+    /// Is it the result of an instruction that also defines a wider register implicitly, or that register? The
+    /// instruction for another part may do so too, without overwriting this one.
+    fn may_start_wider(&self, reg: Reg, member: &[Mention]) -> bool {
+        let Some(reg) = reg.as_physical() else { return false };
+        let defs = |is_implicit| {
+            let operands = member.iter().map(|it| it.operand);
+            let wanted =
+                move |it: &RegOperand| it.is_def() && it.flags.contains(RegFlags::IMPLICIT) == is_implicit;
+            operands.filter(wanted).filter_map(|it| it.reg.as_physical())
+        };
+        let size = |register| self.target.units(register).len();
+        defs(false)
+            .filter(|&part| self.target.overlaps(part, reg))
+            .any(|part| defs(true).any(|whole| self.target.overlaps(whole, part) && size(whole) > size(part)))
     }
 
     fn mark_killed(&mut self, it: &Bundle, member: &[Mention]) {
