@@ -326,3 +326,21 @@ body: |
     let ran = Folder::with(&[("in.mir", mir)]).run("apply llc/repair in.mir --target x86-64").expect(0, &[]);
     assert!(ran.stdout.contains("liveins: $rbx, $rdi"), "{}", ran.stdout);
 }
+
+#[test]
+fn scalar_copies_ahead_of_a_restore_of_the_mask_claim_to_write_it() {
+    let code = |vector: &str| {
+        format!(
+            "$sgpr4_sgpr5_sgpr6_sgpr7 = COPY $sgpr0_sgpr1_sgpr2_sgpr3\n    $sgpr9 = S_MOV_B32 5
+    $exec = S_OR_B64 $exec, $vcc, implicit-def $scc\n    $sgpr8 = COPY $sgpr4\n    {vector} = COPY $vgpr0"
+        )
+    };
+    let between = repair("gfx908", "", &code("%0:vgpr_32"));
+    let claiming: Vec<_> = between.lines().filter(|line| line.ends_with("implicit-def $exec")).collect();
+    assert_eq!(claiming.len(), 5, "{between}");
+    assert!(
+        claiming[3].contains("$sgpr7 = S_MOV_B32 $sgpr3,") && between.contains("$sgpr8 = COPY"),
+        "{between}"
+    );
+    assert!(!repair("gfx908", "", &code("$vgpr1")).contains("implicit-def $exec"));
+}
