@@ -26,7 +26,8 @@ impl Roles {
         let is_realigned = is_realigned(function, target);
         reserved
             .extend(target.frame_pointer().filter(|_| is_realigned || keeps_frame_pointer(function, target)));
-        reserved.extend(target.base_pointer().filter(|_| is_realigned && moves_stack_pointer(function)));
+        reserved
+            .extend(target.base_pointer().filter(|_| is_realigned && moves_stack_pointer(function, target)));
         let callee_saved = match function.property("calleeSavedRegisters") {
             Some(list @ Property::List(_)) => Some(registers_in(target, list).collect()),
             _ => target.callee_saved(&function.ir.convention).map(Arc::from),
@@ -106,8 +107,14 @@ fn is_variable(fields: &Property) -> bool {
     fields.get("type").and_then(Property::as_str) == Some("variable-sized")
 }
 
-fn moves_stack_pointer(function: &Function) -> bool {
-    function.holds("frameInfo.hasOpaqueSPAdjustment") || has_variable_object(function)
+fn moves_stack_pointer(function: &Function, target: &Target) -> bool {
+    let moves_for_calls = || {
+        let features = target.fact("base_pointer_features");
+        let mut features = features.iter().filter_map(Fact::as_list).flatten().filter_map(Fact::as_text);
+        features.any(|it| function.has_feature(it))
+            && function.property("frameInfo.maxCallFrameSize").and_then(|it| it.as_str()) != Some("0")
+    };
+    function.holds("frameInfo.hasOpaqueSPAdjustment") || has_variable_object(function) || moves_for_calls()
 }
 
 fn has_variable_object(function: &Function) -> bool {

@@ -4,6 +4,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::folder::Folder;
+
 const TWO_FUNCTIONS: &str = "\
 ---
 name: count
@@ -130,4 +132,17 @@ fn what_is_reserved_depends_on_the_target_and_the_cpu() {
     assert!(!is_reserved("riscv64", non_leaf, "callsUnwindInit: true", "x8"));
     let on = |cpu| is_reserved("gfx908", &format!(r#""target-cpu"="{cpu}""#), "", "sgpr102");
     assert_eq!(["gfx908", "gfx1030"].map(on), [true, false]);
+}
+
+#[test]
+fn a_realigned_frame_with_vectors_has_a_base_pointer_if_calls_need_room() {
+    for (feature, room, is_reserved) in [("+v", 16, true), ("+v", 0, false), ("+m", 16, false)] {
+        let mir = format!(
+            "--- |\n  define void @f() \"target-features\"=\"{feature}\" {{ ret void }}\n---\nname: f
+tracksRegLiveness: true\nframeInfo: {{ maxAlignment: 64, maxCallFrameSize: {room} }}
+body: |\n  bb.0:\n    SD $x0, $x9, 0\n    PseudoRET\n"
+        );
+        let ran = Folder::with(&[("in.mir", &mir)]).run("verify in.mir --target riscv64");
+        assert_eq!(ran.status == Some(0), is_reserved, "{}", ran.stderr);
+    }
 }
