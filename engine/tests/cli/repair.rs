@@ -289,6 +289,9 @@ fn a_late_tile_slot_does_not_take_the_frame_pointer() {
 stack: [{ id: 0, type: spill-slot, size: 1024, alignment: 1024 }]";
     let is_aligned = |line| repair("x86-64", keys, line).contains("lignment: 1024");
     assert!(!is_aligned("renamable $ebp = MOV32ri 1") && is_aligned("renamable $eax = MOV32ri 1"));
+    assert!(!is_aligned("$rbp = MOV64ri 64") && is_aligned("$rbp = frame-setup MOV64rr $rsp"));
+    let lowered = keys.replace("1024 }\n", "1024, isCalleeSavedInfoValid: true }\n");
+    assert!(lowered != keys && !repair("x86-64", &lowered, "$rbp = MOV64ri 64").contains("lignment: 1024"));
 }
 
 #[test]
@@ -343,4 +346,26 @@ fn scalar_copies_ahead_of_a_restore_of_the_mask_claim_to_write_it() {
         "{between}"
     );
     assert!(!repair("gfx908", "", &code("$vgpr1")).contains("implicit-def $exec"));
+}
+
+#[test]
+fn a_function_whose_thunk_llc_is_still_to_make_is_refused() {
+    for (features, declared, status) in [
+        ("+retpoline-indirect-calls", "g", 1),
+        ("+lvi-cfi", "g", 1),
+        ("+retpoline-indirect-calls", "__llvm_retpoline_r11", 0),
+        ("+retpoline-indirect-calls,+retpoline-external-thunk", "g", 0),
+    ] {
+        let mir = format!(
+            "--- |\n  declare void @{declared}()\n  define void @f() \"target-features\"=\"{features}\" {{ ret void }}
+---\nname: f\nbody: |\n  bb.0:\n    RET64\n"
+        );
+        let ran = Folder::with(&[("in.mir", &mir)]).run("apply llc/repair in.mir --target x86-64");
+        assert_eq!(
+            (ran.status, ran.stderr.contains("thunks")),
+            (Some(status), status == 1),
+            "{}",
+            ran.stderr
+        );
+    }
 }
