@@ -369,3 +369,23 @@ fn a_function_whose_thunk_llc_is_still_to_make_is_refused() {
         );
     }
 }
+
+#[test]
+fn a_write_to_an_accumulator_with_several_values_becomes_a_copy() {
+    let write = "%1:agpr_32 = V_ACCVGPR_WRITE_B32_e64 %0, implicit $exec";
+    let copies = |more: &str| {
+        let code = format!("%0:vgpr_32 = COPY $vgpr0\n    {write}\n    {more}\n    S_ENDPGM 0, implicit %1");
+        repair("gfx908", "isSSA: false", &code).contains("%1:agpr_32 = COPY killed %0, implicit $exec")
+    };
+    assert!(copies("%1 = COPY $agpr1") && !copies(""));
+}
+
+#[test]
+fn a_block_lists_the_accumulator_that_it_reloads_from() {
+    let lists = |first: &str| {
+        let read = "$vgpr0 = V_ACCVGPR_READ_B32_e64 $agpr3, implicit $exec";
+        let code = format!("liveins: $agpr3\n  bb.1:\n    {first}\n    {read}\n    S_ENDPGM 0");
+        repair("gfx908", "tracksRegLiveness: true", &code).matches("liveins: $agpr3").count()
+    };
+    assert_eq!([lists(""), lists("$agpr3 = IMPLICIT_DEF")], [2, 1]);
+}
