@@ -21,10 +21,11 @@ extern "C" fn main() -> ! {
     // SAFETY: these are the steps of Rust's start-up that matter, and no other code has run yet.
     unsafe {
         // A closed pipe must be an error of the write, and no file may take the place of a closed standard stream.
+        // What stands in for one takes no writes either.
         libc::signal(libc::SIGPIPE, libc::SIG_IGN);
         for stream in 0..3 {
             if libc::fcntl(stream, libc::F_GETFD) < 0 {
-                libc::open(c"/dev/null".as_ptr(), libc::O_RDWR);
+                libc::open(c"/dev/null".as_ptr(), libc::O_RDONLY);
             }
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::nearby::{full_path, nearest};
 use crate::diagnostic::{Diagnostic, Source};
-use crate::driver::find_target;
+use crate::driver::{find_target, split_release};
 use crate::target::Target;
 
 const TARGET: &str = "TARGET:";
@@ -73,9 +73,4 @@ impl<'a> CaseLines<'a> {
 fn names_target(name: &str) -> bool {
     let (base, _) = split_release(name);
     base.ends_with(".ron") || Target::shipped(base).is_some()
-}
-
-/// The second part is like `@16`, or empty.
-pub fn split_release(name: &str) -> (&str, &str) {
-    name.split_at(name.rfind('@').filter(|_| !name.ends_with(".ron")).unwrap_or(name.len()))
 }

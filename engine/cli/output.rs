@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anstream::{AutoStream, ColorChoice};
 use clap::Args;
+use rustc_hash::FxHashSet;
 
 use super::replacement::{Replacement, open_unreplaceable};
 use super::temporary::Temporary;
 use crate::diagnostic::Diagnostic;
+use crate::language::Program;
 use crate::spool::Spool;
 
 /// A file is written in whole blocks of this size, which Linux takes in much faster than other pieces.
@@ -44,6 +46,10 @@ struct Blocks {
 /// Messages that are held until the run ends.
 #[derive(Default)]
 pub struct Messages(Spool);
+
+/// The warnings about rule files that a command has given, however often it loads them.
+#[derive(Default)]
+pub struct Doubts(FxHashSet<String>);
 
 impl Output {
     pub fn to(path: &Path) -> Self {
@@ -141,7 +147,9 @@ impl Draft<'_> {
             (Place::Held(spool), Some(path)) => {
                 open_unreplaceable(path).and_then(|mut file| spool.pour(&mut file)).map(|()| None)
             }
-            (Place::Held(spool), None) => spool.pour(&mut io::stdout()).map(|()| None),
+            (Place::Held(spool), None) => {
+                standard_output().and_then(|mut it| spool.pour(&mut it)).map(|()| None)
+            }
         };
         match closed {
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(None),
@@ -190,6 +198,21 @@ impl Messages {
             _ = self.0.pour(&mut anstream::stderr());
         }
     }
+}
+
+impl Doubts {
+    pub fn report_new(&mut self, passes: &[Program]) {
+        let all = passes.iter().flat_map(|pass| &pass.doubts);
+        all.filter(|doubt| self.0.insert(doubt.to_string())).for_each(report);
+    }
+}
+
+/// Rust's own handle takes a write to a closed stream for a success.
+fn standard_output() -> io::Result<impl Write> {
+    #[cfg(unix)]
+    return std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned().map(File::from);
+    #[cfg(not(unix))]
+    Ok(io::stdout())
 }
 
 /// Writes a message to standard error, in colour if that is a terminal.

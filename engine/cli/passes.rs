@@ -76,24 +76,12 @@ impl PassOptions {
             functions: self.functions.clone(),
             offered: offered.to_vec(),
         };
-        Ok(checked_pipeline(files, target, &self.settings, options)?)
+        Ok(Pipeline::new(files, target, &self.settings, options)?)
     }
 
     pub fn max_steps(&self) -> u64 {
         self.steps.most
     }
-}
-
-/// Reports the warnings about the rule files.
-pub fn checked_pipeline(
-    files: &[RuleFile],
-    target: Arc<Target>,
-    settings: &[(String, String)],
-    options: driver::Options,
-) -> Result<Pipeline, Vec<Diagnostic>> {
-    let pipeline = Pipeline::new(files, target, settings, options)?;
-    pipeline.passes.iter().flat_map(|pass| &pass.doubts).for_each(report);
-    Ok(pipeline)
 }
 
 pub fn setting(text: &str) -> Result<(String, String), &'static str> {
@@ -123,7 +111,8 @@ impl From<Diagnostic> for Stopped {
 }
 
 impl From<Failure> for Stopped {
-    fn from(Failure { diagnostic, of_input, .. }: Failure) -> Self {
-        Self { status: if of_input { Status::BadInput } else { Status::Failed }, errors: vec![diagnostic] }
+    fn from(Failure { diagnostic, of_input, messages: mut errors, .. }: Failure) -> Self {
+        errors.push(diagnostic);
+        Self { status: if of_input { Status::BadInput } else { Status::Failed }, errors }
     }
 }

@@ -20,8 +20,11 @@ pub use checks::INVALID_INPUT;
 #[cfg(any(test, feature = "internals"))]
 pub use checks::without_debug;
 pub use stats::Stats;
-pub use targets::{family, find_target};
+pub use targets::{family, find_target, split_release};
 pub use trace::Step;
+
+/// A pass may have failed for giving warnings without end.
+const MESSAGES_BEFORE_FAILURE: usize = 20;
 
 /// Passes, checked against one target, in the order in which they run.
 pub struct Pipeline {
@@ -192,14 +195,22 @@ impl Pipeline {
                 let before = checks.need_original().then(|| code.function().clone());
                 let runner = &mut tools.runners[number];
                 let mut run = runner.run(&mut code, &source);
-                let changes =
-                    std::mem::take(run.as_mut().map_or(&mut runner.unfinished, |run| &mut run.trace));
-                trace.extend(Step::all(changes, pass, &code.function().name, &source));
-                let traced =
-                    |failure| Failure { trace: trace.iter().map(Step::to_string).collect(), ..failure };
-                let mut run = run.map_err(traced)?;
-                messages.append(&mut run.messages);
-                messages.extend(checks.after(pass, before.as_ref(), &mut code, run.firings).map_err(traced)?);
+                let done = run.as_mut().unwrap_or(&mut runner.unfinished);
+                trace.extend(Step::all(
+                    std::mem::take(&mut done.trace),
+                    pass,
+                    &code.function().name,
+                    &source,
+                ));
+                messages.append(&mut done.messages);
+                let explained = |failure| Failure {
+                    trace: trace.iter().map(Step::to_string).collect(),
+                    messages: messages[messages.len().saturating_sub(MESSAGES_BEFORE_FAILURE)..].to_vec(),
+                    ..failure
+                };
+                let run = run.map_err(explained)?;
+                let note = checks.after(pass, before.as_ref(), &mut code, run.firings).map_err(explained)?;
+                messages.extend(note);
                 stats.add(number, &run.rules, run.times);
             }
         }

@@ -16,7 +16,9 @@ pub fn find_target(name: &str) -> Result<Arc<Target>, Diagnostic> {
     if name.ends_with(".ron") || Path::new(name).is_file() {
         return Target::load(Path::new(name)).map_err(target_error);
     }
-    if let Some((name, Ok(version))) = name.rsplit_once('@').map(|(name, version)| (name, version.parse())) {
+    if let (name, release) = split_release(name)
+        && let Ok(version) = release.trim_start_matches('@').parse()
+    {
         let target = find_target(name)?;
         let Some(release) = target.for_release(version) else {
             let known: String = target.releases().map(|version| format!(", `{name}@{version}`")).collect();
@@ -29,6 +31,11 @@ pub fn find_target(name: &str) -> Result<Arc<Target>, Diagnostic> {
     Err(Diagnostic::error(format!("unknown target `{name}`"))
         .suggest(name, names.iter().copied())
         .help(format!("the shipped targets are {}; any other is a .ron file", names.join(", "))))
+}
+
+/// The second part is like `@16`, or empty.
+pub fn split_release(name: &str) -> (&str, &str) {
+    name.split_at(name.rfind('@').filter(|_| !name.ends_with(".ron")).unwrap_or(name.len()))
 }
 
 /// The family that the passes are for, as a hint for an input that does not name its target.

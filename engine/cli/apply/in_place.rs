@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::super::Status;
 use super::super::input::{ANY_DEPTH, files_under, stamp};
-use super::super::output::{Output, report};
+use super::super::output::{Doubts, Output, report};
 use super::super::passes::Stopped;
 use super::super::replacement::{Replacement, descriptor};
 use super::Apply;
@@ -31,9 +31,10 @@ impl Apply {
         }
         paths.retain(|path| path.canonicalize().ok().is_none_or(|real| seen.insert(real)));
         let (mut changed, mut stamps, mut failures) = (Vec::new(), Vec::new(), Vec::new());
+        let mut doubts = Doubts::default();
         for path in &paths {
             let before = stamp(path);
-            match self.rewritten(&files, path) {
+            match self.rewritten(&files, path, &mut doubts) {
                 Ok(None) => {}
                 Ok(Some(replacement)) => {
                     changed.push(replacement);
@@ -66,12 +67,17 @@ impl Apply {
     }
 
     /// None if the passes do not change the file.
-    fn rewritten(&self, files: &[RuleFile], path: &Path) -> Result<Option<Replacement>, Stopped> {
+    fn rewritten(
+        &self,
+        files: &[RuleFile],
+        path: &Path,
+        doubts: &mut Doubts,
+    ) -> Result<Option<Replacement>, Stopped> {
         if descriptor(path).is_some() || path.metadata().is_ok_and(|it| !it.is_file()) {
             let message = format!("{} is no plain file, so it cannot be rewritten in place", path.display());
             return Err(Diagnostic::error(message).into());
         }
-        let (input, pipeline) = self.prepare(files, path)?;
+        let (input, pipeline) = self.prepare(files, path, doubts)?;
         let mut functions = Growing::new(input.module.name());
         self.apply(&input, &pipeline, &mut |mir, _| functions.push(mir))?;
         let patched = input.module.patched(&input.target, &functions.finish()?, self.options.jobs())?;

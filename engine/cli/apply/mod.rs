@@ -10,14 +10,14 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::Outcome;
-use super::case_lines::{CaseLines, split_release};
+use super::case_lines::CaseLines;
 use super::input::{Input, Options};
 use super::insight::Insight;
-use super::output::{Messages, Output};
+use super::output::{Doubts, Messages, Output};
 use super::passes::{PassOptions, Stopped};
 use super::replacement::is_same_file;
 use crate::diagnostic::Diagnostic;
-use crate::driver::{self, Pipeline, Stats};
+use crate::driver::{self, Pipeline, Stats, split_release};
 use crate::language::RuleFile;
 use crate::mir::Module;
 use crate::target::Target;
@@ -124,7 +124,7 @@ impl Apply {
 
     fn write(&self) -> Result<(), Stopped> {
         let files = RuleFile::open_all(&self.rules)?;
-        let (input, pipeline) = self.prepare(&files, &self.input)?;
+        let (input, pipeline) = self.prepare(&files, &self.input, &mut Doubts::default())?;
         let written = self.write_with(&input, &pipeline);
         if !self.watch {
             // The process is about to end, and freeing the trees would take a twentieth of a short run.
@@ -140,11 +140,17 @@ impl Apply {
         Ok(results.finish()?)
     }
 
-    fn prepare(&self, files: &[RuleFile], path: &Path) -> Result<(Input, Pipeline), Stopped> {
+    fn prepare(
+        &self,
+        files: &[RuleFile],
+        path: &Path,
+        doubts: &mut Doubts,
+    ) -> Result<(Input, Pipeline), Stopped> {
         let input = Input::open(path, &self.options, driver::family(files))?;
         let mut run = self.insight.run_options();
         run.trace |= self.report.is_some();
         let pipeline = self.passes.pipeline(files, input.target.clone(), run, &[])?;
+        doubts.report_new(&pipeline.passes);
         Ok((input, pipeline))
     }
 

@@ -15,8 +15,8 @@ use rustc_hash::FxHashSet;
 use super::Outcome;
 use super::input::Options;
 use super::insight::Insight;
-use super::output::{Messages, Output, report};
-use super::passes::{PassOptions, Stopped, checked_pipeline};
+use super::output::{Doubts, Messages, Output, report};
+use super::passes::{PassOptions, Stopped};
 use super::temporary::Temporary;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::driver::{self, Applied, Pipeline};
@@ -126,6 +126,8 @@ impl Llc {
         let offered = [("llc-flags".to_owned(), compile.flags.join(" "))];
         let mut pipeline =
             self.passes.pipeline(&files, target.clone(), self.insight.run_options(), &offered)?;
+        let mut doubts = Doubts::default();
+        doubts.report_new(&pipeline.passes);
         pipeline.options.allow_omissions = true;
         let mut passes = std::mem::take(&mut pipeline.passes);
         match self.after.as_deref() {
@@ -141,6 +143,7 @@ impl Llc {
         let replaced =
             passes.iter().filter_map(|pass| pass.replaces.as_deref()).filter(|_| self.after.is_none());
         let repair = self.repairs(target, &replaced.collect::<Vec<_>>(), offered.into())?;
+        doubts.report_new(&repair.passes);
         if let Some(pass) = passes.iter().find(|pass| pass.replaces.is_none() && self.after.is_none()) {
             let error = Diagnostic::error(format!("{} does not say which LLVM pass it replaces", pass.name));
             return Err(error.help("add `replaces PASS` to its `pass`, or use `--after PASS`").into());
@@ -156,13 +159,17 @@ impl Llc {
             let result = compile.next_file(&pass.name);
             pipeline.passes = vec![pass];
             let module = Module::open(&compile.file)?;
-            let advised = |it: Failure| Failure { diagnostic: compile.with_advice(it.diagnostic), ..it };
-            let report = |it: &Diagnostic| report(&compile.with_advice(it.clone()));
-            let applied = self.apply(&pipeline, &module).map_err(advised)?;
             // The user can do nothing about llc's own MIR, but it can keep `--verify` from working.
             let matters = |it: &&Diagnostic| {
                 pipeline.options.verify || !it.message().starts_with(driver::INVALID_INPUT)
             };
+            let advised = |it: Failure| Failure {
+                diagnostic: compile.with_advice(it.diagnostic),
+                messages: it.messages.iter().filter(matters).cloned().collect(),
+                ..it
+            };
+            let report = |it: &Diagnostic| report(&compile.with_advice(it.clone()));
+            let applied = self.apply(&pipeline, &module).map_err(advised)?;
             applied.messages.iter().filter(matters).for_each(report);
             self.insight.report_totals(&applied.stats, &pipeline.passes);
             said.extend(applied.messages.iter().map(|it| it.message().to_owned()));
@@ -203,7 +210,7 @@ impl Llc {
             offered,
             ..driver::Options::default()
         };
-        Ok(checked_pipeline(&files, target, &settings, lenient)?)
+        Ok(Pipeline::new(&files, target, &settings, lenient)?)
     }
 
     fn program(&self) -> PathBuf {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::super::case_lines::CaseLines;
 use super::super::input::Options;
 use super::super::nearby::{full_path, nearest};
-use super::super::output::report;
-use super::super::passes::{checked_pipeline, setting};
+use super::super::output::{Doubts, report};
+use super::super::passes::setting;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::driver;
 use crate::language::{RuleFile, RunOptions};
@@ -30,6 +30,7 @@ impl Case {
         default_rules: &[PathBuf],
         options: &Options,
         steps: u64,
+        doubts: &mut Doubts,
     ) -> Result<Self, Vec<Diagnostic>> {
         let single = |error| vec![error];
         let module = Module::open(path).map_err(single)?;
@@ -90,7 +91,8 @@ impl Case {
             check_debug: true,
             ..unchecked()
         };
-        let mut pipeline = checked_pipeline(&files, target.map_err(single)?, &settings, checked)?;
+        let mut pipeline = driver::Pipeline::new(&files, target.map_err(single)?, &settings, checked)?;
+        doubts.report_new(&pipeline.passes);
         match pipeline.apply(&module, options.jobs()) {
             Ok(applied) => {
                 let warnings =

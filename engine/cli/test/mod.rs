@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::input::{ANY_DEPTH, Options, files_under};
-use super::output::{Output, report};
+use super::output::{Doubts, Output, report};
 use super::passes::Steps;
 use super::{Outcome, Status};
 use crate::diagnostic::Diagnostic;
@@ -78,10 +78,10 @@ impl Test {
         if paths.is_empty() {
             return Err(Diagnostic::error(format!("{} has no .mir file", self.folder.display())));
         }
-        let (mut failed, mut fired) = (0, BTreeMap::new());
+        let (mut failed, mut fired, mut doubts) = (0, BTreeMap::new(), Doubts::default());
         for path in &paths {
             let mut remark = String::new();
-            let passed = match Case::run(path, &self.rules, &self.options, self.steps.most) {
+            let passed = match Case::run(path, &self.rules, &self.options, self.steps.most, &mut doubts) {
                 Ok(case) => {
                     if let Some(message) = &case.refusal {
                         remark = format!(" (the result is an error: {message})");

@@ -118,15 +118,17 @@ pub struct Failure {
     pub of_input: bool,
     /// The trace of the function up to there, if one was asked for.
     pub trace: String,
+    /// The last warnings and explanations for the function, which may tell how it came to fail.
+    pub messages: Vec<Diagnostic>,
 }
 
 impl Failure {
     pub fn of_input(diagnostic: Diagnostic) -> Self {
-        Self { diagnostic, of_input: true, trace: String::new() }
+        Self { of_input: true, ..Self::of_pass(diagnostic) }
     }
 
     pub fn of_pass(diagnostic: Diagnostic) -> Self {
-        Self { diagnostic, of_input: false, trace: String::new() }
+        Self { diagnostic, of_input: false, trace: String::new(), messages: Vec::new() }
     }
 }
 
@@ -136,14 +138,14 @@ pub struct Runner<'p> {
     compiled: Compiled<'p>,
     registers: Vec<Value>,
     options: RunOptions,
-    /// The trace of a run that has failed.
-    pub unfinished: Vec<Change>,
+    /// What a run that has failed did up to there.
+    pub unfinished: Run,
 }
 
 impl<'p> Runner<'p> {
     pub fn new(program: &'p Program, options: RunOptions) -> Self {
         let (compiled, registers) = Compiled::new(program, options.probes());
-        Self { program, compiled, registers, options, unfinished: Vec::new() }
+        Self { program, compiled, registers, options, unfinished: Run::default() }
     }
 
     /// `source` is what the function was read from. After a failure the function is of no further use.
@@ -175,12 +177,12 @@ impl<'p> Runner<'p> {
             }
         };
         machine.trace(None);
-        if let Some(diagnostic) = failure {
-            *unfinished = machine.run.trace;
-            return Err(Failure { of_input: machine.is_fault_of_input, ..Failure::of_pass(diagnostic) });
-        }
         let (mut run, is_stopped, omits_killed) = (machine.run, machine.is_stopped, machine.omits_killed);
         run.messages.extend(machine.misses.into_iter().map(|(_, note)| note));
+        if let Some(diagnostic) = failure {
+            *unfinished = run;
+            return Err(Failure { of_input: machine.is_fault_of_input, ..Failure::of_pass(diagnostic) });
+        }
         let (rules, finished) = (started.elapsed(), rewrite::finish(code));
         if omits_killed {
             rewrite::clear_killed(code.function_mut());
@@ -188,7 +190,7 @@ impl<'p> Runner<'p> {
         run.times = Times { rules, flags: started.elapsed() - rules };
         match finished {
             Err(fault) if !is_stopped => {
-                *unfinished = run.trace;
+                *unfinished = run;
                 let message =
                     format!("after {}, in `{}`: {}", program.name, code.function().name, fault.message);
                 Err(Failure::of_pass(point_at(Diagnostic::error(message), source, fault.offset, "")))

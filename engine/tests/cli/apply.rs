@@ -277,3 +277,26 @@ fn a_report_keeps_names_as_text() {
     assert!(page.contains("tidy #1 remove_unused") && page.contains("<title>%3, value 0</title>"));
     assert_eq!(page.matches("<svg").count(), 4);
 }
+
+#[test]
+fn a_pass_that_fails_gives_its_last_messages_first() {
+    let rules = "language 1
+rule never { match i: `_ = MOV32ri ?n:int`\nwhere n > 9\ndo erase(i) }
+pass p { each never\nfor n in 0..100 { warn(entry(), \"step {n}.\") }\nrefuse(entry(), \"stop\") }";
+    let folder = Folder::with(&[("p.rules", rules), ("in.mir", INPUT)]);
+    let said = folder.run("apply p.rules in.mir --explain never").expect(1, &["step 99.", "n > 9"]).stderr;
+    assert!(!said.contains("step 0.") && said.find("step 99.") < said.find("p: stop"), "{said}");
+}
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn a_closed_standard_output_is_a_failed_write() {
+    let folder = Folder::with(&[("in.mir", INPUT)]);
+    let run = |arguments: &str| {
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &format!("\"$0\" {arguments} >&-"), env!("CARGO_BIN_EXE_ruleng")]);
+        crate::folder::Ran::from(shell.current_dir(folder.path()).output().unwrap())
+    };
+    run("print in.mir").expect(2, &["cannot write standard output"]);
+    run("print in.mir -o out.mir").expect(0, &[]);
+}

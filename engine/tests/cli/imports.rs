@@ -123,12 +123,19 @@ fn a_copy_stands_for_its_original_in_any_folder_and_with_any_line_ends() {
 }
 
 #[test]
-fn a_copy_with_state_and_another_name_gets_a_warning_from_each_command() {
+fn a_copy_with_state_and_another_name_gets_one_warning_from_each_command() {
     let main = shipped("branch-folding").replace("lib/exits.rules", "ways-out.rules");
     let copy = shipped("lib/exits").replace("import \"", "import \"lib/");
     let folder = Folder::with(&[("t/in.mir", INPUT), ("p.rules", &main), ("ways-out.rules", &copy)]);
-    for command in ["check p.rules", "apply p.rules t/in.mir", "test t --rules p.rules --accept"] {
-        folder.run(command).expect(0, &["lib/exits.rules, and the pass has both"]);
+    folder.write("t/other.mir", INPUT);
+    for command in [
+        "check p.rules",
+        "apply p.rules t/in.mir",
+        "test t --rules p.rules --accept",
+        "apply p.rules --in-place t",
+    ] {
+        let said = folder.run(command).expect(0, &[]).stderr;
+        assert_eq!(said.matches("lib/exits.rules, and the pass has both").count(), 1, "{said}");
     }
 }
 

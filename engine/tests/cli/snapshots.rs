@@ -21,8 +21,8 @@ fn passes() {
                 *fired.entry(format!("{name} at {place}")).or_default() |= firings > 0;
             }
         }
-        let headlines =
-            messages.lines().filter(|line| line.starts_with("error") || line.starts_with("warning"));
+        let kind = if error_in(&messages).is_some() { "error" } else { "warning" };
+        let headlines = messages.lines().filter(|line| line.starts_with(kind));
         let snapshot = headlines.map(|line| format!("# {line}\n")).collect::<String>() + &output;
         let mut settings = insta::Settings::clone_current();
         settings.set_snapshot_path(path.parent().unwrap());
@@ -71,10 +71,14 @@ fn apply(path: &Path) -> (String, String) {
     let checked = run(&["--verify", "--validate", "--check-debug", "--stats"]);
     let [messages, output] = [checked.stderr, checked.stdout].map(|bytes| String::from_utf8(bytes).unwrap());
     let is_refusal = || {
-        let is_same_error = |unchecked: &str| unchecked.lines().next() == messages.lines().next();
+        let is_same_error = |unchecked: &str| error_in(unchecked) == error_in(&messages);
         matches!(checked.status.code(), Some(1 | 2))
             && is_same_error(&String::from_utf8_lossy(&run(&[]).stderr))
     };
     assert!(checked.status.success() || is_refusal(), "{}:\n{messages}", path.display());
     (messages, output)
+}
+
+fn error_in(messages: &str) -> Option<&str> {
+    messages.lines().find(|line| line.starts_with("error"))
 }
