@@ -16,7 +16,7 @@ impl Analysed {
                 same(stringify!($query), ($($argument)?), self.$query($($argument)?), fresh.$query($($argument)?))?;
             )*};
         }
-        compare!(cfg(), dominators(), post_dominators(), loops(), frequencies());
+        compare!(cfg(), dominators(), post_dominators(), loops(), frequencies(), highest_debug_number());
         compare!(reserved(), callee_saved(), pristine(), units_used(), units_defined(), units_clobbered());
 
         // The two leave different gaps, so points are compared through the instructions that they stand for.

@@ -20,6 +20,7 @@ mod latest;
 mod listing;
 mod local;
 mod loops;
+mod numbers;
 mod occurrences;
 mod order;
 mod pending;
@@ -50,6 +51,7 @@ pub use interval::{Interval, Range, Segment, Value};
 use latest::{Answer, Latest, renewed};
 pub use listing::{Bundle, Listing, Mention, by_member};
 pub use loops::Loops;
+use numbers::Numbers;
 pub use occurrences::Occurrence;
 use physical::{Step, Walks};
 pub use point::{Point, bundle, bundle_head};
@@ -73,6 +75,7 @@ pub struct Analysed {
     predecessors: Option<Predecessors>,
     census: Option<(Census, Totals)>,
     watched: Option<Watched>,
+    numbers: Option<Numbers>,
     walks: Walks,
     masks: Masks,
     inputs: Option<Box<Inputs>>,
@@ -91,6 +94,7 @@ impl Analysed {
             predecessors: None,
             census: None,
             watched: None,
+            numbers: None,
             walks: Walks::default(),
             masks: Masks::default(),
             inputs: None,
@@ -155,6 +159,9 @@ impl Analysed {
         }
         if let Some(watched) = &mut self.watched {
             watched.update(function, &self.target, &changes);
+        }
+        if let Some(numbers) = &mut self.numbers {
+            numbers.update(function, &changes);
         }
         self.walks.update(function, &changes);
         self.virtuals.defer(&mut changes);

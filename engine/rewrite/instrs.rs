@@ -98,8 +98,8 @@ pub fn replace(analysed: &mut Analysed, old: InstrId, code: impl Iterator<Item =
             let target = analysed.target().clone();
             pass_on_extras(analysed.function_mut(), &target, id, &new);
         }
+        pass_on_references(analysed, id, &new);
         let function = analysed.function_mut();
-        pass_on_references(function, id, &new);
         // What followed in its bundle now follows the new code, if there is any.
         if new.is_empty() { take_out(function, id) } else { function.erase(id) }
     }

@@ -24,4 +24,4 @@ pub use operands::{
     set_opcode, writes,
 };
 pub use references::{number_of, pass_on_references};
-pub use registers::{Merge, highest_number, merge_registers, split_register};
+pub use registers::{Merge, merge_registers, split_register};

@@ -1,6 +1,6 @@
 //! Keeps debug references to an instruction's results right when other code takes its place.
 
-use super::registers::highest_number;
+use crate::analysis::Analysed;
 use crate::mir::{Function, Instr, InstrId, RegFlags, RegOperand, Substitution};
 use crate::target::{Opcode, SubReg};
 
@@ -8,15 +8,16 @@ use crate::target::{Opcode, SubReg};
 type Heir = (u32, Option<(InstrId, u32)>);
 
 /// An instruction's `debug-instr-number`. If it has none, it gets a new one.
-pub fn number_of(function: &mut Function, id: InstrId) -> u32 {
-    let number =
-        function.instr(id).debug_number.unwrap_or_else(|| highest_number(function).saturating_add(1));
-    function.edit(id, |instr| instr.debug_number = Some(number));
+pub fn number_of(analysed: &mut Analysed, id: InstrId) -> u32 {
+    let own = analysed.function().instr(id).debug_number;
+    let number = own.unwrap_or_else(|| analysed.highest_debug_number().saturating_add(1));
+    analysed.function_mut().edit(id, |instr| instr.debug_number = Some(number));
     number
 }
 
 /// Makes references to each result of `old` mean the last definition of the same register in `new`.
-pub fn pass_on_references(function: &mut Function, old: InstrId, new: &[InstrId]) {
+pub fn pass_on_references(analysed: &mut Analysed, old: InstrId, new: &[InstrId]) {
+    let function = analysed.function_mut();
     let Some(number) = function.instr(old).debug_number else { return };
     let heir = |result: &RegOperand| {
         let defines = |&id: &InstrId| {
@@ -32,15 +33,15 @@ pub fn pass_on_references(function: &mut Function, old: InstrId, new: &[InstrId]
     let results = function.instr(old).registers().filter(|(_, operand)| operand.is_def());
     let heirs: Vec<Heir> = results.map(|(index, operand)| (index as u32, heir(operand))).collect();
     let Some((first, _)) = heirs.iter().find_map(|it| it.1) else { return };
-    // The number itself moves where it can, since finding a fresh one takes a walk of the function.
+    // The number itself moves where it can, which spares a substitution.
     if can_take_number(function, old, first, &heirs) {
         function.edit(first, |instr| instr.debug_number = Some(number));
         function.clear_debug_number(old);
     }
     for (index, (id, new_index)) in heirs.into_iter().filter_map(|(index, heir)| Some((index, heir?))) {
-        let (from, to) = ((number, index), (number_of(function, id), new_index));
+        let (from, to) = ((number, index), (number_of(analysed, id), new_index));
         if from != to {
-            function.substitutions.push(Substitution { from, to, subreg: 0 });
+            analysed.function_mut().substitutions.push(Substitution { from, to, subreg: 0 });
         }
     }
 }

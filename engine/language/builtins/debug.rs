@@ -4,7 +4,7 @@ use super::super::value::{OperandOf, Value, list};
 use super::argument::{Code, Standing};
 use crate::diagnostic::Diagnostic;
 use crate::mir::{BlockId, Function, InstrId, VReg};
-use crate::rewrite::{highest_number, number_of};
+use crate::rewrite::number_of;
 
 builtins! {
     "Debug information"
@@ -34,12 +34,12 @@ builtins! {
     /// An instruction's `debug-instr-number`.
     ReadDebug "debug_number(i: instr) -> int?" |m, i: InstrId| m.function().instr(i).debug_number.map(i64::from);
     /// The highest such number that an instruction has, a debug instruction names or a substitution maps; else 0.
-    ReadDebug "highest_debug_number() -> int" |m| i64::from(highest_number(m.function()));
+    ReadDebug "highest_debug_number() -> int" |m| i64::from(m.code.highest_debug_number());
     /// Gives an instruction the number after that, unless it has one.
-    EditDebug "give_debug_number(i: instr)" |m, i: Code| _ = number_of(m.function_mut(), i.0);
+    EditDebug "give_debug_number(i: instr)" |m, i: Code| _ = number_of(m.code, i.0);
     /// Makes debug references to the results of `old`, which may be erased, refer to the same registers in `new`.
     EditDebug "pass_on_references(old: instr, new: instr)" |m, old: InstrId, new: Standing|
-        crate::rewrite::pass_on_references(m.function_mut(), old, &[new.0]);
+        crate::rewrite::pass_on_references(m.code, old, &[new.0]);
     /// Ends the locations that erasing an instruction would end. Done for many before any goes, it asks for each interval once.
     EditDebug "end_locations_of(i: instr)" |m, i: Code| if m.function().may_have_debug() {
         crate::rewrite::forget_results(m.code, i.0, &[]);

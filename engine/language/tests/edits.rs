@@ -133,6 +133,27 @@ fn labels_and_the_type_of_a_call_go_to_the_new_code() {
 }
 
 #[test]
+fn a_new_debug_number_follows_the_highest_that_is_left() {
+    let mir = "bb.0:\nNOOP debug-instr-number 7\nNOOP debug-instr-number 3\nNOOP\nNOOP\nRET64";
+    let rules = "debug action number(code: [instr]) {
+        give_debug_number(code[2])
+        drop_references(code[2])
+        drop_references(code[0])
+        give_debug_number(code[3])
+    }
+    debug action number_last() { give_debug_number(last(entry())!) }
+    pass p { let code = instructions()\nnumber(code)\nerase(code[3])\nerase(code[1])\nnumber_last() }";
+    let numbers = |rules: &str| {
+        let (code, _) = super::analysed_after(rules, mir).unwrap();
+        let function = code.function();
+        let code = function.code(function.entry().unwrap());
+        code.filter_map(|id| function.instr(id).debug_number).collect::<Vec<_>>()
+    };
+    assert_eq!(numbers(rules), [1]);
+    assert_eq!(numbers(&rules.replace("erase(code[3])", "")), [4, 5]);
+}
+
+#[test]
 fn a_reference_keeps_to_its_result_when_results_change_places_or_go() {
     let mir = "bb.0:\n$eax, $ecx = XCHG32rr undef $eax, undef $ecx, debug-instr-number 1\nRET64";
     let substitutions = |edits: &str| {

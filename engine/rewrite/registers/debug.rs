@@ -3,8 +3,8 @@
 use super::undef::placed_lanes;
 use super::{operand_at, set_operand};
 use crate::analysis::{Analysed, Interval, Occurrence, Point, Range};
-use crate::mir::{Function, Instr, OperandValue, Reg, RegFlags, RegOperand, Substitution, VReg};
-use crate::target::{LaneMask, Opcode, SubReg};
+use crate::mir::{Function, Reg, RegFlags, RegOperand, Substitution, VReg};
+use crate::target::{LaneMask, SubReg};
 
 /// A debug operand that names a member of a merge.
 pub struct Location {
@@ -148,25 +148,6 @@ pub fn substitute_numbers(analysed: &mut Analysed, into: VReg, erased: Vec<Numbe
         let subreg = if def.sub == sub { 0 } else { sub.0.into() };
         function.substitutions.push(Substitution { from: reference, to: (number, index as u32), subreg });
     }
-}
-
-/// The highest instruction number that is given or referred to.
-pub fn highest_number(function: &Function) -> u32 {
-    let highest_in = |instr: &Instr| {
-        let named = instr.operands.iter().enumerate().filter_map(|(index, operand)| match operand.value {
-            OperandValue::InstrRef(number, _) => Some(number),
-            OperandValue::Imm(number)
-                if index < 2 && [Opcode::DBG_PHI, Opcode::DBG_INSTR_REF].contains(&instr.opcode) =>
-            {
-                number.0.try_into().ok()
-            }
-            _ => None,
-        });
-        named.chain(instr.debug_number).max()
-    };
-    let instrs = function.blocks().flat_map(|block| function.all_instrs(block));
-    let substituted = function.substitutions.iter().map(|it| it.from.0.max(it.to.0));
-    instrs.filter_map(|id| highest_in(function.instr(id))).chain(substituted).max().unwrap_or(0)
 }
 
 /// The point at which what a debug instruction sees is live.

@@ -9,7 +9,6 @@ mod debug;
 mod tests;
 mod undef;
 
-pub use debug::highest_number;
 use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -49,9 +48,9 @@ pub fn merge_registers(analysed: &mut Analysed, merges: &[Merge], erase: &[Instr
         plans.push(Plan::new(analysed, merge, &members, is_member, &erased)?);
     }
 
-    let function = analysed.function_mut();
     let has_numbers = plans.iter().any(|plan| !plan.numbered.is_empty());
-    let mut last_number = if has_numbers { debug::highest_number(function) } else { 0 };
+    let mut last_number = if has_numbers { analysed.highest_debug_number() } else { 0 };
+    let function = analysed.function_mut();
     let mut kept: Vec<_> = plans.iter().flat_map(|plan| &plan.undefined).copied().collect();
     kept.sort_unstable();
     for &id in erase {
