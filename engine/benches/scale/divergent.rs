@@ -17,6 +17,7 @@ pub fn shapes() -> Vec<Shape> {
         Shape::new("divergent-phis", &AMDGPU, FROM_SSA, divergent_phis),
         Shape::new("mask-phis", &AMDGPU, &FROM_SSA[..1], mask_phis),
         Shape::new("nested-divergent-ifs", &AMDGPU, LOWERING, nested_divergent_ifs),
+        Shape::new("outer-ends-first", &AMDGPU, LOWERING, outer_ends_first),
         Shape::new("shared-trap", &AMDGPU, LOWERING, shared_trap),
         Shape::new("shared-scalar-tail", &AMDGPU, LOWERING, shared_scalar_tail),
         Shape::new("breaks", &AMDGPU, LOWERING, breaks),
@@ -78,6 +79,28 @@ fn nested_divergent_ifs(out: &mut Writer, size: usize) {
     emit!(out, "SI_KILL_I1_TERMINATOR -1, 0, implicit-def $exec, implicit-def $scc, implicit $exec");
     emit!(out, "bb.{}:", 2 * size + 1);
     end_amdgpu(out);
+}
+
+/// Nested regions that end together, with the outer ends first in the layout.
+fn outer_ends_first(out: &mut Writer, size: usize) {
+    begin_amdgpu(out);
+    let end = |depth| size + 2 + depth;
+    for n in 0..size {
+        emit!(
+            out,
+            "%c{n}:sreg_64 = V_CMP_GT_U32_e64 9, %x, implicit $exec
+             %m{n}:sreg_64 = SI_IF %c{n}, %bb.{}, {MASKS}
+             bb.{}:",
+            end(n),
+            n + 1
+        );
+    }
+    store_lane(out, "%x");
+    emit!(out, "S_BRANCH %bb.{}\nbb.{}:\nS_ENDPGM 0", end(size - 1), end(0) - 1);
+    for n in 0..size {
+        emit!(out, "bb.{}:\nSI_END_CF %m{n}, {MASKS}\nS_BRANCH %bb.{}", end(n), end(n) - 1);
+    }
+    out.end();
 }
 
 /// Many values, with their debug values, meet where threads rejoin.
