@@ -250,7 +250,8 @@ impl<'a> Builder<'a> {
     /// Runs one side up to a decision, or into a block where paths join. `None` if it never gets there.
     fn run(&mut self, index: usize, machine: &mut Machine, mut point: Point, to_join: bool) -> Option<Point> {
         let side = &self.sides[index];
-        let mut blocks_left = side.blocks.len();
+        // Brent's method finds a cycle within three rounds of it.
+        let (mut marked, mut entered) = (None, 0_usize);
         loop {
             match side.step(point) {
                 Step::Decide(_) | Step::End => return Some(point),
@@ -259,7 +260,11 @@ impl<'a> Builder<'a> {
                     point = point.next();
                 }
                 Step::Enter(block) => {
-                    blocks_left = blocks_left.checked_sub(1)?;
+                    if marked == Some(point) {
+                        return None;
+                    }
+                    entered += 1;
+                    marked = if entered.is_power_of_two() { Some(point) } else { marked };
                     side.spoilt_at(point).iter().for_each(|&register| machine.spoil(register));
                     machine.enter(self.values, point.block, block);
                     point = if to_join { self.joins.start(side, block) } else { side.past_empty(block) };

@@ -327,6 +327,17 @@ fn an_endless_loop_keeps_a_store_that_is_like_another() {
 }
 
 #[test]
+fn an_endless_loop_may_be_unrolled_with_other_registers() {
+    let body = |name: &str, times: usize| {
+        let stores = format!("MOV32mi %{name}, 1, $noreg, 0, $noreg, 1\n").repeat(times);
+        format!(
+            "bb.0:\n liveins: $rdi\n %other:gr64 = COPY $rdi\n %{name}:gr64 = COPY $rdi\nbb.1:\n {stores} JMP_1 %bb.1"
+        )
+    };
+    check_unknown(X86, &body("p", 1), &body("other", 2), "a loop with no branch");
+}
+
+#[test]
 fn a_value_is_carried_past_many_loops_only_if_none_writes_it() {
     const DEPTH: usize = 40;
     let mut nest = "bb.0:\nliveins: $edi\n%x:gr32 = COPY $edi\n".to_owned();
