@@ -349,6 +349,38 @@ fn scalar_copies_ahead_of_a_restore_of_the_mask_claim_to_write_it() {
 }
 
 #[test]
+fn a_restore_of_a_narrow_mask_is_guarded_too_and_a_constant_is_moved_whole() {
+    for restore in [
+        "$exec_lo = S_OR_B32 $exec_lo, $vcc_lo, implicit-def $scc",
+        "$sgpr2 = S_OR_SAVEEXEC_B32 $sgpr2, implicit-def $exec, implicit-def $scc, implicit $exec",
+    ] {
+        let code =
+            format!("$sgpr0_sgpr1 = COPY $src_shared_base\n    {restore}\n    %0:vgpr_32 = COPY $vgpr0");
+        let repaired = repair("gfx908", "", &code);
+        assert!(
+            repaired.contains("$sgpr0_sgpr1 = S_MOV_B64 $src_shared_base, implicit-def $exec"),
+            "{repaired}"
+        );
+    }
+}
+
+#[test]
+fn a_call_whose_label_has_no_name_is_refused() {
+    for (label, status) in [("", 1), (".Lback", 0)] {
+        let mir = format!(
+            "name: f\nbody: |\n  bb.0:\n    CALL64pcrel32 &g, csr_64, post-instr-symbol <mcsymbol {label}>\n    RET64\n"
+        );
+        let ran = Folder::with(&[("in.mir", &mir)]).run("apply llc/repair in.mir --target x86-64");
+        assert_eq!(
+            (ran.status, ran.stderr.contains("x86-slh")),
+            (Some(status), status == 1),
+            "{}",
+            ran.stderr
+        );
+    }
+}
+
+#[test]
 fn a_function_whose_thunk_llc_is_still_to_make_is_refused() {
     for (features, declared, status) in [
         ("+retpoline-indirect-calls", "g", 1),
