@@ -23,6 +23,7 @@ pub fn shapes() -> Vec<Shape> {
         Shape::new("debug-moves", &X86, &FROM_SSA[1..2], debug_moves),
         Shape::new("crowded-tuples", &AMDGPU, &TUPLES[2..], crowded_tuples),
         Shape::new("tuples", &AMDGPU, TUPLES, tuples).with_readers(),
+        Shape::new("one-sequence", &AMDGPU, &["two-address"], one_sequence),
         Shape::new("insertions", &AMDGPU, TUPLES, insertions),
         Shape::new("one-tuple", &AMDGPU, &["rename-subregs"], one_tuple).with_readers(),
         Shape::new("lane-copies", &AMDGPU, &TUPLES[1..], lane_copies),
@@ -194,6 +195,16 @@ fn tuples(out: &mut Writer, size: usize) {
             emit!(out, "%b{}:vgpr_32 = COPY %t{start}.sub{lane}", start + lane);
             store_lane(out, &format!("%b{}", start + lane));
         }
+    }
+    end_amdgpu(out);
+}
+
+/// One register is built again and again, each time with an undefined part.
+fn one_sequence(out: &mut Writer, size: usize) {
+    begin_amdgpu(out);
+    for _ in 0..size {
+        out.lines("%t:vreg_64 = REG_SEQUENCE %x, %subreg.sub0, undef %u:vgpr_32, %subreg.sub1");
+        store_lane(out, "%t.sub0");
     }
     end_amdgpu(out);
 }
