@@ -23,6 +23,7 @@ pub fn shapes() -> Vec<Shape> {
         Shape::new("debug-moves", &X86, &FROM_SSA[1..2], debug_moves),
         Shape::new("crowded-tuples", &AMDGPU, &TUPLES[2..], crowded_tuples),
         Shape::new("tuples", &AMDGPU, TUPLES, tuples).with_readers(),
+        Shape::new("tuples-in-loops", &AMDGPU, &TUPLES[2..], tuples_in_loops),
         Shape::new("one-sequence", &AMDGPU, &["two-address"], one_sequence),
         Shape::new("insertions", &AMDGPU, TUPLES, insertions),
         Shape::new("one-tuple", &AMDGPU, &["rename-subregs"], one_tuple).with_readers(),
@@ -195,6 +196,21 @@ fn tuples(out: &mut Writer, size: usize) {
             emit!(out, "%b{}:vgpr_32 = COPY %t{start}.sub{lane}", start + lane);
             store_lane(out, &format!("%b{}", start + lane));
         }
+    }
+    end_amdgpu(out);
+}
+
+/// Each of many nested loops has a tuple whose parts are never read together.
+fn tuples_in_loops(out: &mut Writer, size: usize) {
+    begin_amdgpu(out);
+    for n in 1..=size {
+        emit!(out, "bb.{n}:");
+        load_lane(out, &format!("undef %t{n}.sub0:vreg_64"));
+        load_lane(out, &format!("%t{n}.sub1"));
+        (0..2).for_each(|lane| store_lane(out, &format!("%t{n}.sub{lane}")));
+    }
+    for n in (1..=size).rev() {
+        emit!(out, "S_CBRANCH_SCC1 %bb.{n}, implicit undef $scc\nbb.{}:", 2 * size + 1 - n);
     }
     end_amdgpu(out);
 }

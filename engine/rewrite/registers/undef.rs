@@ -101,10 +101,13 @@ fn carried(analysed: &mut Analysed, intervals: &[Placed], members: &[(VReg, SubR
 /// have gone or operands have left. Lanes that were not live `before` do not count.
 pub fn mark_undefined(analysed: &mut Analysed, reg: VReg, before: Option<&Interval>) {
     let target = analysed.target().clone();
-    let interval = analysed.interval(reg).clone();
     let occurrences = analysed.occurrences(reg).to_vec();
-    let operands: Vec<_> =
+    let mut operands: Vec<_> =
         occurrences.into_iter().filter_map(|at| Some((at, operand_at(analysed.function(), at)?))).collect();
+    if let Some(before) = before.filter(|_| target.tracks_lanes()) {
+        mark_fresh_starts(analysed, &mut operands, before);
+    }
+    let interval = analysed.interval(reg).clone();
     let written =
         if target.tracks_lanes() { written_lanes(analysed, &operands) } else { FxHashMap::default() };
     let mut undefined = Vec::new();
@@ -128,6 +131,20 @@ pub fn mark_undefined(analysed: &mut Analysed, reg: VReg, before: Option<&Interv
         }
     }
     undefined.into_iter().for_each(|(at, operand)| set_operand(analysed.function_mut(), at, operand));
+}
+
+/// Marks the partial definitions at which none of the other lanes that the register defines was live. That takes no
+/// interval. Unmarked, such a definition would seem to keep the register live round every loop that it is in.
+fn mark_fresh_starts(analysed: &mut Analysed, operands: &mut [(Occurrence, RegOperand)], before: &Interval) {
+    let target = analysed.target().clone();
+    let defs = operands.iter().filter(|(_, operand)| operand.is_def());
+    let defined = defs.fold(LaneMask::NONE, |all, (_, def)| all | target.subreg_lanes(def.sub));
+    for (at, def) in operands.iter_mut().filter(|(_, operand)| operand.is_def() && operand.reads()) {
+        if !before.lanes_at(analysed.point(at.0)).overlaps(defined & !target.subreg_lanes(def.sub)) {
+            def.flags |= RegFlags::UNDEF;
+            set_operand(analysed.function_mut(), *at, *def);
+        }
+    }
 }
 
 /// The lanes that some of a member's lanes become when the member goes to `place`.
