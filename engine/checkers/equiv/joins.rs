@@ -2,7 +2,7 @@
 //! way without decisions, the two drift apart, and the product grows quadratically.
 
 use super::Pair;
-use super::control::Point;
+use super::control::{Point, Step};
 use super::side::Side;
 use crate::mir::BlockId;
 
@@ -41,10 +41,26 @@ impl Joins {
 
 fn find(side: &Side, skip_empty: bool) -> Vec<bool> {
     let reached = |block| if skip_empty { side.past_empty(block).block } else { block };
-    let sources = side.function.blocks().filter(|&block| reached(block) == block);
     let mut arrivals = vec![0_u32; side.blocks.len()];
-    for target in sources.flat_map(|block| side.successors(block)).chain(side.function.entry()) {
-        arrivals[reached(target).index()] += 1;
+    let mut open = Vec::from_iter(side.function.entry());
+    while let Some(block) = open.pop().map(reached) {
+        arrivals[block.index()] += 1;
+        if arrivals[block.index()] == 1 {
+            match idle_way(side, block) {
+                Some(only) => open.push(only),
+                None => open.extend(side.successors(block)),
+            }
+        }
     }
     arrivals.into_iter().map(|count| count > 1).collect()
+}
+
+/// Where a block leads whose first branch is taken for a jump.
+fn idle_way(side: &Side, block: BlockId) -> Option<BlockId> {
+    let index = side.code(block).instrs.iter().position(|id| side.idle.contains(id))? as u32;
+    let mut steps = (0..=index).map(|index| side.step(Point { block, index }));
+    match steps.find(|step| !matches!(step, Step::Run(_)))? {
+        Step::Enter(to) => Some(to),
+        _ => None,
+    }
 }

@@ -75,13 +75,16 @@ struct Builder<'a> {
     known: FxHashMap<Pair<Point>, usize>,
     indirect: Indirect<'a>,
     joins: Joins,
+    /// How many instructions and jumps have been followed.
+    work: usize,
 }
 
 impl Product {
     pub fn new<'a>(sides: &'a Pair<Side>, joins: Joins, values: &'a mut Values) -> Self {
         let product = Self { nodes: vec![Node::default()], ..Self::default() };
         let (known, indirect) = (FxHashMap::default(), Indirect::new(sides));
-        let mut builder = Builder { sides, values, product, points: Vec::new(), known, indirect, joins };
+        let mut builder =
+            Builder { sides, values, product, points: Vec::new(), known, indirect, joins, work: 0 };
         builder.product.obstacle = builder.explore().err();
         builder.observe_endless_loops();
         builder.product
@@ -109,12 +112,12 @@ impl<'a> Builder<'a> {
         };
         self.points.push(entries);
         self.travel(ENTRY, self.machines(true), entries)?;
-        let limit =
-            1024 + 8 * self.sides.iter().map(|side| side.blocks.len() + side.instrs().count()).sum::<usize>();
+        let size: usize = self.sides.iter().map(|side| side.blocks.len() + side.instrs().count()).sum();
+        let (most_nodes, most_work) = (1024 + 8 * size, (1 << 20) + 32 * size);
         let mut node = ENTRY + 1;
         while let Some(&points) = self.points.get(node) {
             match self.steps(points) {
-                _ if node > limit => return Err(Obstacle::TooLarge),
+                _ if node > most_nodes || self.work > most_work => return Err(Obstacle::TooLarge),
                 _ if !self.product.nodes[node].is_decision => {
                     self.travel(node, self.machines(false), points)?
                 }
@@ -253,6 +256,7 @@ impl<'a> Builder<'a> {
         // Brent's method finds a cycle within three rounds of it.
         let (mut marked, mut entered) = (None, 0_usize);
         loop {
+            self.work += 1;
             match side.step(point) {
                 Step::Decide(_) | Step::End => return Some(point),
                 Step::Run(id) => {

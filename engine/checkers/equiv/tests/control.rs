@@ -338,6 +338,28 @@ fn an_endless_loop_may_be_unrolled_with_other_registers() {
 }
 
 #[test]
+fn branches_may_be_dropped_from_a_deep_nest_of_loops() {
+    const DEPTH: usize = 300;
+    let nest = |has_branches: bool| {
+        let mut text = "bb.0:\n".to_owned();
+        for n in (1..=DEPTH).map(|n| 4 * n) {
+            text += &format!("bb.{n}:\n");
+            if has_branches {
+                let (empty, meeting) = (n + 1, n + 2);
+                text +=
+                    &format!("JCC_1 %bb.{meeting}, 4, implicit undef $eflags\nbb.{empty}:\nbb.{meeting}:\n");
+            }
+            text += &format!("MOV32mi $rsp, 1, $noreg, 0, $noreg, {n}\n");
+        }
+        for n in (1..=DEPTH).rev().map(|n| 4 * n) {
+            text += &format!("JCC_1 %bb.{n}, 5, implicit undef $eflags\nbb.{}:\n", n + 3);
+        }
+        text + "RET 0"
+    };
+    assert_eq!(compare(X86, &nest(true), &nest(false)), Verdict::Same);
+}
+
+#[test]
 fn a_value_is_carried_past_many_loops_only_if_none_writes_it() {
     const DEPTH: usize = 40;
     let mut nest = "bb.0:\nliveins: $edi\n%x:gr32 = COPY $edi\n".to_owned();
