@@ -59,19 +59,24 @@ fn divergent_ifs(out: &mut Writer, size: usize) {
     end_amdgpu(out);
 }
 
-/// A kill follows them, so each must be searched for one.
-fn nested_divergent_ifs(out: &mut Writer, size: usize) {
-    begin_amdgpu(out);
+/// Opens regions within each other. `end` gives the block in which the one at a depth ends.
+fn open_regions(out: &mut Writer, size: usize, end: impl Fn(usize) -> usize) {
     for n in 0..size {
         emit!(
             out,
             "%c{n}:sreg_64 = V_CMP_GT_U32_e64 9, %x, implicit $exec
              %m{n}:sreg_64 = SI_IF %c{n}, %bb.{}, {MASKS}
              bb.{}:",
-            2 * size - n,
+            end(n),
             n + 1
         );
     }
+}
+
+/// A kill follows them, so each must be searched for one.
+fn nested_divergent_ifs(out: &mut Writer, size: usize) {
+    begin_amdgpu(out);
+    open_regions(out, size, |depth| 2 * size - depth);
     for n in (0..size).rev() {
         store_lane(out, "%x");
         emit!(out, "bb.{}:\nSI_END_CF %m{n}, {MASKS}", 2 * size - n);
@@ -85,16 +90,7 @@ fn nested_divergent_ifs(out: &mut Writer, size: usize) {
 fn outer_ends_first(out: &mut Writer, size: usize) {
     begin_amdgpu(out);
     let end = |depth| size + 2 + depth;
-    for n in 0..size {
-        emit!(
-            out,
-            "%c{n}:sreg_64 = V_CMP_GT_U32_e64 9, %x, implicit $exec
-             %m{n}:sreg_64 = SI_IF %c{n}, %bb.{}, {MASKS}
-             bb.{}:",
-            end(n),
-            n + 1
-        );
-    }
+    open_regions(out, size, end);
     store_lane(out, "%x");
     emit!(out, "S_BRANCH %bb.{}\nbb.{}:\nS_ENDPGM 0", end(size - 1), end(0) - 1);
     for n in 0..size {
