@@ -14,6 +14,13 @@ fn check(target: &str, line: &str, expected: &str) {
     assert!(output.lines().any(|line| line.trim() == expected), "{output}");
 }
 
+/// The cause must be named exactly if the status is that of a refusal.
+#[track_caller]
+fn check_x86_refusal(mir: &str, status: i32, cause: &str) {
+    let ran = Folder::with(&[("in.mir", mir)]).run("apply llc/repair in.mir --target x86-64");
+    assert_eq!((ran.status, ran.stderr.contains(cause)), (Some(status), status == 1), "{}", ran.stderr);
+}
+
 #[test]
 fn a_comparison_names_the_top_of_the_x87_stack_once() {
     for other in ["$st0", "$st1"] {
@@ -370,13 +377,7 @@ fn a_call_whose_label_has_no_name_is_refused() {
         let mir = format!(
             "name: f\nbody: |\n  bb.0:\n    CALL64pcrel32 &g, csr_64, post-instr-symbol <mcsymbol {label}>\n    RET64\n"
         );
-        let ran = Folder::with(&[("in.mir", &mir)]).run("apply llc/repair in.mir --target x86-64");
-        assert_eq!(
-            (ran.status, ran.stderr.contains("x86-slh")),
-            (Some(status), status == 1),
-            "{}",
-            ran.stderr
-        );
+        check_x86_refusal(&mir, status, "x86-slh");
     }
 }
 
@@ -392,13 +393,7 @@ fn a_function_whose_thunk_llc_is_still_to_make_is_refused() {
             "--- |\n  declare void @{declared}()\n  define void @f() \"target-features\"=\"{features}\" {{ ret void }}
 ---\nname: f\nbody: |\n  bb.0:\n    RET64\n"
         );
-        let ran = Folder::with(&[("in.mir", &mir)]).run("apply llc/repair in.mir --target x86-64");
-        assert_eq!(
-            (ran.status, ran.stderr.contains("thunks")),
-            (Some(status), status == 1),
-            "{}",
-            ran.stderr
-        );
+        check_x86_refusal(&mir, status, "thunks");
     }
 }
 
