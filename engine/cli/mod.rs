@@ -21,9 +21,9 @@ mod temporary;
 mod test;
 mod verify;
 
-use std::io::ErrorKind;
 use std::process::{ExitCode, exit};
 
+use anstream::{AutoStream, ColorChoice};
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
@@ -124,14 +124,19 @@ fn parse() -> Command {
         Ok(arguments) => return arguments.command,
         Err(error) => error,
     };
-    // The help and the version come this way too, and are results.
-    match error.print() {
-        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
-            output::report(&output::cannot_write(None, &cause));
-            exit(Status::BadInput as i32)
-        }
-        _ => exit(error.exit_code()),
+    if error.use_stderr() {
+        error.exit()
     }
+    // The help and the version come this way too, and are results.
+    let text = match AutoStream::choice(&std::io::stdout()) {
+        ColorChoice::Never => error.render().to_string(),
+        _ => error.render().ansi().to_string(),
+    };
+    if let Err(error) = output::Output::standard().write(&text) {
+        output::report(&error);
+        exit(Status::BadInput as i32)
+    }
+    exit(Status::Done as i32)
 }
 
 fn completions(shell: Shell) -> Outcome {

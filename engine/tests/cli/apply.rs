@@ -298,5 +298,6 @@ fn a_closed_standard_output_is_a_failed_write() {
         crate::folder::Ran::from(shell.current_dir(folder.path()).output().unwrap())
     };
     run("print in.mir").expect(2, &["cannot write standard output"]);
+    run("--help").expect(2, &["cannot write standard output"]);
     run("print in.mir -o out.mir").expect(0, &[]);
 }
