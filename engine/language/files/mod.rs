@@ -184,12 +184,9 @@ impl RuleFile {
     /// The shipped file of which this is a copy, wherever it lies: one with the same lines, or else one with the
     /// same file name that it [doubles](Self::doubles).
     fn original(&self, path: &Path) -> Option<&'static str> {
-        let is_namesake = |other: &str| Path::new(other).file_name() == path.file_name();
-        let is_doubled = |place| Self::read(Origin::Shipped(place), 0).is_ok_and(|it| self.doubles(&it));
-        let extends_it = self.syntax().imports.iter().any(|import| is_namesake(&import.path.text));
+        let extends_it = self.syntax().imports.iter().any(|import| is_namesake(&import.path.text, path));
         let same = shipped_files().iter().find(|file| file.1.lines().eq(self.source.text.lines()));
-        let mut namesakes = shipped_files().iter().filter(|file| !extends_it && is_namesake(file.0));
-        Some(same.or_else(|| namesakes.find(|file| is_doubled(file.0)))?.0)
+        same.map(|file| file.0).or_else(|| namesakes(path).find(|it| !extends_it && self.doubles(it))?.place)
     }
 
     /// Does it have most of the other's definitions, and some `state` among them?
@@ -215,7 +212,15 @@ impl RuleFile {
     fn place_of(&self, import: &str) -> Option<&'static str> {
         let near = |place| shipped(&slashed(&beside(Path::new(place), import)));
         let found = self.place.and_then(near).or_else(|| shipped_as(import));
-        found.or_else(|| self.shipped_pass().and_then(near))
+        found
+            .or_else(|| self.shipped_pass().and_then(near))
+            .or_else(|| self.shipped_namesake().and_then(near))
+    }
+
+    /// The shipped file with the same file name, if this has most of its definitions.
+    fn shipped_namesake(&self) -> Option<&'static str> {
+        let Origin::Disk(path) = &self.origin else { return None };
+        namesakes(path).find(|it| is_most_of(&self.names(), &it.names()))?.place
     }
 
     /// The shipped file in a folder whose pass has the same name. A copy of it names its neighbours without the folder.
@@ -262,6 +267,16 @@ fn shipped_files() -> &'static [Shipped] {
 
 fn shipped(path: &str) -> Option<&'static str> {
     shipped_files().iter().map(|file| file.0).find(|&file| file == path)
+}
+
+/// The shipped files that have this one's file name.
+fn namesakes(path: &Path) -> impl Iterator<Item = RuleFile> {
+    let places = shipped_files().iter().map(|file| file.0).filter(|place| is_namesake(place, path));
+    places.filter_map(|place| RuleFile::read(Origin::Shipped(place), 0).ok())
+}
+
+fn is_namesake(one: &str, other: &Path) -> bool {
+    Path::new(one).file_name() == other.file_name()
 }
 
 /// The shipped file that an import names from the top of `rules/`.

@@ -97,6 +97,16 @@ fn an_edited_copy_of_a_pass_in_a_folder_finds_its_neighbours() {
 }
 
 #[test]
+fn an_edited_copy_of_a_library_without_state_finds_its_neighbours_from_any_folder() {
+    let folder = Folder::with(&[
+        ("mine/branches.rules", &(shipped("lib/branches") + "// edited\n")),
+        ("other/branches.rules", "language 1\nimport \"asm-labels.rules\""),
+    ]);
+    folder.run("check mine/branches.rules").expect(0, &[]);
+    folder.run("check other/branches.rules").expect(2, &["there is no `asm-labels.rules`"]);
+}
+
+#[test]
 fn a_copy_without_a_hook_leaves_the_original_to_the_files_that_override_it() {
     let trimmed = shipped("frame-lowering/frame").replace("can_hold_prologue", "suits_prologue");
     let main = "language 1\nimport \"frame-lowering/frame.rules\"\nimport \"frame-lowering/x86.rules\"\npass p for x86 {}";
