@@ -103,6 +103,9 @@ impl Judge<'_> {
             [0, 1].map(|side| instrs[side].map_or("no branch".into(), |id| self.name(side, id)));
         let text = match before == after && decisions.is_some() {
             true => format!("{after} has another condition or other ways to go"),
+            false if instrs == [None; 2] => {
+                "control flow parts: one side at least never comes to a branch or a return".to_owned()
+            }
             false => format!("control flow parts: the original comes to {before}, the rewrite to {after}"),
         };
         Finding { text, instrs, doubt: self.doubt_about_control(node, decisions) }
@@ -232,7 +235,10 @@ impl Judge<'_> {
                 None => "a lane that no spill wrote".to_owned(),
             },
             Term::Entry(Place::Cell(cell)) => {
-                format!("from the incoming `${}`", self.prover.checker.target.register_name(*cell))
+                let (function, target) = (self.sides[side].function, self.prover.checker.target);
+                let live_ins = function.entry().into_iter().flat_map(|entry| &function.block(entry).live_ins);
+                let whole = live_ins.map(|it| it.reg).find(|&it| target.overlaps(it, *cell));
+                format!("from the incoming `${}`", target.register_name(whole.unwrap_or(*cell)))
             }
             Term::Entry(_) => "the initial memory".to_owned(),
             Term::Start(_) => "an earlier value".to_owned(),

@@ -37,11 +37,7 @@ impl Judge<'_> {
         node: usize,
         decisions: Option<Pair<TermId>>,
     ) -> Option<&'static str> {
-        let [old, new] = self.sides.each_ref().map(|side| {
-            let branches =
-                side.instrs().filter(|(id, instr)| !side.idle.contains(id) && !side.is_jump(instr));
-            branches.filter(|(_, instr)| side.named_blocks(instr).next().is_some()).count()
-        });
+        let [old, new] = self.sides.each_ref().map(Side::branch_count);
         let kept = self.prover.checker.related_opcodes(self.computations(1).map(|(_, opcode)| opcode));
         let drops_opcode = self.computations(0).any(|(_, opcode)| !kept[opcode.index()]);
         match decisions.and_then(|terms| self.operations(terms)) {

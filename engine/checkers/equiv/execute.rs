@@ -61,7 +61,7 @@ impl<'a> Machine<'a> {
     pub fn run(&mut self, values: &mut Values, id: InstrId) {
         let function = self.side.function;
         let instr = function.instr(id);
-        if !instr.is_bundled() && !self.side.checker.facts.bundles_run_in_turn {
+        if !instr.is_bundled() {
             let opens_bundle = function.next_code(id).is_some_and(|next| function.is_bundled(next));
             self.before_bundle = opens_bundle.then(|| Machine::new(self.side, self.state.at_entry).state);
         }
@@ -255,7 +255,9 @@ impl<'a> Machine<'a> {
     pub fn read(&self, values: &mut Values, operand: &RegOperand) -> Value {
         let registers = &self.side.checker.registers;
         let (offset, size) = registers.bits(operand.sub).unwrap_or_else(|| (0, self.side.width(operand)));
-        let earlier = self.before_bundle.as_ref().filter(|_| !operand.flags.contains(RegFlags::INTERNAL));
+        let sees_members =
+            self.side.checker.facts.bundles_run_in_turn || operand.flags.contains(RegFlags::INTERNAL);
+        let earlier = self.before_bundle.as_ref().filter(|_| !sees_members);
         let mut read = |place, offset, size| {
             earlier.filter(|it| it.has(place)).unwrap_or(&self.state).read(values, place, offset, size)
         };

@@ -11,8 +11,9 @@ const IDLE_BUDGET: u32 = 2000;
 
 impl Side<'_> {
     /// From now on, takes a conditional branch for a jump if both its ways run the same code. The other
-    /// side may have merged them and dropped the branch. Says whether there is any.
+    /// side may have merged them and dropped the branch. Says whether it has found a new one, which may show others.
     pub fn skip_idle_branches(&mut self) -> bool {
+        let known = self.idle.len();
         let blocks: Vec<_> = self.function.blocks().collect();
         for &block in blocks.iter().rev() {
             for index in (0..self.code(block).instrs.len() as u32).rev() {
@@ -26,7 +27,13 @@ impl Side<'_> {
                 }
             }
         }
-        !self.idle.is_empty()
+        self.idle.len() > known
+    }
+
+    /// How many conditional branches it has that are not taken for jumps.
+    pub fn branch_count(&self) -> usize {
+        let branches = self.instrs().filter(|(id, instr)| !self.idle.contains(id) && !self.is_jump(instr));
+        branches.filter(|(_, instr)| self.named_blocks(instr).next().is_some()).count()
     }
 
     /// Do the same instructions follow both points, until the paths meet or end?
@@ -38,7 +45,8 @@ impl Side<'_> {
                 _ if one == other => {}
                 _ if [one, other].iter().any(|&point| !self.spoilt_at(point).is_empty()) => return false,
                 (Step::End, Step::End) => {}
-                (Step::Enter(to), _) if self.code(to).phis.is_empty() => {
+                _ if self.spins(one) && self.spins(other) => {}
+                (Step::Enter(to), _) if self.code(to).phis.is_empty() && !self.spins(one) => {
                     open.push([self.past_empty(to), other])
                 }
                 (_, Step::Enter(to)) if self.code(to).phis.is_empty() => {
@@ -66,6 +74,11 @@ impl Side<'_> {
             }
         }
         false
+    }
+
+    /// Is this the start of an endless loop in which nothing is run?
+    fn spins(&self, point: Point) -> bool {
+        matches!(self.step(point), Step::Enter(to) if self.code(to).phis.is_empty() && self.past_empty(to) == point)
     }
 
     /// The block that a branch names, if it has no PHIs.

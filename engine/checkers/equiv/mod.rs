@@ -74,6 +74,16 @@ pub struct Reason {
     pub after: Option<InstrId>,
 }
 
+struct Attempt {
+    verdict: Verdict,
+    /// Whether the control flow could be paired, and whether that has led to a place with no way out.
+    is_paired: bool,
+    is_endless: bool,
+}
+
+/// How often idle branches are looked for. One that leads backwards may show only once an earlier one has.
+const IDLE_ROUNDS: usize = 3;
+
 /// Something for the original function, and for the rewritten one.
 type Pair<T> = [T; 2];
 
@@ -108,7 +118,7 @@ impl<'t> Checker<'t> {
         let verdict = self.best_attempt(&mut sides, &mut values);
         if let Verdict::Differs(reason) = &verdict
             && sides[1].skip_lane_resets()
-            && self.attempt(&sides, &mut values).0 == Verdict::Same
+            && self.attempt(&sides, &mut values).verdict == Verdict::Same
         {
             let doubt =
                 "an `IMPLICIT_DEF` gives up spilled lanes, which last only if nothing else gets its register";
@@ -119,33 +129,38 @@ impl<'t> Checker<'t> {
 
     /// First pairs every branch, then only those that make a difference.
     fn best_attempt(&self, sides: &mut Pair<Side>, values: &mut Values) -> Verdict {
-        let (first, is_paired) = self.attempt(sides, values);
-        if first == Verdict::Same || sides.each_mut().map(Side::skip_idle_branches) == [false; 2] {
-            return first;
+        let [old, new] = sides.each_ref().map(Side::branch_count);
+        let mut best = self.attempt(sides, values);
+        for _ in 0..IDLE_ROUNDS {
+            if best.verdict == Verdict::Same || sides.each_mut().map(Side::skip_idle_branches) == [false; 2] {
+                break;
+            }
+            let next = self.attempt(sides, values);
+            // In an endless loop, a branch that was dropped gets paired with the next one, and no exit shows it.
+            let is_mispaired = best.is_endless && old != new && matches!(next.verdict, Verdict::Unknown(_));
+            if next.verdict == Verdict::Same || next.is_paired && !best.is_paired || is_mispaired {
+                best = next;
+            }
         }
-        match self.attempt(sides, values) {
-            (Verdict::Same, _) => Verdict::Same,
-            (second, true) if !is_paired => second,
-            _ => first,
-        }
+        best.verdict
     }
 
-    /// Also says whether the control flow could be paired.
-    fn attempt(&self, sides: &Pair<Side>, values: &mut Values) -> (Verdict, bool) {
+    fn attempt(&self, sides: &Pair<Side>, values: &mut Values) -> Attempt {
         let joins = Joins::new(sides);
         let (has_other_view, first) = (joins.skip_empty, self.attempt_with(sides, joins, values));
         // One view may not suit all parts of a function.
-        let second = (has_other_view && matches!(first.0, Verdict::Unknown(_)))
+        let second = (has_other_view && matches!(first.verdict, Verdict::Unknown(_)))
             .then(|| self.attempt_with(sides, Joins::view(sides, false), values));
-        second.filter(|second| second.0 == Verdict::Same).unwrap_or(first)
+        second.filter(|second| second.verdict == Verdict::Same).unwrap_or(first)
     }
 
-    fn attempt_with(&self, sides: &Pair<Side>, joins: Joins, values: &mut Values) -> (Verdict, bool) {
+    fn attempt_with(&self, sides: &Pair<Side>, joins: Joins, values: &mut Values) -> Attempt {
         let product = Product::new(sides, joins, values);
         let is_paired = product.obstacle.is_none();
+        let is_endless = is_paired && product.leads_to(|node| node.leaves).contains(&false);
         let leaps = is_paired.then(|| Leaps::new(&product)).flatten();
         let prover = Prover::new(self, &product, leaps.as_ref(), values);
-        (Judge { sides, product: &product, prover }.verdict(), is_paired)
+        Attempt { verdict: Judge { sides, product: &product, prover }.verdict(), is_paired, is_endless }
     }
 }
 

@@ -232,10 +232,21 @@ impl<'a> Builder<'a> {
     ) -> Result<(), Obstacle> {
         let stops = |steps: Pair<Step>| steps.map(|step| matches!(step, Step::Decide(_) | Step::End));
         let endless = || Obstacle::Parting { node: from, instrs: [None; 2], decisions: None };
+        let starts = points;
         for side in (0..2).filter(|&side| !joins[side]) {
             points[side] = self.run(side, &mut machines[side], points[side], true).ok_or_else(endless)?;
         }
-        let is_decision = stops(self.steps(points)).contains(&true);
+        // Where both have joined paths, a side that does not decide at once would run the same code for each path.
+        let has_joined = |side: usize| {
+            joins[side]
+                || points[side] != starts[side]
+                    && points[side].index == 0
+                    && self.joins.contains(side, points[side].block)
+        };
+        let is_decision = match stops(self.steps(points)) {
+            [before, after] if before != after => !(has_joined(0) && has_joined(1)),
+            [both, _] => both,
+        };
         for side in (0..2).filter(|_| is_decision) {
             points[side] = self.run(side, &mut machines[side], points[side], false).ok_or_else(endless)?;
         }

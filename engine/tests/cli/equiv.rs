@@ -29,7 +29,7 @@ fn functions_are_paired_by_name() {
 fn a_difference_is_shown_in_both_files_and_outweighs_doubt() {
     let ran = run(&[("f", "COPY $edi"), ("g", "NOT32r $esi"), ("h", "COPY $edi")], "");
     let expected = "f: same
-g: differs: an input of `NOT32r` is from the incoming `$dil` in the original, and from the incoming `$sil` in the rewrite
+g: differs: an input of `NOT32r` is from the incoming `$edi` in the original, and from the incoming `$esi` in the rewrite
   a.mir:16: bb.0: $eax = NOT32r $edi
   b.mir:16: bb.0: $eax = NOT32r $esi
 h: unknown: a.mir has no such function

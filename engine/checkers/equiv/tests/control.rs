@@ -469,3 +469,38 @@ fn a_branch_that_heads_a_bundle_is_not_followed() {
         PS_jmpret $r31, implicit-def $pc, implicit $r0";
     check_unknown(HEXAGON, before, before, "inside a bundle");
 }
+
+#[test]
+fn a_branch_may_turn_out_to_be_idle_only_once_another_has() {
+    let store = "MOV32mi $rdi, 1, $noreg, 0, $noreg, 7\nCMP32ri $esi, 1, implicit-def $eflags";
+    let idle = "JCC_1 %bb.2, 4, implicit $eflags";
+    let function = |first: &str, last: &str| {
+        format!(
+            "bb.0:\nliveins: $rdi, $esi, $edx\nbb.1:\n{store}\n{first}
+             bb.2:\nCMP32ri $edx, 2, implicit-def $eflags\nJCC_1 %bb.1, 4, implicit $eflags
+             bb.3:\n{store}\n{last}\nJMP_1 %bb.2"
+        )
+    };
+    assert_eq!(compare(X86, &function(idle, idle), &function("", "")), Verdict::Same);
+    assert_ne!(compare(X86, &function(idle, idle), &function("", "").replace(", 7", ", 8")), Verdict::Same);
+}
+
+#[test]
+fn a_branch_into_an_empty_endless_loop_may_go() {
+    let function =
+        |branch: &str| format!("bb.0:\nliveins: $eflags\n{branch}\nJMP_1 %bb.1\nbb.1:\nJMP_1 %bb.1");
+    assert_eq!(compare(X86, &function("JCC_1 %bb.1, 4, implicit $eflags"), &function("")), Verdict::Same);
+}
+
+#[test]
+fn a_join_that_one_side_has_emptied_is_run_once_for_all_its_paths() {
+    const COUNT: usize = 1200;
+    let tests = |block| {
+        format!(
+            "bb.{block}:\nCMP32ri $edi, {block}, implicit-def $eflags\nJCC_1 %bb.2000, 4, implicit $eflags\n"
+        )
+    };
+    let tests: String = (0..COUNT).map(tests).collect();
+    let function = |code: &str| format!("{tests}bb.{COUNT}:\nRET 1\nbb.2000:\n{code}RET 0");
+    assert_eq!(compare(X86, &function(&"$eax = COPY $edi\n".repeat(COUNT)), &function("")), Verdict::Same);
+}

@@ -475,3 +475,13 @@ fn needless_quotes_leave_a_name_the_same() {
     let before = "bb.0:\n$rax = MOV64ri &d\nRET 0, $rax";
     check(X86, before, &edited(before, ("&d", "&\"d\"")), &[("\"d\"", "\"e\"")]);
 }
+
+#[test]
+fn an_undef_result_keeps_the_lanes_that_its_own_bundle_has_written() {
+    let [low, high] =
+        [0, 1].map(|lane| format!("%0.sub{lane}:vreg_64 = V_MOV_B32_e32 {lane}, implicit $exec"));
+    let function = |code: &str| format!("bb.0:\n{code}\nS_ENDPGM 0, implicit %0");
+    let (bundled, apart) = (format!("{{\nundef {high}\n}}"), format!("\nundef {high}"));
+    let right = function(&format!("undef {low} {bundled}"));
+    check(GPU, &function(&format!("undef {low}\n{high}")), &right, &[(&bundled, &apart)]);
+}
