@@ -117,7 +117,9 @@ builtins! {
         flags.extend((!flags.contains(&flag)).then_some(flag));
     };
     /// Makes several registers into one, for each item: the register that stays, its new class, and the members, each
-    /// with its place in it. The listed instructions are erased. `undef` flags and debug operands follow.
+    /// with its place in it. The listed instructions are erased, and must give only what a member holds there already, as
+    /// copies between members do. So to make one register stand for another, replace the other's definition by a copy first.
+    /// `undef` flags and debug operands follow.
     Edit "merge_registers(merges: [(reg, class, [(reg, subreg)])], erased: [instr])"
         |m, merges: Vec<(VReg, Class, Members)>, erased: Vec<Code>| {
         let merges: Vec<_> = merges.into_iter().map(|(into, class, members)| Merge { into, class, members }).collect();

@@ -26,7 +26,7 @@ builtins! {
         if m.function().may_have(op) && !op.is_debug() { m.instrs_where(|it, _| it == op) } else { Value::empty_list() };
     /// Those that have an operand tied to another.
     Read "tied_instructions() -> [instr]" |m| m.instrs_where(|op, id| !op.is_debug() && ties(m.function().instr(id), m.target).next().is_some());
-    /// Whether it has not been erased. An erased instruction can still be read.
+    /// Whether it has not been erased. The opcode and the operands of an erased instruction can still be read.
     Read "exists(i: instr) -> bool" |m, i: InstrId| m.function().block_of(i).is_some();
     /// The block that holds it.
     Read "block(i: instr) -> block" |m, i: Standing| m.function().block_of(i.0);
@@ -122,6 +122,12 @@ builtins! {
     Pure "is_rematerializable(op: opcode) -> bool" |m, op: Opcode| has(m, op, OpcodeFlags::REMATERIALIZABLE);
     /// Whether it costs no more than a move.
     Pure "is_cheap(op: opcode) -> bool" |m, op: Opcode| has(m, op, OpcodeFlags::CHEAP);
+    /// Whether it has two inputs that can be exchanged. `lib/commute.rules` does that.
+    Pure "is_commutable(op: opcode) -> bool" |m, op: Opcode| has(m, op, OpcodeFlags::COMMUTABLE);
+    /// Whether it is a comparison.
+    Pure "is_compare(op: opcode) -> bool" |m, op: Opcode| has(m, op, OpcodeFlags::COMPARE);
+    /// Whether it moves a constant into a register.
+    Pure "is_move_immediate(op: opcode) -> bool" |m, op: Opcode| has(m, op, OpcodeFlags::MOVE_IMM);
     /// Whether it may be copied to a second place.
     Pure "is_duplicable(op: opcode) -> bool" |m, op: Opcode| !has(m, op, OpcodeFlags::NOT_DUPLICABLE);
     /// Whether it must not come to depend on further branches.
@@ -138,7 +144,8 @@ builtins! {
     Read "instr(op: operand) -> instr" |_, op: OperandRef| op.0;
     /// Its index among that instruction's operands.
     Read "index(op: operand) -> int" |_, op: OperandRef| op.1;
-    /// An operand of no instruction, from a register, a number, a block, a slot, an index, or its spelling in MIR.
+    /// An operand of no instruction, from a register, a number, a block, a slot, an index, its spelling in MIR, or what
+    /// another operand says now.
     Read "operand(value: T) -> operand" |m, value: &Value| operand_from(m, value)?;
     /// Its register; `$noreg` if it is of another kind.
     Read "reg(op: operand) -> reg" |_, op: Operand| op.as_reg().map_or(Reg::NONE, |it| it.reg);

@@ -69,7 +69,11 @@ impl Checker<'_> {
         }
         let terms = || line.results.iter().chain(&line.inputs).filter(|term| is_explicit(term));
         let is_fixed = !desc.flags.contains(OpcodeFlags::VARIADIC) && terms().all(|term| !term.spread);
-        if is_fixed && (terms().count(), line.results.len()) != (desc.operands.len(), desc.defs) {
+        // A call's register mask follows its explicit operands.
+        let most = desc.operands.len() + usize::from(desc.flags.contains(OpcodeFlags::CALL));
+        if is_fixed
+            && (line.results.len() != desc.defs || !(desc.operands.len()..=most).contains(&terms().count()))
+        {
             let inputs = counted(desc.operands.len().saturating_sub(desc.defs), "explicit input");
             return Err(
                 self.error(line.span, format!("{name} has {} and {inputs}", counted(desc.defs, "result")))

@@ -20,14 +20,17 @@ pub fn advise(error: Fault, text: &str, at: usize) -> Fault {
     let (before, rest) = text.split_at(at);
     let line = before.rsplit('\n').next().unwrap_or_default();
     let last_match = before.rsplit_once("match ").map_or("", |(_, after)| after.trim_start());
+    let is_in_quote = before.matches('`').count() % 2 == 1;
     if let Some(stray) = oddity(text, at) {
         error.help(stray)
     } else if let Some((mark, offset)) = unclosed(text) {
         Fault { cause: Some((offset..offset + 1, format!("this {mark} seems to be left open"))), ..error }
     } else if last_match.starts_with('`') {
         error.help("name the instruction: match NAME: `...`")
-    } else if rest.starts_with('%') && before.matches('`').count() % 2 == 1 {
+    } else if rest.starts_with('%') && is_in_quote {
         error.help("in a quote, a variable is written `?name`, and an index `%subreg.name`")
+    } else if rest.starts_with(['&', '@']) && is_in_quote {
+        error.help("a symbol is written \"&name\" in a template, and `?(operand(\"&name\"))` in a pattern")
     } else if before.trim_end().ends_with(" do") && rest.starts_with('{') {
         error.help("the statements of a `do` need no braces")
     } else if rest.starts_with('-') && line.trim().is_empty() {

@@ -316,3 +316,22 @@ fn slashes_in_a_text_start_no_comment() {
     let constants: String = (0..200).map(|n| format!("const c{n}: [text] = [\"a//b\"]\n")).collect();
     assert!(super::apply(&(constants + "pass p {}"), "bb.0:\nNOOP").is_ok());
 }
+
+#[test]
+fn a_template_can_give_a_call_its_register_mask() {
+    let rules = r#"pass p { insert(start(entry()), `CALL64pcrel32 "&foo", "csr_64"`) }"#;
+    check(rules, LOOP, &["CALL64pcrel32 &foo, csr_64, implicit $rsp, implicit $ssp"]);
+}
+
+#[test]
+fn an_operand_shows_later_edits_but_a_copy_of_it_does_not() {
+    let rules = "pass p { let sum = operands(instructions()[0])\nlet first = operand(sum[1])
+        set_operand(sum[1], sum[2])\nset_operand(sum[2], first)
+        require is_commutable(ADD32rr) and is_compare(CMP32ri) and is_move_immediate(MOV32ri) else \"lacking\"
+        require not (is_commutable(SUB32rr) or is_compare(COPY) or is_move_immediate(MOV32rr)) else \"too many\" }";
+    check(
+        rules,
+        "bb.0:\n%2:gr32 = ADD32rr %0:gr32, %1:gr32, implicit-def $eflags",
+        &["dead %2:gr32 = ADD32rr killed %1:gr32, killed %0:gr32, implicit-def dead $eflags"],
+    );
+}

@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 use super::instrs::{Place, put, take_out};
 use crate::analysis::{Analysed, Interval, Occurrence};
 use crate::mir::{Function, Instr, InstrId, Memory, Operand, Reg, RegFlags, RegOperand, VReg, VRegInfo};
-use crate::target::{Class, Opcode, SubReg};
+use crate::target::{Class, Opcode, OpcodeFlags, SubReg, Target};
 
 pub struct Merge {
     pub into: VReg,
@@ -28,8 +28,8 @@ pub struct Merge {
 
 /// Makes each merge, and erases the copies that they make redundant. On an error nothing has changed.
 ///
-/// If an erased instruction reads nothing and is all that defines its register on some path, an
-/// `IMPLICIT_DEF` stays in its place.
+/// If an erased instruction is all that defines its register on some path, an `IMPLICIT_DEF` stays in its place.
+/// That is an error unless its result was undefined.
 pub fn merge_registers(analysed: &mut Analysed, merges: &[Merge], erase: &[InstrId]) -> Result<(), String> {
     let erased: FxHashSet<_> = erase.iter().copied().collect();
     let mut merged_into = FxHashMap::with_capacity_and_hasher(merges.len() + erase.len(), FxBuildHasher);
@@ -173,7 +173,7 @@ impl Plan {
         let live = undef::any_live(&intervals, &points);
         for ((at, def), point) in sourceless.into_iter().zip(points) {
             if !live.at(point.dead()).is_empty() && live.at(point).is_empty() {
-                if analysed.function().instr(at.0).registers().any(|(_, operand)| operand.reads()) {
+                if !gives_no_value(analysed.function().instr(at.0), &target) {
                     return Err(format!(
                         "an erased instruction gives %{} a value that no member holds",
                         merge.into.index()
@@ -186,6 +186,25 @@ impl Plan {
         undef::set_flags(analysed, &intervals, members, &mut plan.operands);
         Ok(plan)
     }
+}
+
+/// Whether it only moves values, and reads none.
+fn gives_no_value(instr: &Instr, target: &Target) -> bool {
+    use Opcode as Op;
+    let moves = [
+        Op::IMPLICIT_DEF,
+        Op::COPY,
+        Op::KILL,
+        Op::PHI,
+        Op::SUBREG_TO_REG,
+        Op::INSERT_SUBREG,
+        Op::EXTRACT_SUBREG,
+        Op::REG_SEQUENCE,
+    ];
+    let has_source = || instr.operands.get(1).is_some_and(|it| it.as_reg().is_some());
+    (moves.contains(&instr.opcode)
+        || target.desc(instr.opcode).flags.contains(OpcodeFlags::MOVE_REG) && has_source())
+        && instr.registers().all(|(_, operand)| !operand.reads())
 }
 
 fn operand_at(function: &Function, (id, index): Occurrence) -> Option<RegOperand> {

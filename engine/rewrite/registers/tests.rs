@@ -54,6 +54,14 @@ fn only_the_first_definition_of_a_merged_register_is_undef() {
 }
 
 #[test]
+fn an_erased_constant_does_not_become_undefined() {
+    let mir = "bb.0:\n%0:gr32 = MOV32ri 7\nKILL implicit %0\n%1:gr32 = MOV32ri 7\nKILL implicit %1";
+    let analysed = &mut analysed("x86-64", mir);
+    assert!(merge(analysed, "gr32", &[(0, ""), (1, "")], &[2]).unwrap_err().contains("no member holds"));
+    check(analysed, mir);
+}
+
+#[test]
 fn without_lanes_a_tied_result_is_not_undef() {
     let mir = "bb.0:\n%1:gr32 = MOV32ri 1\n%1 = NOT32r %1\n%0:gr64 = SUBREG_TO_REG 0, %1, %subreg.sub_32bit\nKILL implicit %0\n%1 = NOT32r %1";
     let analysed = &mut analysed("x86-64", mir);
