@@ -1,5 +1,6 @@
 //! Takes the user's arguments for `llc` apart, since each stage of a compile has an input and an output of its own.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Diagnostic;
@@ -20,6 +21,10 @@ const TAKE_A_FILE: &[&str] = &[
 ];
 /// ruleng decides where `llc` starts and stops.
 const CUTS: [&str; 6] = ["run-pass", "passes", "start-before", "start-after", "stop-before", "stop-after"];
+/// With this, `llc` resumes nowhere and writes an empty file.
+const NEW_MANAGER: &str = "enable-new-pm";
+/// Response files that nest deeper are taken to name each other.
+const RESPONSE_DEPTH: usize = 8;
 
 pub struct Arguments {
     /// What every stage gets.
@@ -33,6 +38,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn parse(arguments: &[String]) -> Result<Self, Diagnostic> {
         let (mut flags, mut files, mut output, mut kind) = (Vec::new(), Vec::new(), None, None);
+        let arguments = expanded(arguments, 0)?;
         let mut arguments = arguments.iter();
         while let Some(argument) = arguments.next() {
             let option = argument
@@ -53,7 +59,7 @@ impl Arguments {
                 "O" => flags.push(format!("-O{}", value()?)),
                 "filetype" => kind = Some(value()?),
                 _ if TAKE_A_FILE.contains(&name) => flags.push(format!("-{name}={}", value()?)),
-                _ if CUTS.contains(&name) => {
+                _ if CUTS.contains(&name) || name == NEW_MANAGER && !attached.is_some_and(is_off) => {
                     return Err(Diagnostic::error(format!("`-{name}` cannot be combined with `ruleng llc`")));
                 }
                 "" if argument == "-" || is_input_name(argument) || Path::new(argument).is_file() => {
@@ -87,6 +93,30 @@ impl Arguments {
     }
 }
 
+/// With the words of each `@FILE` in its place. As for `llc`, one that names no file is a plain argument.
+fn expanded(arguments: &[String], depth: usize) -> Result<Vec<String>, Diagnostic> {
+    let mut all = Vec::new();
+    for argument in arguments {
+        let Some(path) = argument.strip_prefix('@').filter(|path| Path::new(path).exists()) else {
+            all.push(argument.clone());
+            continue;
+        };
+        let unreadable = |why: &dyn Display| Diagnostic::error(format!("cannot read {path}: {why}"));
+        if depth == RESPONSE_DEPTH {
+            return Err(unreadable(&format!("response files may nest at most {RESPONSE_DEPTH} deep")));
+        }
+        let bytes = std::fs::read(path).map_err(|error| unreadable(&error))?;
+        let text = crate::mir::decode(path, &bytes)?.trim_start_matches('\u{feff}').replace('\r', "");
+        let words = shlex::split(&text).ok_or_else(|| unreadable(&"a quote is left open"))?;
+        all.extend(expanded(&words, depth + 1)?);
+    }
+    Ok(all)
+}
+
+fn is_off(value: &str) -> bool {
+    value == "0" || value.eq_ignore_ascii_case("false")
+}
+
 fn is_input_name(argument: &str) -> bool {
     [".ll", ".bc", ".mir"].iter().any(|it| argument.ends_with(it))
 }
@@ -115,7 +145,7 @@ pub fn override_flags(flags: &mut Vec<String>, wanted: Vec<String>) {
 pub fn allocates_fast(flags: &[String]) -> bool {
     let last = |name| flags.iter().rev().find_map(|flag| flag.trim_start_matches('-').strip_prefix(name));
     match last("optimize-regalloc") {
-        Some(value) => ["=0", "=false"].iter().any(|off| value.eq_ignore_ascii_case(off)),
+        Some(value) => value.strip_prefix('=').is_some_and(is_off),
         None => last("O") == Some("0"),
     }
 }
@@ -170,6 +200,19 @@ mod tests {
         let error = |word: &str| Arguments::parse(&[word.to_owned()]).err().unwrap().message().to_owned();
         assert!(error("missing.ll").starts_with("cannot read missing.ll"));
         assert_eq!(error("-o"), "`-o` needs a value");
+        assert!(error("-enable-new-pm").contains("cannot be combined"));
+    }
+
+    #[test]
+    fn a_response_file_can_hold_the_output_and_other_such_files() {
+        let folder = tempfile::tempdir().unwrap();
+        let [outer, inner] = ["outer", "inner"].map(|name| folder.path().join(name).display().to_string());
+        std::fs::write(&outer, format!("\u{feff}-O2\r\n'@{inner}'\r\n")).unwrap();
+        std::fs::write(&inner, "-o \"a b.s\"").unwrap();
+        let parsed = Arguments::parse(&[format!("@{outer}")]).unwrap();
+        assert_eq!((parsed.flags, parsed.output), (vec!["-O2".to_owned()], "a b.s".into()));
+        std::fs::write(&inner, format!("'@{outer}'")).unwrap();
+        assert!(Arguments::parse(&[format!("@{outer}")]).err().unwrap().message().contains("may nest"));
     }
 
     #[test]

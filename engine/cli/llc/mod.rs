@@ -159,6 +159,13 @@ impl Llc {
             let result = compile.next_file(&pass.name);
             pipeline.passes = vec![pass];
             let module = Module::open(&compile.file)?;
+            if module.has_only_ir() {
+                let error = Diagnostic::error(format!(
+                    "{} would run before llc has made machine code",
+                    pipeline.passes[0].name
+                ));
+                return Err(error.help("the first pass that rules can follow is `finalize-isel`").into());
+            }
             // The user can do nothing about llc's own MIR, but it can keep `--verify` from working.
             let matters = |it: &&Diagnostic| {
                 pipeline.options.verify || !it.message().starts_with(driver::INVALID_INPUT)

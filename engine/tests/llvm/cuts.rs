@@ -482,6 +482,15 @@ fn object(ir: &str, pass: &str) -> String {
     String::from_utf8_lossy(&fs::read(folder.path().join("f.o")).unwrap()).into_owned()
 }
 
+#[test]
+fn a_cut_before_there_is_machine_code_or_inside_the_allocation_is_explained() {
+    let ir = "target triple = \"x86_64-linux-gnu\"\ndefine i32 @f(i32 %a) { %b = mul i32 %a, %a ret i32 %b }";
+    let after = |ir: &str, pass: &str| refusal(ir, &format!("--rules examples/dead-code --after {pass}"));
+    assert!(after(ir, "codegenprepare").unwrap().contains("before llc has made machine code"));
+    assert!(after(ir, "greedy,1").unwrap().contains("`virtregrewriter`"));
+    assert_eq!(after(&ir.replace("define", "define available_externally"), "finalize-isel"), None);
+}
+
 /// The messages of a compile that fails. It must then write nothing.
 fn refusal(ir: &str, arguments: &str) -> Option<String> {
     let folder = folder_with(ir);
