@@ -56,6 +56,7 @@ struct Place {
 
 impl Equiv {
     pub fn run(self) -> Outcome {
+        self.output.must_spare([&self.before, &self.after])?;
         if self.before == self.after && self.before.as_os_str() == "-" {
             return Err(Diagnostic::error("only one of the two files can be standard input"));
         }

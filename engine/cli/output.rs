@@ -8,7 +8,7 @@ use anstream::{AutoStream, ColorChoice};
 use clap::Args;
 use rustc_hash::FxHashSet;
 
-use super::replacement::{Replacement, open_unreplaceable};
+use super::replacement::{Replacement, is_same_file, open_unreplaceable};
 use super::temporary::Temporary;
 use crate::diagnostic::Diagnostic;
 use crate::language::Program;
@@ -73,6 +73,17 @@ impl Output {
             replacements.extend(Self::to(&path).prepare(text)?);
         }
         Replacement::make_all(&replacements)
+    }
+
+    /// Refuses to replace one of these files, which the result is made from and cannot stand for.
+    pub fn must_spare(&self, sources: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<(), Diagnostic> {
+        match self.path().filter(|path| sources.into_iter().any(|it| is_same_file(path, it.as_ref()))) {
+            Some(path) => {
+                Err(Diagnostic::error(format!("the output would replace {}, which is read", path.display()))
+                    .help("give `-o` a file of its own"))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Writes the whole result.

@@ -8,7 +8,7 @@ use super::Status;
 use super::output::report;
 use crate::diagnostic::Diagnostic;
 use crate::driver::{self, Pipeline};
-use crate::language::{Failure, RuleFile, RunOptions};
+use crate::language::{Ending, Failure, RuleFile, RunOptions};
 use crate::target::Target;
 
 #[derive(Args, Debug, Default)]
@@ -28,13 +28,16 @@ pub struct PassOptions {
     check_debug: bool,
     /// Run on this function only, and keep the others as they are
     #[arg(long = "function", value_name = "NAME")]
-    functions: Vec<String>,
+    pub functions: Vec<String>,
     /// Keep opcodes that the target lacks, as instructions with side effects
     #[arg(long)]
     allow_unknown: bool,
     /// Stop each pass once this many rules have fired in a function
     #[arg(long, value_name = "N")]
     max_firings: Option<u64>,
+    /// With --max-firings, let the pass run on without firing, so that it commits what it has planned
+    #[arg(long, requires = "max_firings")]
+    finish: bool,
     #[command(flatten)]
     steps: Steps,
 }
@@ -66,8 +69,9 @@ impl PassOptions {
         run: RunOptions,
         offered: &[(String, String)],
     ) -> Result<Pipeline, Stopped> {
+        let ending = if self.finish { Ending::Finish } else { Ending::AtNextFiring };
         let options = driver::Options {
-            run: RunOptions { steps: self.steps.most, firings: self.max_firings, ..run },
+            run: RunOptions { steps: self.steps.most, firings: self.max_firings, ending, ..run },
             allow_unknown: self.allow_unknown,
             allow_omissions: false,
             verify: self.verify,

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::Pipeline;
+use super::blame::Blame;
 use crate::analysis::Analysed;
 use crate::checkers::equiv::{Checker, Reason, Verdict};
 use crate::checkers::{Scope, errors};
 use crate::diagnostic::{Diagnostic, Severity, Source};
-use crate::language::{Failure, Program, Run, RunOptions, Runner, point_at};
+use crate::language::{Failure, Program, Run, RunOptions, point_at};
 use crate::mir::{Function, InstrId, function_text, instr_text, is_debug_clause};
 use crate::target::PhysReg;
 
@@ -54,7 +55,7 @@ impl<'a> Checks<'a> {
         pass: &Program,
         before: Option<&Function>,
         code: &mut Analysed,
-        firings: u64,
+        run: &Run,
     ) -> Result<Option<Diagnostic>, Failure> {
         if self.pipeline.options.verify {
             self.verify(pass, code)?;
@@ -63,8 +64,7 @@ impl<'a> Checks<'a> {
         if self.pipeline.options.check_debug {
             self.check_debug(pass, before, code.function())?;
         }
-        self.checker
-            .map_or(Ok(None), |checker| self.validate(checker, pass, before, code.function(), firings))
+        self.checker.map_or(Ok(None), |checker| self.validate(checker, pass, before, code.function(), run))
     }
 
     fn verify(&self, pass: &Program, code: &mut Analysed) -> Result<(), Failure> {
@@ -89,7 +89,7 @@ impl<'a> Checks<'a> {
         pass: &Program,
         before: &Function,
         after: &Function,
-        firings: u64,
+        run: &Run,
     ) -> Result<Option<Diagnostic>, Failure> {
         match checker.compare(before, after) {
             Verdict::Same => Ok(None),
@@ -105,7 +105,8 @@ impl<'a> Checks<'a> {
                 let error = error.help(
                     "opcodes are not interpreted, so a rewrite that is right by algebra is reported too",
                 );
-                Err(Failure::of_pass(self.blame(error, checker, pass, before, firings)))
+                let blame = Blame { pipeline: self.pipeline, checker, pass, before, after, run };
+                Err(Failure::of_pass(blame.add_to(error)))
             }
         }
     }
@@ -126,43 +127,10 @@ impl<'a> Checks<'a> {
             .fold(diagnostic, |diagnostic, text| diagnostic.help(format!("the output has `{text}`")))
     }
 
-    /// Reruns the pass with fewer and fewer firings, to find the one after which the function differs.
-    fn blame(
-        &self,
-        error: Diagnostic,
-        checker: &Checker,
-        pass: &Program,
-        before: &Function,
-        firings: u64,
-    ) -> Diagnostic {
-        let stopped = |limit| self.rerun(pass, before.clone(), Some(limit)).ok();
-        let (mut low, mut high) = (0, firings);
-        while low < high {
-            let middle = low.midpoint(high);
-            let verdict = stopped(middle)
-                .filter(|(_, run)| run.is_whole)
-                .map(|(after, _)| checker.compare(before, &after));
-            (low, high) =
-                if matches!(verdict, Some(Verdict::Differs(_))) { (low, middle) } else { (middle + 1, high) };
-        }
-        let Some(firing) = stopped(low).and_then(|(_, run)| run.last) else {
-            return error.help("no rule had fired yet: the pass's own statements made the change");
-        };
-        let rule = &pass.routines[firing.rule];
-        let error = pass.point(
-            error,
-            rule.span,
-            &format!("firing {low} of the pass, of the rule `{}`, broke it", rule.name),
-        );
-        firing
-            .offset
-            .into_iter()
-            .fold(error, |error, offset| point_at(error, &self.source, offset, "it fired on this"))
-    }
-
     fn check_debug(&self, pass: &Program, before: &Function, after: &Function) -> Result<(), Failure> {
-        let (plain, _) =
-            self.rerun(pass, without_debug(before.clone()), self.pipeline.options.run.firings)?;
+        let options =
+            RunOptions { timed: false, trace: false, explain: None, ..self.pipeline.options.run.clone() };
+        let (plain, _) = self.pipeline.rerun(pass, without_debug(before.clone()), options)?;
         let [with, without] = [after.clone(), plain]
             .map(|function| function_text(&without_debug(function), &self.pipeline.target));
         let Some((with, without)) = with.lines().zip(without.lines()).find(|(with, without)| with != without)
@@ -176,18 +144,6 @@ impl<'a> Checks<'a> {
         .help(format!("with it:    {}", with.trim()))
         .help(format!("without it: {}", without.trim()));
         Err(Failure::of_pass(point_at(error, &self.source, before.offset, "")))
-    }
-
-    fn rerun(
-        &self,
-        pass: &Program,
-        function: Function,
-        firings: Option<u64>,
-    ) -> Result<(Function, Run), Failure> {
-        let mut code = Analysed::new(function, self.pipeline.target.clone());
-        let options = RunOptions { firings, steps: self.pipeline.options.run.steps, ..RunOptions::default() };
-        let run = Runner::new(pass, options).run(&mut code, &self.source)?;
-        Ok((code.into_function(), run))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Runs passes over the functions of a module, with the checks that were asked for.
 
+mod blame;
 mod checks;
 mod stats;
 mod targets;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 use crate::analysis::{Analysed, Spare};
 use crate::checkers::equiv::Checker;
 use crate::diagnostic::Diagnostic;
-use crate::language::{self, Failure, Program, RuleFile, RunOptions, Runner};
+use crate::language::{self, Failure, Program, RuleFile, Run, RunOptions, Runner};
 use crate::mir::{Function, Jobs, Module, Worker, for_each_function_with};
 use crate::target::Target;
 use checks::Checks;
@@ -209,7 +210,7 @@ impl Pipeline {
                     ..failure
                 };
                 let run = run.map_err(explained)?;
-                let note = checks.after(pass, before.as_ref(), &mut code, run.firings).map_err(explained)?;
+                let note = checks.after(pass, before.as_ref(), &mut code, &run).map_err(explained)?;
                 messages.extend(note);
                 stats.add(number, &run.rules, run.times);
             }
@@ -217,6 +218,19 @@ impl Pipeline {
         let mut mir = String::new();
         module.print_function(code.function(), &self.target, &mut mir);
         Ok((Applied { mir, messages, stats, trace }, code))
+    }
+
+    /// Runs a pass apart from the real run, for a check.
+    fn rerun(
+        &self,
+        pass: &Program,
+        function: Function,
+        options: RunOptions,
+    ) -> Result<(Function, Run), Failure> {
+        let source = function.source.clone();
+        let mut code = Analysed::new(function, self.target.clone());
+        let run = Runner::new(pass, options).run(&mut code, &source)?;
+        Ok((code.into_function(), run))
     }
 
     fn read(

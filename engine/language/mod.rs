@@ -19,7 +19,7 @@ mod value;
 
 use crate::limits::{EXPRESSION_PARTS, RULE_NESTING};
 pub use check::check;
-pub use eval::{Change, Failure, RuleStats, Run, RunOptions, Runner, Times, point_at};
+pub use eval::{Change, Ending, Failure, RuleStats, Run, RunOptions, Runner, Times, point_at};
 pub use files::{Files, RuleFile, shipped_fact_fields, shipped_rules};
 pub use lint::lint;
 pub use precompiled::load;

@@ -31,10 +31,10 @@ impl Apply {
         }
         paths.retain(|path| path.canonicalize().ok().is_none_or(|real| seen.insert(real)));
         let (mut changed, mut stamps, mut failures) = (Vec::new(), Vec::new(), Vec::new());
-        let mut doubts = Doubts::default();
+        let (mut doubts, mut unmet) = (Doubts::default(), self.passes.functions.clone());
         for path in &paths {
             let before = stamp(path);
-            match self.rewritten(&files, path, &mut doubts) {
+            match self.rewritten(&files, path, &mut doubts, (paths.len() > 1).then_some(&mut unmet)) {
                 Ok(None) => {}
                 Ok(Some(replacement)) => {
                     changed.push(replacement);
@@ -49,6 +49,9 @@ impl Apply {
                     return Err(stopped);
                 }
             }
+        }
+        if let Some(name) = unmet.first().filter(|_| paths.len() > 1) {
+            return Err(Diagnostic::error(format!("none of the files has a function `{name}`")).into());
         }
         if let Some((path, _)) = stamps.iter().find(|(path, before)| stamp(path) != *before) {
             let message =
@@ -66,18 +69,28 @@ impl Apply {
         }
     }
 
-    /// None if the passes do not change the file.
+    /// None if the passes do not change the file. Of several files, only one need have each function that is asked
+    /// for, and `unmet` are those that none has had yet.
     fn rewritten(
         &self,
         files: &[RuleFile],
         path: &Path,
         doubts: &mut Doubts,
+        unmet: Option<&mut Vec<String>>,
     ) -> Result<Option<Replacement>, Stopped> {
         if descriptor(path).is_some() || path.metadata().is_ok_and(|it| !it.is_file()) {
             let message = format!("{} is no plain file, so it cannot be rewritten in place", path.display());
             return Err(Diagnostic::error(message).into());
         }
-        let (input, pipeline) = self.prepare(files, path, doubts)?;
+        let (input, mut pipeline) = self.prepare(files, path, doubts)?;
+        let wanted = &mut pipeline.options.functions;
+        if let Some(unmet) = unmet.filter(|_| !wanted.is_empty()) {
+            wanted.retain(|name| input.module.find_function(name).is_some());
+            unmet.retain(|name| !wanted.contains(name));
+            if wanted.is_empty() {
+                return Ok(None);
+            }
+        }
         let mut functions = Growing::new(input.module.name());
         self.apply(&input, &pipeline, &mut |mir, _| functions.push(mir))?;
         let patched = input.module.patched(&input.target, &functions.finish()?, self.options.jobs())?;

@@ -6,6 +6,8 @@ mod results;
 mod watch;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use clap::Args;
 
@@ -54,6 +56,9 @@ pub struct Apply {
     /// Run again whenever the input, a rule file or the target file changes
     #[arg(long)]
     watch: bool,
+    /// Whether a watched file has changed since the run began.
+    #[arg(skip)]
+    is_outdated: Arc<AtomicBool>,
     #[command(flatten)]
     passes: PassOptions,
 
@@ -84,6 +89,7 @@ impl Apply {
         } else if self.watch {
             self.watch()
         } else {
+            self.check_output_path()?;
             Ok(Stopped::status(self.write()))
         }
     }
@@ -98,6 +104,14 @@ impl Apply {
                 .help("give `--report` a file of its own")),
             None => Ok(()),
         }
+    }
+
+    /// Only MIR may replace the input. A name for MIR is no rule file's, which spares following the imports.
+    fn check_output_path(&self) -> Result<(), Diagnostic> {
+        if !self.diff && self.output.path().is_none_or(|path| path.extension() == Some("mir".as_ref())) {
+            return Ok(());
+        }
+        self.output.must_spare(self.paths_read().iter().filter(|&path| self.diff || *path != self.input))
     }
 
     /// The files on disk that a run depends on, with those that are named but missing.
@@ -149,6 +163,7 @@ impl Apply {
         let input = Input::open(path, &self.options, driver::family(files))?;
         let mut run = self.insight.run_options();
         run.trace |= self.report.is_some();
+        run.is_cancelled = self.watch.then(|| self.is_outdated.clone());
         let pipeline = self.passes.pipeline(files, input.target.clone(), run, &[])?;
         doubts.report_new(&pipeline.passes);
         Ok((input, pipeline))

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+use std::thread;
 use std::time::Duration;
 
 use super::super::Outcome;
@@ -32,13 +34,23 @@ impl Apply {
             // Stamps come before the run, so that a change during it is not missed.
             stamps.extend(self.paths_read().into_iter().map(|path| (path, None)));
             stamps.iter_mut().for_each(|(path, known)| *known = stamp(path));
-            Stopped::status(self.write());
-            report(&Diagnostic::note("waiting for a change; Ctrl-C ends"));
-            while stamps.iter().all(|(path, known)| stamp(path) == *known) {
-                std::thread::sleep(INTERVAL);
-            }
+            self.is_outdated.store(false, Ordering::Relaxed);
+            thread::scope(|scope| {
+                scope.spawn(|| {
+                    while stamps.iter().all(|(path, known)| stamp(path) == *known) {
+                        thread::sleep(INTERVAL);
+                    }
+                    self.is_outdated.store(true, Ordering::Relaxed);
+                });
+                // A change ends a pass that is still running, and that failure says nothing.
+                let written = self.write();
+                if written.is_ok() || !self.is_outdated.load(Ordering::Relaxed) {
+                    Stopped::status(written);
+                    report(&Diagnostic::note("waiting for a change; Ctrl-C ends"));
+                }
+            });
             // An editor may save in several steps.
-            std::thread::sleep(INTERVAL);
+            thread::sleep(INTERVAL);
         }
     }
 }

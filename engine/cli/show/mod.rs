@@ -57,6 +57,7 @@ impl Show {
                 Diagnostic::error("only `show cfg` has the format `dot`").help("use `text` or `json`")
             );
         }
+        self.output.must_spare([&self.input])?;
         let input = Input::open(&self.input, &self.options, None)?;
         let only = self.function.as_deref().map(|name| input.module.require_function(name)).transpose()?;
         let show = |function, _: &mut _| Ok(self.render(&mut Analysed::new(function, input.target.clone())));

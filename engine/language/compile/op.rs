@@ -135,7 +135,7 @@ pub enum Action {
     Candidates(Box<[usize]>),
     /// Fails if this rule cannot fire on its first argument.
     MayFire(u32),
-    /// The conditions of this rule hold.
+    /// The conditions of this rule hold. It fails if the pass is to finish without more firings.
     Commit(u32),
     /// The body of a rule has ended.
     Committed,

@@ -173,7 +173,7 @@ impl<'p> Builder<'p> {
 
     fn rule(&mut self, index: usize, parameters: &[Register]) {
         let (rule, definition) = (&self.program.routines[index], &self.trees.definitions[index]);
-        let missed = self.label();
+        let (missed, failed) = (self.label(), self.label());
         let leave = |this: &mut Self, fired: bool| {
             if this.probes.timed {
                 this.emit(Action::StopClock(index as u32), &[], Dest::DROP, rule.span);
@@ -187,7 +187,7 @@ impl<'p> Builder<'p> {
             self.emit(Action::StartClock, &[], Dest::DROP, rule.span);
         }
         self.solve(&definition.conditions, missed);
-        self.emit(Action::Commit(index as u32), &[], Dest::DROP, rule.span);
+        self.emit(Action::Commit(index as u32), &[], Dest::test(failed), rule.span);
         self.returning(&definition.body.expr, Dest::DROP);
         self.emit(Action::Committed, &[], Dest::DROP, rule.span);
         leave(self, true);
@@ -195,6 +195,7 @@ impl<'p> Builder<'p> {
         if self.probes.explain.as_ref() == Some(&rule.name) {
             self.explain(index);
         }
+        self.place(failed);
         leave(self, false);
     }
 

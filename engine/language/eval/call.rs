@@ -6,11 +6,14 @@ use super::super::compile::{Callee, DISCARD, Label, NOWHERE, Register, Site, put
 use super::super::program::OpcodeTest;
 use super::super::value::{List, Tag, Value};
 use super::execute::Flow;
-use super::{Firing, Machine, operator};
+use super::{Ending, Firing, Machine, operator};
 use crate::diagnostic::Diagnostic;
 use crate::limits::{CALL_DEPTH, ROUNDS};
 use crate::mir::{BlockId, InstrId};
 use crate::target::Opcode;
+
+/// Rules that undo each other are taken to come round within so many rounds or firings.
+const CYCLE: u64 = 16;
 
 /// A call that has not returned.
 pub struct Frame {
@@ -203,8 +206,8 @@ impl Machine<'_> {
             self.firing = Some(Firing { rule: index, offset: self.offset_of(&registers[subject as usize]) });
             if !is_debug {
                 if self.options.firings == Some(self.run.firings) {
-                    self.is_stopped = true;
-                    return NOWHERE;
+                    self.is_stopped = self.options.ending != Ending::Finish;
+                    return if self.is_stopped { NOWHERE } else { site.otherwise };
                 }
                 (self.run.firings, self.run.last) = (self.run.firings + 1, self.firing);
             }
@@ -216,23 +219,38 @@ impl Machine<'_> {
         site.next
     }
 
-    pub(super) fn committed(&mut self) {
+    pub(super) fn committed(&mut self, site: &Site) -> Label {
         self.rule_depth -= 1;
         if self.rule_depth == 0 {
             self.trace(self.firing);
+            self.is_stopped =
+                self.options.ending == Ending::AtOnce && self.options.firings == Some(self.run.firings);
         }
+        if self.is_stopped { NOWHERE } else { site.next }
     }
 
     /// `fired` is the count of firings before the last round.
     pub(super) fn unsettled(&self, fired: u64) -> Diagnostic {
-        let rules = self.program.routines.iter().zip(&self.run.rules);
-        let busy: Vec<_> = rules
-            .filter(|(rule, stats)| rule.debug == self.in_debug && stats.last_fired > fired)
-            .map(|it| it.0.name.as_str())
-            .collect();
+        let in_round = self.fired[usize::from(self.in_debug)] - fired;
+        let busy = self.rules_of_last(in_round.saturating_mul(CYCLE.min(ROUNDS.get() as u64)));
         Diagnostic::error(format!("{} does not settle in {} rounds", self.program.name, ROUNDS.get()))
-            .help(format!("these rules still fire: {}", busy.join(", ")))
+            .help(format!("these rules still fire: {busy}"))
             .past(&ROUNDS)
+    }
+
+    /// The error for another limit that an endless loop runs into.
+    pub(super) fn endless(&self, message: String) -> Diagnostic {
+        match self.rules_of_last(CYCLE) {
+            none if none.is_empty() => Diagnostic::error(message),
+            busy => Diagnostic::error(message).help(format!("the latest firings were of: {busy}")),
+        }
+    }
+
+    fn rules_of_last(&self, firings: u64) -> String {
+        let earlier = self.fired[usize::from(self.in_debug)].saturating_sub(firings);
+        let rules = self.program.routines.iter().zip(&self.run.rules);
+        let busy = rules.filter(|(rule, stats)| rule.debug == self.in_debug && stats.last_fired > earlier);
+        busy.map(|it| it.0.name.as_str()).collect::<Vec<_>>().join(", ")
     }
 }
 

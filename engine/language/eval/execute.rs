@@ -280,7 +280,7 @@ pub fn function_of(action: &Action, inputs: usize) -> Native {
         Action::Candidates(ref rules) => site.give(registers, machine.candidates(rules)),
         Action::MayFire(rule) => site.branch(machine.may_fire(rule, site.input(registers, 0))),
         Action::Commit(rule) => machine.commit(rule as usize, registers, site),
-        Action::Committed => (machine.committed(), site.next).1,
+        Action::Committed => machine.committed(site),
         Action::Firings => site.give(registers, (machine.fired[usize::from(machine.in_debug)] as i64).into()),
         Action::StartClock => (machine.start_clock(), site.next).1,
         Action::StopClock(rule) => (machine.stop_clock(rule as usize), site.next).1,

@@ -13,6 +13,7 @@ mod sort;
 mod template;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::compile::{Compiled, Probes};
@@ -46,8 +47,11 @@ const LONG_JOURNAL: usize = 1 << 22;
 pub struct RunOptions {
     /// The most calls, and turns of loops and generators, for one function.
     pub steps: u64,
-    /// Stop, without an error, where one more rule than this would fire.
+    /// No more rules than this fire, and that is no error.
     pub firings: Option<u64>,
+    pub ending: Ending,
+    /// Once this is set, the pass fails at its next look at the clock.
+    pub is_cancelled: Option<Arc<AtomicBool>>,
     /// Measure the time of each rule.
     pub timed: bool,
     /// Record what each firing changes.
@@ -56,9 +60,26 @@ pub struct RunOptions {
     pub explain: Option<String>,
 }
 
+/// How a pass ends that has had all the firings that it may.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    AtOnce,
+    AtNextFiring,
+    /// Its statements run to their end, and each rule fails.
+    Finish,
+}
+
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { steps: 1_000_000_000, firings: None, timed: false, trace: false, explain: None }
+        Self {
+            steps: 1_000_000_000,
+            firings: None,
+            ending: Ending::AtNextFiring,
+            is_cancelled: None,
+            timed: false,
+            trace: false,
+            explain: None,
+        }
     }
 }
 
@@ -77,6 +98,7 @@ pub struct Run {
     /// How many rules fired, not counting those that another rule ran.
     pub firings: u64,
     pub last: Option<Firing>,
+    pub steps: u64,
     /// Indexed like the program's routines.
     pub rules: Vec<RuleStats>,
     /// False if the pass was stopped while its code named something that it had removed.
@@ -160,7 +182,7 @@ impl<'p> Runner<'p> {
             (at, pause) = machine.execute(&compiled.ops, registers, at);
             // What was computed after the time ran out is not to be trusted, a failure included.
             let pause = match pause {
-                _ if guard::is_late() || crate::mir::is_needless() => Pause::Failed(machine.out_of_time()),
+                _ if guard::is_late() || machine.is_needless() => Pause::Failed(machine.out_of_time()),
                 Pause::Spent => machine.refuel().map_or_else(Pause::Failed, |()| Pause::Spent),
                 other => other,
             };
@@ -177,6 +199,7 @@ impl<'p> Runner<'p> {
             }
         };
         machine.trace(None);
+        machine.run.steps = options.steps.saturating_sub(machine.steps_left + machine.fuel);
         let (mut run, is_stopped, omits_killed) = (machine.run, machine.is_stopped, machine.omits_killed);
         run.messages.extend(machine.misses.into_iter().map(|(_, note)| note));
         if let Some(diagnostic) = failure {
@@ -323,9 +346,7 @@ impl<'a> Machine<'a> {
     fn refuel(&mut self) -> Result<(), Diagnostic> {
         if self.steps_left == 0 {
             let message = format!("{} took more than {} steps", self.program.name, self.options.steps);
-            return Err(
-                Diagnostic::error(message).help("if it is not in an endless loop, raise `--max-steps`")
-            );
+            return Err(self.endless(message).help("if it is not in an endless loop, raise `--max-steps`"));
         }
         self.check_additions()?;
         if self.function().journal_length() > LONG_JOURNAL {
@@ -343,7 +364,7 @@ impl<'a> Machine<'a> {
         }
         let (name, limit) = (&self.program.name, ADDITIONS.get());
         let message = format!("{name} made more than {limit} instructions, blocks, registers and warnings");
-        Err(Diagnostic::error(message).past(&ADDITIONS))
+        Err(self.endless(message).past(&ADDITIONS))
     }
 
     /// The same limit holds for the parts of one thing that a pass makes.
@@ -355,9 +376,13 @@ impl<'a> Machine<'a> {
         Err(Diagnostic::error(message).past(&ADDITIONS))
     }
 
+    fn is_needless(&self) -> bool {
+        crate::mir::is_needless()
+            || self.options.is_cancelled.as_ref().is_some_and(|it| it.load(Ordering::Relaxed))
+    }
+
     fn out_of_time(&self) -> Diagnostic {
-        Diagnostic::error(format!("{} took more than {} seconds", self.program.name, SECONDS.get()))
-            .past(&SECONDS)
+        self.endless(format!("{} took more than {} seconds", self.program.name, SECONDS.get())).past(&SECONDS)
     }
 }
 

@@ -113,6 +113,16 @@ fn failures_at_run_time() {
     check("pass p { «while true { } }", "--max-steps");
     check("fn f() -> int = «f()\npass p { let n = f() }", "nest at most");
     check("rule spin { do }\npass p { «repeat { spin() } }", "still fire: spin");
+    let cycle =
+        "state on: bool\nrule up { where not on do on = true }\nrule down { do on = false }\npass p {";
+    check(&format!("{cycle} «repeat {{ up() or down() }} }}"), "still fire: up, down");
+    assert!(
+        apply(&format!("{cycle} while up() or down() {{ }} }}"), LOOP)
+            .unwrap_err()
+            .to_string()
+            .contains("were of: up, down")
+    );
+    check("pass p { let symbol = instructions()[0] is `_ = MOV32ri «&foo` }", "a symbol is written");
     check("pass p { «ensure no i in instructions(COPY) else \"{opcode(i)} is left\" }", "p: COPY is left");
 }
 

@@ -119,18 +119,6 @@ fn verify_catches_invalid_output() {
 }
 
 #[test]
-fn validate_names_the_firing_that_broke_the_function() {
-    let folder = folder(RELOAD);
-    assert_eq!(
-        folder.run("apply p.rules in.mir --validate --check-debug --verify").expect(0, &[]).stderr,
-        ""
-    );
-    let parts = ["changed what `f` computes", "firing 2 of the pass", "`reload`", "MOV32ri 6"];
-    folder.run("apply p.rules in.mir --validate --set wrong-at=6").expect(1, &parts);
-    folder.run("apply p.rules in.mir --validate --set wrong-at=6 --max-firings 1").expect(0, &[]);
-}
-
-#[test]
 fn settings_and_names_are_checked() {
     let folder = folder(RELOAD);
     folder.run("apply p.rules in.mir --set wrong-a=1").expect(2, &["did you mean `wrong-at`?"]);
@@ -256,6 +244,40 @@ fn watch_runs_again_when_an_imported_file_changes() {
     }
     child.kill().and_then(|()| child.wait()).unwrap();
     assert_eq!(headlines, ["warning: p: one", "error: there is no variable `misspelt`", "warning: p: three"]);
+}
+
+#[test]
+fn watch_leaves_an_endless_pass_when_it_is_mended() {
+    use std::io::BufRead;
+    let folder = folder("language 1\npass p { while true { } }");
+    // The note on the choice of the target tells that the rules have been read.
+    folder.write("in.mir", &INPUT.replace(" -mcpu=x86-64", ""));
+    let mut command =
+        folder.command(&format!("apply p.rules in.mir --watch -o out.mir --max-steps {}", u64::MAX));
+    let mut child = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
+    let mut lines = std::io::BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(lines.next().unwrap().contains("names no CPU"));
+    folder.write("saved", "language 1\npass p { warn(none, \"mended\") }");
+    std::fs::rename(folder.path().join("saved"), folder.path().join("p.rules")).unwrap();
+    let next = lines.find(|line| !line.contains("names no CPU"));
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(next.unwrap(), "warning: p: mended");
+}
+
+#[test]
+fn only_mir_may_replace_the_input_and_nothing_a_rule_file() {
+    let folder = folder(REMOVE_UNUSED);
+    for command in [
+        "apply p.rules in.mir --diff -o in.mir",
+        "apply p.rules in.mir -o ./p.rules",
+        "show cfg in.mir -o in.mir",
+        "equiv in.mir in.mir -o in.mir",
+    ] {
+        folder.run(command).expect(2, &["the output would replace"]);
+    }
+    assert_eq!([folder.read("in.mir"), folder.read("p.rules")], [INPUT, REMOVE_UNUSED]);
+    folder.run("apply p.rules in.mir -o in.mir").expect(0, &[]);
+    assert!(!folder.read("in.mir").contains("COPY $edi"));
 }
 
 #[test]

@@ -122,3 +122,14 @@ fn a_flag_of_a_register_is_written_too() {
         assert!(output.contains("- { id: 1, class: gr32, flags: [ MARK ] }"), "{output}");
     }
 }
+
+#[test]
+fn only_one_of_the_files_need_have_the_function() {
+    let other = INPUT.replace("name: f", "name: g");
+    let folder = Folder::with(&[("f.mir", INPUT), ("g.mir", &other), ("p.rules", REMOVE_UNUSED)]);
+    let run = |names: &str| folder.run(&format!("apply p.rules f.mir g.mir --in-place --function {names}"));
+    run("g --function h").expect(2, &["none of the files has a function `h`"]);
+    assert_eq!(folder.read("g.mir"), other);
+    run("g").expect(0, &["rewrote 1 of 2"]);
+    assert!(folder.read("f.mir") == INPUT && !folder.read("g.mir").contains("COPY $edi"));
+}

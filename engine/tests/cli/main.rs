@@ -2,6 +2,7 @@
 
 mod analyses;
 mod apply;
+mod bisecting;
 mod equiv;
 mod folder;
 mod imports;
