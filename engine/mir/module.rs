@@ -125,16 +125,6 @@ impl Module {
         (self.function_count() == 0).then(warning)
     }
 
-    /// Whether the IR has a function that is to be compiled, and none has been.
-    pub fn has_only_ir(&self) -> bool {
-        let is_compiled = |line: &str| {
-            line.trim_start()
-                .strip_prefix("define ")
-                .is_some_and(|rest| !rest.starts_with("available_externally"))
-        };
-        self.function_count() == 0 && self.ir().is_some_and(|ir| ir.lines().any(is_compiled))
-    }
-
     pub fn function_name(&self, index: usize) -> &str {
         self.documents.name(index)
     }

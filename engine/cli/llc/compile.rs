@@ -20,8 +20,6 @@ use crate::target::Target;
 
 /// One of the first passes of every pipeline. By then the IR names the triple and the CPU that the flags ask for.
 const EARLY_PASS: &str = "pre-isel-intrinsic-lowering";
-/// These keep their choices in a table for a later pass.
-const ALLOCATORS: [&str; 2] = ["greedy", "regallocbasic"];
 
 /// A compile that has got some way through the pipeline.
 pub struct Compile {
@@ -204,12 +202,7 @@ impl Compile {
             Ok(status) if status.success() => Ok(()),
             Ok(status) => {
                 let error = Diagnostic::error(format!("{name} failed with {} ({status})", flags.join(" ")));
-                let resumed =
-                    flags.iter().find_map(|flag| flag.strip_prefix("-start-after=")?.split(',').next());
                 let error = match self.has_run_rules {
-                    true if resumed.is_some_and(|pass| ALLOCATORS.contains(&pass)) => {
-                        error.help("MIR does not hold the allocator's choices until `virtregrewriter` has run")
-                    }
                     true => error
                         .help("`--verify` finds invalid output of a rule file, and `--keep DIR` keeps the MIR of each stage")
                         .help("passes must be given in llc's order"),

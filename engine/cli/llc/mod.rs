@@ -36,6 +36,8 @@ Examples:
 
 /// Mends what `llc` prints but does not read.
 const REPAIR: &str = "llc/repair";
+/// These keep their choices in a table for a later pass.
+const ALLOCATORS: [&str; 2] = ["greedy", "regallocbasic"];
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -132,6 +134,12 @@ impl Llc {
         let mut passes = std::mem::take(&mut pipeline.passes);
         match self.after.as_deref() {
             None => compile.leave_out_unscheduled(&mut passes),
+            Some(run) if ALLOCATORS.iter().any(|&it| run.split(',').next() == Some(it)) => {
+                let error = Diagnostic::error(format!(
+                    "llc cannot go on after `{run}`, whose choices MIR does not hold"
+                ));
+                return Err(error.help("cut after `virtregrewriter`").into());
+            }
             Some(run) if !compile.missing_runs(&[run]).is_empty() => {
                 let error = Diagnostic::error(format!("llc does not run `{run}` with these flags"));
                 return Err(error
@@ -159,7 +167,7 @@ impl Llc {
             let result = compile.next_file(&pass.name);
             pipeline.passes = vec![pass];
             let module = Module::open(&compile.file)?;
-            if module.has_only_ir() {
+            if awaits_selection(&module, &pipeline.target) {
                 let error = Diagnostic::error(format!(
                     "{} would run before llc has made machine code",
                     pipeline.passes[0].name
@@ -225,4 +233,13 @@ impl Llc {
         let has_reference = || std::env::split_paths(&folders).any(|folder| folder.join("llc-22").is_file());
         self.llc.clone().unwrap_or_else(|| if has_reference() { "llc-22" } else { "llc" }.into())
     }
+}
+
+/// Before instruction selection, `llc` writes each function without a block.
+fn awaits_selection(module: &Module, target: &Target) -> bool {
+    let is_empty = |index| {
+        let function = module.function(index, target, &mut Vec::new());
+        function.is_ok_and(|it| it.entry().is_none() && !it.holds("failedISel"))
+    };
+    module.function_count() > 0 && (0..module.function_count()).all(is_empty)
 }
