@@ -1,8 +1,8 @@
 //! What the engine does when a pass ends: nothing may name what has gone, and flags follow from liveness.
 
-use super::derive_flags;
 use super::locations::forget;
 use super::references::drop_unfit_numbers;
+use super::{Origins, derive_flags};
 use crate::analysis::Analysed;
 use crate::mir::{Function, Instr, InstrId, OperandValue, Property, Reg};
 
@@ -13,7 +13,7 @@ pub struct Dangling {
     pub offset: u32,
 }
 
-pub fn finish(analysed: &mut Analysed) -> Result<(), Dangling> {
+pub fn finish(analysed: &mut Analysed, origins: &Origins) -> Result<(), Dangling> {
     let function = analysed.function_mut();
     if function.may_have_debug() || function.has_removed_anything() {
         check_names(function)?;
@@ -29,6 +29,7 @@ pub fn finish(analysed: &mut Analysed) -> Result<(), Dangling> {
     {
         function.set_property("noVRegs", Property::Scalar("false".to_owned())).expect("it indexes no list");
     }
+    origins.end_stale_locations(analysed);
     derive_flags(analysed);
     Ok(())
 }

@@ -7,6 +7,7 @@ mod flags;
 mod instrs;
 mod locations;
 mod operands;
+mod origins;
 mod references;
 mod registers;
 
@@ -23,5 +24,6 @@ pub use operands::{
     Essence, clobbers, complete_operands, narrow, overlaps, overwrite, reads, remove_operand, same_operand,
     set_opcode, writes,
 };
+pub use origins::Origins;
 pub use references::{number_of, pass_on_references};
 pub use registers::{Merge, merge_registers, split_register};

@@ -30,7 +30,11 @@ builtins! {
         if m.in_debug && instrs.is_empty() && m.function().opcode(old.0) != Opcode::DBG_PHI {
             return fault("erasing a debug instruction would extend the variable's earlier location");
         }
-        list(rewrite::replace(m.code, old.0, instrs.iter().map(|it| it.draft().clone())))
+        let new = rewrite::replace(m.code, old.0, instrs.iter().map(|it| it.draft().clone()));
+        if !m.in_debug {
+            m.origins.note_replaced(old.0, &new);
+        }
+        list(new)
     };
     /// Erases an instruction, or the whole bundle that a `BUNDLE` starts.
     Edit "erase(old: instr)" |m, old: Editable| _ = rewrite::replace(m.code, old.0, std::iter::empty());
@@ -124,11 +128,13 @@ builtins! {
         |m, merges: Vec<(VReg, Class, Members)>, erased: Vec<Code>| {
         let merges: Vec<_> = merges.into_iter().map(|(into, class, members)| Merge { into, class, members }).collect();
         let erased: Vec<_> = erased.iter().map(|instr| instr.0).collect();
+        m.origins.note_followed(merges.iter().map(|merge| merge.into));
         rewrite::merge_registers(m.code, &merges, &erased).map_err(Diagnostic::error)?
     };
     /// Gives each group of a register's operands a new register of the same class. `undef` flags and debug operands follow.
     Edit "split_register(r: reg, groups: [[operand]]) -> [reg]" |m, r: VReg, groups: Vec<Vec<OperandRef>>| {
         let groups: Vec<_> = groups.iter().map(|group| group.iter().map(|op| (op.0, op.1 as u32)).collect()).collect();
+        m.origins.note_followed([r].into_iter());
         list(rewrite::split_register(m.code, r, &groups))
     };
 }

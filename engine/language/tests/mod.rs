@@ -8,6 +8,7 @@ mod exported;
 mod facts;
 mod intervals;
 mod manual;
+mod origins;
 mod precompiled;
 mod spelt;
 mod values;
