@@ -32,6 +32,13 @@ impl Slot {
         let kind = parts.next().filter(|kind| ["%stack", "%fixed-stack"].contains(kind))?;
         Some(Self { fixed: kind != "%stack", id: parts.next()?.parse().ok()? })
     }
+
+    /// The one that a memory operand names.
+    pub fn in_memory(memory: &str) -> Option<Self> {
+        let (kind, rest) = memory.split_once(" %")?.1.split_once('.')?;
+        let id = rest.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok()?;
+        matches!(kind, "stack" | "fixed-stack").then_some(Slot { fixed: kind != "stack", id })
+    }
 }
 
 impl Function {
@@ -55,6 +62,20 @@ impl Function {
         self.note(Change::Slot(slot));
         self.removed_slots.insert(slot);
         self.stack.remove(&slot)
+    }
+
+    /// The epilogue goes to the end of such a block, and that end has come to be another block's.
+    pub fn move_restore_point(&mut self, from: BlockId, to: BlockId) {
+        const PATH: &str = "frameInfo.restorePoint";
+        let is_it = |text: &str| BlockId::parse(text) == Some(from);
+        if let Some(mut points) = self.property(PATH).filter(|it| it.find_scalar(&is_it).is_some()).cloned() {
+            points.each_scalar(&mut |text| {
+                if is_it(text) {
+                    *text = format!("%bb.{}", to.0);
+                }
+            });
+            self.set_property(PATH, points).expect("it is there");
+        }
     }
 
     /// The path of a property that names a removed block or stack object, and that name. Only the target knows

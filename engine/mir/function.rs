@@ -17,7 +17,7 @@ pub use journal::Change;
 use super::property::split_path;
 use super::setting::Setting;
 use super::written::Written;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BlockId, Instr, InstrId, IrFacts, JumpTable, Property, Slot, StackObject, Text, Texts, VReg};
 use crate::diagnostic::Source;
@@ -32,8 +32,8 @@ pub struct Function {
     pub jump_tables: Vec<JumpTable>,
     /// `debugValueSubstitutions`. A pass only adds to them.
     pub substitutions: Vec<Substitution>,
-    /// Where the first so many of them start.
-    substituted: (usize, FxHashSet<(u32, u32)>),
+    /// The first so many of them, by where they start.
+    substituted: (usize, FxHashMap<(u32, u32), Substitution>),
     /// The clauses that a pass has copied. Only these can be on two instructions by its doing.
     pub copied_clauses: FxHashSet<Text>,
     /// The lines of the file that hold it. Its offsets, and those of its blocks and instructions, are bytes of this.
@@ -87,12 +87,12 @@ pub struct Substitution {
 }
 
 impl Function {
-    /// Whether a substitution starts from this number and operand.
-    pub fn is_substituted(&mut self, reference: (u32, u32)) -> bool {
-        let (seen, starts) = &mut self.substituted;
-        starts.extend(self.substitutions.iter().skip(*seen).map(|it| it.from));
+    /// The one that starts from this number and operand.
+    pub fn substitution(&mut self, reference: (u32, u32)) -> Option<Substitution> {
+        let (seen, by_start) = &mut self.substituted;
+        by_start.extend(self.substitutions.iter().skip(*seen).map(|&it| (it.from, it)));
         *seen = self.substitutions.len();
-        starts.contains(&reference)
+        by_start.get(&reference).copied()
     }
 
     pub fn vreg(&self, reg: VReg) -> &VRegInfo {
@@ -136,6 +136,19 @@ impl Function {
             None => *old = value,
         }
         Ok(())
+    }
+
+    /// For a function whose code names no virtual register: to `llc`, one that is only listed counts too.
+    pub fn unlist_registers(&mut self) {
+        self.written.registers.clear();
+        self.vregs().for_each(|reg| *self.vreg_mut(reg) = VRegInfo::default());
+        let copies = (0..).map(|index| format!("liveins.{index}"));
+        for path in copies.take_while(|path| self.property(path).is_some()).collect::<Vec<_>>() {
+            let path = path + ".virtual-reg";
+            if self.property(&path).is_some() {
+                self.set_property(&path, Property::Scalar(String::new())).expect("it is there");
+            }
+        }
     }
 
     /// Makes room for more registers, and for the share that a pass may add.

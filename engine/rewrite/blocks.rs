@@ -30,6 +30,7 @@ pub fn split_block(analysed: &mut Analysed, at: Place) -> Result<BlockId, String
         rename_block(function, phis, head, tail);
     }
     *function.successors_mut(tail) = edges;
+    function.move_restore_point(head, tail);
     derive_live_ins(analysed, tail);
     Ok(tail)
 }
@@ -40,13 +41,15 @@ pub fn move_rest(function: &mut Function, from: Place, to: Place) -> Result<(), 
     Ok(())
 }
 
-pub fn copy_rest(function: &mut Function, from: Place, to: Place) -> Result<(), String> {
-    let to = elsewhere(function, from, to)?;
+pub fn copy_rest(analysed: &mut Analysed, from: Place, to: Place) -> Result<(), String> {
+    let function = analysed.function_mut();
+    let (to, mut pairs) = (elsewhere(function, from, to)?, Vec::new());
     for id in rest(function, from)? {
         let copy = Instr { debug_number: None, ..function.instr(id).clone() };
         super::clauses::note_copy(function, &copy);
-        function.insert(to, copy);
+        pairs.push((id, function.insert(to, copy)));
     }
+    super::references::refer_to_copies(analysed, &pairs);
     Ok(())
 }
 

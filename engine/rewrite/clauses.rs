@@ -1,5 +1,7 @@
 //! What an instruction carries besides its operands: labels, other clauses, and entries of the function's lists.
 
+use rustc_hash::FxHashSet;
+
 use crate::mir::{CLAUSES, Function, Instr, InstrId, Text};
 use crate::target::{OpcodeFlags, Target};
 
@@ -17,6 +19,21 @@ pub fn add_label(function: &mut Function, id: InstrId, name: &str) {
 /// For each instruction that a pass is about to insert.
 pub fn note_copy(function: &mut Function, instr: &Instr) {
     instr.extras.iter().for_each(|extras| function.copied_clauses.extend(&extras.clauses));
+}
+
+/// A label that the pass has copied, and left on both instructions.
+pub fn repeated_label(function: &Function) -> Option<(InstrId, &str)> {
+    let is_copied_label = |clause: &Text| {
+        function.copied_clauses.contains(clause) && keyword(function, *clause).ends_with("-instr-symbol")
+    };
+    let code = function
+        .blocks()
+        .take_while(|_| !function.copied_clauses.is_empty())
+        .flat_map(|block| function.code(block));
+    let mut labels = code
+        .flat_map(|id| clauses(function, id).iter().copied().filter(is_copied_label).map(move |it| (id, it)));
+    let mut seen = FxHashSet::default();
+    labels.find(|it| !seen.insert(it.1)).map(|(id, label)| (id, function.texts.get(label)))
 }
 
 /// Labels go to the ends of the code that replaces `old`, and what is said of a call to the one call in it.

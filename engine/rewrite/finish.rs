@@ -1,20 +1,44 @@
 //! What the engine does when a pass ends: nothing may name what has gone, and flags follow from liveness.
 
+use super::bundles::Headers;
+use super::clauses::repeated_label;
+use super::derive_flags;
 use super::locations::forget;
+use super::origins::Origins;
 use super::references::drop_unfit_numbers;
-use super::{Origins, derive_flags};
 use crate::analysis::Analysed;
 use crate::mir::{Function, Instr, InstrId, OperandValue, Property, Reg};
 
-/// A reference to something that the pass removed.
+/// A reference to something that the pass removed, or a label that it doubled.
 pub struct Dangling {
     pub message: String,
     /// Where, in the input, the instruction or the function starts.
     pub offset: u32,
 }
 
-pub fn finish(analysed: &mut Analysed, origins: &Origins) -> Result<(), Dangling> {
+/// What the function was like when the pass began, as far as its end needs to know.
+pub struct Outset {
+    pub origins: Origins,
+    headers: Headers,
+}
+
+impl Outset {
+    pub fn of(analysed: &mut Analysed) -> Self {
+        Self { origins: Origins::of(analysed), headers: Headers::of(analysed.function()) }
+    }
+}
+
+pub fn finish(analysed: &mut Analysed, outset: &Outset) -> Result<(), Dangling> {
+    let target = analysed.target().clone();
     let function = analysed.function_mut();
+    outset.headers.follow_members(function, &target);
+    if let Some((id, label)) = repeated_label(function) {
+        return Err(dangling(
+            function,
+            function.instr(id).offset,
+            format!("`{label}` is on two instructions"),
+        ));
+    }
     if function.may_have_debug() || function.has_removed_anything() {
         check_names(function)?;
     }
@@ -23,13 +47,16 @@ pub fn finish(analysed: &mut Analysed, origins: &Origins) -> Result<(), Dangling
     }
     let is_claimed = function.property("noVRegs").is_some_and(|claim| claim.as_str() != Some("false"));
     let code = || function.blocks().flat_map(|block| function.code(block)).map(|id| function.instr(id));
-    if is_claimed
-        && function.vregs().len() > 0
-        && code().flat_map(Instr::registers).any(|(_, it)| it.reg.as_virtual().is_some())
-    {
-        function.set_property("noVRegs", Property::Scalar("false".to_owned())).expect("it indexes no list");
+    if is_claimed && function.vregs().len() > 0 {
+        if code().flat_map(Instr::registers).any(|(_, it)| it.reg.as_virtual().is_some()) {
+            function
+                .set_property("noVRegs", Property::Scalar("false".to_owned()))
+                .expect("it indexes no list");
+        } else {
+            function.unlist_registers();
+        }
     }
-    origins.end_stale_locations(analysed);
+    outset.origins.end_stale_locations(analysed);
     derive_flags(analysed);
     Ok(())
 }
@@ -66,10 +93,12 @@ fn check_names(function: &mut Function) -> Result<(), Dangling> {
             }
         }
     }
-    if let Some(table) =
-        function.jump_tables.iter().find(|table| table.blocks.iter().any(|&it| !function.has_block(it)))
-    {
-        return Err(dangling(function, None, format!("jump table {} names a removed block", table.id)));
+    let mut entries =
+        function.jump_tables.iter().flat_map(|table| table.blocks.iter().map(|block| (table.id, block)));
+    if let Some((table, block)) = entries.find(|it| !function.has_block(*it.1)) {
+        let message =
+            format!("jump table {table} names the removed %bb.{}; `set_jump_targets` changes that", block.0);
+        return Err(dangling(function, None, message));
     }
     if let Some((path, name)) = function.removed_name_in_properties() {
         return Err(dangling(function, None, format!("`{path}` names the removed {name}")));

@@ -166,7 +166,7 @@ pub fn move_run(analysed: &mut Analysed, run: &[InstrId], to: Place) -> Result<(
         return Ok(());
     };
     if run.iter().any(|&id| is_in_bundle(function, id)) || to.is_in_bundle(function) {
-        return Err("nothing can move into or out of a bundle".to_owned());
+        return Err("a bundle cannot move, and nothing can move into or out of one".to_owned());
     }
     for pair in run.windows(2) {
         if function.next_code(pair[0]) != Some(pair[1]) {

@@ -1,6 +1,7 @@
 //! Mechanical edits of a function. None of them makes a choice for a pass.
 
 mod blocks;
+mod bundles;
 mod clauses;
 mod finish;
 mod flags;
@@ -16,14 +17,13 @@ pub use blocks::{
     set_attribute, set_edges, set_layout, split_block,
 };
 pub use clauses::add_label;
-pub use finish::finish;
+pub use finish::{Outset, finish};
 pub use flags::{clear_killed, derive_flags};
 pub use instrs::{Place, duplicate, insert, is_in_bundle, move_run, replace};
 pub use locations::forget_results;
 pub use operands::{
-    Essence, clobbers, complete_operands, narrow, overlaps, overwrite, reads, remove_operand, same_operand,
-    set_opcode, writes,
+    Essence, clobbers, complete_operands, narrow, overlaps, reads, remove_operand, same_operand, set_opcode,
+    set_operand, writes,
 };
-pub use origins::Origins;
 pub use references::{number_of, pass_on_references};
 pub use registers::{Merge, merge_registers, split_register};

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use crate::analysis::listed_in_mask;
 use crate::mir::{
-    Function, Instr, InstrId, Operand, OperandValue, Operands, Reg, RegFlags, RegOperand, TextKind,
+    Function, Instr, InstrId, Operand, OperandValue, Operands, Reg, RegFlags, RegOperand, Slot, TextKind,
 };
 use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg, Target};
 
@@ -88,7 +88,35 @@ pub fn narrow(operand: &mut RegOperand, sub: SubReg, target: &Target) -> Result<
 }
 
 /// Gives an operand a new content, and keeps its role in its instruction.
-pub fn overwrite(old: &mut Operand, mut new: Operand) -> Result<(), String> {
+pub fn set_operand(function: &mut Function, id: InstrId, index: usize, new: Operand) -> Result<(), String> {
+    if let (OperandValue::Slot(old), OperandValue::Slot(new)) =
+        (function.instr(id).operands[index].value, new.value)
+        && old != new
+    {
+        forget_address(function, id, old);
+    }
+    function.edit(id, |instr| overwrite(&mut instr.operands[index], new))
+}
+
+/// The access may now be to another stack object, or reach the same from another's address. `llc` would reorder it
+/// by the object that its memory operand names.
+fn forget_address(function: &mut Function, id: InstrId, slot: Slot) {
+    let mut memory = function.instr(id).memory.clone();
+    for access in &mut memory {
+        let text = function.texts.get(*access);
+        if Slot::in_memory(text) == Some(slot)
+            && let Some((head, address)) = text.split_once(" %")
+            && let Some((kind, _preposition)) = head.rsplit_once(' ')
+        {
+            // A quoted name may hold a comma.
+            let rest = address.rsplit('"').next().and_then(|rest| rest.find(", ").map(|at| &rest[at..]));
+            *access = function.texts.intern(&format!("{kind}{}", rest.unwrap_or(")")));
+        }
+    }
+    function.edit(id, |instr| instr.memory = memory);
+}
+
+fn overwrite(old: &mut Operand, mut new: Operand) -> Result<(), String> {
     let role = RegFlags::DEF | RegFlags::IMPLICIT | RegFlags::EARLY_CLOBBER | RegFlags::DEBUG_USE;
     let (old_role, tied_def) = old.as_reg().map(|reg| (reg.flags & role, reg.tied_def)).unwrap_or_default();
     match new.as_reg_mut() {

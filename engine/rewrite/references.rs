@@ -1,7 +1,10 @@
 //! Keeps debug references to an instruction's results right when other code takes its place.
 
+use rustc_hash::FxHashMap;
+
+use super::locations::forget;
 use crate::analysis::Analysed;
-use crate::mir::{Function, Instr, InstrId, RegFlags, RegOperand, Substitution};
+use crate::mir::{Function, Instr, InstrId, OperandValue, RegFlags, RegOperand, Substitution};
 use crate::target::{Opcode, SubReg};
 
 /// The operand of an old result, and the instruction and the operand that now have its value.
@@ -46,6 +49,37 @@ pub fn pass_on_references(analysed: &mut Analysed, old: InstrId, new: &[InstrId]
     }
 }
 
+/// Makes the references within copied code mean the copies. Each pair is an instruction and its copy.
+pub fn refer_to_copies(analysed: &mut Analysed, pairs: &[(InstrId, InstrId)]) {
+    let function = analysed.function();
+    let copies: FxHashMap<_, _> = pairs
+        .iter()
+        .filter_map(|&(original, copy)| Some((function.instr(original).debug_number?, copy)))
+        .collect();
+    for &(_, id) in pairs.iter().filter(|_| !copies.is_empty()) {
+        for index in 0..analysed.function().instr(id).operands.len() {
+            let function = analysed.function_mut();
+            let OperandValue::InstrRef(number, operand) = function.instr(id).operands[index].value else {
+                continue;
+            };
+            let (mut reference, mut is_part) = ((number, operand), false);
+            // The bound is for substitutions that go round.
+            for _ in 0..function.substitutions.len() {
+                let Some(next) = function.substitution(reference) else { break };
+                (reference, is_part) = (next.to, is_part || next.subreg != 0);
+            }
+            match copies.get(&reference.0) {
+                Some(_) if is_part => forget(function, id, index),
+                Some(&copy) => {
+                    let value = OperandValue::InstrRef(number_of(analysed, copy), reference.1);
+                    analysed.function_mut().edit(id, |instr| instr.operands[index].value = value);
+                }
+                None => {}
+            }
+        }
+    }
+}
+
 /// With the number, `taker` would answer for a result that has no heir. And `llc` follows substitutions in a chain,
 /// so none may lead to an operand that another starts from.
 fn can_take_number(function: &mut Function, old: InstrId, taker: InstrId, heirs: &[Heir]) -> bool {
@@ -65,7 +99,7 @@ fn can_take_number(function: &mut Function, old: InstrId, taker: InstrId, heirs:
         Some((id, to)) => {
             id != taker
                 || to == index
-                || !(is_def(function, old, to) || function.is_substituted((number, to)))
+                || !(is_def(function, old, to) || function.substitution((number, to)).is_some())
         }
     })
 }

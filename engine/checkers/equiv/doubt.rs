@@ -60,7 +60,10 @@ impl Judge<'_> {
         let is_new =
             |&term: &TermId| self.prover.values.operation(term).is_some_and(|it| !old.contains(&it.shape()));
         match touches_memory {
-            true => rewritten.iter().any(is_new).then_some("the rewrite has new side effects in its place"),
+            true => rewritten
+                .iter()
+                .any(is_new)
+                .then_some("the original has no such operation, so it may stand for another"),
             false => Some("that may not matter"),
         }
     }

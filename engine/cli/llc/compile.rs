@@ -21,6 +21,11 @@ use crate::target::Target;
 /// One of the first passes of every pipeline. By then the IR names the triple and the CPU that the flags ask for.
 const EARLY_PASS: &str = "pre-isel-intrinsic-lowering";
 
+/// Whether this run is of a pass that keeps its choices in a table for a later one.
+pub fn is_allocator(run: &str) -> bool {
+    matches!(run.split(',').next(), Some("greedy" | "regallocbasic"))
+}
+
 /// A compile that has got some way through the pipeline.
 pub struct Compile {
     pub llc: PathBuf,
@@ -203,6 +208,9 @@ impl Compile {
             Ok(status) => {
                 let error = Diagnostic::error(format!("{name} failed with {} ({status})", flags.join(" ")));
                 let error = match self.has_run_rules {
+                    true if flags.iter().any(|flag| flag.strip_prefix("-start-after=").is_some_and(is_allocator)) => {
+                        error.help("llc may not be able to go on from there: let an allocator replace `virtregrewriter`")
+                    }
                     true => error
                         .help("`--verify` finds invalid output of a rule file, and `--keep DIR` keeps the MIR of each stage")
                         .help("passes must be given in llc's order"),

@@ -24,7 +24,7 @@ use crate::language::{Failure, RuleFile, RunOptions};
 use crate::mir::Module;
 use crate::target::Target;
 use arguments::{Arguments, allocates_fast, override_flags};
-use compile::Compile;
+use compile::{Compile, is_allocator};
 pub use facts::Facts;
 use release::Release;
 
@@ -36,8 +36,6 @@ Examples:
 
 /// Mends what `llc` prints but does not read.
 const REPAIR: &str = "llc/repair";
-/// These keep their choices in a table for a later pass.
-const ALLOCATORS: [&str; 2] = ["greedy", "regallocbasic"];
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -134,7 +132,7 @@ impl Llc {
         let mut passes = std::mem::take(&mut pipeline.passes);
         match self.after.as_deref() {
             None => compile.leave_out_unscheduled(&mut passes),
-            Some(run) if ALLOCATORS.iter().any(|&it| run.split(',').next() == Some(it)) => {
+            Some(run) if is_allocator(run) => {
                 let error = Diagnostic::error(format!(
                     "llc cannot go on after `{run}`, whose choices MIR does not hold"
                 ));

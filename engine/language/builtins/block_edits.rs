@@ -12,14 +12,15 @@ builtins! {
     /// Makes an empty block with no edges, and lays it out after another.
     Edit "new_block(after: block) -> block" |m, after: BlockId| rewrite::new_block(m.function_mut(), after);
     /// Moves what follows a place, and the block's edges, to a new block that the old one falls into. PHIs in the
-    /// successors and the new block's live-ins follow. Inside a call sequence, its `call-frame-size` is the rule's to set.
+    /// successors, the new block's live-ins and `frameInfo.restorePoint` follow. Inside a call sequence, its `call-frame-size` is the rule's to set.
     Edit "split_block(at: place) -> block" |m, at: Place| rewrite::split_block(m.code, at).map_err(Diagnostic::error)?;
     /// Moves everything from a place to the end of its block, debug instructions too, to a place in another block.
     Edit "move_rest(from: place, to: place)" |m, from: Place, to: Place|
         rewrite::move_rest(m.function_mut(), from, to).map_err(Diagnostic::error)?;
-    /// Copies the same to a place in another block.
+    /// Copies the same to a place in another block. Debug references in the copy come to mean its own results, and all others
+    /// still mean the original's.
     Edit "copy_rest(from: place, to: place)" |m, from: Place, to: Place| {
-        rewrite::copy_rest(m.function_mut(), from, to).map_err(Diagnostic::error)?;
+        rewrite::copy_rest(m.code, from, to).map_err(Diagnostic::error)?;
         // It can double the code at each step.
         m.check_additions()?
     };

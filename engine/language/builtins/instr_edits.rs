@@ -32,7 +32,7 @@ builtins! {
         }
         let new = rewrite::replace(m.code, old.0, instrs.iter().map(|it| it.draft().clone()));
         if !m.in_debug {
-            m.origins.note_replaced(old.0, &new);
+            m.outset.origins.note_replaced(old.0, &new);
         }
         list(new)
     };
@@ -76,10 +76,11 @@ builtins! {
         m.function_mut().edit(i.0, |instr| instr.memory = memory);
     };
 
-    /// Makes an operand say what `operand(value)` says. It stays a definition, implicit or tied if it was.
+    /// Makes an operand say what `operand(value)` says. It stays a definition, implicit or tied if it was. If one stack
+    /// object takes another's place, a memory operand that named the old one loses its address.
     EditInstr "set_operand(op: operand, value: T)" |m, op: OperandRef, value: &Value| {
         let (OperandRef(id, index), new) = (op.editable(m)?, operand_from(m, value)?);
-        m.function_mut().edit(id, |instr| rewrite::overwrite(&mut instr.operands[index], new)).map_err(Diagnostic::error)?;
+        rewrite::set_operand(m.function_mut(), id, index, new).map_err(Diagnostic::error)?;
     };
     /// Makes a register operand name another register or part, and keeps its flags.
     EditInstr "set_register(op: operand, r: reg, sub: subreg)" |m, op: OperandRef, r: Reg, sub: SubReg| {
@@ -128,13 +129,14 @@ builtins! {
         |m, merges: Vec<(VReg, Class, Members)>, erased: Vec<Code>| {
         let merges: Vec<_> = merges.into_iter().map(|(into, class, members)| Merge { into, class, members }).collect();
         let erased: Vec<_> = erased.iter().map(|instr| instr.0).collect();
-        m.origins.note_followed(merges.iter().map(|merge| merge.into));
+        m.outset.origins.note_followed(merges.iter().map(|merge| merge.into));
         rewrite::merge_registers(m.code, &merges, &erased).map_err(Diagnostic::error)?
     };
-    /// Gives each group of a register's operands a new register of the same class. `undef` flags and debug operands follow.
+    /// Gives each group of a register's operands a new register of the same class. `undef` flags and debug operands follow:
+    /// a use that no definition in its group reaches becomes `undef`, unless the group has none and the rule is still to add them.
     Edit "split_register(r: reg, groups: [[operand]]) -> [reg]" |m, r: VReg, groups: Vec<Vec<OperandRef>>| {
         let groups: Vec<_> = groups.iter().map(|group| group.iter().map(|op| (op.0, op.1 as u32)).collect()).collect();
-        m.origins.note_followed([r].into_iter());
+        m.outset.origins.note_followed([r].into_iter());
         list(rewrite::split_register(m.code, r, &groups))
     };
 }

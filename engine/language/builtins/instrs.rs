@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use super::super::eval::operand_from;
 use super::super::value::{OperandOf, Value, list};
-use super::Machine;
 use super::argument::{OperandRef, Standing};
+use super::{Machine, fault};
 use crate::analysis::is_mask;
 use crate::diagnostic::Diagnostic;
 use crate::mir::{
@@ -40,7 +40,7 @@ builtins! {
     Read "operands(i: instr) -> [operand]" |m, i: InstrId| operands(m, i, |_| true);
     /// One of its operands.
     Read "operand(i: instr, index: int) -> operand?" |m, i: InstrId, index: i64| operand(m, i, usize::try_from(index).ok());
-    /// The operand with this name in the target's tables.
+    /// The operand with this name in the target's tables. Only some opcodes have names, as `ruleng target show` tells.
     Read "operand(i: instr, name: text) -> operand?" |m, i: InstrId, name: &str|
         operand(m, i, m.target.operand_index(m.function().instr(i).opcode, name));
     /// The operands that define a register.
@@ -86,8 +86,14 @@ builtins! {
         let marks = |(_, operand): (_, &RegOperand)| operand.flags & (RegFlags::UNDEF | RegFlags::RENAMABLE);
         Essence(a) == Essence(b) && (a.flags, &a.memory) == (b.flags, &b.memory) && a.registers().map(marks).eq(b.registers().map(marks))
     };
-    /// The instruction as code, to be inserted elsewhere, with its flags, memory operands and source location.
-    Read "copy(i: instr) -> code" |m, i: InstrId| list([rewrite::duplicate(m.function().instr(i))]);
+    /// The instruction as code, to be inserted elsewhere, with its flags, memory operands and source location. It is
+    /// in no bundle, and a `BUNDLE` with members is refused: `copy_rest` copies those.
+    Read "copy(i: instr) -> code" |m, i: InstrId| {
+        if m.function().opcode(i) == Opcode::BUNDLE && m.function().block_of(i).is_some() && rewrite::is_in_bundle(m.function(), i) {
+            return fault("a copy of a `BUNDLE` would lack its members");
+        }
+        list([rewrite::duplicate(m.function().instr(i))])
+    };
     /// The same code, with a keyword such as `frame-setup` on each instruction.
     Pure "with_flag(instrs: code, keyword: text) -> code" |_, instrs: Vec<Instr>, keyword: &str| {
         let flag = instr_flag(keyword)?;

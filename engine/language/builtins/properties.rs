@@ -42,7 +42,8 @@ builtins! {
     Read "module_flag(name: text) -> text?" |m, name: &str| m.function().ir.module_flag(name);
     /// Whether a path in its YAML leads to `true`. Absent, `isSSA`, `noPhis` and `noVRegs` are computed as by `llc`.
     Read "holds(path: text) -> bool" |m, path: &str| m.function().holds(path);
-    /// The scalar at a dotted path such as `frameInfo.stackSize`. A number in the path indexes a list.
+    /// The scalar at a dotted path such as `frameInfo.stackSize`. A number in the path indexes a list. The name,
+    /// the registers, the stack objects, the jump tables and the lists of calls are parts of the function, and have no paths.
     Read "property(path: text) -> text?" |m, path: &str| m.function().property(path).and_then(Property::as_str);
     /// The paths of the items of the list, or of the entries of the map, at a path.
     Read "property_paths(path: text) -> [text]" |m, path: &str| match m.function().property(path) {
@@ -84,7 +85,7 @@ builtins! {
         m.function().stack.get(&s).and_then(|object| object.fields.get(key)?.as_str());
     /// The stack object that a text such as `%stack.2` names.
     Read "to_slot(spelt: text) -> slot?" |m, spelt: &str| Slot::parse(spelt).filter(|slot| m.function().stack.contains_key(slot));
-    /// Makes a stack object with these fields.
+    /// Makes a stack object with these fields, which are all texts or all numbers. `llc` needs a `size`, and an `alloca` for a `name`.
     Edit "new_slot(fields: [text: T]) -> slot" |m, fields: &Value| new_slot(m, false, fields)?;
     /// Makes a fixed stack object with these fields.
     Edit "new_fixed_slot(fields: [text: T]) -> slot" |m, fields: &Value| new_slot(m, true, fields)?;
@@ -97,6 +98,7 @@ builtins! {
         check_fields(fields, Some(key))?.into_iter().filter(|_| is_new).for_each(|it| m.warn(it, &Value::NONE))
     };
     /// Removes a stack object. When the pass ends, no code may name it, and debug operands that do become `$noreg`.
+    /// An instruction loses its memory operands if one of them does.
     Edit "remove_slot(s: slot)" |m, s: Slot| m.function_mut().remove_slot(s).map_or_else(removed, |_| Ok(()))?;
 }
 

@@ -206,8 +206,8 @@ impl<'p> Runner<'p> {
             *unfinished = run;
             return Err(Failure { of_input: machine.is_fault_of_input, ..Failure::of_pass(diagnostic) });
         }
-        let origins = machine.origins;
-        let (rules, finished) = (started.elapsed(), rewrite::finish(code, &origins));
+        let outset = machine.outset;
+        let (rules, finished) = (started.elapsed(), rewrite::finish(code, &outset));
         if omits_killed {
             rewrite::clear_killed(code.function_mut());
         }
@@ -233,7 +233,7 @@ pub struct Machine<'a> {
     /// Whether a debug rule or a debug action is running.
     pub in_debug: bool,
     pub omits_killed: bool,
-    pub origins: rewrite::Origins,
+    pub outset: rewrite::Outset,
     source: &'a Source,
     options: &'a RunOptions,
     /// The steps that are left before the next look at the limits, and after it.
@@ -280,7 +280,7 @@ impl<'a> Machine<'a> {
         Self {
             most_parts: code.function().parts_made() * (1 + FREE_ADDITIONS) + ADDITIONS.get(),
             traced: options.trace.then(|| crate::mir::Tracker::new(code.function_mut(), target)),
-            origins: rewrite::Origins::of(code),
+            outset: rewrite::Outset::of(code),
             program,
             target,
             code,

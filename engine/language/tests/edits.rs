@@ -4,7 +4,7 @@ use super::{LOOP, apply};
 
 /// The expected lines must stand in the result one after the other.
 #[track_caller]
-fn check(rules: &str, mir: &str, expected: &[&str]) {
+pub fn check(rules: &str, mir: &str, expected: &[&str]) {
     let (body, _) = apply(rules, mir).unwrap_or_else(|error| panic!("{error}"));
     let lines: Vec<_> = body.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     assert!(lines.windows(expected.len()).any(|window| window == expected), "{body}");

@@ -6,6 +6,7 @@ mod edits;
 mod errors;
 mod exported;
 mod facts;
+mod following;
 mod intervals;
 mod manual;
 mod origins;

@@ -145,7 +145,7 @@ impl<'a> Printer<'a> {
     fn memory_operands(&mut self, instr: &Instr) {
         let all = instr.memory.iter().map(|&text| self.function.texts.get(text));
         if self.has_lost_slots
-            && all.clone().filter_map(slot_in).any(|slot| !self.function.stack.contains_key(&slot))
+            && all.clone().filter_map(Slot::in_memory).any(|slot| !self.function.stack.contains_key(&slot))
         {
             return;
         }
@@ -157,12 +157,6 @@ impl<'a> Printer<'a> {
             }
         }
     }
-}
-
-fn slot_in(memory: &str) -> Option<Slot> {
-    let (kind, rest) = memory.split_once(" %")?.1.split_once('.')?;
-    let id = rest.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok()?;
-    matches!(kind, "stack" | "fixed-stack").then_some(Slot { fixed: kind != "stack", id })
 }
 
 /// Turns `(load (s32) ...)` into `(load 4 ...)`.

@@ -107,7 +107,9 @@ pub fn mark_undefined(analysed: &mut Analysed, reg: VReg, before: Option<&Interv
     if let Some(before) = before.filter(|_| target.tracks_lanes()) {
         mark_fresh_starts(analysed, &mut operands, before);
     }
-    let interval = analysed.interval(reg).clone();
+    let own = analysed.interval(reg).clone();
+    // A part that has no definition is yet to get one.
+    let interval = before.filter(|_| own.main.values.is_empty()).unwrap_or(&own);
     let written =
         if target.tracks_lanes() { written_lanes(analysed, &operands) } else { FxHashMap::default() };
     let mut undefined = Vec::new();
