@@ -108,7 +108,8 @@ impl Apply {
 
     /// Only MIR may replace the input. A name for MIR is no rule file's, which spares following the imports.
     fn check_output_path(&self) -> Result<(), Diagnostic> {
-        if !self.diff && self.output.path().is_none_or(|path| path.extension() == Some("mir".as_ref())) {
+        let is_mir = |path: &Path| path.extension() == Some("mir".as_ref()) && !path.is_symlink();
+        if !self.diff && self.output.path().is_none_or(is_mir) {
             return Ok(());
         }
         self.output.must_spare(self.paths_read().iter().filter(|&path| self.diff || *path != self.input))

@@ -1,6 +1,5 @@
 //! Takes the user's arguments for `llc` apart, since each stage of a compile has an input and an output of its own.
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Diagnostic;
@@ -93,24 +92,36 @@ impl Arguments {
     }
 }
 
-/// With the words of each `@FILE` in its place. As for `llc`, one that names no file is a plain argument.
+/// With the words of each `@FILE` in its place. One that is missing, or not in UTF-8, is left to `llc`.
 fn expanded(arguments: &[String], depth: usize) -> Result<Vec<String>, Diagnostic> {
     let mut all = Vec::new();
     for argument in arguments {
-        let Some(path) = argument.strip_prefix('@').filter(|path| Path::new(path).exists()) else {
-            all.push(argument.clone());
-            continue;
-        };
-        let unreadable = |why: &dyn Display| Diagnostic::error(format!("cannot read {path}: {why}"));
-        if depth == RESPONSE_DEPTH {
-            return Err(unreadable(&format!("response files may nest at most {RESPONSE_DEPTH} deep")));
+        match argument.strip_prefix('@').and_then(|path| std::fs::read_to_string(path).ok()) {
+            None => all.push(argument.clone()),
+            Some(_) if depth == RESPONSE_DEPTH => {
+                return Err(Diagnostic::error(format!(
+                    "{argument}: response files may nest at most {RESPONSE_DEPTH} deep"
+                )));
+            }
+            Some(text) => all.extend(expanded(&words(text.trim_start_matches('\u{feff}')), depth + 1)?),
         }
-        let bytes = std::fs::read(path).map_err(|error| unreadable(&error))?;
-        let text = crate::mir::decode(path, &bytes)?.trim_start_matches('\u{feff}').replace('\r', "");
-        let words = shlex::split(&text).ok_or_else(|| unreadable(&"a quote is left open"))?;
-        all.extend(expanded(&words, depth + 1)?);
     }
     Ok(all)
+}
+
+/// As `llc` splits a response file. Unlike in a shell, there are no comments, and `\` works in both kinds of quotes.
+fn words(text: &str) -> Vec<String> {
+    let (mut words, mut word, mut quote, mut letters) = (Vec::new(), String::new(), None, text.chars());
+    while let Some(letter) = letters.next() {
+        match (letter, quote) {
+            ('\\', _) => word.push(letters.next().unwrap_or(letter)),
+            ('\'' | '"', None) => quote = Some(letter),
+            (_, Some(end)) if letter == end => quote = None,
+            (' ' | '\t' | '\r' | '\n', None) => words.push(std::mem::take(&mut word)),
+            _ => word.push(letter),
+        }
+    }
+    words.into_iter().chain([word]).filter(|word| !word.is_empty()).collect()
 }
 
 fn is_off(value: &str) -> bool {
@@ -213,6 +224,11 @@ mod tests {
         assert_eq!((parsed.flags, parsed.output), (vec!["-O2".to_owned()], "a b.s".into()));
         std::fs::write(&inner, format!("'@{outer}'")).unwrap();
         assert!(Arguments::parse(&[format!("@{outer}")]).err().unwrap().message().contains("may nest"));
+    }
+
+    #[test]
+    fn its_words_are_split_as_by_llc() {
+        assert_eq!(words("-a\r#b \"\" 'c\\'d'e\t\"f g"), ["-a", "#b", "c'de", "f g"]);
     }
 
     #[test]

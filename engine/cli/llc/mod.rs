@@ -74,6 +74,8 @@ impl Llc {
     fn compile(&self) -> Result<(), Stopped> {
         let files = RuleFile::open_all(&self.rules)?;
         let Arguments { flags, last_flags, input, output } = Arguments::parse(&self.arguments)?;
+        Output::to(&output)
+            .must_spare(RuleFile::paths_named_by(&[&self.rules[..], &self.repair].concat()))?;
         let cannot_keep = |error| Diagnostic::error(format!("cannot write the stages: {error}"));
         let (folder, scratch) = match &self.keep {
             Some(folder) => (folder.clone(), Vec::new()),
@@ -170,7 +172,9 @@ impl Llc {
                     "{} would run before llc has made machine code",
                     pipeline.passes[0].name
                 ));
-                return Err(error.help("the first pass that rules can follow is `finalize-isel`").into());
+                return Err(error
+                    .help("cut after instruction selection, as with `--after finalize-isel`")
+                    .into());
             }
             // The user can do nothing about llc's own MIR, but it can keep `--verify` from working.
             let matters = |it: &&Diagnostic| {

@@ -270,6 +270,7 @@ fn only_mir_may_replace_the_input_and_nothing_a_rule_file() {
     for command in [
         "apply p.rules in.mir --diff -o in.mir",
         "apply p.rules in.mir -o ./p.rules",
+        "llc --rules p.rules -- -o p.rules",
         "show cfg in.mir -o in.mir",
         "equiv in.mir in.mir -o in.mir",
     ] {
