@@ -10,6 +10,9 @@ use crate::mir::{Function, Property};
 
 /// A loop that waits for a rule never ends once none may fire. It gets this many steps more than twice the whole pass's.
 const SPARE_STEPS: u64 = 1 << 20;
+/// How many undecided counts of firings are passed over on each side of the middle.
+const SKIPS: usize = 8;
+const NO_ONE: &str = "no one firing can be named";
 
 pub struct Blame<'a> {
     pub pipeline: &'a Pipeline,
@@ -20,12 +23,25 @@ pub struct Blame<'a> {
     pub run: &'a Run,
 }
 
+/// What the function is like if the pass ends after some of its firings.
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Sound,
+    Broken,
+    /// The pass cannot end there, or `equiv` cannot tell.
+    Undecided,
+}
+
 impl Blame<'_> {
     pub fn add_to(&self, error: Diagnostic) -> Diagnostic {
-        let broken = self.first_broken(1, self.run.firings, Ending::AtOnce);
-        let (firings, ending) = match self.differs(broken - 1, Ending::AtNextFiring) {
-            Some(false) | None if broken <= self.run.firings => (broken, Ending::AtOnce),
-            _ => (broken - 1, Ending::AtNextFiring),
+        let (sound, broken) = self.narrow(self.run.firings, Ending::AtOnce);
+        let (firings, ending) = match self.state(sound, Ending::AtNextFiring) {
+            State::Broken => (sound, Ending::AtNextFiring),
+            State::Sound if broken == sound + 1 => (broken, Ending::AtOnce),
+            _ => {
+                let last = broken.min(self.run.firings);
+                return error.help(format!("{NO_ONE}: it is right after firing {sound}, and cannot be judged again before firing {last}"));
+            }
         };
         if ending == Ending::AtNextFiring
             && let Some(planner) = self.wrong_plan(firings)
@@ -37,36 +53,44 @@ impl Blame<'_> {
             stopped.is_some_and(|(it, _)| !self.is_valid(it) && self.is_valid(self.after.clone()));
         match ending {
             _ if is_half_done => error.help(format!(
-                "no one firing can be named: from firing {firings} on, the pass goes through code that is not valid MIR"
+                "{NO_ONE}: from firing {firings} on, the pass goes through code that is not valid MIR"
             )),
             Ending::AtOnce => self.point(error, firings, "broke it"),
-            _ if firings == 0 => error.help("no rule had fired yet: the pass's own statements made the change"),
+            _ if firings == 0 => {
+                error.help("no rule had fired yet: the pass's own statements made the change")
+            }
             _ => self.point(error, firings, "was the last before the pass's own statements broke it"),
         }
     }
 
     /// The firing without which a pass that plans and then commits would have been right.
     fn wrong_plan(&self, firings: u64) -> Option<u64> {
-        let broken = self.first_broken(0, firings, Ending::Finish);
-        ((1..=firings).contains(&broken) && self.differs(broken - 1, Ending::Finish) == Some(false))
+        let (sound, broken) = self.narrow(firings, Ending::Finish);
+        (broken == sound + 1 && broken <= firings && self.state(sound, Ending::Finish) == State::Sound)
             .then_some(broken)
     }
 
-    /// Bisects from `low` to `most` firings. It gives one more than that if the function never differs.
-    fn first_broken(&self, mut low: u64, most: u64, ending: Ending) -> u64 {
-        let mut high = most + 1;
-        while low < high {
-            let middle = low.midpoint(high);
-            (low, high) =
-                if self.differs(middle, ending) == Some(true) { (low, middle) } else { (middle + 1, high) };
+    /// The nearest counts of firings that bisection finds sound and broken. It takes 0 to be the one, and `most + 1` the other.
+    fn narrow(&self, most: u64, ending: Ending) -> (u64, u64) {
+        let (mut sound, mut broken) = (0_u64, most + 1);
+        loop {
+            let middle = sound.midpoint(broken) + 1;
+            let tries = (sound + 1..middle).rev().take(SKIPS).chain((middle..broken).take(SKIPS));
+            match tries.map(|it| (it, self.state(it, ending))).find(|it| it.1 != State::Undecided) {
+                Some((firings, State::Sound)) => sound = firings,
+                Some((firings, _)) => broken = firings,
+                None => return (sound, broken),
+            }
         }
-        low
     }
 
-    /// None if the pass cannot end there.
-    fn differs(&self, firings: u64, ending: Ending) -> Option<bool> {
-        let (after, _) = self.stopped(firings, ending).filter(|(_, run)| run.is_whole)?;
-        Some(matches!(self.checker.compare(self.before, &after), Verdict::Differs(_)))
+    fn state(&self, firings: u64, ending: Ending) -> State {
+        let after = self.stopped(firings, ending).filter(|(_, run)| run.is_whole);
+        match after.map(|(after, _)| self.checker.compare(self.before, &after)) {
+            Some(Verdict::Same) => State::Sound,
+            Some(Verdict::Differs(_)) => State::Broken,
+            _ => State::Undecided,
+        }
     }
 
     fn stopped(&self, firings: u64, ending: Ending) -> Option<(Function, Run)> {

@@ -80,3 +80,22 @@ fn nor_is_one_that_leaves_its_work_for_a_later_firing_to_complete() {
     let ran = folder(rules).run("apply p.rules in.mir --validate").expect(1, &["no one firing can be named"]);
     assert!(!ran.stderr.contains("`take`"), "{}", ran.stderr);
 }
+
+#[test]
+fn firings_after_which_the_pass_cannot_end_are_passed_over() {
+    let rules = "language 1
+        rule spoil(i: instr) { do set_operand(operands(i)[1], 0) }
+        rule idle(i: instr) { do }
+        rule mend(i: instr) { do erase(i) }
+        pass p {
+          let (load, extra) = (instructions(MOV32ri)[0], new_block(entry()))
+          spoil(load)
+          let jump = insert(start(entry()), `JMP_1 ?extra`)[0]
+          remove_block(extra)
+          for _ in 0..4 { idle(load) }
+          mend(jump)
+        }";
+    folder(rules)
+        .run("apply p.rules in.mir --validate")
+        .expect(1, &["firing 1 of the pass, of the rule `spoil`"]);
+}
