@@ -38,8 +38,11 @@ builtins! {
     /// Gives an instruction the number after that, unless it has one.
     EditDebug "give_debug_number(i: instr)" |m, i: Code| _ = number_of(m.code, i.0);
     /// Makes debug references to the results of `old`, which may be erased, refer to the same registers in `new`.
-    EditDebug "pass_on_references(old: instr, new: instr)" |m, old: InstrId, new: Standing|
-        crate::rewrite::pass_on_references(m.code, old, &[new.0]);
+    /// The locations that name those registers behind `old` can then stay too.
+    EditDebug "pass_on_references(old: instr, new: instr)" |m, old: InstrId, new: Standing| {
+        m.outset.origins.note_heirs(old, &[new.0]);
+        crate::rewrite::pass_on_references(m.code, old, &[new.0])
+    };
     /// Ends the locations that erasing an instruction would end. Done for many before any goes, it asks for each interval once.
     EditDebug "end_locations_of(i: instr)" |m, i: Code| if m.function().may_have_debug() {
         crate::rewrite::forget_results(m.code, i.0, &[]);

@@ -74,3 +74,33 @@ fn a_virtual_register_names_one_value_only_if_it_had_one_definition() {
     let twice = "%0:gr32 = MOV32ri 1\nPUSH32r %0\n%0 = MOV32ri 2\n?\nRET64";
     assert_eq!(location("%0", twice, "set_operand(defs(code[2])[0], $edx)"), "$noreg");
 }
+
+#[test]
+fn a_change_of_any_part_ends_it() {
+    let parts = "$ch = MOV8ri 1\n$cl = MOV8ri 2\n?\nRET64";
+    assert_eq!(location("$cx", parts, "set_operand(defs(code[0])[0], $dh)"), "$noreg");
+    assert_eq!(location("$cl", parts, "set_operand(defs(code[0])[0], $dh)"), "$cl");
+    assert_eq!(
+        location("$ecx", LATE, "replace(code[0], `$cl = MOV8ri 1`)\nreplace(code[1], `$al = COPY $cl`)"),
+        "$noreg"
+    );
+}
+
+#[test]
+fn another_operand_or_another_value_that_leaves_the_block_vouches_for_nothing() {
+    let compared = "$eax = MOV32ri 1\n$ecx = MOV32ri 2\n?\nCMP32rr $eax, $ecx, implicit-def $eflags";
+    let swap = "for i in code, op in operands(i), reg(op) in [$eax, $ecx] { set_operand(op, if reg(op) == $eax { $ecx } else { $eax }) }";
+    assert_eq!(location("$ecx", compared, swap), "$noreg");
+    let leaving = "successors: %bb.1\n$eax = MOV32ri 1\n?\nbb.1:\nliveins: $eax\nRET64";
+    let renamed = "set_operand(defs(code[0])[0], $ecx)\nadd_live_in(blocks()[1], $ecx)";
+    assert_eq!(location("$ecx", leaving, renamed), "$noreg");
+}
+
+#[test]
+fn it_stays_if_the_pass_names_an_heir_of_its_definition() {
+    let rules = "debug action hand_over(old: instr, new: instr) { pass_on_references(old, new) }
+        pass p { let code = instructions()\nhand_over(code[1], code[0])\nerase(code[1])\nerase(code[2]) }";
+    let note = "DBG_VALUE $ecx, $noreg, !1, !DIExpression()";
+    let mir = format!("bb.0:\n$ecx = MOV32ri 1\n$ecx = MOV32ri 1\n{note}\n$eax = COPY $ecx");
+    super::edits::check(rules, &mir, &[note]);
+}

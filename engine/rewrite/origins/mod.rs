@@ -1,126 +1,153 @@
 //! Ends the locations whose register a pass has given another value, by whatever edits and in whatever order.
 //!
-//! The *origin* of what a register holds at an instruction is the last instruction before it in the block to write the
-//! register. A location is in doubt if its origin no longer writes the register, or if a new write is its origin now. It
-//! stays if the pass shows that the value is the same:
+//! It compares the [`Origin`] of each cell of a location with the one that it had when the pass began. The location is in
+//! doubt if the old origin no longer writes the cell, or if the new one did not. It stays if the pass shows that the
+//! value is the same:
 //!
-//! - Code that read the old value reads the new one, or the new one leaves the block.
-//! - A virtual register that had one definition, and so names one value, is still defined ahead of it.
+//! - An operand that read the old value reads the new one, or both values leave the block.
+//! - A virtual register that had one definition, and so names one value, is still defined ahead of the location.
 
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+mod survey;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::locations::forget;
-use super::operands::clobbers;
-use crate::analysis::{Analysed, Point, is_mask};
-use crate::mir::{BlockId, Function, InstrId, Reg, VReg};
-use crate::target::{PhysReg, SubReg, Target};
+use crate::analysis::{Analysed, Masks, Point};
+use crate::mir::{BlockId, InstrId, Operand, VReg};
+use survey::{Cell, Cells, Origin};
 
 /// What a pass began with, and what it has said of its edits since. Empty without debug instructions.
 #[derive(Default)]
 pub struct Origins {
-    homes: Homes,
-    /// For each instruction that read or named a home, the origin that it saw.
-    seen: FxHashMap<(InstrId, Home), Origin>,
-    writes: FxHashSet<(InstrId, Home)>,
-    /// For each home, how many instructions wrote it.
-    write_counts: Vec<u32>,
+    cells: Cells,
+    /// For each operand and cell, its origin, and whether it may have taken that value out of the block.
+    seen: FxHashMap<((InstrId, usize), Cell), (Origin, bool)>,
+    /// The operands by which each instruction wrote cells.
+    writes: FxHashMap<InstrId, SmallVec<[Operand; 1]>>,
+    definition_counts: FxHashMap<VReg, u32>,
     /// For each instruction that has replaced another, the one that the pass began with.
     ancestors: FxHashMap<InstrId, InstrId>,
+    /// The instructions that have come to give an instruction's results.
+    heirs: FxHashMap<InstrId, SmallVec<[InstrId; 2]>>,
     /// Registers whose locations an edit has followed by itself.
     followed: FxHashSet<VReg>,
 }
 
-/// None for the start of the block.
-type Origin = Option<InstrId>;
-
-/// A register, or a part of one, that some debug instruction names: an index into [`Homes::all`].
-type Home = u32;
-
-#[derive(Default)]
-struct Homes {
-    all: IndexSet<(Reg, SubReg), FxBuildHasher>,
-    of_virtual: FxHashMap<VReg, SmallVec<[Home; 2]>>,
-    physical: Vec<(Home, PhysReg)>,
-}
-
-enum Event {
-    Write,
-    Read(Origin),
-    /// A debug instruction names the home in this operand.
-    Location(usize, Origin),
-}
-
-struct Location {
+/// A cell whose origin has changed, as seen from some place in a block.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Shift {
     block: BlockId,
-    operand: (InstrId, usize),
-    home: Home,
-    /// When the pass began, and now.
-    origins: [Origin; 2],
+    cell: Cell,
+    old: Origin,
+    new: Origin,
 }
 
 impl Origins {
     pub fn of(analysed: &mut Analysed) -> Self {
-        if !analysed.function().may_have_debug() {
-            return Self::default();
+        let cells = if analysed.function().may_have_debug() { Cells::of(analysed) } else { Cells::default() };
+        let mut origins = Self { cells, ..Self::default() };
+        if origins.cells.is_empty() {
+            return origins;
         }
-        let homes = Homes::of(analysed);
-        let (mut seen, mut writes) = (FxHashMap::default(), FxHashSet::default());
-        let mut write_counts = vec![0; homes.all.len()];
-        homes.survey(analysed.function(), analysed.target(), |_, id, home, event| match event {
-            Event::Write => write_counts[home as usize] += u32::from(writes.insert((id, home))),
-            Event::Read(origin) | Event::Location(_, origin) => _ = seen.insert((id, home), origin),
+        let (function, target, mut lasting) = (analysed.function(), analysed.target(), Vec::new());
+        for id in function.blocks().flat_map(|block| function.code(block)) {
+            for &operand in function.instr(id).operands.iter().filter(|it| origins.cells.is_write(it, target))
+            {
+                origins.writes.entry(id).or_default().push(operand);
+                let reg = operand.as_reg().and_then(|it| it.reg.as_virtual());
+                reg.into_iter().for_each(|reg| *origins.definition_counts.entry(reg).or_default() += 1);
+            }
+        }
+        origins.cells.survey(function, target, |it| {
+            origins.seen.insert((it.operand, it.cell), (it.origin, it.lasts));
+            let is_physical = matches!(it.cell, Cell::Unit(_));
+            lasting.extend(
+                (it.lasts && is_physical && function.opcode(it.operand.0).is_debug())
+                    .then_some((it.block, it.operand, it.cell)),
+            );
         });
-        Self { homes, seen, writes, write_counts, ..Self::default() }
+        // For a virtual register that would take an interval, and a pass seldom reuses a dead one.
+        for (block, operand, cell) in lasting {
+            origins.seen.entry((operand, cell)).and_modify(|it| it.1 = is_live_out(analysed, cell, block));
+        }
+        origins
     }
 
     /// Code has taken the place of an instruction, and stands for its reads and writes.
     pub fn note_replaced(&mut self, old: InstrId, new: &[InstrId]) {
-        if !self.seen.is_empty() {
+        if !self.cells.is_empty() {
             let ancestor = self.ancestor(old);
             self.ancestors.extend(new.iter().map(|&id| (id, ancestor)));
+            self.note_heirs(old, new);
+        }
+    }
+
+    pub fn note_heirs(&mut self, old: InstrId, new: &[InstrId]) {
+        if !self.cells.is_empty() {
+            self.heirs.entry(old).or_default().extend_from_slice(new);
         }
     }
 
     pub fn note_followed(&mut self, registers: impl Iterator<Item = VReg>) {
-        if !self.seen.is_empty() {
+        if !self.cells.is_empty() {
             self.followed.extend(registers);
         }
     }
 
     pub fn end_stale_locations(&self, analysed: &mut Analysed) {
-        let (mut locations, mut vouched) = (Vec::new(), FxHashSet::default());
-        let (mut kept_writes, mut last_writes) = (FxHashSet::default(), FxHashMap::default());
-        self.homes.survey(analysed.function(), analysed.target(), |block, id, home, event| {
-            let ancestor = self.ancestor(id);
-            match (event, self.seen.get(&(ancestor, home))) {
-                (Event::Write, _) => {
-                    kept_writes.insert((ancestor, home));
-                    last_writes.insert((block, home), id);
-                }
-                (Event::Read(now), Some(&old)) if old != now => _ = vouched.insert((block, home, [old, now])),
-                (Event::Location(index, now), Some(&old)) if old != now => {
-                    locations.push(Location { block, operand: (id, index), home, origins: [old, now] });
-                }
-                _ => {}
+        if self.cells.is_empty() {
+            return;
+        }
+        let (function, mut locations, mut vouched) = (analysed.function(), Vec::new(), FxHashSet::default());
+        self.cells.survey(function, analysed.target(), |it| {
+            let (id, index) = it.operand;
+            let Some(&(old, lasted)) = self.seen.get(&((self.ancestor(id), index), it.cell)) else { return };
+            let shift = Shift { block: it.block, cell: it.cell, old, new: it.origin };
+            match function.opcode(id).is_debug() {
+                _ if old == it.origin => {}
+                true => locations.push((it.operand, shift, lasted && it.lasts)),
+                false => _ = vouched.insert(shift),
             }
         });
-        locations.retain(|&Location { block, home, origins: origins @ [old, now], .. }| {
-            let (reg, sub) = self.homes.all[home as usize];
-            let is_lost = old.is_some_and(|old| !kept_writes.contains(&(old, home)));
-            let is_overwritten = now.is_some_and(|now| !self.writes.contains(&(self.ancestor(now), home)));
-            let names_value = reg.as_virtual().is_some() && self.write_counts[home as usize] == 1;
-            (is_lost || is_overwritten)
-                && !(names_value && now.is_some())
-                && !reg.as_virtual().is_some_and(|reg| self.followed.contains(&reg))
-                && !vouched.contains(&(block, home, origins))
-                && !(last_writes.get(&(block, home)).copied() == now
-                    && is_live_out(analysed, reg, sub, block))
+        let mut doubts = FxHashMap::default();
+        locations.retain(|&(_, shift, lasts)| {
+            !vouched.contains(&shift)
+                && *doubts.entry(shift).or_insert_with(|| self.is_in_doubt(analysed, shift))
+                && !(lasts && is_live_out(analysed, shift.cell, shift.block))
         });
-        for Location { operand: (id, index), .. } in locations {
-            forget(analysed.function_mut(), id, index);
+        locations.dedup_by_key(|it| it.0);
+        locations.into_iter().for_each(|((id, index), ..)| forget(analysed.function_mut(), id, index));
+    }
+
+    fn is_in_doubt(&self, analysed: &Analysed, Shift { cell, old, new, .. }: Shift) -> bool {
+        if let Cell::Lane(reg, _) = cell
+            && (self.followed.contains(&reg) || new.is_some() && self.definition_counts.get(&reg) == Some(&1))
+        {
+            return false;
         }
+        let (function, target, mut masks) = (analysed.function(), analysed.target(), Masks::default());
+        let mut writes = |operands: &[Operand]| {
+            operands.iter().filter(|it| self.cells.is_write(it, target)).any(|it| {
+                let clobbered = masks.clobbered(function, target, it.value);
+                matches!((cell, clobbered), (Cell::Unit(unit), Some(units)) if units.contains(unit))
+                    || self.cells.named_by(it, target).contains(&cell)
+            })
+        };
+        let is_new =
+            new.is_some_and(|new| !self.writes.get(&self.ancestor(new)).is_some_and(|it| writes(it)));
+        let mut standing = self.line_of(old).filter(|&id| function.block_of(id).is_some());
+        is_new || old.is_some() && !standing.any(|id| writes(&function.instr(id).operands))
+    }
+
+    /// An instruction, its heirs, and theirs.
+    fn line_of(&self, first: Origin) -> impl Iterator<Item = InstrId> {
+        let (mut open, mut met) = (Vec::from_iter(first), FxHashSet::default());
+        std::iter::from_fn(move || {
+            let id = open.pop()?;
+            open.extend(self.heirs.get(&id).into_iter().flatten().filter(|&&heir| met.insert(heir)));
+            Some(id)
+        })
     }
 
     fn ancestor(&self, id: InstrId) -> InstrId {
@@ -128,89 +155,9 @@ impl Origins {
     }
 }
 
-impl Homes {
-    /// A reserved register, such as the stack pointer, means what it holds at the time.
-    fn of(analysed: &mut Analysed) -> Self {
-        let reserved = analysed.reserved().clone();
-        let (function, target, mut homes) = (analysed.function(), analysed.target(), Self::default());
-        let all = function.blocks().flat_map(|block| function.all_instrs(block));
-        let debug = all.filter(|&id| function.opcode(id).is_debug());
-        for (_, operand) in debug.flat_map(|id| function.instr(id).registers()) {
-            let home = homes.all.len() as Home;
-            let is_fixed = |reg| Reg::Phys(reg) == Reg::NONE || reserved.touches(target, reg);
-            match operand.reg {
-                Reg::Phys(reg) if is_fixed(reg) => {}
-                _ if !homes.all.insert((operand.reg, operand.sub)) => {}
-                Reg::Phys(reg) => homes.physical.push((home, reg)),
-                Reg::Virt(reg) => homes.of_virtual.entry(reg).or_default().push(home),
-            }
-        }
-        homes
-    }
-
-    /// Goes through the function in layout order. An instruction's reads come before its writes.
-    fn survey(
-        &self,
-        function: &Function,
-        target: &Target,
-        mut tell: impl FnMut(BlockId, InstrId, Home, Event),
-    ) {
-        let mut writers = vec![None; self.all.len()];
-        let (mut overlapping, mut written) = (FxHashMap::<PhysReg, Vec<Home>>::default(), Vec::new());
-        for block in function.blocks().take_while(|_| !self.all.is_empty()) {
-            for id in function.all_instrs(block) {
-                let origin =
-                    |home: Home| writers[home as usize].and_then(|(at, id)| (at == block).then_some(id));
-                let instr = function.instr(id);
-                for (index, operand) in instr.registers() {
-                    if instr.is_debug() {
-                        let home = self.all.get_index_of(&(operand.reg, operand.sub)).map(|it| it as Home);
-                        home.into_iter()
-                            .for_each(|home| tell(block, id, home, Event::Location(index, origin(home))));
-                        continue;
-                    }
-                    let (homes, lanes): (&[Home], _) = match operand.reg {
-                        Reg::Virt(reg) => {
-                            (self.of_virtual.get(&reg).map_or(&[], |it| it), target.subreg_lanes(operand.sub))
-                        }
-                        Reg::Phys(reg) => {
-                            let find = || self.physical_where(|it| target.overlaps(it, reg)).collect();
-                            (overlapping.entry(reg).or_insert_with(find), target.subreg_lanes(SubReg::NONE))
-                        }
-                    };
-                    for &home in homes
-                        .iter()
-                        .filter(|&&it| lanes.overlaps(target.subreg_lanes(self.all[it as usize].1)))
-                    {
-                        if operand.is_def() {
-                            written.push(home);
-                        } else if operand.reads() {
-                            tell(block, id, home, Event::Read(origin(home)));
-                        }
-                    }
-                }
-                for mask in instr.operands.iter().filter(|it| is_mask(it.value)) {
-                    written.extend(self.physical_where(|reg| clobbers(function, mask, reg, target)));
-                }
-                for home in written.drain(..) {
-                    writers[home as usize] = Some((block, id));
-                    tell(block, id, home, Event::Write);
-                }
-            }
-        }
-    }
-
-    fn physical_where(&self, test: impl Fn(PhysReg) -> bool) -> impl Iterator<Item = Home> {
-        self.physical.iter().filter(move |it| test(it.1)).map(|it| it.0)
-    }
-}
-
-fn is_live_out(analysed: &mut Analysed, reg: Reg, sub: SubReg, block: BlockId) -> bool {
-    let target = analysed.target().clone();
-    match reg {
-        Reg::Virt(reg) => {
-            analysed.interval(reg).lanes_at(Point::last(block)).overlaps(target.subreg_lanes(sub))
-        }
-        Reg::Phys(reg) => analysed.units_live_out(block).touches(&target, reg),
+fn is_live_out(analysed: &mut Analysed, cell: Cell, block: BlockId) -> bool {
+    match cell {
+        Cell::Lane(reg, lane) => analysed.interval(reg).lanes_at(Point::last(block)).overlaps(lane),
+        Cell::Unit(unit) => analysed.units_live_out(block).contains(unit),
     }
 }
