@@ -10,7 +10,7 @@ use crate::mir::{Function, Property};
 
 /// A loop that waits for a rule never ends once none may fire. It gets this many steps more than twice the whole pass's.
 const SPARE_STEPS: u64 = 1 << 20;
-/// How many undecided counts of firings are passed over on each side of the middle.
+/// How many undecided counts of firings are passed over on each side of the middle, before the two ends are tried.
 const SKIPS: usize = 8;
 const NO_ONE: &str = "no one firing can be named";
 
@@ -35,19 +35,17 @@ enum State {
 impl Blame<'_> {
     pub fn add_to(&self, error: Diagnostic) -> Diagnostic {
         let (sound, broken) = self.narrow(self.run.firings, Ending::AtOnce);
-        let (firings, ending) = match self.state(sound, Ending::AtNextFiring) {
-            State::Broken => (sound, Ending::AtNextFiring),
-            State::Sound if broken == sound + 1 => (broken, Ending::AtOnce),
-            _ => {
-                let last = broken.min(self.run.firings);
-                return error.help(format!("{NO_ONE}: it is right after firing {sound}, and cannot be judged again before firing {last}"));
-            }
-        };
-        if ending == Ending::AtNextFiring
-            && let Some(planner) = self.wrong_plan(firings)
-        {
+        let next = self.state(sound, Ending::AtNextFiring);
+        let is_by_firing = next == State::Sound && broken == sound + 1;
+        let last = if next == State::Broken { sound } else { broken.min(self.run.firings) };
+        if !is_by_firing && let Some(planner) = self.wrong_plan(last) {
             return self.point(error, planner, "broke it, by what the pass's statements then made of it");
+        } else if !is_by_firing && next != State::Broken {
+            return error.help(format!(
+                "{NO_ONE}: it is right after {sound}, and those tried from there to {last} cannot be judged"
+            ));
         }
+        let (firings, ending) = (last, if is_by_firing { Ending::AtOnce } else { Ending::AtNextFiring });
         let stopped = self.stopped(firings, ending);
         let is_half_done =
             stopped.is_some_and(|(it, _)| !self.is_valid(it) && self.is_valid(self.after.clone()));
@@ -76,6 +74,8 @@ impl Blame<'_> {
         loop {
             let middle = sound.midpoint(broken) + 1;
             let tries = (sound + 1..middle).rev().take(SKIPS).chain((middle..broken).take(SKIPS));
+            let tries = tries
+                .chain([broken - 1, sound + 1].into_iter().filter(|_| broken - sound > 2 * SKIPS as u64));
             match tries.map(|it| (it, self.state(it, ending))).find(|it| it.1 != State::Undecided) {
                 Some((firings, State::Sound)) => sound = firings,
                 Some((firings, _)) => broken = firings,

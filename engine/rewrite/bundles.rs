@@ -2,20 +2,24 @@
 //!
 //! That is done when a pass ends: a rule may still hold one of those operands, which are named by their places.
 
-use smallvec::SmallVec;
+use rustc_hash::FxHashMap;
 
 use super::instrs::take_out;
-use super::operands::overlaps;
-use crate::analysis::bundle;
-use crate::mir::{Function, InstrId, Operand, Reg, RegFlags, RegOperand};
-use crate::target::{Opcode, SubReg, Target};
+use super::operands::remove_operand;
+use crate::analysis::{UnitSet, bundle};
+use crate::mir::{Function, InstrId, Operand, Reg, RegFlags, RegOperand, VReg};
+use crate::target::{LaneMask, Opcode, SubReg, Target};
 
-/// A register operand of a member: what it names, and whether it is a definition.
-type Mention = (Reg, SubReg, bool);
-
-/// Each `BUNDLE` that had members when a pass began, and their mentions then.
+/// Each `BUNDLE` that had members when a pass began, and their register operands then.
 #[derive(Default)]
-pub struct Headers(Vec<(InstrId, Vec<Mention>)>);
+pub struct Headers(Vec<(InstrId, Vec<RegOperand>)>);
+
+/// The units and the lanes that some operands name.
+struct Footprint<'t> {
+    target: &'t Target,
+    units: UnitSet,
+    lanes: FxHashMap<VReg, LaneMask>,
+}
 
 impl Headers {
     pub fn of(function: &Function) -> Self {
@@ -23,17 +27,18 @@ impl Headers {
         let headers =
             blocks.flat_map(|block| function.code(block)).filter(|&id| function.opcode(id) == Opcode::BUNDLE);
         let whole = headers.filter(|&id| members(function, id).next().is_some());
-        Self(whole.map(|id| (id, mentions(function, id))).collect())
+        Self(whole.map(|id| (id, operands(function, id).collect())).collect())
     }
 
     /// A bundle whose members name what they did stays as it is written.
     pub fn follow_members(&self, function: &mut Function, target: &Target) {
+        let mention = |it: RegOperand| (it.reg, it.sub, it.is_def());
         for (header, old) in &self.0 {
             if function.block_of(*header).is_none() || function.opcode(*header) != Opcode::BUNDLE {
                 continue;
             } else if members(function, *header).next().is_none() {
                 take_out(function, *header);
-            } else if mentions(function, *header) != *old {
+            } else if !operands(function, *header).map(mention).eq(old.iter().copied().map(mention)) {
                 drop_lost_internals(function, target, *header);
                 list_operands(function, target, *header, old);
             }
@@ -41,48 +46,85 @@ impl Headers {
     }
 }
 
-/// An `internal` use whose definition has left the bundle reads what came before it.
+/// An operand that is `internal` to no earlier member reads what came before the bundle.
 fn drop_lost_internals(function: &mut Function, target: &Target, header: InstrId) {
-    let all: SmallVec<[_; 8]> = members(function, header).collect();
-    let written: Vec<_> = mentions(function, header).into_iter().filter(|it| it.2).collect();
-    for id in all {
-        function.edit(id, |instr| {
-            let operands = instr.operands.iter_mut().filter_map(Operand::as_reg_mut);
-            let lost = operands.filter(|it| !written.iter().any(|def| overlaps(def.0, it.reg, target)));
-            lost.for_each(|it| it.flags.remove(RegFlags::INTERNAL));
+    let mut written = Footprint::of(target, []);
+    for id in members(function, header).collect::<Vec<_>>() {
+        let own: Vec<_> = function.instr(id).registers().map(|(index, &it)| (index, it)).collect();
+        for &(index, it) in own.iter().filter(|it| it.1.flags.contains(RegFlags::INTERNAL)) {
+            // A partial definition reads the other lanes.
+            if !written.touches(if it.is_def() { RegOperand { sub: SubReg::NONE, ..it } } else { it }) {
+                function.set_register(
+                    id,
+                    index as u32,
+                    RegOperand { flags: it.flags - RegFlags::INTERNAL, ..it },
+                );
+            }
+        }
+        own.into_iter().filter(|it| it.1.is_def()).for_each(|it| written.add(it.1));
+    }
+}
+
+/// An operand of the header goes only if the members have ceased to name some of it, since it may well say more than they do.
+fn list_operands(function: &mut Function, target: &Target, header: InstrId, old: &[RegOperand]) {
+    for is_def in [true, false] {
+        let counts = |it: &RegOperand| it.reg != Reg::NONE && it.is_def() == is_def && (is_def || it.reads());
+        let new: Vec<_> = operands(function, header).filter(counts).collect();
+        let named = Footprint::of(target, new.iter().copied());
+        let lost = Footprint::of(target, old.iter().copied().filter(|it| counts(it) && !named.covers(*it)));
+        function.edit(header, |instr| {
+            for index in (0..instr.operands.len()).rev() {
+                if instr.operands[index].as_reg().is_some_and(|it| counts(it) && lost.touches(*it)) {
+                    remove_operand(instr, index);
+                }
+            }
+            let mut listed = Footprint::of(target, instr.registers().map(|it| *it.1).filter(counts));
+            for operand in new {
+                if !listed.covers(operand) {
+                    let flags = operand.flags & (RegFlags::DEF | RegFlags::UNDEF | RegFlags::EARLY_CLOBBER);
+                    instr.operands.push(Operand::register(
+                        operand.reg,
+                        operand.sub,
+                        flags | RegFlags::IMPLICIT,
+                    ));
+                    listed.add(operand);
+                }
+            }
         });
     }
 }
 
-/// What the header names that no member ever did is its own, and stays.
-fn list_operands(function: &mut Function, target: &Target, header: InstrId, old: &[Mention]) {
-    let seen_outside = |it: &RegOperand| it.reg != Reg::NONE && !it.flags.contains(RegFlags::INTERNAL);
-    let new: Vec<_> = operands(function, header).filter(seen_outside).collect();
-    let covers = |whole: &RegOperand, part: &RegOperand| {
-        whole.is_def() == part.is_def()
-            && match (whole.reg, part.reg) {
-                (Reg::Phys(whole), Reg::Phys(part)) => {
-                    whole == part || target.sub_registers(whole).any(|it| it.1 == part)
-                }
-                _ => (whole.reg, whole.sub) == (part.reg, part.sub),
-            }
-    };
-    function.edit(header, |instr| {
-        instr.operands.retain(|operand| {
-            operand.as_reg().is_none_or(|listed| {
-                let was_members =
-                    old.iter().any(|it| it.2 == listed.is_def() && overlaps(it.0, listed.reg, target));
-                !was_members || new.iter().any(|it| covers(it, listed))
-            })
-        });
-        for operand in &new {
-            let is_listed = |it: &RegOperand| covers(it, operand) && (operand.is_undef() || !it.is_undef());
-            if !instr.registers().any(|(_, it)| is_listed(it)) {
-                let flags = operand.flags & (RegFlags::DEF | RegFlags::UNDEF) | RegFlags::IMPLICIT;
-                instr.operands.push(Operand::register(operand.reg, operand.sub, flags));
+impl<'t> Footprint<'t> {
+    fn of(target: &'t Target, operands: impl IntoIterator<Item = RegOperand>) -> Self {
+        let mut all = Self { target, units: UnitSet::new(target), lanes: FxHashMap::default() };
+        operands.into_iter().for_each(|it| all.add(it));
+        all
+    }
+
+    fn add(&mut self, operand: RegOperand) {
+        match operand.reg {
+            Reg::Phys(reg) => self.units.add(self.target, reg),
+            Reg::Virt(reg) => *self.lanes.entry(reg).or_default() |= self.target.subreg_lanes(operand.sub),
+        }
+    }
+
+    fn touches(&self, operand: RegOperand) -> bool {
+        match operand.reg {
+            Reg::Phys(reg) => self.units.touches(self.target, reg),
+            Reg::Virt(reg) => {
+                self.lanes.get(&reg).is_some_and(|it| it.overlaps(self.target.subreg_lanes(operand.sub)))
             }
         }
-    });
+    }
+
+    fn covers(&self, operand: RegOperand) -> bool {
+        match operand.reg {
+            Reg::Phys(reg) => self.units.covers(self.target, reg),
+            Reg::Virt(reg) => {
+                self.lanes.get(&reg).is_some_and(|it| it.contains(self.target.subreg_lanes(operand.sub)))
+            }
+        }
+    }
 }
 
 fn members(function: &Function, header: InstrId) -> impl Iterator<Item = InstrId> {
@@ -91,8 +133,4 @@ fn members(function: &Function, header: InstrId) -> impl Iterator<Item = InstrId
 
 fn operands(function: &Function, header: InstrId) -> impl Iterator<Item = RegOperand> {
     members(function, header).flat_map(|id| function.instr(id).registers()).map(|(_, &operand)| operand)
-}
-
-fn mentions(function: &Function, header: InstrId) -> Vec<Mention> {
-    operands(function, header).map(|it| (it.reg, it.sub, it.is_def())).collect()
 }

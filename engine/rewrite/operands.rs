@@ -104,16 +104,28 @@ fn forget_address(function: &mut Function, id: InstrId, slot: Slot) {
     let mut memory = function.instr(id).memory.clone();
     for access in &mut memory {
         let text = function.texts.get(*access);
-        if Slot::in_memory(text) == Some(slot)
-            && let Some((head, address)) = text.split_once(" %")
-            && let Some((kind, _preposition)) = head.rsplit_once(' ')
-        {
-            // A quoted name may hold a comma.
-            let rest = address.rsplit('"').next().and_then(|rest| rest.find(", ").map(|at| &rest[at..]));
-            *access = function.texts.intern(&format!("{kind}{}", rest.unwrap_or(")")));
+        if let Some(bare) = without_address(text).filter(|_| Slot::in_memory(text) == Some(slot)) {
+            *access = function.texts.intern(&bare);
         }
     }
     function.edit(id, |instr| instr.memory = memory);
+}
+
+/// Without the offset, `llc` would take a `basealign` for the alignment of the access, so that becomes an `align`.
+fn without_address(access: &str) -> Option<String> {
+    let (head, address) = access.strip_suffix(')')?.split_once(" %")?;
+    // A quoted name may hold a comma.
+    let mut items = address.rsplit('"').next()?.split(", ");
+    let offset = items.next()?.rsplit_once(' ').and_then(|it| it.1.parse::<u64>().ok()).unwrap_or(0);
+    let mut bare = head.rsplit_once(' ')?.0.to_owned();
+    for item in items {
+        match item.strip_prefix("basealign ").and_then(|it| it.parse::<u64>().ok()) {
+            Some(_) if bare.contains(", align ") => {}
+            Some(base) => bare += &format!(", align {}", (base | offset) & (base | offset).wrapping_neg()),
+            None => bare += &format!(", {item}"),
+        }
+    }
+    Some(bare + ")")
 }
 
 fn overwrite(old: &mut Operand, mut new: Operand) -> Result<(), String> {

@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::locations::forget;
 use crate::analysis::Analysed;
 use crate::mir::{Function, Instr, InstrId, OperandValue, RegFlags, RegOperand, Substitution};
 use crate::target::{Opcode, SubReg};
@@ -62,20 +61,22 @@ pub fn refer_to_copies(analysed: &mut Analysed, pairs: &[(InstrId, InstrId)]) {
             let OperandValue::InstrRef(number, operand) = function.instr(id).operands[index].value else {
                 continue;
             };
-            let (mut reference, mut is_part) = ((number, operand), false);
+            let (mut reference, mut parts) = ((number, operand), Vec::new());
             // The bound is for substitutions that go round.
             for _ in 0..function.substitutions.len() {
                 let Some(next) = function.substitution(reference) else { break };
-                (reference, is_part) = (next.to, is_part || next.subreg != 0);
+                reference = next.to;
+                parts.extend(Some(next.subreg).filter(|&it| it != 0));
             }
-            match copies.get(&reference.0) {
-                Some(_) if is_part => forget(function, id, index),
-                Some(&copy) => {
-                    let value = OperandValue::InstrRef(number_of(analysed, copy), reference.1);
-                    analysed.function_mut().edit(id, |instr| instr.operands[index].value = value);
-                }
-                None => {}
+            let Some(&copy) = copies.get(&reference.0) else { continue };
+            reference.0 = number_of(analysed, copy);
+            for subreg in parts.into_iter().rev() {
+                let from = (analysed.highest_debug_number().saturating_add(1), 0);
+                let to = std::mem::replace(&mut reference, from);
+                analysed.function_mut().substitutions.push(Substitution { from, to, subreg });
             }
+            let value = OperandValue::InstrRef(reference.0, reference.1);
+            analysed.function_mut().edit(id, |instr| instr.operands[index].value = value);
         }
     }
 }

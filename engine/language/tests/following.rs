@@ -37,6 +37,13 @@ fn a_bundle_lists_what_its_members_still_name() {
 }
 
 #[test]
+fn a_member_is_not_internal_to_itself() {
+    let negated =
+        BUNDLED.replace("$eax = MOV32rr internal $ecx", "$ecx = NOT32r internal $ecx\n$eax = MOV32ri 0");
+    check("pass p { erase(instructions()[2]) }", &negated, &["$ecx = NOT32r $ecx"]);
+}
+
+#[test]
 fn a_bundle_goes_with_its_last_member_and_is_not_copied_without_them() {
     let emptied = "pass p { for i in bundled_instructions() { erase(i) } }";
     check(emptied, BUNDLED, &["$ecx = MOV32ri 7", "RET64 implicit $eax, implicit killed $ecx"]);
@@ -64,7 +71,7 @@ fn a_memory_operand_does_not_name_the_object_that_an_access_has_left() {
     $ecx = MOV32rm %stack.0, 1, $noreg, 0, $noreg :: (load (s32) from %stack.0)";
     let text = document("for (_, op) in slot_operands() { set_operand(op, slots()[0]) }", mir);
     let accesses: Vec<_> = text.split(":: ").skip(1).map(|rest| rest.rsplit_once(')').unwrap().0).collect();
-    assert_eq!(accesses, ["(volatile store (s32), basealign 8", "(load (s32)", "(load (s32) from %stack.0"]);
+    assert_eq!(accesses, ["(volatile store (s32), align 4", "(load (s32)", "(load (s32) from %stack.0"]);
 }
 
 #[test]
@@ -108,8 +115,15 @@ fn references_in_copied_code_mean_the_copy() {
         .skip(1)
         .map(|it| it.split(" DBG").next().unwrap().trim_end_matches(" ..."))
         .collect();
-    assert!(copy.contains("debug-instr-number 5"), "{text}");
-    assert_eq!(places, ["dbg-instr-ref(5, 0)", "dbg-instr-ref(5, 0)", "$noreg", "dbg-instr-ref(4, 0)"]);
+    assert!(
+        copy.contains("debug-instr-number 5")
+            && text.contains("srcinst: 6, srcop: 0, dstinst: 5, dstop: 0, subreg: 4"),
+        "{text}"
+    );
+    assert_eq!(
+        places,
+        ["dbg-instr-ref(5, 0)", "dbg-instr-ref(5, 0)", "dbg-instr-ref(6, 0)", "dbg-instr-ref(4, 0)"]
+    );
 }
 
 #[test]

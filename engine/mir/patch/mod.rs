@@ -170,8 +170,10 @@ fn own_comments(written: &Piece, printed: &Piece) -> impl Iterator<Item = String
 fn patch_keys(out: &mut Writer, [written, before, after]: [&[Piece]; 3], reprint: Reprint) {
     let [old, new] = [before, after]
         .map(|pieces| pieces.iter().map(|piece| (piece.key(), &piece.lines)).collect::<FxHashMap<_, _>>());
-    let has_changed =
-        |key: &str| old.get(key) != new.get(key) && (key != "registers" || reprint > Reprint::Nothing);
+    // `llc` takes no list of registers beside the claim that there are none.
+    let claims_none = new.get("noVRegs").is_some_and(|lines| lines.iter().any(|line| line.contains("true")));
+    let may_lag = |key: &str| key == "registers" && reprint == Reprint::Nothing && !claims_none;
+    let has_changed = |key: &str| old.get(key) != new.get(key) && !may_lag(key);
     // Of a value that has changed, the lines that still say the same stay as they are written.
     let print = |out: &mut Writer, key: &str, kept: &[&str]| {
         let kept: FxHashMap<_, _> = kept.iter().rev().map(|&line| (wording(line), line)).collect();

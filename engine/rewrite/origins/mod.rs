@@ -121,7 +121,7 @@ impl Origins {
     }
 
     fn is_in_doubt(&self, analysed: &Analysed, Shift { cell, old, new, .. }: Shift) -> bool {
-        if let Cell::Lane(reg, _) = cell
+        if let Cell::Lanes(reg, _) = cell
             && (self.followed.contains(&reg) || new.is_some() && self.definition_counts.get(&reg) == Some(&1))
         {
             return false;
@@ -157,7 +157,7 @@ impl Origins {
 
 fn is_live_out(analysed: &mut Analysed, cell: Cell, block: BlockId) -> bool {
     match cell {
-        Cell::Lane(reg, lane) => analysed.interval(reg).lanes_at(Point::last(block)).overlaps(lane),
+        Cell::Lanes(reg, lanes) => analysed.interval(reg).lanes_at(Point::last(block)).overlaps(lanes),
         Cell::Unit(unit) => analysed.units_live_out(block).contains(unit),
     }
 }

@@ -1,7 +1,7 @@
 //! Where, within its block, each mention of a register that debug instructions name gets its value from.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::analysis::{Analysed, Masks, UnitSet, is_mask};
 use crate::mir::{BlockId, Function, InstrId, Operand, OperandValue, Reg, VReg};
@@ -11,7 +11,7 @@ use crate::target::{LaneMask, PhysReg, SubReg, Target, Unit};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Cell {
     Unit(Unit),
-    Lane(VReg, LaneMask),
+    Lanes(VReg, LaneMask),
 }
 
 /// The last instruction to write a cell; none for the start of the block.
@@ -31,7 +31,8 @@ pub struct Sighting {
 #[derive(Default)]
 pub struct Cells {
     units: Option<UnitSet>,
-    lanes: FxHashMap<VReg, LaneMask>,
+    /// In the groups that no definition or debug operand tells apart.
+    lanes: FxHashMap<VReg, SmallVec<[LaneMask; 2]>>,
 }
 
 /// The latest writes in a block, each with its place there.
@@ -51,10 +52,9 @@ impl Cells {
         let debug = all.filter(|&id| function.opcode(id).is_debug());
         for (_, operand) in debug.flat_map(|id| function.instr(id).registers()) {
             if let Reg::Virt(reg) = operand.reg {
-                // Without a class, a register has no parts.
                 let whole =
-                    function.vreg(reg).class.map_or(LaneMask(1), |class| target.class_desc(class).lanes);
-                *cells.lanes.entry(reg).or_default() |= whole & target.subreg_lanes(operand.sub);
+                    function.vreg(reg).class.map_or(LaneMask::ALL, |class| target.class_desc(class).lanes);
+                cells.lanes.entry(reg).or_insert_with(|| smallvec![whole]);
             } else if let Some(reg) = operand.reg.as_physical().filter(|&it| !reserved.touches(target, it)) {
                 let units = cells.units.get_or_insert_with(|| UnitSet::new(target));
                 units.add(target, reg);
@@ -63,6 +63,24 @@ impl Cells {
                     .flat_map(|index| parts_at(target, reg, index))
                     .for_each(|it| units.remove(target, it));
             }
+        }
+        let all = function
+            .blocks()
+            .take_while(|_| !cells.lanes.is_empty())
+            .flat_map(|block| function.all_instrs(block));
+        let parts = all.map(|id| function.instr(id)).flat_map(|instr| {
+            instr
+                .registers()
+                .map(|it| it.1)
+                .filter(|it| it.sub != SubReg::NONE && (it.is_def() || instr.is_debug()))
+        });
+        for operand in parts.collect::<Vec<_>>() {
+            let Some(groups) = operand.reg.as_virtual().and_then(|reg| cells.lanes.get_mut(&reg)) else {
+                continue;
+            };
+            let part = target.subreg_lanes(operand.sub);
+            *groups =
+                groups.iter().flat_map(|&it| [it & part, it & !part]).filter(|it| !it.is_empty()).collect();
         }
         cells
     }
@@ -127,10 +145,8 @@ impl Cells {
                 } else {
                     target.subreg_lanes(operand.sub)
                 };
-                let mut left = self.lanes.get(&reg).map_or(0, |&named| (named & part).0);
-                let lowest =
-                    || Some(left & left.wrapping_neg()).filter(|&it| it != 0).inspect(|it| left ^= it);
-                std::iter::from_fn(lowest).map(|lane| Cell::Lane(reg, LaneMask(lane))).collect()
+                let groups = self.lanes.get(&reg).into_iter().flatten();
+                groups.filter(|it| it.overlaps(part)).map(|&it| Cell::Lanes(reg, it)).collect()
             }
         }
     }

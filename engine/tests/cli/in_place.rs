@@ -133,3 +133,11 @@ fn only_one_of_the_files_need_have_the_function() {
     run("g").expect(0, &["rewrote 1 of 2"]);
     assert!(folder.read("f.mir") == INPUT && !folder.read("g.mir").contains("COPY $edi"));
 }
+
+#[test]
+fn the_list_of_registers_goes_with_the_last_of_them_if_the_pass_says_so() {
+    let input = "# TARGET: x86-64\n---\nname: f\nregisters:\n  - { id: 0, class: gr32 }\nbody: |\n  bb.0:\n    %0 = MOV32ri 1\n    RET64\n...\n";
+    let rules = "language 1\npass p { erase(instructions()[0])\nset_property(\"noVRegs\", true) }";
+    let text = rewritten(rules, input);
+    assert!(text.contains("noVRegs") && !text.contains("id: 0"), "{text}");
+}
