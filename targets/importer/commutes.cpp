@@ -14,8 +14,8 @@ namespace {
 const std::map<Triple::ArchType, const char *> Skipped = {
     // Lanes or halves are selected for one operand only, partly by bits of the other's modifiers.
     {Triple::amdgcn, "_dpp|_sdwa|16_e64|16_.*_e64|_t16|_fake16|^V_PK_|_MIX|^V_DOT|^V_DUAL_|^V_CMPS|_nosdst"},
-    // The two double shifts set different flags.
-    {Triple::x86_64, "^SH[LR]D"}};
+    // The two double shifts set different flags. LLVM commutes APX's conditional moves without inverting the condition.
+    {Triple::x86_64, "^SH[LR]D|^CFCMOV"}};
 
 // Opcodes whose last operand is a condition or a selector, and how many values it has.
 const std::pair<const char *, int> Conditions[] = {{"^CMOV[0-9]+rr", 16}, {"^CMP[PS][SD]rri$", 8},
