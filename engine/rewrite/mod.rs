@@ -22,8 +22,8 @@ pub use flags::{clear_killed, derive_flags};
 pub use instrs::{Place, duplicate, insert, is_in_bundle, move_run, replace};
 pub use locations::forget_results;
 pub use operands::{
-    Essence, clobbers, complete_operands, narrow, overlaps, reads, remove_operand, same_operand, set_opcode,
-    set_operand, writes,
+    Essence, clobbers, complete_operands, narrow, overlaps, reads, remove_operand, same_content,
+    same_operand, set_opcode, set_operand, writes,
 };
 pub use references::{number_of, pass_on_references};
 pub use registers::{Merge, merge_registers, split_register};

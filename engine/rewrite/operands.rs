@@ -4,14 +4,21 @@ use std::hash::{Hash, Hasher};
 
 use crate::analysis::listed_in_mask;
 use crate::mir::{
-    Function, Instr, InstrId, Operand, OperandValue, Operands, Reg, RegFlags, RegOperand, Slot, TextKind,
+    Function, Immediate, Instr, InstrId, Operand, OperandValue, Operands, Reg, RegFlags, RegOperand, Slot,
+    TextKind, asm_group_size,
 };
 use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg, Target};
 
 /// Whether two operands say the same, apart from what they tell of liveness and renaming.
 pub fn same_operand(a: &Operand, b: &Operand) -> bool {
+    let is_def = |it: &Operand| it.as_reg().is_some_and(RegOperand::is_def);
+    same_content(a, b) && is_def(a) == is_def(b)
+}
+
+/// The same, though one may be a definition and the other a use.
+pub fn same_content(a: &Operand, b: &Operand) -> bool {
     match (a.as_reg(), b.as_reg()) {
-        (Some(a), Some(b)) => (a.reg, a.sub, a.is_def()) == (b.reg, b.sub, b.is_def()),
+        (Some(a), Some(b)) => (a.reg, a.sub) == (b.reg, b.sub),
         _ => a == b,
     }
 }
@@ -196,6 +203,9 @@ pub fn complete_operands(instr: &mut Instr, target: &Target) {
     for (operand, _) in instr.operands.iter_mut().zip(&desc.operands).filter(|(_, desc)| desc.early_clobber) {
         operand.as_reg_mut().into_iter().for_each(|reg| reg.flags |= RegFlags::EARLY_CLOBBER);
     }
+    if instr.opcode.is_inline_asm() {
+        mark_asm_clobbers(instr);
+    }
     if desc.implicit_defs.is_empty() && desc.implicit_uses.is_empty() {
         return;
     }
@@ -208,4 +218,18 @@ pub fn complete_operands(instr: &mut Instr, target: &Target) {
         instr.operands.push(written.map_or(implied, |index| given.remove(index)));
     }
     instr.operands.extend(given);
+}
+
+/// In inline assembly, it is the word ahead of each group of operands that tells.
+fn mark_asm_clobbers(instr: &mut Instr) {
+    const EARLY_KINDS: [i64; 2] = [3, 4];
+    let mut next = 2;
+    while let Some(OperandValue::Imm(Immediate(word))) = instr.operands.get(next).map(|it| it.value) {
+        let group = instr.operands.iter_mut().skip(next + 1).take(asm_group_size(word));
+        let early = group
+            .filter_map(Operand::as_reg_mut)
+            .filter(|it| it.is_def() && EARLY_KINDS.contains(&(word & 7)));
+        early.for_each(|it| it.flags |= RegFlags::EARLY_CLOBBER);
+        next += 1 + asm_group_size(word);
+    }
 }

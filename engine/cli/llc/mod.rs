@@ -173,7 +173,7 @@ impl Llc {
                     pipeline.passes[0].name
                 ));
                 return Err(error
-                    .help("cut after instruction selection, as with `--after finalize-isel`")
+                    .help("cut after instruction selection, as with `--after localstackalloc`")
                     .into());
             }
             // The user can do nothing about llc's own MIR, but it can keep `--verify` from working.

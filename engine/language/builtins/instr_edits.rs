@@ -24,7 +24,7 @@ builtins! {
     Edit "omit_killed_flags()" |m| m.omits_killed = true;
     /// Puts code in an instruction's place, or that of the whole bundle that a `BUNDLE` starts. It takes over the source
     /// location, the labels and any debug references to the results. One new call takes over an entry of `callSites` and the
-    /// clauses about a call, and one new instruction the other clauses.
+    /// clauses about a call, and one new instruction the other clauses. Memory operands and keywords such as `nsw` are not taken over.
     EditInstr "replace(old: instr, instrs: code) -> [instr]" |m, old: Editable, instrs: &[Value]| {
         allowed(m, instrs.iter().map(|it| it.draft().opcode))?;
         if m.in_debug && instrs.is_empty() && m.function().opcode(old.0) != Opcode::DBG_PHI {
@@ -45,7 +45,7 @@ builtins! {
         let run: Vec<_> = run.iter().map(|instr| instr.0).collect();
         rewrite::move_run(m.code, &run, to).map_err(Diagnostic::error)?
     };
-    /// Changes an instruction's opcode, and adds the implicit operands of the new one.
+    /// Changes an instruction's opcode, and adds the implicit operands of the new one. All that it had stays.
     Edit "set_opcode(i: instr, op: opcode)" |m, i: Editable, op: Opcode| {
         allowed(m, [op])?;
         let target = m.target;

@@ -21,7 +21,7 @@ builtins! {
 
     /// All the instructions, in layout order, the members of bundles included.
     Read "instructions() -> [instr]" |m| m.instrs_where(|op, _| !op.is_debug());
-    /// Those with this opcode.
+    /// Those with this opcode. None is a debug instruction, even for a debug rule.
     Read "instructions(op: opcode) -> [instr]" |m, op: Opcode|
         if m.function().may_have(op) && !op.is_debug() { m.instrs_where(|it, _| it == op) } else { Value::empty_list() };
     /// Those that have an operand tied to another.
@@ -68,7 +68,7 @@ builtins! {
         if m.function().may_have_bundles() { m.instrs_where(|opcode, id| !opcode.is_debug() && m.function().is_bundled(id)) } else { list(None::<InstrId>) };
     /// Whether it is in a bundle, even as the first. That need not be a `BUNDLE`.
     Read "is_in_bundle(i: instr) -> bool" |m, i: InstrId| rewrite::is_in_bundle(m.function(), i);
-    /// Whether it reads some part of the register. A partial definition reads the rest.
+    /// Whether it reads some part of the register. A partial definition reads the rest, and an `undef` or `internal` use nothing.
     Read "reads(i: instr, r: reg) -> bool" |m, i: InstrId, r: Reg| rewrite::reads(m.function().instr(i), r, m.target);
     /// Whether it defines some part of the register, or has a register mask that does not preserve it.
     Read "writes(i: instr, r: reg) -> bool" |m, i: InstrId, r: Reg| rewrite::writes(m.function(), i, r, m.target);
@@ -100,7 +100,8 @@ builtins! {
         list(instrs.into_iter().map(|instr| Instr { flags: instr.flags | flag, ..instr }))
     };
 
-    /// Whether it can end a block. This and the next ones tell what LLVM's tables say of an opcode.
+    /// Whether it can end a block. This and the next ones tell what LLVM's tables say of an opcode, so a call, inline assembly
+    /// or a `BUNDLE` may touch memory without `may_load` or `may_store`.
     Pure "is_terminator(op: opcode) -> bool" |m, op: Opcode| has(m, op, OpcodeFlags::TERMINATOR);
     /// Whether it is a branch, direct or not.
     Pure "is_branch(op: opcode) -> bool" |m, op: Opcode| has(m, op, OpcodeFlags::BRANCH);
@@ -187,7 +188,7 @@ builtins! {
     Read "is_internal(op: operand) -> bool" |_, op: Operand| is(op, RegFlags::INTERNAL);
     /// Whether it is marked `renamable`.
     Read "is_renamable(op: operand) -> bool" |_, op: Operand| is(op, RegFlags::RENAMABLE);
-    /// Whether two operands say the same, whatever their `killed`, `dead`, `undef` and `renamable` flags. `==` tells
+    /// Whether two operands say the same, whatever their `killed`, `dead`, `undef` and `renamable` flags. A definition and a use never do. `==` tells
     /// whether they are one and the same operand.
     Read "same(a: operand, b: operand) -> bool" |_, a: Operand, b: Operand| rewrite::same_operand(&a, &b);
 }

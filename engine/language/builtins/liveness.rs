@@ -26,7 +26,8 @@ builtins! {
         Reg::Virt(r) => m.code.is_live_before(r, i.0),
         Reg::Phys(r) => m.code.units_live_before(i.0).touches(m.target, r),
     };
-    /// Whether some part of it is live just after an instruction.
+    /// Whether some part of it is live just after an instruction, or after its bundle. A reserved register may be needed without being live,
+    /// and so may a value that is overwritten [for only some threads](analyses.md#physical-registers).
     Read "is_live_after(r: reg, i: instr) -> bool" |m, r: Reg, i: Code| match r {
         Reg::Virt(r) => m.code.is_live_after(r, i.0),
         Reg::Phys(r) => m.code.units_live_after(i.0).touches(m.target, r),

@@ -229,7 +229,7 @@ pub fn function_of(action: &Action, inputs: usize) -> Native {
         Action::Following => site.finish(registers, machine.function().next_code(site.input(registers, 0).get()).into()),
         Action::SameOperand => {
             let [one, other] = [0, 1].map(|input| machine.operand(site.input(registers, input)).ok());
-            site.branch(one.zip(other).is_some_and(|(one, other)| crate::rewrite::same_operand(&one, &other)))
+            site.branch(one.zip(other).is_some_and(|(one, other)| crate::rewrite::same_content(&one, &other)))
         },
         Action::StartDraft(flags) => site.give(registers, template::start_draft(flags, site.input(registers, 0).get())),
         Action::AddOperand(flags) => machine.add_operand(flags, registers, site).map(|()| site.next)?,

@@ -335,3 +335,23 @@ fn an_operand_shows_later_edits_but_a_copy_of_it_does_not() {
         &["dead %2:gr32 = ADD32rr killed %1:gr32, killed %0:gr32, implicit-def dead $eflags"],
     );
 }
+
+#[test]
+fn a_name_in_a_pattern_matches_a_use_of_what_it_defined() {
+    let rules = "rule fold { match first: `?t = MOV32rr ?a\n?d = NOT32r ?t` do set_operand(uses(next(first)!)[0], a) }\npass p { each fold }";
+    let mir = |read| format!("bb.0:\n%1:gr32 = MOV32rr $edi\n%2:gr32 = NOT32r {read}");
+    check(rules, &mir("%1"), &["dead %2:gr32 = NOT32r $edi"]);
+    check(rules, &mir("$esi"), &["dead %2:gr32 = NOT32r $esi"]);
+}
+
+#[test]
+fn inline_assembly_that_is_written_anew_keeps_its_early_clobber() {
+    let rules = "rule again { match i: `INLINEASM ?text, ?extra, ?kind, def ?result` do replace(i, `INLINEASM ?text, ?extra, ?kind, def ?result`) }
+        pass p { each again }";
+    for (word, flag) in [(11, "early-clobber "), (10, "")] {
+        let (body, _) =
+            apply(rules, &format!("bb.0:\nINLINEASM &\"\", 0, {word}, def {flag}%0:gr32\nKILL implicit %0"))
+                .unwrap();
+        assert!(body.contains(&format!("def {flag}%0")), "{body}");
+    }
+}
