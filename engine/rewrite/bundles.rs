@@ -81,7 +81,10 @@ fn list_operands(function: &mut Function, target: &Target, header: InstrId, old:
             let mut listed = Footprint::of(target, instr.registers().map(|it| *it.1).filter(counts));
             for operand in new {
                 if !listed.covers(operand) {
-                    let flags = operand.flags & (RegFlags::DEF | RegFlags::UNDEF | RegFlags::EARLY_CLOBBER);
+                    let mut flags = operand.flags & (RegFlags::DEF | RegFlags::EARLY_CLOBBER);
+                    // The other lanes that such a definition keeps are the bundle's own.
+                    flags
+                        .set(RegFlags::UNDEF, operand.flags.intersects(RegFlags::UNDEF | RegFlags::INTERNAL));
                     instr.operands.push(Operand::register(
                         operand.reg,
                         operand.sub,

@@ -118,21 +118,25 @@ fn forget_address(function: &mut Function, id: InstrId, slot: Slot) {
     function.edit(id, |instr| instr.memory = memory);
 }
 
-/// Without the offset, `llc` would take a `basealign` for the alignment of the access, so that becomes an `align`.
+/// Without the offset, `llc` would take the alignment of the base for that of the access. So the latter is spelt out.
 fn without_address(access: &str) -> Option<String> {
     let (head, address) = access.strip_suffix(')')?.split_once(" %")?;
+    let number = |text: &str| text.trim().parse::<u64>().ok();
     // A quoted name may hold a comma.
-    let mut items = address.rsplit('"').next()?.split(", ");
-    let offset = items.next()?.rsplit_once(' ').and_then(|it| it.1.parse::<u64>().ok()).unwrap_or(0);
-    let mut bare = head.rsplit_once(' ')?.0.to_owned();
-    for item in items {
-        match item.strip_prefix("basealign ").and_then(|it| it.parse::<u64>().ok()) {
-            Some(_) if bare.contains(", align ") => {}
-            Some(base) => bare += &format!(", align {}", (base | offset) & (base | offset).wrapping_neg()),
-            None => bare += &format!(", {item}"),
-        }
+    let mut items = address.rsplit('"').next()?.split(',').map(str::trim);
+    let offset = items.next()?.rsplit_once(['+', '-']).and_then(|it| number(it.1)).unwrap_or(0);
+    let (bases, mut kept): (Vec<_>, Vec<_>) =
+        items.map(str::to_owned).partition(|it| it.starts_with("basealign "));
+    let size =
+        head.split_once(" (s").and_then(|it| number(it.1.split(')').next()?)).map(|bits| bits.div_ceil(8));
+    let base =
+        bases.first().and_then(|it| number(it.strip_prefix("basealign")?)).or(size.filter(|_| offset != 0));
+    if let Some(both) = base.map(|it| it | offset).filter(|_| !kept.iter().any(|it| it.starts_with("align ")))
+    {
+        kept.insert(0, format!("align {}", both & both.wrapping_neg()));
     }
-    Some(bare + ")")
+    kept.insert(0, head.rsplit_once(' ')?.0.to_owned());
+    Some(kept.join(", ") + ")")
 }
 
 fn overwrite(old: &mut Operand, mut new: Operand) -> Result<(), String> {
@@ -204,7 +208,7 @@ pub fn complete_operands(instr: &mut Instr, target: &Target) {
         operand.as_reg_mut().into_iter().for_each(|reg| reg.flags |= RegFlags::EARLY_CLOBBER);
     }
     if instr.opcode.is_inline_asm() {
-        mark_asm_clobbers(instr);
+        mark_asm_clobbers(instr, target);
     }
     if desc.implicit_defs.is_empty() && desc.implicit_uses.is_empty() {
         return;
@@ -220,16 +224,37 @@ pub fn complete_operands(instr: &mut Instr, target: &Target) {
     instr.operands.extend(given);
 }
 
-/// In inline assembly, it is the word ahead of each group of operands that tells.
-fn mark_asm_clobbers(instr: &mut Instr) {
+/// In inline assembly, it is the word ahead of each group of operands that tells. A physical register that is also
+/// an input is no early clobber to `llc`.
+fn mark_asm_clobbers(instr: &mut Instr, target: &Target) {
     const EARLY_KINDS: [i64; 2] = [3, 4];
     let mut next = 2;
     while let Some(OperandValue::Imm(Immediate(word))) = instr.operands.get(next).map(|it| it.value) {
-        let group = instr.operands.iter_mut().skip(next + 1).take(asm_group_size(word));
-        let early = group
-            .filter_map(Operand::as_reg_mut)
-            .filter(|it| it.is_def() && EARLY_KINDS.contains(&(word & 7)));
-        early.for_each(|it| it.flags |= RegFlags::EARLY_CLOBBER);
-        next += 1 + asm_group_size(word);
+        let group = next + 1..next + 1 + asm_group_size(word);
+        next = group.end;
+        for index in group.filter(|_| EARLY_KINDS.contains(&(word & 7))) {
+            let Some(&def) = instr.operands.get(index).and_then(Operand::as_reg).filter(|it| it.is_def())
+            else {
+                continue;
+            };
+            if def.reg.as_virtual().is_some() || !reads(instr, def.reg, target) {
+                instr.operands[index]
+                    .as_reg_mut()
+                    .into_iter()
+                    .for_each(|it| it.flags |= RegFlags::EARLY_CLOBBER);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn an_access_without_its_address_claims_no_more_alignment() {
+    for address in ["%stack.1 + 4", "%stack.1+4,basealign 16", "%stack.1.\"a, b\" - 4, align 4, basealign 16"]
+    {
+        assert_eq!(
+            without_address(&format!("(load (s128) from {address})")).unwrap(),
+            "(load (s128), align 4)"
+        );
     }
 }

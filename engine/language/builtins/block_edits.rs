@@ -17,8 +17,8 @@ builtins! {
     /// Moves everything from a place to the end of its block, debug instructions too, to a place in another block.
     Edit "move_rest(from: place, to: place)" |m, from: Place, to: Place|
         rewrite::move_rest(m.function_mut(), from, to).map_err(Diagnostic::error)?;
-    /// Copies the same to a place in another block. Debug references in the copy come to mean its own results, if they are
-    /// spelt as since LLVM 16. All others still mean the original's.
+    /// Copies the same to a place in another block. A `dbg-instr-ref(...)` in the copy comes to mean the copy's own results.
+    /// All other debug references still mean the original's.
     Edit "copy_rest(from: place, to: place)" |m, from: Place, to: Place| {
         rewrite::copy_rest(m.code, from, to).map_err(Diagnostic::error)?;
         // It can double the code at each step.

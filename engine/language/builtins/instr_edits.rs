@@ -45,7 +45,7 @@ builtins! {
         let run: Vec<_> = run.iter().map(|instr| instr.0).collect();
         rewrite::move_run(m.code, &run, to).map_err(Diagnostic::error)?
     };
-    /// Changes an instruction's opcode, and adds the implicit operands of the new one. All that it had stays.
+    /// Changes an instruction's opcode, and adds the implicit operands of the new one. Its old operands and keywords stay.
     Edit "set_opcode(i: instr, op: opcode)" |m, i: Editable, op: Opcode| {
         allowed(m, [op])?;
         let target = m.target;

@@ -68,7 +68,7 @@ builtins! {
         if m.function().may_have_bundles() { m.instrs_where(|opcode, id| !opcode.is_debug() && m.function().is_bundled(id)) } else { list(None::<InstrId>) };
     /// Whether it is in a bundle, even as the first. That need not be a `BUNDLE`.
     Read "is_in_bundle(i: instr) -> bool" |m, i: InstrId| rewrite::is_in_bundle(m.function(), i);
-    /// Whether it reads some part of the register. A partial definition reads the rest, and an `undef` or `internal` use nothing.
+    /// Whether it reads some part of the register. A partial definition reads the rest, and an `undef` or `internal` use reads nothing.
     Read "reads(i: instr, r: reg) -> bool" |m, i: InstrId, r: Reg| rewrite::reads(m.function().instr(i), r, m.target);
     /// Whether it defines some part of the register, or has a register mask that does not preserve it.
     Read "writes(i: instr, r: reg) -> bool" |m, i: InstrId, r: Reg| rewrite::writes(m.function(), i, r, m.target);

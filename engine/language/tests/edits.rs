@@ -355,3 +355,10 @@ fn inline_assembly_that_is_written_anew_keeps_its_early_clobber() {
         assert!(body.contains(&format!("def {flag}%0")), "{body}");
     }
 }
+
+#[test]
+fn a_clobber_that_the_assembly_also_reads_does_not_become_early() {
+    let rules = "rule again { match i: `INLINEASM ?parts...` do replace(i, `INLINEASM ?parts...`) }\npass p { each again }";
+    let (body, _) = apply(rules, "bb.0:\nINLINEASM &\"\", 0, 9, $ecx, 12, implicit-def $rcx").unwrap();
+    assert!(body.contains("$rcx") && !body.contains("early-clobber"), "{body}");
+}

@@ -134,3 +134,12 @@ fn a_label_may_be_copied_only_if_the_original_goes() {
     let moved = format!("pass p {{ {COPY_ENTRY}\nerase_rest(start(entry())) }}");
     check(&moved, mir, &["bb.1:", "NOOP pre-instr-symbol <mcsymbol here>"]);
 }
+
+#[test]
+fn a_bundle_does_not_read_the_lanes_that_its_members_have_written() {
+    let mir = "bb.0:\nBUNDLE implicit-def %0 {\nundef %0.sub_8bit:gr32_abcd = MOV8ri 1
+        internal %0.sub_8bit_hi = MOV8ri 2\ninternal %0.sub_16bit_hi = IMPLICIT_DEF\n}\nKILL implicit %0.sub_16bit";
+    let (body, _) = apply("pass p { erase(instructions(IMPLICIT_DEF)[0]) }", mir).unwrap();
+    let header = body.lines().find(|line| line.contains("BUNDLE")).unwrap();
+    assert_eq!(header.matches("implicit-def undef").count(), 2, "{header}");
+}
