@@ -10,7 +10,7 @@ use crate::mir::{Function, Property};
 
 /// A loop that waits for a rule never ends once none may fire. It gets this many steps more than twice the whole pass's.
 const SPARE_STEPS: u64 = 1 << 20;
-/// How many undecided counts of firings are passed over on each side of the middle, before the two ends are tried.
+/// How many undecided counts of firings are passed over on each side of the middle, before farther ones are tried.
 const SKIPS: usize = 8;
 const NO_ONE: &str = "no one firing can be named";
 
@@ -74,9 +74,12 @@ impl Blame<'_> {
         loop {
             let middle = sound.midpoint(broken) + 1;
             let tries = (sound + 1..middle).rev().take(SKIPS).chain((middle..broken).take(SKIPS));
-            let tries = tries
-                .chain([broken - 1, sound + 1].into_iter().filter(|_| broken - sound > 2 * SKIPS as u64));
-            match tries.map(|it| (it, self.state(it, ending))).find(|it| it.1 != State::Undecided) {
+            // Ever nearer to the two ends, so that a long stretch of undecided counts takes few rounds.
+            let gaps = (2..u64::BITS).map(|shift| (broken - sound) >> shift).take_while(|&gap| gap > 0);
+            let mut tries = tries.chain(gaps.flat_map(|gap| [broken - gap, sound + gap]));
+            match tries
+                .find_map(|it| Some((it, self.state(it, ending))).filter(|it| it.1 != State::Undecided))
+            {
                 Some((firings, State::Sound)) => sound = firings,
                 Some((firings, _)) => broken = firings,
                 None => return (sound, broken),

@@ -7,6 +7,7 @@ mod finish;
 mod flags;
 mod instrs;
 mod locations;
+mod memory;
 mod operands;
 mod origins;
 mod references;

@@ -64,25 +64,28 @@ impl Cells {
                     .for_each(|it| units.remove(target, it));
             }
         }
-        let all = function
-            .blocks()
-            .take_while(|_| !cells.lanes.is_empty())
-            .flat_map(|block| function.all_instrs(block));
-        let parts = all.map(|id| function.instr(id)).flat_map(|instr| {
-            instr
-                .registers()
-                .map(|it| it.1)
-                .filter(|it| it.sub != SubReg::NONE && (it.is_def() || instr.is_debug()))
-        });
-        for operand in parts.collect::<Vec<_>>() {
-            let Some(groups) = operand.reg.as_virtual().and_then(|reg| cells.lanes.get_mut(&reg)) else {
-                continue;
-            };
-            let part = target.subreg_lanes(operand.sub);
-            *groups =
-                groups.iter().flat_map(|&it| [it & part, it & !part]).filter(|it| !it.is_empty()).collect();
+        if !cells.lanes.is_empty() {
+            cells.group_lanes(function, target);
         }
         cells
+    }
+
+    fn group_lanes(&mut self, function: &Function, target: &Target) {
+        for instr in
+            function.blocks().flat_map(|block| function.all_instrs(block)).map(|id| function.instr(id))
+        {
+            for (_, operand) in instr.registers().filter(|(_, it)| it.is_def() || instr.is_debug()) {
+                let reg = operand.reg.as_virtual().filter(|_| operand.sub != SubReg::NONE);
+                if let Some(groups) = reg.and_then(|reg| self.lanes.get_mut(&reg)) {
+                    let part = target.subreg_lanes(operand.sub);
+                    *groups = groups
+                        .iter()
+                        .flat_map(|&it| [it & part, it & !part])
+                        .filter(|it| !it.is_empty())
+                        .collect();
+                }
+            }
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -154,7 +157,10 @@ impl Cells {
 
 impl Writes {
     fn origin(&self, cell: Cell, masks: &mut Masks, function: &Function, target: &Target) -> Origin {
-        let clobbers = |mask: &&(OperandValue, _)| matches!(cell, Cell::Unit(unit) if masks.clobbered(function, target, mask.0).is_some_and(|it| it.contains(unit)));
+        let clobbers = |mask: &&(OperandValue, _)| {
+            let Cell::Unit(unit) = cell else { return false };
+            masks.clobbered(function, target, mask.0).is_some_and(|it| it.contains(unit))
+        };
         let calls = self.masks.iter().filter(clobbers).map(|it| it.1);
         calls.chain(self.cells.get(&cell).copied()).max().map(|it| it.1)
     }

@@ -92,7 +92,7 @@ fn firings_after_which_the_pass_cannot_end_are_passed_over() {
           spoil(load)
           let jump = insert(start(entry()), `JMP_1 ?extra`)[0]
           remove_block(extra)
-          for _ in 0..4 { idle(load) }
+          for _ in 0..40 { idle(load) }
           mend(jump)
         }";
     folder(rules)
