@@ -1,8 +1,10 @@
 //! One machine instruction, apart from where it stands.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
-use super::{Operand, Property, RegOperand, Text};
+use super::{Immediate, Operand, OperandValue, Property, RegOperand, Text};
 use crate::target::{Opcode, Target};
 
 /// An instruction's identity, which no edit of another instruction changes.
@@ -124,6 +126,15 @@ impl Instr {
             extras: None,
             offset: None,
         }
+    }
+
+    /// For inline assembly, each word after its text and its flags, with the operands that it announces, which may be missing.
+    pub fn asm_groups(&self) -> impl Iterator<Item = (i64, Range<usize>)> {
+        let group = |at: usize| match self.operands.get(at)?.value {
+            OperandValue::Imm(Immediate(word)) => Some((word, at + 1..at + 1 + asm_group_size(word))),
+            _ => None,
+        };
+        std::iter::successors(group(2), move |(_, operands)| group(operands.end))
     }
 
     pub fn is_debug(&self) -> bool {

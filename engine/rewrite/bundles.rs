@@ -11,7 +11,6 @@ use crate::mir::{Function, InstrId, Operand, Reg, RegFlags, RegOperand, VReg};
 use crate::target::{LaneMask, Opcode, SubReg, Target};
 
 /// Each `BUNDLE` that had members when a pass began, and their register operands then.
-#[derive(Default)]
 pub struct Headers(Vec<(InstrId, Vec<RegOperand>)>);
 
 /// The units and the lanes that some operands name.

@@ -23,15 +23,12 @@ pub fn note_copy(function: &mut Function, instr: &Instr) {
 
 /// A label that the pass has copied, and left on both instructions.
 pub fn repeated_label(function: &Function) -> Option<(InstrId, &str)> {
-    let is_copied_label = |clause: &Text| {
-        function.copied_clauses.contains(clause) && keyword(function, *clause).ends_with("-instr-symbol")
-    };
     let code = function
         .blocks()
         .take_while(|_| !function.copied_clauses.is_empty())
         .flat_map(|block| function.code(block));
-    let mut labels = code
-        .flat_map(|id| clauses(function, id).iter().copied().filter(is_copied_label).map(move |it| (id, it)));
+    let all = code.flat_map(|id| clauses(function, id).iter().map(move |&clause| (id, clause)));
+    let mut labels = all.filter(|it| is_copied_label(function, it.1));
     let mut seen = FxHashSet::default();
     labels.find(|it| !seen.insert(it.1)).map(|(id, label)| (id, function.texts.get(label)))
 }
@@ -58,8 +55,7 @@ pub fn pass_on_extras(function: &mut Function, target: &Target, old: InstrId, ne
         };
         // A copy of `old` has it already, and a symbol can be defined only once.
         let has_it = |id| id != old && clauses(function, id).contains(&clause);
-        let may_be_elsewhere =
-            keyword(function, clause).ends_with("-instr-symbol") && function.copied_clauses.contains(&clause);
+        let may_be_elsewhere = is_copied_label(function, clause);
         let is_taken = new.iter().copied().any(has_it)
             || may_be_elsewhere && function.blocks().flat_map(|block| function.code(block)).any(has_it);
         if !is_taken {
@@ -74,6 +70,10 @@ fn add_clause(function: &mut Function, id: InstrId, clause: Text) {
     if let Err(at) = clauses(function, id).binary_search_by_key(&rank(&clause), rank) {
         function.edit(id, |instr| instr.extras.get_or_insert_default().clauses.insert(at, clause));
     }
+}
+
+fn is_copied_label(function: &Function, clause: Text) -> bool {
+    function.copied_clauses.contains(&clause) && keyword(function, clause).ends_with("-instr-symbol")
 }
 
 fn clauses(function: &Function, id: InstrId) -> &[Text] {

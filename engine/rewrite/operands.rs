@@ -5,8 +5,7 @@ use std::hash::{Hash, Hasher};
 use super::memory::forget_address;
 use crate::analysis::listed_in_mask;
 use crate::mir::{
-    Function, Immediate, Instr, InstrId, Operand, OperandValue, Operands, Reg, RegFlags, RegOperand,
-    TextKind, asm_group_size,
+    Function, Instr, InstrId, Operand, OperandValue, Operands, Reg, RegFlags, RegOperand, TextKind,
 };
 use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg, Target};
 
@@ -195,21 +194,11 @@ pub fn complete_operands(instr: &mut Instr, target: &Target) {
 /// an input is no early clobber to `llc`.
 fn mark_asm_clobbers(instr: &mut Instr, target: &Target) {
     const EARLY_KINDS: [i64; 2] = [3, 4];
-    let mut next = 2;
-    while let Some(OperandValue::Imm(Immediate(word))) = instr.operands.get(next).map(|it| it.value) {
-        let group = next + 1..next + 1 + asm_group_size(word);
-        next = group.end;
-        for index in group.filter(|_| EARLY_KINDS.contains(&(word & 7))) {
-            let Some(&def) = instr.operands.get(index).and_then(Operand::as_reg).filter(|it| it.is_def())
-            else {
-                continue;
-            };
-            if def.reg.as_virtual().is_some() || !reads(instr, def.reg, target) {
-                instr.operands[index]
-                    .as_reg_mut()
-                    .into_iter()
-                    .for_each(|it| it.flags |= RegFlags::EARLY_CLOBBER);
-            }
+    let groups = instr.asm_groups().filter(|(word, _)| EARLY_KINDS.contains(&(word & 7)));
+    for index in groups.flat_map(|(_, operands)| operands).collect::<Vec<_>>() {
+        let def = instr.operands.get(index).and_then(Operand::as_reg).filter(|it| it.is_def());
+        if def.is_some_and(|def| def.reg.as_virtual().is_some() || !reads(instr, def.reg, target)) {
+            instr.operands[index].as_reg_mut().into_iter().for_each(|it| it.flags |= RegFlags::EARLY_CLOBBER);
         }
     }
 }

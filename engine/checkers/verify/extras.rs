@@ -4,8 +4,7 @@
 use super::report::{Place, Report};
 use crate::analysis::bundle;
 use crate::mir::{
-    BlockId, Function, Immediate, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, TextKind,
-    asm_group_size, reg_text,
+    BlockId, Function, Immediate, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, TextKind, reg_text,
 };
 use crate::target::{Opcode, OpcodeFlags, SubReg, Target};
 
@@ -170,10 +169,7 @@ fn assembly(function: &Function, block: BlockId, id: InstrId, report: &mut Repor
         report.error(Place::Instr(id), "inline assembly must begin with its text and its flags");
         return;
     }
-    let mut next = 2;
-    while let Some(OperandValue::Imm(Immediate(word))) = instr.operands.get(next).map(|it| it.value) {
-        next += 1 + asm_group_size(word);
-    }
+    let mut next = instr.asm_groups().last().map_or(2, |(_, operands)| operands.end);
     if next > instr.operands.len() {
         report.error(Place::Instr(id), "the inline assembly has fewer operands than it announces");
     }

@@ -98,7 +98,7 @@ builtins! {
         check_fields(fields, Some(key))?.into_iter().filter(|_| is_new).for_each(|it| m.warn(it, &Value::NONE))
     };
     /// Removes a stack object. When the pass ends, no code may name it, and debug operands that do become `$noreg`.
-    /// An instruction loses its memory operands if one of them does.
+    /// An instruction loses its memory operands if one of them names it.
     Edit "remove_slot(s: slot)" |m, s: Slot| m.function_mut().remove_slot(s).map_or_else(removed, |_| Ok(()))?;
 }
 

@@ -129,8 +129,7 @@ impl Origins {
         let (function, target, mut masks) = (analysed.function(), analysed.target(), Masks::default());
         let mut writes = |operands: &[Operand]| {
             operands.iter().filter(|it| self.cells.is_write(it, target)).any(|it| {
-                let clobbered = masks.clobbered(function, target, it.value);
-                matches!((cell, clobbered), (Cell::Unit(unit), Some(units)) if units.contains(unit))
+                cell.is_clobbered(it.value, &mut masks, function, target)
                     || self.cells.named_by(it, target).contains(&cell)
             })
         };

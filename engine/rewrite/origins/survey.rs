@@ -43,6 +43,20 @@ struct Writes {
     masks: SmallVec<[(OperandValue, (usize, InstrId)); 2]>,
 }
 
+impl Cell {
+    /// Is the operand a register mask that does not preserve it?
+    pub fn is_clobbered(
+        self,
+        by: OperandValue,
+        masks: &mut Masks,
+        function: &Function,
+        target: &Target,
+    ) -> bool {
+        let Self::Unit(unit) = self else { return false };
+        masks.clobbered(function, target, by).is_some_and(|it| it.contains(unit))
+    }
+}
+
 impl Cells {
     pub fn of(analysed: &mut Analysed) -> Self {
         let reserved = analysed.reserved().clone();
@@ -157,11 +171,8 @@ impl Cells {
 
 impl Writes {
     fn origin(&self, cell: Cell, masks: &mut Masks, function: &Function, target: &Target) -> Origin {
-        let clobbers = |mask: &&(OperandValue, _)| {
-            let Cell::Unit(unit) = cell else { return false };
-            masks.clobbered(function, target, mask.0).is_some_and(|it| it.contains(unit))
-        };
-        let calls = self.masks.iter().filter(clobbers).map(|it| it.1);
+        let calls =
+            self.masks.iter().filter(|it| cell.is_clobbered(it.0, masks, function, target)).map(|it| it.1);
         calls.chain(self.cells.get(&cell).copied()).max().map(|it| it.1)
     }
 }
