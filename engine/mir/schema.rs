@@ -1,9 +1,9 @@
-//! What `llc` accepts in a function's YAML and after a block's label, for checking what a pass writes there.
+//! What `llc` accepts in a function's YAML and after a block's label, for checking what a pass writes or reads there.
 //!
 //! A value of the wrong kind is an error. An unknown key is only a warning, since another LLVM may have it.
 
 use super::property::split_path;
-use super::written::{FLAG_KEYS, KEYS};
+use super::written::{FIELDS, FLAG_KEYS, KEYS};
 use super::{Function, Property};
 use crate::diagnostic::Diagnostic;
 
@@ -90,6 +90,42 @@ pub fn block_attribute(spelt: &str) -> Checked {
     }
 }
 
+/// A warning if no function that `llc` reads has a property at this path.
+pub fn absent_property(path: &str) -> Option<Diagnostic> {
+    match split_path(path) {
+        (key, _) if FIELDS.contains(&key) => {
+            Some(Diagnostic::warning(format!("`{key}` is no property, but a part of the function itself")))
+        }
+        ("frameInfo", Some(rest)) => absent(FRAME, split_path(rest).0, "`frameInfo`"),
+        (key, _) if kind(FRAME, key).is_some() => {
+            let warning = Diagnostic::warning(format!("a function has no `{key}`"));
+            Some(warning.help(format!("did you mean `frameInfo.{path}`?")))
+        }
+        (key, _) => absent(FUNCTION, key, "a function"),
+    }
+}
+
+pub fn absent_field(path: &str) -> Option<Diagnostic> {
+    absent(STACK_OBJECT, split_path(path).0, "a stack object")
+}
+
+pub fn absent_attribute(name: &str) -> Option<Diagnostic> {
+    absent(BLOCK, name, "a block")
+}
+
+fn absent(schema: Schema, key: &str, owner: &str) -> Option<Diagnostic> {
+    let warning = || Diagnostic::warning(format!("{owner} has no `{key}`")).suggest(key, keys(schema));
+    kind(schema, key).is_none().then(warning)
+}
+
+fn kind(schema: Schema, key: &str) -> Option<Kind> {
+    schema.iter().find(|(_, keys)| keys.contains(&key)).map(|&(kind, _)| kind)
+}
+
+fn keys<'a>(schema: Schema) -> impl Iterator<Item = &'a str> {
+    schema.iter().flat_map(|(_, keys)| keys.iter().copied())
+}
+
 fn entries(schema: Schema, map: &Property, path: Option<&str>) -> Checked {
     let (only, mut warnings) = (path.map(|path| split_path(path).0), Vec::new());
     if let Property::Map(entries) = map {
@@ -101,9 +137,10 @@ fn entries(schema: Schema, map: &Property, path: Option<&str>) -> Checked {
 }
 
 fn entry(schema: Schema, key: &str, value: &Property) -> Checked {
-    let Some((kind, _)) = schema.iter().find(|(_, keys)| keys.contains(&key)) else {
-        let known = schema.iter().flat_map(|(_, keys)| keys.iter().copied());
-        return Ok(vec![Diagnostic::warning(format!("llc will not read `{key}`")).suggest(key, known)]);
+    let Some(kind) = kind(schema, key) else {
+        return Ok(vec![
+            Diagnostic::warning(format!("llc will not read `{key}`")).suggest(key, keys(schema)),
+        ]);
     };
     let text = value.as_str();
     let count = text.and_then(unsigned);

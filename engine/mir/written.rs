@@ -56,6 +56,18 @@ pub const KEYS: [&str; 41] = [
 /// Those from `exposesReturnsTwice` to `tracksDebugUserValues`, whose values are true or false.
 pub const FLAG_KEYS: &[&str] = KEYS.split_at(26).0.split_at(2).1;
 
+/// The keys whose content is not held as a property.
+pub const FIELDS: [&str; 8] = [
+    "name",
+    "registers",
+    "fixedStack",
+    "stack",
+    "callSites",
+    "calledGlobals",
+    "debugValueSubstitutions",
+    "body",
+];
+
 /// The lists whose entries address a call by its block and offset.
 pub const CALL_LISTS: [&str; 2] = ["callSites", "calledGlobals"];
 

@@ -171,6 +171,10 @@ impl Target {
         self.tables.opcodes.set_names.iter()
     }
 
+    pub fn operand_names(&self) -> impl Iterator<Item = &str> {
+        self.tables.opcodes.operand_names.iter()
+    }
+
     /// The place of a named operand among the explicit operands, definitions included.
     pub fn operand_index(&self, opcode: Opcode, name: &str) -> Option<usize> {
         let tables = &self.tables.opcodes;

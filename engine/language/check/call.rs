@@ -77,6 +77,9 @@ impl Checker<'_> {
             Callee::Builtin(builtin) => builtin,
         };
         self.call_builtin(builtin, name)?;
+        if let Some((_, last)) = written.last() {
+            self.doubt_spelling(builtin, last);
+        }
         if builtin.effect == Effect::Update {
             let (path, ty) = self.path(&written[0].1)?;
             if chosen.signature.parameters[0].substitute(&bindings) != ty {

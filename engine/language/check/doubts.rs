@@ -12,11 +12,14 @@ const NEIGHBOURS: usize = 64;
 
 impl Checker<'_> {
     /// Only the file that was asked for is judged.
-    fn doubt(&mut self, span: Span, message: String, help: String) {
+    pub(super) fn add_doubt(&mut self, span: Span, warning: Diagnostic) {
         if span.file == 0 && self.doubts.len() < ERRORS_SHOWN {
-            let source = &self.files.get(0).source;
-            self.doubts.push(Diagnostic::warning(message).at(source, span.range()).help(help));
+            self.doubts.push(warning.at(&self.files.get(0).source, span.range()));
         }
+    }
+
+    fn doubt(&mut self, span: Span, message: String, help: String) {
+        self.add_doubt(span, Diagnostic::warning(message).help(help));
     }
 
     /// `==` on two operands that patterns have bound.

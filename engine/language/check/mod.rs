@@ -11,6 +11,7 @@ mod operator;
 mod pattern;
 mod recursion;
 mod scope;
+mod spellings;
 mod stmt;
 mod template;
 

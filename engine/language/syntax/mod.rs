@@ -145,6 +145,13 @@ impl<'s> Builder<'s> {
                 !["a name", "a number", "a text in quotes", "quoted instructions"].contains(&it.as_str())
             });
         }
+        let is_for_name = expected.iter().any(|it| it == "a name")
+            || self.text[..start].ends_with('?')
+            || rest[word..].starts_with(" in ");
+        if is_for_name && Grammar::parse(Rule::reserved, token).is_ok() {
+            let message = format!("{found} is a word of the language, so it cannot be a name");
+            return Fault::new(message, start..start + token.len());
+        }
         let message = match expected.is_empty() {
             true => format!("syntax error at {found}"),
             false => format!("expected {}, but found {found}", expected.join(" or ")),

@@ -49,3 +49,23 @@ fn an_operand_is_of_a_kind_that_the_opcode_lacks() {
     check(&make("TEST32rr ?a, 0"), &["0: a valid TEST32rr has a register here"]);
     check(&make("CMP32ri ?(take(rest, 0))..., $eax, 0"), &[]);
 }
+
+#[test]
+fn a_name_in_a_text_can_never_be_found() {
+    let asking = |test: &str, expected: &[&str]| {
+        let found = warnings(&format!("match i: `NOOP` where s in slots(), {test}, exists(s) do"));
+        assert_eq!(found.iter().map(|it| it.split_once(": ").unwrap().1).collect::<Vec<_>>(), expected);
+    };
+    asking(r#"holds("isSsa")"#, &["a function has no `isSsa`"]);
+    asking(r#"holds("hasCalls")"#, &["a function has no `hasCalls`"]);
+    asking(r#"property("frameInfo.stack_size") == none"#, &["`frameInfo` has no `stack_size`"]);
+    let is_part = "`stack` is no property, but a part of the function itself";
+    asking(r#"is_empty(property_paths("stack"))"#, &[is_part]);
+    asking(r#"property(s, "align") == none"#, &["a stack object has no `align`"]);
+    asking(r#"attribute(block(i), "alignment") == none"#, &["a block has no `alignment`"]);
+    asking(r#"operand(i, "scr0") == none"#, &["no opcode has an operand named `scr0`"]);
+    asking(r#"has_feature("avx")"#, &["a feature starts with `+` or `-`"]);
+    asking(r#"holds("isSSA"), holds("frameInfo.hasCalls"), holds("machineFunctionInfo.anything")"#, &[]);
+    asking(r#"property(s, "size") == attribute(block(i), "align"), has_feature("-avx")"#, &[]);
+    asking(r#"property("liveins.0.reg") == attribute("alignment"), holds("frameInfo.{s}")"#, &[]);
+}

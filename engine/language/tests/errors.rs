@@ -187,6 +187,16 @@ fn a_newcomer_gets_advice() {
 }
 
 #[test]
+fn a_word_of_the_language_is_no_name() {
+    check("rule r { match i: `?«var = COPY _` do }", "`var` is a word of the language");
+    check("fn f() -> int { let «all = 3 }", "`all` is a word of the language");
+    check("fn f(«by: int) -> int = 3", "`by` is a word of the language");
+    check("pass p { for «var in blocks() { } }", "`var` is a word of the language");
+    check("rule r { where 1 < «do }", "expected an expression");
+    check("rule r { match i: `_ = COPY _` where let x = «do }", "expected an expression");
+}
+
+#[test]
 fn a_default_cannot_read_a_later_record() {
     let early = "record Early { x: int = if true { let it: Late? = none\nit!.«y } else { 0 } }";
     check(&format!("{early}\nrecord Late {{ y: int }}\npass p {{ }}"), "only an earlier record");

@@ -12,7 +12,7 @@ use crate::mir::dialect::find_register;
 use crate::mir::fault::{Fault, Parsed};
 use crate::mir::frame::BLOCK_KEYS;
 use crate::mir::setting::{Repeats, Setting};
-use crate::mir::written::{CALL_LISTS, KEYS};
+use crate::mir::written::{CALL_LISTS, FIELDS, KEYS};
 use crate::mir::yaml::{self, Node, Value};
 use crate::mir::{
     BlockId, InstrId, JumpTable, Operand, Property, Reg, Slot, StackObject, Substitution, VReg, VRegInfo,
@@ -20,17 +20,6 @@ use crate::mir::{
 use crate::target::OpcodeFlags;
 
 const UNKNOWN_KEYS_SHOWN: usize = 20;
-/// The keys whose content is not held as a property.
-pub(super) const FIELDS: [&str; 8] = [
-    "name",
-    "registers",
-    "fixedStack",
-    "stack",
-    "callSites",
-    "calledGlobals",
-    "debugValueSubstitutions",
-    "body",
-];
 pub(super) const REGISTER_LISTS: [&str; 2] = ["liveins", "calleeSavedRegisters"];
 
 impl Parser<'_> {

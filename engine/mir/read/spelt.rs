@@ -1,10 +1,11 @@
 //! Reads the pieces of MIR that a pass spells out, so that it cannot write what could not be read.
 
 use super::Parser;
-use super::header::{FIELDS, REGISTER_LISTS};
+use super::header::REGISTER_LISTS;
 use crate::mir::dialect::Dialect;
 use crate::mir::fault::Parsed;
 use crate::mir::property::split_path;
+use crate::mir::written::FIELDS;
 use crate::mir::{BlockId, Function, Instr, Memory, Operand, Property, Text, yaml};
 use crate::target::{Opcode, Target};
 
