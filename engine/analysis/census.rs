@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::UnitSet;
-use super::units::{Masks, is_mask};
+use super::units::is_mask;
 use crate::mir::{Change, Function, Instr, InstrId, OperandValue};
 use crate::target::{PhysReg, Target};
 
@@ -32,12 +32,12 @@ const DEFINITION: Mention = 1;
 const MASK: Mention = 2;
 const NOTHING: Mention = Mention::MAX;
 
-/// The units that operands name, that definitions name, and that some register mask does not preserve.
+/// The units that operands name and that definitions name, and the register masks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Totals {
     pub used: UnitSet,
     pub defined: UnitSet,
-    pub clobbered: UnitSet,
+    pub masks: FxHashSet<OperandValue>,
 }
 
 impl Census {
@@ -62,20 +62,18 @@ impl Census {
         !std::mem::replace(&mut self.reported, true)
     }
 
-    pub fn totals(&self, function: &Function, target: &Target, masks: &mut Masks) -> Totals {
-        let [mut used, mut defined, mut clobbered] = [(); 3].map(|()| UnitSet::new(target));
+    pub fn totals(&self, target: &Target) -> Totals {
+        let [mut used, mut defined] = [(); 2].map(|()| UnitSet::new(target));
+        let mut masks = FxHashSet::default();
         for &mention in self.seen.iter().filter(|&&mention| self.counts[mention as usize] > 1) {
             match (mention % 3, mention / 3) {
                 (USE, register) => used.add(target, PhysReg(register as u16)),
                 (DEFINITION, register) => defined.add(target, PhysReg(register as u16)),
-                (_, mask) => {
-                    let units = masks.clobbered(function, target, self.masks[mask as usize]);
-                    units.into_iter().for_each(|units| clobbered.add_all(units));
-                }
+                (_, mask) => _ = masks.insert(self.masks[mask as usize]),
             }
         }
         used.add_all(&defined);
-        Totals { used, defined, clobbered }
+        Totals { used, defined, masks }
     }
 
     fn recount(&mut self, function: &Function, id: InstrId) {

@@ -17,7 +17,7 @@ impl Analysed {
             )*};
         }
         compare!(cfg(), dominators(), post_dominators(), loops(), frequencies(), highest_debug_number());
-        compare!(reserved(), callee_saved(), pristine(), units_used(), units_defined(), units_clobbered());
+        compare!(reserved(), callee_saved(), pristine(), units_used(), units_defined(), masks_used());
 
         // The two leave different gaps, so points are compared through the instructions that they stand for.
         let mut translated = FxHashMap::default();

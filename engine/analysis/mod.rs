@@ -39,6 +39,8 @@ mod watched;
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 pub use accesses::{is_early, phi_source};
 use census::{Census, Totals};
 pub use cfg::Cfg;
@@ -62,7 +64,7 @@ pub use units::{Masks, UnitSet, is_mask, listed_in_mask, listed_units, physical_
 use virtuals::Virtuals;
 use watched::Watched;
 
-use crate::mir::{BlockId, Function, InstrId, LiveIn};
+use crate::mir::{BlockId, Function, InstrId, LiveIn, OperandValue};
 use crate::target::{LaneMask, PhysReg, Target};
 
 /// A function with its analyses, for one thread. Each part is built when it is first asked for.
@@ -307,9 +309,19 @@ impl Analysed {
         &self.totals().defined
     }
 
-    /// The units that some register mask does not preserve.
-    pub fn units_clobbered(&mut self) -> &UnitSet {
-        &self.totals().clobbered
+    /// The register masks that operands are, in no stated order.
+    pub fn masks_used(&mut self) -> &FxHashSet<OperandValue> {
+        &self.totals().masks
+    }
+
+    /// Units do not tell all: a mask may keep `$xmm6`, which has every unit of `$ymm6`.
+    pub fn is_clobbered(&mut self, reg: PhysReg) -> bool {
+        self.totals();
+        let Self { function, target, masks, census, .. } = self;
+        census
+            .iter()
+            .flat_map(|(_, totals)| &totals.masks)
+            .any(|&mask| !masks.preserves(function, target, mask, reg))
     }
 
     fn units_live(&mut self, id: InstrId, side: fn(&Step) -> &Arc<UnitSet>) -> Arc<UnitSet> {
@@ -323,14 +335,14 @@ impl Analysed {
 
     fn totals(&mut self) -> &Totals {
         self.catch_up();
-        let Self { function, target, masks, census, .. } = self;
+        let Self { function, target, census, .. } = self;
         let (census, totals) = census.get_or_insert_with(|| {
             let census = Census::new(function);
-            let totals = census.totals(function, target, masks);
+            let totals = census.totals(target);
             (census, totals)
         });
         if census.take_news() {
-            *totals = census.totals(function, target, masks);
+            *totals = census.totals(target);
         }
         totals
     }

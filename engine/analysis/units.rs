@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::mir::{Function, InstrId, LiveIn, OperandValue, RegOperand, TextKind};
+use crate::mir::{Function, InstrId, LiveIn, OperandValue, RegOperand, Text, TextKind};
 use crate::target::{LaneMask, PhysReg, Target, Unit};
 
 /// A bit for each unit.
@@ -132,9 +132,13 @@ impl UnitSet {
     }
 }
 
-/// The units that each register mask seen so far does not preserve.
+/// What each register mask seen so far does.
 #[derive(Default)]
-pub struct Masks(FxHashMap<OperandValue, Arc<UnitSet>>);
+pub struct Masks {
+    clobbered: FxHashMap<OperandValue, Arc<UnitSet>>,
+    /// For custom masks.
+    listed: FxHashMap<Text, FxHashSet<PhysReg>>,
+}
 
 impl Masks {
     /// `None` if the operand is not a register mask.
@@ -146,7 +150,24 @@ impl Masks {
         operand: OperandValue,
     ) -> Option<&Arc<UnitSet>> {
         is_mask(operand)
-            .then(|| &*self.0.entry(operand).or_insert_with(|| clobbered(function, target, operand)))
+            .then(|| &*self.clobbered.entry(operand).or_insert_with(|| clobbered(function, target, operand)))
+    }
+
+    pub fn preserves(
+        &mut self,
+        function: &Function,
+        target: &Target,
+        mask: OperandValue,
+        reg: PhysReg,
+    ) -> bool {
+        match mask {
+            OperandValue::RegMask(mask) => target.preserves(mask, reg),
+            OperandValue::Text(TextKind::CustomRegMask, text) => {
+                let listed = || listed_in_mask(function.texts.get(text), target).collect();
+                self.listed.entry(text).or_insert_with(listed).contains(&reg)
+            }
+            _ => true,
+        }
     }
 }
 

@@ -129,11 +129,11 @@ fn units_go_backwards_through_a_register_mask() {
         [before(0), before(1), before(2)],
         [["bl", "dil", "rsp"], ["al", "bl", "rsp"], ["bl", "cl", "sil"]]
     );
-    let [used, defined, clobbered] =
-        [analysed.units_used().clone(), analysed.units_defined().clone(), analysed.units_clobbered().clone()];
+    let [used, defined] = [analysed.units_used().clone(), analysed.units_defined().clone()];
     assert_eq!(among(analysed, &used), ["al", "cl", "dl", "dil", "rsp"]);
     assert_eq!(among(analysed, &defined), ["al", "cl", "dl"]);
-    assert!(among(analysed, &clobbered).starts_with(&["al", "cl", "dl", "dh", "sil", "dil"]));
+    let mut is_clobbered = |name| analysed.is_clobbered(analysed.target().register(name).unwrap());
+    assert!(["al", "cl", "dl", "dh", "sil", "dil"].into_iter().all(&mut is_clobbered) && !is_clobbered("bl"));
     let needed = analysed.needed_live_ins(BlockId(0));
     let mut needed: Vec<_> =
         needed.iter().map(|live_in| analysed.target().register_name(live_in.reg)).collect();

@@ -1,5 +1,7 @@
 //! The live intervals of virtual registers: where each group of lanes is live, and which value it holds.
 
+use std::iter::successors;
+
 use petgraph::unionfind::UnionFind;
 use smallvec::SmallVec;
 
@@ -8,10 +10,10 @@ use super::super::value::{List, Map, Object, Spans, Value, list};
 use super::argument::{Code, OperandRef};
 use super::collections::add_overlaps;
 use super::{Machine, fault};
-use crate::analysis::{Analysed, Interval, Point, Range, Segment};
+use crate::analysis::{Analysed, Interval, Point, Range, Segment, bundle, phi_source};
 use crate::diagnostic::Diagnostic;
-use crate::mir::{BlockId, Function, Reg, VReg};
-use crate::target::{LaneMask, Opcode, SubReg};
+use crate::mir::{BlockId, Function, Instr, InstrId, Reg, RegFlags, VReg};
+use crate::target::{LaneMask, Opcode, SubReg, Target};
 
 builtins! {
     "Live intervals"
@@ -46,25 +48,16 @@ builtins! {
     /// paths join, and on the one that is live up to its definition.
     Read "connected_values(r: reg, group: lanes?) -> [[point]]" |m, r: VReg, group: Option<LaneMask>|
         range(&m.code.interval(r).clone(), group).map_or(Value::empty_list(), |range| connected_values(m.code, range));
-    /// The distinct instructions that defined the live lanes that a use names, with `none` where paths join.
-    Read "definitions_read(use: operand) -> [instr?]" |m, op: OperandRef| {
-        let (reg, named, point) = named_lanes(m, op)?;
-        let interval = m.code.interval(reg);
-        let definition = |range: &Range| range.value_at(point).map(|value| range.values[value as usize].instr);
-        if interval.lanes.is_empty() {
-            list(definition(&interval.main).filter(|_| interval.whole.overlaps(named)))
-        } else {
-            let mut found = SmallVec::<[_; 8]>::new();
-            for (_, range) in interval.lanes.iter().filter(|part| part.0.overlaps(named)) {
-                found.extend(definition(range).filter(|it| !found.contains(it)));
-            }
-            list(found)
-        }
-    };
-    /// Whether nothing reads the lanes of a virtual register that a definition writes.
+    /// The distinct instructions that defined the live lanes that a use names, with `none` where paths join. For a PHI
+    /// these are the lanes that leave the input's block, and for an `internal` use first those that its bundle has written.
+    Read "definitions_read(use: operand) -> [instr?]" |m, op: OperandRef| definitions_read(m, op)?;
+    /// Whether nothing reads the lanes of a virtual register that a definition writes, not even a later member of its bundle.
     Read "is_dead(def: operand) -> bool" |m, op: OperandRef| {
         let (reg, named, point) = named_lanes(m, op)?;
-        !m.code.interval(reg).lanes_at(point.dead()).overlaps(named)
+        let is_live = m.code.interval(reg).lanes_at(point.dead()).overlaps(named);
+        let (function, target) = (m.function(), m.target);
+        let mut later = bundle(function, op.0).skip(1).filter(|_| function.opcode(op.0) != Opcode::BUNDLE);
+        !is_live && !later.any(|id| lanes_marked(function.instr(id), reg, RegFlags::INTERNAL, target).overlaps(named))
     };
     /// For each group of lanes, the ranges in which it holds something else than the result of an `IMPLICIT_DEF`.
     /// The value of each range is the register.
@@ -153,6 +146,33 @@ fn named_lanes(machine: &mut Machine, op: OperandRef) -> Result<(VReg, LaneMask,
         Some((Reg::Virt(reg), sub)) => Ok((reg, machine.target.subreg_lanes(sub), machine.code.point(id))),
         _ => fault("this operand is not a virtual register"),
     }
+}
+
+#[inline(always)]
+fn definitions_read(machine: &mut Machine, op: OperandRef) -> Result<Value, Diagnostic> {
+    let (reg, mut named, own_point) = named_lanes(machine, op)?;
+    let (function, mut found) = (machine.function(), SmallVec::<[_; 8]>::new());
+    let instr = function.instr(op.0);
+    let point = phi_source(instr, op.1).map_or(own_point, Point::last);
+    if instr.operands[op.1].as_reg().is_some_and(|it| it.flags.contains(RegFlags::INTERNAL)) {
+        let earlier = |&id: &InstrId| function.previous_code(id).filter(|_| function.is_bundled(id));
+        for id in successors(earlier(&op.0), earlier).filter(|&id| function.opcode(id) != Opcode::BUNDLE) {
+            let written = lanes_marked(function.instr(id), reg, RegFlags::DEF, machine.target);
+            found.extend(written.overlaps(named).then_some(Some(id)));
+            named &= !written;
+        }
+    }
+    for (_, range) in machine.code.interval(reg).parts().filter(|part| part.0.overlaps(named)) {
+        let definition = range.value_at(point).map(|value| range.values[value as usize].instr);
+        found.extend(definition.filter(|it| !found.contains(it)));
+    }
+    Ok(list(found))
+}
+
+/// The lanes of a register that an instruction names in operands with a flag.
+fn lanes_marked(instr: &Instr, reg: VReg, flag: RegFlags, target: &Target) -> LaneMask {
+    let marked = instr.registers().filter(|(_, it)| it.reg == Reg::Virt(reg) && it.flags.contains(flag));
+    marked.fold(LaneMask::NONE, |lanes, (_, it)| lanes | target.subreg_lanes(it.sub))
 }
 
 fn connected_values(code: &mut Analysed, range: &Range) -> Value {

@@ -45,7 +45,7 @@ builtins! {
     /// Whether an operand anywhere defines some part of it.
     Read "is_defined(r: reg) -> bool" |m, r: PhysReg| m.code.units_defined().touches(m.target, r);
     /// Whether a register mask anywhere fails to preserve some part of it.
-    Read "is_clobbered(r: reg) -> bool" |m, r: PhysReg| m.code.units_clobbered().touches(m.target, r);
+    Read "is_clobbered(r: reg) -> bool" |m, r: PhysReg| m.code.is_clobbered(r);
 
     /// The point at which an instruction reads. Points are ordered within a block, and an edit may move them.
     Read "read_point(i: instr) -> point" |m, i: Code| m.code.point(i.0);
@@ -53,7 +53,9 @@ builtins! {
     Read "write_point(i: instr) -> point" |m, i: Code| m.code.point(i.0).register();
     /// The first point of a block.
     Read "start_point(b: block) -> point" |_, b: BlockId| Point::start(b);
-    /// The point just past the last of a block.
+    /// The last point of a block, at which what leaves it is live.
+    Read "last_point(b: block) -> point" |_, b: BlockId| Point::last(b);
+    /// The point just past that one. Segments end there, so nothing is live at it.
     Read "end_point(b: block) -> point" |_, b: BlockId| Point::end(b);
     /// The block that a point is in.
     Pure "block(p: point) -> block" |_, p: Point| p.block();

@@ -90,3 +90,52 @@ fn groups_of_lanes_are_painted_without_the_excepted_values() {
 fn ties_and_partial_definitions_are_found_in_one_go() {
     check(TUPLES, "tied_instructions() == [instr(defs(c)[0])] and partly_defined_registers() == [a]");
 }
+
+#[test]
+fn a_phi_reads_what_leaves_each_block() {
+    let mir = "
+bb.0:
+  successors: %bb.1, %bb.2
+  %0:gr32 = MOV32ri 1
+  JCC_1 %bb.2, 4, implicit undef $eflags
+bb.1:
+  %1:gr32 = MOV32ri 2
+bb.2:
+  %2:gr32 = PHI %0, %bb.0, %1, %bb.1
+  RET64 implicit %2
+";
+    check(mir, "all(r in [a, b]: only(definitions_read(uses(r)[0])) == instr(defs(r)[0]))");
+    check(mir, "definition_at(a, none, last_point(entry())) == first(entry())");
+    check(mir, "is_empty(live_lanes(a, end_point(entry())))");
+}
+
+#[test]
+fn an_internal_use_reads_what_its_bundle_wrote() {
+    let mir = "
+bb.0:
+  %0:gr32 = MOV32ri 1
+  %1:gr32 = MOV32ri 2
+  BUNDLE implicit-def %0, implicit-def %1, implicit %1, implicit-def %2 {
+    %0:gr32 = MOV32ri 3
+    %1.sub_8bit:gr32 = MOV8ri 4
+    NOOP implicit internal %0, implicit internal %1
+    %2:gr32 = MOV32ri 5
+  }
+  RET64
+";
+    let read = |index| {
+        let numbers = "int(operand(def, 1)!)! for read in definitions_read(op), some def = read";
+        format!("[{}]", numbers.replace("op)", &format!("uses(only(instructions(NOOP))!)[{index}])")))
+    };
+    check(mir, &format!("{} == [3] and {} == [4, 2]", read(0), read(1)));
+    check(mir, "all(def in defs(a) + defs(b), is_bundled(instr(def)): not is_dead(def))");
+    check(mir, "all(def in defs(c): is_dead(def))");
+}
+
+#[test]
+fn a_mask_that_keeps_only_the_low_half_clobbers_the_whole() {
+    for mask in ["csr_win64", "CustomRegMask($xmm6)"] {
+        let mir = PARTS.replace("RET64", &format!("CALL64pcrel32 &g, {mask}\n  RET64"));
+        check(&mir, "is_clobbered($ymm6) and is_clobbered($xmm0) and not is_clobbered($xmm6)");
+    }
+}
