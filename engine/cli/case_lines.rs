@@ -20,10 +20,14 @@ pub struct CaseLines<'a> {
 }
 
 impl<'a> CaseLines<'a> {
+    /// Without their marks.
+    pub fn comments(self) -> impl Iterator<Item = &'a str> {
+        self.text.lines().filter_map(|line| Some(line.trim_start().strip_prefix('#')?.trim_start()))
+    }
+
     /// What follows this key in each comment that begins with it.
     pub fn values(self, key: &'static str) -> impl Iterator<Item = &'a str> {
-        let comments = self.text.lines().filter_map(|line| line.trim_start().strip_prefix('#'));
-        comments.filter_map(move |comment| Some(comment.trim_start().strip_prefix(key)?.trim()))
+        self.comments().filter_map(move |comment| Some(comment.strip_prefix(key)?.trim()))
     }
 
     /// Points a message at one of the [`values`](Self::values).

@@ -204,7 +204,9 @@ impl Pipeline {
                     &source,
                 ));
                 messages.append(&mut done.messages);
+                stats.add(number, &done.rules, done.times);
                 let explained = |failure| Failure {
+                    rules: stats.by_pass().to_vec(),
                     trace: trace.iter().map(Step::to_string).collect(),
                     messages: messages[messages.len().saturating_sub(MESSAGES_BEFORE_FAILURE)..].to_vec(),
                     ..failure
@@ -212,7 +214,6 @@ impl Pipeline {
                 let run = run.map_err(explained)?;
                 let note = checks.after(pass, before.as_ref(), &mut code, &run).map_err(explained)?;
                 messages.extend(note);
-                stats.add(number, &run.rules, run.times);
             }
         }
         let mut mir = String::new();

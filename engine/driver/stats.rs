@@ -31,6 +31,10 @@ impl Stats {
         other.rules.iter().enumerate().for_each(|(pass, rules)| self.add(pass, rules, other.times[pass]));
     }
 
+    pub fn by_pass(&self) -> &[Vec<RuleStats>] {
+        &self.rules
+    }
+
     /// Each rule of each pass, with its figures.
     pub fn rules<'p>(
         &self,

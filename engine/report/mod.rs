@@ -61,11 +61,11 @@ impl Page {
 }
 
 impl Section {
-    /// A function in which the passes changed nothing is drawn only if it is alone.
-    pub fn new(sides: [&mut Analysed; 2], steps: &[Step], is_alone: bool) -> Self {
+    /// A function in which the passes changed nothing is drawn only if the user chose it.
+    pub fn new(sides: [&mut Analysed; 2], steps: &[Step], is_chosen: bool) -> Self {
         let name = sides[0].function().name.clone();
         let texts = sides.each_ref().map(|side| function_text(side.function(), side.target()));
-        let is_drawn = is_alone || steps.iter().any(|step| !step.diff.is_empty()) || texts[0] != texts[1];
+        let is_drawn = is_chosen || steps.iter().any(|step| !step.diff.is_empty()) || texts[0] != texts[1];
         let html = is_drawn.then(|| {
             let mut html = String::new();
             function(&mut html, sides, texts, steps).expect("a string takes any text");

@@ -180,7 +180,8 @@ impl Apply {
         let (mut trace, mut messages, mut stats) =
             (Messages::default(), Messages::default(), Stats::default());
         let progress = Progress::new(input.module.function_count());
-        let wanted = Wanted { diff: self.diff, report: self.report.is_some() };
+        let wanted =
+            Wanted { diff: self.diff, report: self.report.is_some(), functions: &pipeline.options.functions };
         let compare = |index, after: &mut _, applied: &_| {
             wanted.compare(input, index, after, applied).inspect(|_| progress.advance())
         };

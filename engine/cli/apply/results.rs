@@ -12,9 +12,11 @@ use crate::report::{Page, Section};
 
 /// What is wanted besides the output.
 #[derive(Clone, Copy)]
-pub struct Wanted {
+pub struct Wanted<'a> {
     pub diff: bool,
     pub report: bool,
+    /// Those that `--function` names.
+    pub functions: &'a [String],
 }
 
 /// How one function compares with its input, as far as that is wanted.
@@ -30,7 +32,7 @@ pub struct Results<'a> {
     report: Option<(Draft<'a>, Page)>,
 }
 
-impl Wanted {
+impl Wanted<'_> {
     /// The input is printed first, so that its spelling makes no difference.
     pub fn compare(
         self,
@@ -45,8 +47,9 @@ impl Wanted {
         let before = module.function(index, target, &mut Vec::new())?;
         let lines = self.diff.then(|| Marked::new(&function_text(&before, target), &applied.mir));
         let section = self.report.then(|| {
+            let is_chosen = module.function_count() == 1 || self.functions.contains(&before.name);
             let sides = [&mut Analysed::new(before, target.clone()), after];
-            Section::new(sides, &applied.trace, module.function_count() == 1)
+            Section::new(sides, &applied.trace, is_chosen)
         });
         Ok(Comparison { lines, section })
     }

@@ -7,45 +7,36 @@ use super::super::input::Options;
 use super::super::nearby::{full_path, nearest};
 use super::super::output::{Doubts, report};
 use super::super::passes::setting;
+use super::coverage::Coverage;
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::driver;
-use crate::language::{RuleFile, RunOptions};
+use crate::driver::{self, INVALID_INPUT};
+use crate::language::{Failure, RuleFile, RunOptions};
 use crate::mir::{Module, detect_target, for_release};
 
 pub struct Case {
     /// The first line of each warning or refusal, as a comment, and then the output.
     pub result: String,
-    /// The message, if the pass stopped with an error.
-    pub refusal: Option<String>,
-    /// How many times `equiv` could not decide.
-    pub undecided: usize,
-    /// How often each rule, by its place and its name, fired.
-    pub rules: Vec<((String, String), u64)>,
+    /// What the passes stopped with, even without the checks.
+    pub failure: Option<Failure>,
+    /// What to say after the case's name.
+    pub remark: Option<String>,
 }
 
 impl Case {
-    /// A pass may refuse its input, and that is a result. A check that fails is an error.
+    /// A check that fails is an error.
     pub fn run(
         path: &Path,
         default_rules: &[PathBuf],
         options: &Options,
         steps: u64,
         doubts: &mut Doubts,
+        coverage: &mut Coverage,
     ) -> Result<Self, Vec<Diagnostic>> {
         let single = |error| vec![error];
         let module = Module::open(path).map_err(single)?;
         let text = module.text().map_err(single)?;
         let lines = CaseLines { path, name: module.name(), text: text.trim_start_matches('\u{feff}') };
-        for answer in lines.values("VALIDATE:").filter(|answer| !["yes", "no"].contains(answer)) {
-            report(&lines.at(answer, Diagnostic::warning("only `no` turns the check of values off")));
-        }
-        for (index, names) in lines.values("PASSES:").enumerate() {
-            if index > 0 {
-                report(&lines.at(names, Diagnostic::warning("only the first `# PASSES:` line counts")));
-            } else if names.is_empty() {
-                report(&lines.at(names, Diagnostic::warning("the line names no pass, so none is run")));
-            }
-        }
+        warn_of_slips(lines);
         let path = &full_path(path);
         let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
         let rules = match lines.values("PASSES:").next() {
@@ -93,46 +84,63 @@ impl Case {
         };
         let mut pipeline = driver::Pipeline::new(&files, target.map_err(single)?, &settings, checked)?;
         doubts.report_new(&pipeline.passes);
+        let mut stats = driver::Stats::default();
+        let outcome = pipeline.apply_taking(&module, options.jobs(), &mut |applied| {
+            stats.absorb(std::mem::take(&mut applied.stats));
+            Ok(())
+        });
+        coverage.count(&pipeline.passes, stats.by_pass());
+        let failure = match outcome {
+            Ok(applied) => return Ok(Self::of_output(&applied)),
+            Err(failure) => failure,
+        };
+        coverage.count(&pipeline.passes, &failure.rules);
+        pipeline.options = unchecked();
+        let message = failure.diagnostic.message();
         match pipeline.apply(&module, options.jobs()) {
-            Ok(applied) => {
-                let warnings =
-                    applied.messages.iter().filter(|message| message.severity() == Severity::Warning);
-                let headlines: String =
-                    warnings.map(|warning| format!("# warning: {}\n", warning.message())).collect();
-                let rules = applied.stats.rules(&pipeline.passes);
-                Ok(Self {
-                    refusal: None,
-                    undecided: applied
-                        .messages
-                        .iter()
-                        .filter(|message| message.severity() == Severity::Note)
-                        .count(),
-                    result: headlines + &applied.mir,
-                    rules: rules
-                        .map(|(pass, rule, stats)| {
-                            ((pass.place(rule.span), rule.name.clone()), stats.firings)
-                        })
-                        .collect(),
-                })
+            Err(again) if again.diagnostic.message() == message => Ok(Self {
+                result: format!("# error: {message}\n"),
+                remark: Some(format!("the result is an error: {message}")),
+                failure: Some(again),
+            }),
+            _ => Err(vec![
+                failure.diagnostic.help("a line `# VALIDATE: no` in a case turns the check of values off"),
+            ]),
+        }
+    }
+
+    fn of_output(applied: &driver::Applied) -> Self {
+        let of = |severity| applied.messages.iter().filter(move |message| message.severity() == severity);
+        let headlines: String =
+            of(Severity::Warning).map(|it| format!("# warning: {}\n", it.message())).collect();
+        let remark = match of(Severity::Note).count() {
+            _ if of(Severity::Warning).any(|it| it.message().starts_with(INVALID_INPUT)) => {
+                Some(format!("{INVALID_INPUT}, so the output may not have been verified"))
             }
-            Err(failure) => {
-                pipeline.options = unchecked();
-                match pipeline.apply(&module, options.jobs()) {
-                    Err(refusal) if refusal.diagnostic.message() == failure.diagnostic.message() => {
-                        Ok(Self {
-                            result: format!("# error: {}\n", refusal.diagnostic.message()),
-                            refusal: Some(refusal.diagnostic.message().to_owned()),
-                            undecided: 0,
-                            rules: Vec::new(),
-                        })
-                    }
-                    _ => Err(vec![
-                        failure
-                            .diagnostic
-                            .help("a line `# VALIDATE: no` in a case turns the check of values off"),
-                    ]),
-                }
-            }
+            0 => None,
+            undecided => Some(format!("{undecided} results could not be validated")),
+        };
+        Self { result: headlines + &applied.mir, failure: None, remark }
+    }
+}
+
+fn warn_of_slips(lines: CaseLines) {
+    for answer in lines.values("VALIDATE:").filter(|answer| !["yes", "no"].contains(answer)) {
+        report(&lines.at(answer, Diagnostic::warning("only `no` turns the check of values off")));
+    }
+    for (index, names) in lines.values("PASSES:").enumerate() {
+        if index > 0 {
+            report(&lines.at(names, Diagnostic::warning("only the first `# PASSES:` line counts")));
+        } else if names.is_empty() {
+            report(&lines.at(names, Diagnostic::warning("the line names no pass, so none is run")));
+        }
+    }
+    for (key, _) in lines.comments().filter_map(|comment| comment.split_once(':')) {
+        let capitals = key.trim_end().to_uppercase();
+        let capitals = if capitals == "PASS" { "PASSES" } else { &capitals };
+        if key != capitals && ["PASSES", "TARGET", "SET", "VALIDATE"].contains(&capitals) {
+            let warning = Diagnostic::warning("this line is taken for a plain comment");
+            report(&lines.at(key, warning).help(format!("did you mean `# {capitals}:`?")));
         }
     }
 }

@@ -1,9 +1,9 @@
 //! `ruleng test`: runs a folder of inputs through their passes, and compares the results with snapshots.
 
 mod case;
+mod coverage;
 mod snapshot;
 
-use std::collections::BTreeMap;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,9 @@ use super::output::{Doubts, Output, report};
 use super::passes::Steps;
 use super::{Outcome, Status};
 use crate::diagnostic::Diagnostic;
+use crate::language::RuleFile;
 use case::Case;
+use coverage::Coverage;
 use snapshot::Snapshot;
 
 const EXAMPLES: &str = "\
@@ -78,32 +80,30 @@ impl Test {
         if paths.is_empty() {
             return Err(Diagnostic::error(format!("{} has no .mir file", self.folder.display())));
         }
-        let (mut failed, mut fired, mut doubts) = (0, BTreeMap::new(), Doubts::default());
+        if let Err(error) = RuleFile::open_all(&self.rules)
+            && error.location().is_none()
+        {
+            return Err(error);
+        }
+        let (mut failed, mut coverage, mut doubts) = (0, Coverage::default(), Doubts::default());
         for path in &paths {
-            let mut remark = String::new();
-            let passed = match Case::run(path, &self.rules, &self.options, self.steps.most, &mut doubts) {
-                Ok(case) => {
-                    if let Some(message) = &case.refusal {
-                        remark = format!(" (the result is an error: {message})");
-                    } else if case.undecided > 0 {
-                        remark = format!(" ({} results could not be validated)", case.undecided);
-                    }
-                    case.rules
-                        .into_iter()
-                        .for_each(|(rule, firings)| *fired.entry(rule).or_default() += firings);
-                    self.compare(&Snapshot::of(path), &case.result)?
-                }
+            let snapshot = Snapshot::of(path)?;
+            let case =
+                Case::run(path, &self.rules, &self.options, self.steps.most, &mut doubts, &mut coverage);
+            let (passed, remark) = match case {
+                Ok(case) => (self.compare(&snapshot, &case)?, case.remark),
                 Err(errors) => {
                     errors.iter().for_each(report);
-                    Snapshot::of(path).drop_pending()?;
-                    false
+                    snapshot.drop_pending()?;
+                    (false, None)
                 }
             };
             failed += usize::from(!passed);
+            let remark = remark.map_or(String::new(), |remark| format!(" ({remark})"));
             say(&format!("{} {}{remark}\n", if passed { "ok    " } else { "FAILED" }, path.display()))?;
         }
-        for ((place, name), _) in fired.iter().filter(|(_, firings): &(_, &u64)| **firings == 0) {
-            say(&format!("never fired: {name} ({place})\n"))?;
+        for rule in coverage.idle() {
+            say(&format!("never fired: {rule}\n"))?;
         }
         for orphan in Snapshot::without_cases(&self.folder)? {
             say(&format!("has no case: {}\n", orphan.display()))?;
@@ -113,8 +113,15 @@ impl Test {
     }
 
     /// Whether the result is, or has now become, the snapshot.
-    fn compare(&self, snapshot: &Snapshot, result: &str) -> Result<bool, Diagnostic> {
+    fn compare(&self, snapshot: &Snapshot, Case { result, failure, .. }: &Case) -> Result<bool, Diagnostic> {
         let Some(diff) = snapshot.diff(result) else { return snapshot.drop_pending().map(|()| true) };
+        if let Some(failure) = failure {
+            report(&failure.diagnostic);
+            // As a snapshot, a slip in a case or in a rule would pass for ever and test nothing.
+            if !failure.is_refusal {
+                return snapshot.drop_pending().map(|()| false);
+            }
+        }
         if !self.accept {
             say(&diff)?;
         }

@@ -17,22 +17,27 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn of(input: &Path) -> Self {
-        Self {
-            input: input.to_owned(),
-            accepted: input.with_extension("snap"),
-            pending: input.with_extension("snap.new"),
+    pub fn of(input: &Path) -> Result<Self, Diagnostic> {
+        let accepted = input.with_extension("snap");
+        if accepted == input {
+            let error = Diagnostic::error(format!("{} has the name of a snapshot", input.display()));
+            return Err(error.help("name the case, which is the `.mir` file"));
         }
+        Ok(Self { input: input.to_owned(), accepted, pending: input.with_extension("snap.new") })
     }
 
     /// The snapshots and pending results of `ruleng test` in a folder whose input is gone.
     pub fn without_cases(folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+        if !folder.is_dir() {
+            return Ok(Vec::new());
+        }
         let mut found =
             [files_under(folder, "snap", ANY_DEPTH)?, files_under(folder, "new", ANY_DEPTH)?].concat();
         found.retain(|path| {
-            let name = path.to_string_lossy();
-            let stem = name.trim_end_matches(".new").strip_suffix(".snap");
-            stem.is_some_and(|stem| !Path::new(&format!("{stem}.mir")).exists())
+            let has = |path: &Path, wanted| path.extension().is_some_and(|it| it == wanted);
+            let accepted = if has(path, "new") { path.with_extension("") } else { path.clone() };
+            has(&accepted, "snap")
+                && !accepted.with_extension("mir").exists()
                 && std::fs::read_to_string(path).is_ok_and(|text| text.lines().any(|line| line == SOURCE))
         });
         Ok(found)

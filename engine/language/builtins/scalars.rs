@@ -47,8 +47,10 @@ builtins! {
     };
 
     /// Stops the pass with an error that points at an instruction, an operand or a block, or else at the function.
-    Read "refuse(at: T, reason: text) -> never" |m, at: &Value, reason: &str|
-        fault::<()>(format!("{}: {reason}", m.program.name)).map_err(|error| m.point_at(error, at))?;
+    Read "refuse(at: T, reason: text) -> never" |m, at: &Value, reason: &str| {
+        m.has_refused = true;
+        fault::<()>(format!("{}: {reason}", m.program.name)).map_err(|error| m.point_at(error, at))?
+    };
     /// Gives a warning that points at the same kinds of place.
     Report "warn(at: T, message: text)" |m, at: &Value, message: &str|
         m.warn(Diagnostic::warning(format!("{}: {message}", m.program.name)), at);

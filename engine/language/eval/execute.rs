@@ -293,7 +293,7 @@ pub fn function_of(action: &Action, inputs: usize) -> Native {
         Action::Fail(ref message) => return Err(Diagnostic::error(&**message)),
         Action::Violated { of_input } => {
             let witness = site.all(registers).nth(1).cloned().unwrap_or_else(|| machine.subject(registers));
-            machine.is_fault_of_input = of_input;
+            (machine.has_refused, machine.is_fault_of_input) = (true, of_input);
             let error = Diagnostic::error(format!("{}: {}", machine.program.name, site.input(registers, 0).text()));
             return Err(machine.point_at(error, &witness));
         },

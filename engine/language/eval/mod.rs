@@ -138,6 +138,10 @@ pub struct Failure {
     pub diagnostic: Diagnostic,
     /// The input does not meet what the pass requires.
     pub of_input: bool,
+    /// The pass itself said so, by `require`, `ensure` or `refuse`.
+    pub is_refusal: bool,
+    /// What the rules of each pass did to the function up to there.
+    pub rules: Vec<Vec<RuleStats>>,
     /// The trace of the function up to there, if one was asked for.
     pub trace: String,
     /// The last warnings and explanations for the function, which may tell how it came to fail.
@@ -150,7 +154,8 @@ impl Failure {
     }
 
     pub fn of_pass(diagnostic: Diagnostic) -> Self {
-        Self { diagnostic, of_input: false, trace: String::new(), messages: Vec::new() }
+        let (rules, trace, messages) = Default::default();
+        Self { diagnostic, of_input: false, is_refusal: false, rules, trace, messages }
     }
 }
 
@@ -204,7 +209,9 @@ impl<'p> Runner<'p> {
         run.messages.extend(machine.misses.into_iter().map(|(_, note)| note));
         if let Some(diagnostic) = failure {
             *unfinished = run;
-            return Err(Failure { of_input: machine.is_fault_of_input, ..Failure::of_pass(diagnostic) });
+            let (of_input, is_refusal) =
+                (machine.is_fault_of_input, machine.has_refused && !guard::is_late());
+            return Err(Failure { of_input, is_refusal, ..Failure::of_pass(diagnostic) });
         }
         let outset = machine.outset;
         let (rules, finished) = (started.elapsed(), rewrite::finish(code, &outset));
@@ -233,6 +240,7 @@ pub struct Machine<'a> {
     /// Whether a debug rule or a debug action is running.
     pub in_debug: bool,
     pub omits_killed: bool,
+    pub has_refused: bool,
     pub outset: rewrite::Outset,
     source: &'a Source,
     options: &'a RunOptions,
@@ -287,6 +295,7 @@ impl<'a> Machine<'a> {
             run: Run { rules: vec![RuleStats::default(); program.routines.len()], ..Run::default() },
             in_debug: false,
             omits_killed: false,
+            has_refused: false,
             source,
             options,
             fuel: 0,

@@ -291,6 +291,16 @@ fn a_report_sees_a_change_in_the_yaml_of_a_large_function() {
 }
 
 #[test]
+fn a_report_draws_a_chosen_function_that_has_not_changed() {
+    let two = format!("{INPUT}---\nname: g\nbody: |\n  bb.0:\n    RETI64 789\n...\n");
+    let folder = Folder::with(&[("in.mir", &two), ("p.rules", "language 1\npass p { }")]);
+    for (options, is_drawn) in [("", false), ("--function f", false), ("--function g", true)] {
+        folder.run(&format!("apply p.rules in.mir --report page.html {options}")).expect(0, &[]);
+        assert_eq!(folder.read("page.html").contains("RETI64 789"), is_drawn, "{options}");
+    }
+}
+
+#[test]
 fn a_report_keeps_names_as_text() {
     let input = INPUT.replace("name: f", "name: '<script>alert(1)</script>'");
     let folder = Folder::with(&[("in.mir", &input), ("p.rules", REMOVE_UNUSED)]);

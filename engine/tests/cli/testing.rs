@@ -59,6 +59,51 @@ fn errors_and_leftovers_are_pointed_out() {
 }
 
 #[test]
+fn only_a_refusal_can_become_an_error_in_a_snapshot() {
+    let run = |body: &str, case: &str| {
+        let rules = format!("language 1\npass p {{ {body} }}");
+        let folder = Folder::with(&[("p/a.mir", case), ("p.rules", &rules)]);
+        (folder.run("test --accept"), folder)
+    };
+    for refusal in ["refuse(entry(), \"no\")", "ensure false else \"no\""] {
+        run(refusal, INPUT).0.expect(0, &["p.rules:2:"]);
+    }
+    let (ran, folder) = run("let _b = previous(entry())!", INPUT);
+    assert!(ran.status == Some(1) && ran.stderr.contains("p.rules:2:"), "{}", ran.stderr);
+    assert!(!folder.path().join("p/a.snap").exists());
+    folder.write("p/a.snap", "---\nsource: ruleng test\n---\n# error: this value is missing\n");
+    folder.run("test").expect(0, &[]);
+
+    let (ran, _) = run("", &INPUT.replace("COPY", "COPY ,"));
+    assert!(ran.status == Some(1) && ran.stderr.contains("p/a.mir:"), "{}", ran.stderr);
+}
+
+#[test]
+fn a_rule_has_fired_wherever_it_did() {
+    let rules =
+        "language 1\nparam fails: bool = true\nrule busy(b: block) { where fails do }\nrule idle { do }
+pass p { each busy in blocks()\nensure not fails else \"no\" }";
+    let quiet = format!("# PASSES: p\n# SET: fails=false\n{INPUT}");
+    let folder = Folder::with(&[("t/a.mir", INPUT), ("t/b.mir", &quiet), ("p.rules", rules)]);
+    for cases in ["t/a.mir", "t"] {
+        let ran = folder.run(&format!("test {cases} --rules t/../p.rules --accept")).expect(0, &[]);
+        let idle: Vec<_> = ran.stdout.lines().filter(|line| line.starts_with("never fired")).collect();
+        assert_eq!(idle, ["never fired: idle (t/../p.rules:4)"]);
+    }
+}
+
+#[test]
+fn slips_in_the_setting_up_are_pointed_out() {
+    let case = format!("# PASSES: coalesce\n# validate: no\n{}", INPUT.replace("RET64", "NOOP 1\n    RET64"));
+    let folder = Folder::with(&[("a.mir", &case), ("b.snap", INPUT)]);
+    let ran = folder.run("test --accept").expect(0, &["did you mean `# VALIDATE:`?"]);
+    assert!(ran.stdout.contains("a.mir (the input is not valid"), "{}", ran.stdout);
+    folder.run("test --rules nowhere.rules").expect(2, &["nowhere.rules"]);
+    folder.run("test b.snap --rules coalesce --accept").expect(2, &["the name of a snapshot"]);
+    assert_eq!(folder.read("b.snap"), INPUT);
+}
+
+#[test]
 fn a_wrong_result_cannot_be_accepted() {
     let folder =
         Folder::with(&[("a.mir", &format!("# PASSES: p\n# SET: wrong-at=6\n{INPUT}")), ("p.rules", RELOAD)]);
