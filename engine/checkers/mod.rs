@@ -1,5 +1,6 @@
 //! Checks of a function that trust no pass.
 
+mod doubts;
 pub mod equiv;
 #[cfg(any(test, feature = "internals"))]
 pub mod generate;
@@ -7,6 +8,7 @@ mod records;
 mod target;
 mod verify;
 
+pub use doubts::doubtful_records;
 pub use records::Reader;
-pub use target::{check_target, misspelt_fields};
+pub use target::{check_target, misspelt_facts, misspelt_fields};
 pub use verify::{Scope, errors, verify};

@@ -142,9 +142,16 @@ impl Reader<'_> {
     }
 
     pub fn error(self, cause: impl std::fmt::Display) -> Diagnostic {
+        self.target.point_at_fact(Diagnostic::error(self.message(cause)), self.fact)
+    }
+
+    pub fn warning(self, cause: impl std::fmt::Display) -> Diagnostic {
+        self.target.point_at_fact(Diagnostic::warning(self.message(cause)), self.fact)
+    }
+
+    fn message(self, cause: impl std::fmt::Display) -> String {
         let file = self.target.fact_file(self.fact).unwrap_or(&self.target.info().name);
-        let error = Diagnostic::error(format!("{file}: in the fact `{}`: {cause}", self.fact));
-        self.target.point_at_fact(error, self.fact)
+        format!("{file}: in the fact `{}`: {cause}", self.fact)
     }
 
     fn unknown(self, kind: &str, name: &str) -> Diagnostic {

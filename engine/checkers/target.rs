@@ -1,6 +1,7 @@
-//! Finds indices and classes that contradict the registers they describe, and misspelt fields of facts.
+//! Finds indices and classes that contradict the registers they describe, and misspelt facts and fields.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -33,9 +34,7 @@ pub fn misspelt_fields(
     file: &Source,
     read_fields: &FxHashMap<String, BTreeSet<String>>,
 ) -> Vec<Diagnostic> {
-    let shipped: Vec<_> =
-        Target::shipped_infos().iter().filter_map(|info| Target::shipped(&info.name)).collect();
-    let mut found = Vec::new();
+    let (shipped, mut found) = (shipped(), Vec::new());
     for name in target.fact_names() {
         let (mut own, mut known) = (BTreeSet::new(), read_fields.get(name).cloned().unwrap_or_default());
         shipped.iter().filter_map(|it| it.fact(name)).for_each(|fact| fields(fact, &mut known));
@@ -51,6 +50,23 @@ pub fn misspelt_fields(
         }
     }
     found
+}
+
+/// A fact that nothing reads is ignored too. These are near to one that a shipped target has, or that is among `read`.
+pub fn misspelt_facts<'a>(target: &Target, read: impl Iterator<Item = &'a String>) -> Vec<Diagnostic> {
+    let mut known: BTreeSet<_> = read.cloned().collect();
+    shipped().iter().for_each(|it| known.extend(it.fact_names().map(str::to_owned)));
+    let unknown = target.fact_names().filter(|name| name.len() > 4 && !known.contains(*name));
+    let slips = unknown.take(1000).filter_map(|name| {
+        let meant = known.iter().find(|it| strsim::osa_distance(name, it) == 1)?;
+        let warning = Diagnostic::warning(format!("nothing shipped reads a fact `{name}`"));
+        Some(target.point_at_fact(warning, name).help(format!("did you mean `{meant}`?")))
+    });
+    slips.collect()
+}
+
+fn shipped() -> Vec<Arc<Target>> {
+    Target::shipped_infos().iter().filter_map(|info| Target::shipped(&info.name)).collect()
 }
 
 fn fields(fact: Fact, found: &mut BTreeSet<String>) {

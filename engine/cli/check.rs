@@ -11,7 +11,7 @@ use super::input::Options;
 use super::output::report;
 use super::{Outcome, Status, llc};
 use crate::checkers::equiv::Checker;
-use crate::checkers::{check_target, misspelt_fields};
+use crate::checkers::{check_target, doubtful_records, misspelt_facts, misspelt_fields};
 use crate::diagnostic::{Diagnostic, Severity, Source};
 use crate::driver::find_target;
 use crate::language::{self, Files, RuleFile};
@@ -106,6 +106,8 @@ fn target_faults(target: &Target) -> Vec<Diagnostic> {
     sources
         .flat_map(|source| [check_target(target, &source), misspelt_fields(target, &source, &read)].concat())
         .chain(doubts)
+        .chain(misspelt_facts(target, read.keys()))
+        .chain(doubtful_records(target))
         .chain(facts.into_iter().flatten())
         .chain(releases.map(target_error))
         .collect()

@@ -151,7 +151,12 @@ impl<'a> Converter<'a> {
                 entries.chunks(2).map(|entry| (entry[0].clone(), entry[1].clone())).collect::<Map>().into()
             }
             (Kind::Record(number, _), FactToken::Map(count)) => self.record(*number, ty, count, reader)?,
-            _ => return Err(Diagnostic::error(format!("expected {ty}, but found {}", describe(token)))),
+            _ => {
+                let is_quoted_number =
+                    matches!(token, FactToken::Text(it) if text(it).parse::<f64>().is_ok());
+                let kind = if is_quoted_number { "the text " } else { "" };
+                return Err(Diagnostic::error(format!("expected {ty}, but found {kind}{}", describe(token))));
+            }
         })
     }
 

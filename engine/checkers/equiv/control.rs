@@ -120,13 +120,16 @@ impl Side<'_> {
         block.into_iter().flat_map(|block| self.successors(block)).filter(|&to| self.is_landing_pad(to))
     }
 
-    /// Can control pass the decision at `point`? A predicated return is flagged as a barrier too.
+    /// Can control pass the decision at `point`? A predicated return is flagged as a barrier too, and so is
+    /// a pseudo that names one of its ways and falls into the other.
     pub fn goes_on(&self, point: Point, instr: &Instr) -> bool {
         let flags = self.flags(instr);
         let is_last = self.code(point.block).instrs.len() == point.index as usize + 1;
+        let has_other_way = || !self.unnamed_successors(point.block).is_empty();
         !flags.contains(OpcodeFlags::BARRIER)
-            || flags.contains(OpcodeFlags::RETURN)
-                && (!is_last || !self.unnamed_successors(point.block).is_empty())
+            || flags.contains(OpcodeFlags::RETURN) && (!is_last || has_other_way())
+            || self.checker.facts.conditional_barriers.contains(&instr.opcode)
+            || is_last && !self.is_jump(instr) && self.named_blocks(instr).next().is_some() && has_other_way()
     }
 
     /// The passive terminators that follow a pseudo-branch. Its expansion branches only after them.

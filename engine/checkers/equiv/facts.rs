@@ -14,6 +14,7 @@ pub struct Facts {
     rewrites: FxHashMap<Opcode, Vec<Rewrite>>,
     /// The opcodes that some form leads to.
     pub rebuilt: FxHashSet<Opcode>,
+    pub conditional_barriers: Vec<Opcode>,
     pub thread_mask: Option<PhysReg>,
     pub unobserved: Vec<PhysReg>,
     pub kept_by_calls: Vec<PhysReg>,
@@ -86,6 +87,10 @@ impl Facts {
             bundles_run_in_turn: reader("bundles_run_in_turn").decode()?,
             ..Self::default()
         };
+        let barriers = reader("conditional_barriers");
+        for name in barriers.decode::<Vec<String>>()? {
+            facts.conditional_barriers.push(barriers.opcode(&name)?);
+        }
         facts.read_branches(reader("branches"))?;
         facts.read_moves(reader("copies"), reader("lane_moves"))?;
         facts.read_spills(reader("spills"))?;

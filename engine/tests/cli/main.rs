@@ -19,4 +19,5 @@ mod snapshots;
 mod streams;
 mod target_files;
 mod target_limits;
+mod target_slips;
 mod testing;
