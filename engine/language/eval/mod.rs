@@ -189,6 +189,7 @@ impl<'p> Runner<'p> {
             let pause = match pause {
                 _ if guard::is_late() || machine.is_needless() => Pause::Failed(machine.out_of_time()),
                 Pause::Spent => machine.refuel().map_or_else(Pause::Failed, |()| Pause::Spent),
+                Pause::Halted => machine.check_additions().map_or_else(Pause::Failed, |()| Pause::Halted),
                 other => other,
             };
             match pause {

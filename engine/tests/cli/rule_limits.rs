@@ -94,6 +94,8 @@ fn an_endless_loop_is_stopped_before_it_fills_the_memory() {
     }
     run("pass p { for _ in 0..999 { insert(start(entry()), `NOOP`) } }", "--max-additions 1000")
         .expect(0, &[]);
+    run("pass p { for _ in 0..200 { new_register(%class.gr32) } }", "--max-additions 1")
+        .expect(1, &["--max-additions"]);
 }
 
 #[test]
