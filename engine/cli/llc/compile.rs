@@ -213,7 +213,8 @@ impl Compile {
                     }
                     true => error
                         .help("`--verify` finds invalid output of a rule file, and `--keep DIR` keeps the MIR of each stage")
-                        .help("passes must be given in llc's order"),
+                        .help("passes must be given in llc's order")
+                        .help("llc cannot resume all of its own MIR, nor read a later release's keys and operands; the manual lists the known cases"),
                     false => error.help("no rule file had run yet: check the input, the arguments and the name of the pass"),
                 };
                 Err(Stopped { status: Status::Failed, errors: vec![error] })

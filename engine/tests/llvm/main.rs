@@ -7,6 +7,7 @@ mod frames;
 #[cfg(feature = "internals")]
 mod generated;
 mod older;
+mod older_cuts;
 mod roundtrip;
 mod targets;
 #[cfg(feature = "internals")]

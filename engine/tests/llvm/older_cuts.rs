@@ -1,0 +1,103 @@
+//! What LLVM 13 and 16 lose at a cut, and later releases record, is mended or refused.
+
+use std::process::Command;
+
+const X86: &str = "target triple = \"x86_64-unknown-linux-gnu\"\n";
+
+/// The assembly, or else the messages.
+fn compile(version: u32, pass: &str, flags: &str, ir: &str) -> Result<String, String> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("in.ll"), ir).unwrap();
+    let arguments =
+        format!("llc --llc llc-{version} --rules {pass} -- {flags} -verify-machineinstrs in.ll -o -");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ruleng"));
+    let ran = command.args(arguments.split_whitespace()).current_dir(&folder).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    if ran.status.success() { Ok(text(ran.stdout)) } else { Err(text(ran.stderr)) }
+}
+
+#[track_caller]
+fn check_refusal(result: Result<String, String>, cause: &str) {
+    assert!(result.as_ref().is_err_and(|it| it.contains(cause)), "{result:?}");
+}
+
+#[test]
+fn a_pixel_shader_would_lose_its_inputs() {
+    let ir = "target triple = \"amdgcn-amd-amdpal\"
+        define amdgpu_ps float @f(float %x) { ret float %x }";
+    for version in [13, 16] {
+        check_refusal(compile(version, "coalesce", "-mcpu=gfx803", ir), "pixel shader");
+        compile(version, "rename-subregs", "-mcpu=gfx803", &ir.replace("amdgpu_ps", "amdgpu_cs")).unwrap();
+    }
+    compile(19, "coalesce", "-mcpu=gfx803", ir).unwrap();
+}
+
+#[test]
+fn a_function_would_forget_to_save_all_registers() {
+    let ir = format!(
+        "{X86}declare void @llvm.eh.unwind.init()
+        define void @f() {{ call void @llvm.eh.unwind.init()\nret void }}"
+    );
+    check_refusal(compile(13, "coalesce", "", &ir), "llvm.eh.unwind.init");
+    for (version, pass) in [(13, "branch-folding"), (16, "coalesce")] {
+        assert_eq!(compile(version, pass, "", &ir).unwrap().matches("pushq").count(), 6);
+    }
+}
+
+#[test]
+fn nothing_is_pushed_over_the_red_zone() {
+    let keeping = |value: &str| {
+        format!(
+            "{X86}declare i64 @llvm.x86.flags.read.u64()
+            define i64 @f(i64 %x) {{
+              %cell = alloca i64
+              store volatile i64 %x, i64* %cell
+              %result = {value}
+              store volatile i64 %result, i64* %cell
+              ret i64 %result
+            }}"
+        )
+    };
+    for version in [13, 16] {
+        let code = compile(version, "coalesce", "", &keeping("call i64 @llvm.x86.flags.read.u64()")).unwrap();
+        assert!(code.contains("pushfq") && !code.contains("-8(%rsp)"), "{code}");
+        let outlined =
+            compile(version, "block-placement", "-enable-machine-outliner", &keeping("add i64 %x, 1"));
+        check_refusal(outlined, "uses the red zone");
+    }
+}
+
+/// On this processor a late pass renames registers, to any that it takes for free.
+#[test]
+fn a_function_that_saves_nothing_leaves_the_callee_saved_registers_alone() {
+    let step = |n| {
+        let (factor, addend, next) = (n % 4, (n + 1) % 4, n + 1);
+        format!(
+            "%from{n} = getelementptr i64, i64* %in, i64 %at{n}\n%old{n} = load i64, i64* %from{n}
+            %new{n} = mul i64 %old{n}, %by{factor}\n%sum{n} = add i64 %new{n}, %by{addend}
+            %to{n} = getelementptr i64, i64* %out, i64 %at{n}\nstore i64 %sum{n}, i64* %to{n}
+            %at{next} = add i64 %at{n}, 1\n"
+        )
+    };
+    let steps: String = (0..8).map(step).collect();
+    let ir = format!(
+        "{X86}define void @f(i64* noalias %out, i64* noalias %in, i64 %by0, i64 %by1, i64 %by2, i64 %by3) {{
+        entry:
+          br label %again
+        again:
+          %at0 = phi i64 [0, %entry], [%at8, %again]
+          {steps}
+          %more = icmp ne i64 %at8, %by0
+          br i1 %more, label %again, label %end
+        end:
+          ret void
+        }}"
+    );
+    for version in [13, 16] {
+        let code = compile(version, "branch-folding", "-mcpu=btver2", &ir).unwrap();
+        assert!(
+            ["%rbx", "%rbp", "%r12", "%r13", "%r14", "%r15"].iter().all(|it| !code.contains(it)),
+            "{code}"
+        );
+    }
+}
