@@ -87,10 +87,9 @@ impl Facts {
             bundles_run_in_turn: reader("bundles_run_in_turn").decode()?,
             ..Self::default()
         };
-        let barriers = reader("conditional_barriers");
-        for name in barriers.decode::<Vec<String>>()? {
-            facts.conditional_barriers.push(barriers.opcode(&name)?);
-        }
+        // The rules that read this fact refuse a faulty one.
+        let barriers = reader("conditional_barriers").decode::<Vec<String>>().unwrap_or_default();
+        facts.conditional_barriers.extend(barriers.iter().filter_map(|name| target.opcode(name)));
         facts.read_branches(reader("branches"))?;
         facts.read_moves(reader("copies"), reader("lane_moves"))?;
         facts.read_spills(reader("spills"))?;

@@ -56,6 +56,8 @@ impl Arguments {
                 // The language of a later stage's input is MIR, whatever the first one's is.
                 "x" => _ = value()?,
                 "O" => flags.push(format!("-O{}", value()?)),
+                // It changes only the MIR between the stages, whose defaults show what a release records.
+                "simplify-mir" => {}
                 "filetype" => kind = Some(value()?),
                 _ if TAKE_A_FILE.contains(&name) => flags.push(format!("-{name}={}", value()?)),
                 _ if CUTS.contains(&name) || name == NEW_MANAGER && !attached.is_some_and(is_off) => {
@@ -178,6 +180,11 @@ mod tests {
         };
         assert!(["-O0", "-O 0", "-O2 --O=0", "-optimize-regalloc=0 -O3"].into_iter().all(is_fast));
         assert!(!["-mcpu=x", "-O0 -O1", "-O0 -optimize-regalloc"].into_iter().any(is_fast));
+    }
+
+    #[test]
+    fn every_stage_writes_all_its_keys() {
+        assert_eq!(Arguments::parse(&["--simplify-mir=1", "-O2"].map(str::to_owned)).unwrap().flags, ["-O2"]);
     }
 
     #[test]

@@ -13,7 +13,7 @@ use super::input::{ANY_DEPTH, Options, files_under};
 use super::output::{Doubts, Output, report};
 use super::passes::Steps;
 use super::{Outcome, Status};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::language::RuleFile;
 use case::Case;
 use coverage::Coverage;
@@ -80,10 +80,9 @@ impl Test {
         if paths.is_empty() {
             return Err(Diagnostic::error(format!("{} has no .mir file", self.folder.display())));
         }
-        if let Err(error) = RuleFile::open_all(&self.rules)
-            && error.location().is_none()
-        {
-            return Err(error);
+        // Cases that name their own passes would not show it.
+        if let Err(error) = RuleFile::open_all(&self.rules) {
+            report(&error.recast(Severity::Warning, "`--rules` cannot be used"));
         }
         let (mut failed, mut coverage, mut doubts) = (0, Coverage::default(), Doubts::default());
         for path in &paths {

@@ -18,7 +18,8 @@ impl Checker<'_> {
             "property(s: slot, key: text)" => schema::absent_field(text),
             "attribute(b: block, name: text)" => schema::absent_attribute(text),
             "operand(i: instr, name: text)" if target.operand_names().all(|name| name != text) => {
-                let warning = Diagnostic::warning(format!("no opcode has an operand named `{text}`"));
+                let warning =
+                    Diagnostic::warning(format!("{} names no operand `{text}`", target.info().name));
                 Some(warning.suggest(text, target.operand_names()))
             }
             "has_feature(signed: text)" if !text.starts_with(['+', '-']) => {

@@ -63,7 +63,7 @@ fn a_name_in_a_text_can_never_be_found() {
     asking(r#"is_empty(property_paths("stack"))"#, &[is_part]);
     asking(r#"property(s, "align") == none"#, &["a stack object has no `align`"]);
     asking(r#"attribute(block(i), "alignment") == none"#, &["a block has no `alignment`"]);
-    asking(r#"operand(i, "scr0") == none"#, &["no opcode has an operand named `scr0`"]);
+    asking(r#"operand(i, "scr0") == none"#, &["x86-64 names no operand `scr0`"]);
     asking(r#"has_feature("avx")"#, &["a feature starts with `+` or `-`"]);
     asking(r#"holds("isSSA"), holds("frameInfo.hasCalls"), holds("machineFunctionInfo.anything")"#, &[]);
     asking(r#"property(s, "size") == attribute(block(i), "align"), has_feature("-avx")"#, &[]);

@@ -43,6 +43,19 @@ fn an_asm_goto_of_llvm_13_keeps_its_copies_but_is_not_handed_to_llc() {
 }
 
 #[test]
+fn a_measured_call_frame_shows_a_lowered_frame_only_if_the_target_says_so() {
+    let mir = "name: f\nfailedISel: false\nframeInfo: { maxCallFrameSize: 0 }\nbody: |\n  bb.0:\n    RET64\n";
+    let early = r#"(version: 1, extends: "x86-64", facts: {"measures_calls_late": false,
+        "unrecorded_state": [(what: "anything", before_frame: true)]})"#;
+    let folder =
+        Folder::with(&[("in.mir", mir), ("early.ron", early), ("late.ron", &early.replace("false", "true"))]);
+    let run =
+        |target| folder.run(&format!("apply llc/repair in.mir --set replaced-passes=machine-cp --target {target}"));
+    run("early.ron").expect(1, &["does not record anything"]);
+    assert!(run("late.ron").expect(0, &[]).stdout.contains("callee-saved-register: '$rsp'"));
+}
+
+#[test]
 fn a_load_of_negative_size_loses_its_memory_operand() {
     check("hexagon-hvx", "$r0 = L2_loadrub_io $r1, 0 :: (load (s4294967288))", "$r0 = L2_loadrub_io $r1, 0");
 }

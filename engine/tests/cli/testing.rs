@@ -98,7 +98,7 @@ fn slips_in_the_setting_up_are_pointed_out() {
     let folder = Folder::with(&[("a.mir", &case), ("b.snap", INPUT)]);
     let ran = folder.run("test --accept").expect(0, &["did you mean `# VALIDATE:`?"]);
     assert!(ran.stdout.contains("a.mir (the input is not valid"), "{}", ran.stdout);
-    folder.run("test --rules nowhere.rules").expect(2, &["nowhere.rules"]);
+    folder.run("test --rules nowhere.rules").expect(0, &["`--rules` cannot be used", "nowhere.rules"]);
     folder.run("test b.snap --rules coalesce --accept").expect(2, &["the name of a snapshot"]);
     assert_eq!(folder.read("b.snap"), INPUT);
 }
