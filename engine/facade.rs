@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::driver::{self, Options, Pipeline};
 use crate::language::RuleFile;
-use crate::mir::{Module, detect_target, for_release};
+use crate::mir::Module;
 use crate::stack::with_stack_of;
 
 /// Enough for all that does not make room for itself.
@@ -23,8 +23,9 @@ const STACK_BYTES: usize = 4 << 20;
 ///     RET64
 /// ";
 /// let passes = ruleng::Passes::new(["examples/dead-code"]).target("x86-64").checked();
-/// let output = passes.apply("f.mir", mir).unwrap();
+/// let output = passes.apply("f.mir", mir).map_err(|mut messages| messages.remove(0))?;
 /// assert!(!output.mir.contains("MOV32ri"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Passes {
@@ -51,7 +52,8 @@ impl Passes {
         Self { rules, target: None, settings: Vec::new(), options: Options::default() }
     }
 
-    /// Names a shipped target or a target file. Otherwise the input must show its target.
+    /// Names a shipped target or a target file. Otherwise the input must show its target, as for the command. A file
+    /// that its `# TARGET:` line names is looked for beside `name`, and above it.
     #[must_use]
     pub fn target(self, name: impl Into<String>) -> Self {
         Self { target: Some(name.into()), ..self }
@@ -82,28 +84,32 @@ impl Passes {
     ///
     /// The limits on size and work are the command's defaults, and messages name its flags. None bounds the memory that a
     /// rule file takes in all. While it parses a rule file of yours it sets `pest`'s call limit, which holds for the whole
-    /// process, and then clears that.
+    /// process, and then clears that. A `pest` parser of yours that starts on another thread meanwhile may fail with "call limit reached".
     ///
     /// # Errors
-    /// If a rule file, the target or the input is faulty, a pass refuses the input, or a check fails.
+    /// If a rule file, the target or the input is faulty, a pass refuses the input, or a check fails. The list starts with
+    /// at least one error, and ends with the warnings and notes that may explain it. Each is a [`std::error::Error`].
     pub fn apply(&self, name: &str, mir: &str) -> Result<Output, Vec<Diagnostic>> {
-        with_stack_of(STACK_BYTES, || self.run(name, mir))
+        let mut messages = Vec::new();
+        match with_stack_of(STACK_BYTES, || self.run(name, mir, &mut messages)) {
+            Ok(mir) => Ok(Output { mir, messages }),
+            Err(errors) => Err([errors, messages].concat()),
+        }
     }
 
-    fn run(&self, name: &str, mir: &str) -> Result<Output, Vec<Diagnostic>> {
+    fn run(&self, name: &str, mir: &str, messages: &mut Vec<Diagnostic>) -> Result<String, Vec<Diagnostic>> {
         let single = |error| vec![error];
         let files = RuleFile::open_all(&self.rules).map_err(single)?;
         let module = Module::read(Source::new(name, mir.trim_start_matches('\u{feff}'))).map_err(single)?;
-        let found = match &self.target {
-            Some(name) => {
-                driver::find_target(name).and_then(|it| for_release(&module, it)).map(|it| (it, None))
-            }
-            None => detect_target(&module, driver::family(&files)),
-        };
-        let (target, note) = found.map_err(single)?;
-        let pipeline = Pipeline::new(&files, target, &self.settings, self.options.clone())?;
-        let applied = pipeline.apply(&module, 1).map_err(|failure| vec![failure.diagnostic])?;
-        let messages = module.warning_if_empty().into_iter().chain(note).chain(applied.messages).collect();
-        Ok(Output { mir: applied.mir, messages })
+        messages.extend(module.warning_if_empty());
+        let named = self.target.as_deref().map(driver::find_target).transpose().map_err(single)?;
+        let mut keep = |note| messages.push(note);
+        let target = driver::choose_target(&module, name.as_ref(), named, driver::family(&files), &mut keep);
+        let pipeline = Pipeline::new(&files, target.map_err(single)?, &self.settings, self.options.clone())?;
+        let applied = pipeline
+            .apply(&module, 1)
+            .map_err(|failure| [vec![failure.diagnostic], failure.messages].concat())?;
+        messages.extend(applied.messages);
+        Ok(applied.mir)
     }
 }

@@ -9,10 +9,9 @@ use std::sync::Arc;
 use clap::Args;
 use rustc_hash::FxHashSet;
 
-use super::case_lines::CaseLines;
 use super::output::{Messages, report};
 use crate::diagnostic::Diagnostic;
-use crate::driver::find_target;
+use crate::driver::{choose_target, find_target};
 use crate::mir::{self, Function, Jobs, Module};
 use crate::target::Target;
 
@@ -53,11 +52,7 @@ impl Input {
         let named = options.target()?;
         let module = open_module(path)?;
         module.warning_if_empty().iter().for_each(report);
-        let (target, note) = match named.map_or_else(|| case_target(&module, path), |it| Ok(Some(it)))? {
-            Some(target) => (mir::for_release(&module, target)?, None),
-            None => mir::detect_target(&module, family_hint)?,
-        };
-        note.iter().for_each(report);
+        let target = choose_target(&module, path, named, family_hint, &mut |note| report(&note))?;
         Ok(Self { module, target })
     }
 
@@ -95,16 +90,6 @@ impl Input {
     pub fn all(&self) -> Range<usize> {
         0..self.module.function_count()
     }
-}
-
-/// What the opening comments name.
-fn case_target(module: &Module, path: &Path) -> Result<Option<Arc<Target>>, Diagnostic> {
-    let lines = CaseLines { path, name: module.name(), text: &module.opening_comments()? };
-    let Some(value) = lines.target_value() else {
-        lines.near_target().iter().for_each(report);
-        return Ok(None);
-    };
-    lines.target(value).map(Some)
 }
 
 /// A MIR file, or standard input for `-`.

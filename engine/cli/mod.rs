@@ -1,14 +1,12 @@
 //! The command line. Each subcommand has a file of its own.
 
 mod apply;
-mod case_lines;
 mod check;
 mod equiv;
 mod input;
 mod insight;
 mod limits;
 mod llc;
-mod nearby;
 mod output;
 mod passes;
 mod plain;

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 
-use super::nearby::path_from;
 use super::output::{Output, report};
 use super::{Outcome, Status};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::driver::find_target;
+use crate::driver::nearby::path_from;
 use crate::mir::target_error;
 use crate::target::{Fact, Opcode, OperandDesc, PhysReg, Target};
 

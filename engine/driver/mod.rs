@@ -1,7 +1,9 @@
 //! Runs passes over the functions of a module, with the checks that were asked for.
 
 mod blame;
+mod case_lines;
 mod checks;
+pub mod nearby;
 mod stats;
 mod targets;
 #[cfg(test)]
@@ -16,12 +18,13 @@ use crate::diagnostic::Diagnostic;
 use crate::language::{self, Failure, Program, RuleFile, Run, RunOptions, Runner};
 use crate::mir::{Function, Jobs, Module, Worker, for_each_function_with};
 use crate::target::Target;
+pub use case_lines::CaseLines;
 use checks::Checks;
 pub use checks::INVALID_INPUT;
 #[cfg(any(test, feature = "internals"))]
 pub use checks::without_debug;
 pub use stats::Stats;
-pub use targets::{family, find_target, split_release};
+pub use targets::{choose_target, family, find_target, split_release};
 pub use trace::Step;
 
 /// A pass may have failed for giving warnings without end.

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::CaseLines;
 use crate::diagnostic::Diagnostic;
 use crate::language::RuleFile;
-use crate::mir::target_error;
+use crate::mir::{Module, detect_target, for_release, target_error};
 use crate::target::Target;
 
 /// A shipped target, or a target file. `@N` after either asks for its tables of LLVM N.
@@ -31,6 +32,27 @@ pub fn find_target(name: &str) -> Result<Arc<Target>, Diagnostic> {
     Err(Diagnostic::error(format!("unknown target `{name}`"))
         .suggest(name, names.iter().copied())
         .help(format!("the shipped targets are {}; any other is a .ron file", names.join(", "))))
+}
+
+/// The one that is `named`, or else the one that the opening comments of the file at `path` name, or else the one that its code shows.
+pub fn choose_target(
+    module: &Module,
+    path: &Path,
+    named: Option<Arc<Target>>,
+    family_hint: Option<&str>,
+    say: &mut dyn FnMut(Diagnostic),
+) -> Result<Arc<Target>, Diagnostic> {
+    if let Some(target) = named {
+        return for_release(module, target);
+    }
+    let lines = CaseLines { path, name: module.name(), text: &module.opening_comments()? };
+    if let Some(value) = lines.target_value() {
+        return for_release(module, lines.target(value)?);
+    }
+    lines.near_target().into_iter().for_each(&mut *say);
+    let (target, note) = detect_target(module, family_hint)?;
+    note.into_iter().for_each(say);
+    Ok(target)
 }
 
 /// The second part is like `@16`, or empty.

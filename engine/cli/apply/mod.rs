@@ -12,14 +12,13 @@ use std::sync::atomic::AtomicBool;
 use clap::Args;
 
 use super::Outcome;
-use super::case_lines::CaseLines;
 use super::input::{Input, Options};
 use super::insight::Insight;
 use super::output::{Doubts, Messages, Output};
 use super::passes::{PassOptions, Stopped};
 use super::replacement::is_same_file;
 use crate::diagnostic::Diagnostic;
-use crate::driver::{self, Pipeline, Stats, split_release};
+use crate::driver::{self, CaseLines, Pipeline, Stats, split_release};
 use crate::language::RuleFile;
 use crate::mir::Module;
 use crate::target::Target;

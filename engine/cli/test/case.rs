@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::super::case_lines::CaseLines;
 use super::super::input::Options;
-use super::super::nearby::{full_path, nearest};
 use super::super::output::{Doubts, report};
 use super::super::passes::setting;
 use super::coverage::Coverage;
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::driver::{self, INVALID_INPUT};
+use crate::diagnostic::{Diagnostic, Severity, counted};
+use crate::driver::nearby::{full_path, nearest};
+use crate::driver::{self, CaseLines, INVALID_INPUT};
 use crate::language::{Failure, RuleFile, RunOptions};
 use crate::mir::{Module, detect_target, for_release};
 
@@ -118,7 +117,7 @@ impl Case {
                 Some(format!("{INVALID_INPUT}, so the output may not have been verified"))
             }
             0 => None,
-            undecided => Some(format!("{undecided} results could not be validated")),
+            undecided => Some(format!("{} could not be validated", counted(undecided as u64, "result"))),
         };
         Self { result: headlines + &applied.mir, failure: None, remark }
     }

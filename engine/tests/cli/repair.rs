@@ -49,8 +49,9 @@ fn a_measured_call_frame_shows_a_lowered_frame_only_if_the_target_says_so() {
         "unrecorded_state": [(what: "anything", before_frame: true)]})"#;
     let folder =
         Folder::with(&[("in.mir", mir), ("early.ron", early), ("late.ron", &early.replace("false", "true"))]);
-    let run =
-        |target| folder.run(&format!("apply llc/repair in.mir --set replaced-passes=machine-cp --target {target}"));
+    let run = |target| {
+        folder.run(&format!("apply llc/repair in.mir --set replaced-passes=machine-cp --target {target}"))
+    };
     run("early.ron").expect(1, &["does not record anything"]);
     assert!(run("late.ron").expect(0, &[]).stdout.contains("callee-saved-register: '$rsp'"));
 }

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::nearby::{full_path, nearest};
+use super::{find_target, split_release};
 use crate::diagnostic::{Diagnostic, Source};
-use crate::driver::{find_target, split_release};
 use crate::target::Target;
 
 const TARGET: &str = "TARGET:";
