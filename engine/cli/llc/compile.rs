@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::super::Status;
 use super::super::output::{Output, report};
 use super::super::passes::Stopped;
@@ -14,8 +16,9 @@ use super::expressions;
 use super::facts::Attached;
 use super::release::Release;
 use crate::diagnostic::{Diagnostic, Source};
-use crate::language::Program;
-use crate::mir::{Module, detect_target_assuming};
+use crate::driver::{INVALID_INPUT, Pipeline};
+use crate::language::{Failure, Program};
+use crate::mir::{Jobs, Module, detect_target_assuming};
 use crate::target::Target;
 
 /// One of the first passes of every pipeline. By then the IR names the triple and the CPU that the flags ask for.
@@ -24,6 +27,19 @@ const EARLY_PASS: &str = "pre-isel-intrinsic-lowering";
 /// Whether this run is of a pass that keeps its choices in a table for a later one.
 pub fn is_allocator(run: &str) -> bool {
     matches!(run.split(',').next(), Some("greedy" | "regallocbasic"))
+}
+
+/// The user can do nothing about a fault in llc's own MIR, but it can keep `--verify` from working.
+pub fn matters(message: &Diagnostic, shows_faults: bool) -> bool {
+    shows_faults || !message.message().starts_with(INVALID_INPUT)
+}
+
+/// The passes that run before a hand-over.
+pub struct Repairs {
+    pub after_rules: Pipeline,
+    /// For what `llc` has printed anew. The user's own repairs are not run twice for one cut.
+    pub after_llc: Pipeline,
+    pub jobs: Jobs,
 }
 
 /// A compile that has got some way through the pipeline.
@@ -41,8 +57,10 @@ pub struct Compile {
     pub done: Option<(String, Vec<String>)>,
     pub attached: Attached,
     pub release: Release,
-    /// None until it is known.
-    pub target: Option<Arc<Target>>,
+    /// None until the target is known.
+    pub repairs: Option<Repairs>,
+    /// The warnings so far. The repair sees again what a pass has seen.
+    pub said: FxHashSet<String>,
 }
 
 impl Compile {
@@ -137,20 +155,22 @@ impl Compile {
         let stages = self.stages;
         self.run_passes(&waiting)?;
         if self.stages > stages {
-            self.reprint()?;
+            self.mend(&Module::open(&self.file)?, false)?;
         }
         Ok(vec![format!("-start-after={}", self.release.spell(&anchor))])
     }
 
-    /// `llc` cannot read all that it prints, such as a block's name with a blank.
-    fn reprint(&self) -> Result<(), Diagnostic> {
-        let target = self.target.as_ref().expect("only a target attaches passes");
-        let module = Module::open(&self.file)?;
-        let mut text: String = module.print_ir().collect();
-        for index in 0..module.function_count() {
-            module.print_function(&module.function(index, target, &mut Vec::new())?, target, &mut text);
+    /// Writes a module to the current file, as `llc` is to read it. A fault of the code is shown only after rules.
+    pub fn mend(&mut self, module: &Module, is_after_rules: bool) -> Result<(), Stopped> {
+        let repairs = self.repairs.as_ref().expect("they are loaded before the first cut");
+        let pipeline = if is_after_rules { &repairs.after_rules } else { &repairs.after_llc };
+        let repaired = pipeline.apply(module, repairs.jobs).map_err(|it| self.advised(it, false))?;
+        for message in repaired.messages.into_iter().filter(|it| matters(it, is_after_rules)) {
+            if self.said.insert(message.message().to_owned()) {
+                report(&self.with_advice(message));
+            }
         }
-        Output::to(&self.file).write(&text)
+        Ok(Output::to(&self.file).write(&repaired.mir)?)
     }
 
     fn run_passes(&mut self, passes: &[String]) -> Result<(), Stopped> {
@@ -173,6 +193,11 @@ impl Compile {
             true => message.help("`--keep DIR` keeps this MIR"),
             false => message,
         }
+    }
+
+    pub fn advised(&self, failure: Failure, shows_faults: bool) -> Failure {
+        let messages = failure.messages.iter().filter(|it| matters(it, shows_faults)).cloned().collect();
+        Failure { diagnostic: self.with_advice(failure.diagnostic), messages, ..failure }
     }
 
     pub fn next_file(&mut self, name: &str) -> PathBuf {

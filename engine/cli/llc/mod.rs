@@ -24,7 +24,7 @@ use crate::language::{Failure, RuleFile, RunOptions};
 use crate::mir::Module;
 use crate::target::Target;
 use arguments::{Arguments, allocates_fast, override_flags};
-use compile::{Compile, is_allocator};
+use compile::{Compile, Repairs, is_allocator, matters};
 pub use facts::Facts;
 use release::Release;
 
@@ -97,7 +97,8 @@ impl Llc {
             done: None,
             attached: Vec::new(),
             release: Release::default(),
-            target: None,
+            repairs: None,
+            said: FxHashSet::default(),
         };
         // Several runs of llc read the input, and a pipe can be read only once.
         let is_stdin = compile.file == *"-";
@@ -116,7 +117,6 @@ impl Llc {
             Some(target) => target,
             None => compile.target(driver::family(&files))?,
         };
-        compile.target = Some(target.clone());
         let facts = Facts::of(&target)?;
         override_flags(&mut compile.flags, facts.flags);
         compile.attached =
@@ -150,15 +150,16 @@ impl Llc {
         }
         let replaced =
             passes.iter().filter_map(|pass| pass.replaces.as_deref()).filter(|_| self.after.is_none());
-        let repair = self.repairs(target, &replaced.collect::<Vec<_>>(), offered.into())?;
-        doubts.report_new(&repair.passes);
+        let replaced: Vec<_> = replaced.collect();
+        let repairs = |own| self.repairs(own, target.clone(), &replaced, offered.to_vec());
+        let (after_rules, after_llc) = (repairs(&self.repair)?, repairs(&[])?);
+        doubts.report_new(&after_rules.passes);
+        compile.repairs = Some(Repairs { after_rules, after_llc, jobs: self.options.jobs() });
         if let Some(pass) = passes.iter().find(|pass| pass.replaces.is_none() && self.after.is_none()) {
             let error = Diagnostic::error(format!("{} does not say which LLVM pass it replaces", pass.name));
             return Err(error.help("add `replaces PASS` to its `pass`, or use `--after PASS`").into());
         }
         self.after.iter().try_for_each(|pass| compile.stop_after(pass))?;
-        // The repair runs after each pass, and sees what that has seen.
-        let mut said = FxHashSet::default();
         for pass in passes {
             pass.replaces
                 .iter()
@@ -176,25 +177,15 @@ impl Llc {
                     .help("cut after instruction selection, as with `--after localstackalloc`")
                     .into());
             }
-            // The user can do nothing about llc's own MIR, but it can keep `--verify` from working.
-            let matters = |it: &&Diagnostic| {
-                pipeline.options.verify || !it.message().starts_with(driver::INVALID_INPUT)
-            };
-            let advised = |it: Failure| Failure {
-                diagnostic: compile.with_advice(it.diagnostic),
-                messages: it.messages.iter().filter(matters).cloned().collect(),
-                ..it
-            };
-            let report = |it: &Diagnostic| report(&compile.with_advice(it.clone()));
-            let applied = self.apply(&pipeline, &module).map_err(advised)?;
-            applied.messages.iter().filter(matters).for_each(report);
+            let verifies = pipeline.options.verify;
+            let applied = self.apply(&pipeline, &module).map_err(|it| compile.advised(it, verifies))?;
+            let messages = applied.messages.iter().filter(|it| matters(it, verifies));
+            messages.for_each(|it| report(&compile.with_advice(it.clone())));
             self.insight.report_totals(&applied.stats, &pipeline.passes);
-            said.extend(applied.messages.iter().map(|it| it.message().to_owned()));
+            compile.said.extend(applied.messages.iter().map(|it| it.message().to_owned()));
             let module = Module::read(Source::new(result.to_string_lossy(), applied.mir))?;
-            let repaired = repair.apply(&module, self.options.jobs()).map_err(advised)?;
-            repaired.messages.iter().filter(|it| said.insert(it.message().to_owned())).for_each(report);
-            Output::to(&result).write(&repaired.mir)?;
             (compile.file, compile.has_run_rules) = (result, true);
+            compile.mend(&module, true)?;
         }
         let start = compile.resume()?;
         compile.llc(&[start, last_flags].concat(), &output)
@@ -212,11 +203,12 @@ impl Llc {
 
     fn repairs(
         &self,
+        own: &[PathBuf],
         target: Arc<Target>,
         replaced: &[&str],
         offered: Vec<(String, String)>,
     ) -> Result<Pipeline, Stopped> {
-        let files = RuleFile::open_all(&[&self.repair[..], &[REPAIR.into()]].concat())?;
+        let files = RuleFile::open_all(&[own, &[REPAIR.into()]].concat())?;
         let settings = [("replaced-passes".to_owned(), replaced.join(" "))];
         // A low limit is meant for the passes under study.
         let steps = self.passes.max_steps().max(RunOptions::default().steps);

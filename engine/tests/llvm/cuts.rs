@@ -241,8 +241,11 @@ fn what_only_one_system_needs_survives_a_cut() {
         let folder = folder_with(ir);
         let plain = run(Command::new("llc-22").current_dir(folder.path()).args([cpu, "f.ll", "-o", "-"]));
         let line = plain.lines().find(|line| line.contains(sign)).unwrap();
-        let ours = assembly(ir, "two-address", &[cpu]);
-        assert!(ours.lines().any(|it| it == line), "no {line} in {ours}");
+        // On AMDGPU, llc runs an attached pass after the second, and prints the MIR anew.
+        for pass in ["two-address", "phi-elimination"] {
+            let ours = assembly(ir, pass, &[cpu]);
+            assert!(ours.lines().any(|it| it == line), "no {line} in {ours}");
+        }
     }
 }
 
