@@ -8,6 +8,7 @@ const X86: &str = "target triple = \"x86_64-unknown-linux-gnu\"\n";
 fn compile(version: u32, pass: &str, flags: &str, ir: &str) -> Result<String, String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("in.ll"), ir).unwrap();
+    std::fs::write(folder.path().join("idle.rules"), "language 1\npass idle { }").unwrap();
     let arguments =
         format!("llc --llc llc-{version} --rules {pass} -- {flags} -verify-machineinstrs in.ll -o -");
     let mut command = Command::new(env!("CARGO_BIN_EXE_ruleng"));
@@ -99,5 +100,70 @@ fn a_function_that_saves_nothing_leaves_the_callee_saved_registers_alone() {
             ["%rbx", "%rbp", "%r12", "%r13", "%r14", "%r15"].iter().all(|it| !code.contains(it)),
             "{code}"
         );
+    }
+}
+
+#[test]
+fn the_base_of_an_aligned_frame_is_not_allocated() {
+    let ending_in = |end| {
+        format!(
+            "target triple = \"hexagon\"
+            declare void @g(ptr)
+            define void @f(ptr %vector, i32 %bytes) {{
+              %room = alloca i8, i32 %bytes
+              br label %again
+            again:
+              %kept = load volatile <32 x i32>, ptr %vector
+              call void @g(ptr %room)
+              store volatile <32 x i32> %kept, ptr %vector
+              {end}
+            }}"
+        )
+    };
+    for (version, end) in [(16, "ret void"), (19, "ret void"), (19, "br label %again"), (19, "unreachable")] {
+        let flags = "-mcpu=hexagonv66 -mattr=+hvxv66,+hvx-length128b";
+        let code = compile(version, "coalesce", flags, &ending_in(end)).unwrap();
+        let writes: Vec<_> = code.lines().filter(|line| line.trim().starts_with("r16 = ")).collect();
+        assert!(
+            code.contains("vmem(r16+#-") && matches!(writes[..], [only] if only.contains("and(r30,")),
+            "{code}"
+        );
+    }
+}
+
+#[test]
+fn whole_wave_code_would_get_no_registers_of_its_own() {
+    let ir = "target triple = \"amdgcn-amd-amdhsa\"
+        declare i32 @llvm.amdgcn.strict.wwm.i32(i32)
+        define i32 @f(i32 %x) {
+          %square = mul i32 %x, %x
+          %all = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %square)
+          ret i32 %all
+        }";
+    for version in [13, 16] {
+        check_refusal(compile(version, "two-address", "-mcpu=gfx908 -O0", ir), "whole-wave code");
+        compile(version, "coalesce", "-mcpu=gfx908", ir).unwrap();
+    }
+    compile(19, "two-address", "-mcpu=gfx908 -O0", ir).unwrap();
+    let late = compile(13, "idle.rules --after virtregrewriter", "-mcpu=gfx908", ir);
+    check_refusal(late, "which registers whole-wave code has");
+}
+
+#[test]
+fn spilled_sgprs_would_lose_their_lanes() {
+    let ir = "target triple = \"amdgcn-amd-amdhsa\"
+        define void @f() { call void asm sideeffect \"\", \"~{s40}\"()\nret void }";
+    let late = compile(13, "idle.rules --after si-lower-sgpr-spills", "-mcpu=gfx908", ir);
+    check_refusal(late, "which VGPRs hold spilled SGPRs");
+    compile(13, "coalesce", "-mcpu=gfx908", ir).unwrap();
+}
+
+#[test]
+fn a_split_stack_keeps_its_note() {
+    let ir =
+        format!("{X86}declare void @g()\ndefine void @f() \"split-stack\" {{ call void @g()\nret void }}");
+    check_refusal(compile(13, "branch-folding", "", &ir), "split stack");
+    for (version, pass) in [(13, "coalesce"), (16, "branch-folding")] {
+        assert!(compile(version, pass, "", &ir).unwrap().contains(".note.GNU-split-stack"));
     }
 }
