@@ -131,6 +131,37 @@ fn the_base_of_an_aligned_frame_is_not_allocated() {
     }
 }
 
+/// A block with a PHI may have no live-ins.
+#[test]
+fn the_base_cannot_be_kept_beside_a_phi() {
+    let carrying = |ty: &str| {
+        format!(
+            "target triple = \"hexagon\"
+            declare i1 @g(ptr)
+            define void @f(ptr %cell, i32 %bytes) {{
+            entry:
+              %room = alloca i8, i32 %bytes
+              br label %again
+            again:
+              %kept = phi {ty} [zeroinitializer, %entry], [%next, %again]
+              %more = call i1 @g(ptr %room)
+              store volatile {ty} %kept, ptr %cell
+              %next = load volatile {ty}, ptr %cell
+              br i1 %more, label %again, label %end
+            end:
+              ret void
+            }}"
+        )
+    };
+    let (early, flags) =
+        ("idle.rules --after localstackalloc", "-mcpu=hexagonv66 -mattr=+hvxv66,+hvx-length128b");
+    for version in [16, 19] {
+        check_refusal(compile(version, early, flags, &carrying("<32 x i32>")), "base of an aligned frame");
+        compile(version, "phi-elimination", flags, &carrying("<32 x i32>")).unwrap();
+        compile(version, early, flags, &carrying("i32")).unwrap();
+    }
+}
+
 #[test]
 fn whole_wave_code_would_get_no_registers_of_its_own() {
     let ir = "target triple = \"amdgcn-amd-amdhsa\"
@@ -145,6 +176,8 @@ fn whole_wave_code_would_get_no_registers_of_its_own() {
         compile(version, "coalesce", "-mcpu=gfx908", ir).unwrap();
     }
     compile(19, "two-address", "-mcpu=gfx908 -O0", ir).unwrap();
+    check_refusal(compile(16, "idle.rules --after si-wqm", "-mcpu=gfx908", ir), "set registers apart");
+    compile(16, "idle.rules --after si-form-memory-clauses", "-mcpu=gfx908", ir).unwrap();
     let late = compile(13, "idle.rules --after virtregrewriter", "-mcpu=gfx908", ir);
     check_refusal(late, "which registers whole-wave code has");
 }
@@ -159,10 +192,34 @@ fn spilled_sgprs_would_lose_their_lanes() {
 }
 
 #[test]
+fn a_kernel_with_allocated_registers_needs_no_record_of_whole_wave_code() {
+    let ir = "target triple = \"amdgcn-amd-amdhsa\"
+        declare i32 @llvm.amdgcn.workitem.id.x()
+        declare i32 @llvm.amdgcn.strict.wwm.i32(i32)
+        define amdgpu_kernel void @f(i32 addrspace(1)* %out) {
+          %lane = call i32 @llvm.amdgcn.workitem.id.x()
+          %square = mul i32 %lane, %lane
+          %all = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %square)
+          store i32 %all, i32 addrspace(1)* %out
+          ret void
+        }";
+    check_refusal(compile(13, "idle.rules --after si-form-memory-clauses", "-mcpu=gfx908", ir), "whole-wave");
+    let code = compile(13, "idle.rules --after stack-slot-coloring", "-mcpu=gfx908", ir).unwrap();
+    assert!(code.contains("s_or_saveexec_b64"), "{code}");
+}
+
+#[test]
 fn a_split_stack_keeps_its_note() {
     let ir =
         format!("{X86}declare void @g()\ndefine void @f() \"split-stack\" {{ call void @g()\nret void }}");
     check_refusal(compile(13, "branch-folding", "", &ir), "split stack");
+    compile(
+        13,
+        "branch-folding",
+        "-mtriple=x86_64-apple-darwin",
+        &ir.replace("unknown-linux-gnu", "apple-darwin"),
+    )
+    .unwrap();
     for (version, pass) in [(13, "coalesce"), (16, "branch-folding")] {
         assert!(compile(version, pass, "", &ir).unwrap().contains(".note.GNU-split-stack"));
     }
