@@ -31,6 +31,7 @@ impl Target {
         let stand_ins = comparison.stand_ins(version);
         comparison.opcodes(&stand_ins)?;
         comparison.masks();
+        comparison.callee_saved();
         comparison.facts();
         Ok(comparison.out + ")\n")
     }
@@ -199,17 +200,42 @@ impl<'a> Comparison<'a> {
         Ok(())
     }
 
+    /// Releases differ in whether a call preserves constants and the like, so only what can be allocated is compared.
     fn masks(&mut self) {
         let (today, old) = (self.today, self.old);
-        let is_known =
-            |name| today.reg_mask(name).is_some() || today.older().masks.iter().any(|it| it.name == name);
-        let entry = |mask| {
-            let preserved = self.list(old.registers().filter(|&register| old.preserves(mask, register)));
-            format!("\"{}\": {preserved}", old.reg_mask_name(mask))
+        let kept_back = [today.reserved(), &today.conventions.retired].concat();
+        let is_reserved = |now| kept_back.iter().any(|&it| today.overlaps(it, now));
+        let allocatable: BTreeMap<_, _> = old
+            .classes()
+            .filter(|&class| old.class_desc(class).allocatable)
+            .flat_map(|class| old.members(class))
+            .filter_map(|&then| Some((then, self.register(then)?)))
+            .collect();
+        let entry = |then| {
+            let name = old.reg_mask_name(then);
+            let renamed = || today.older().masks.iter().find(|it| it.name == name).map(|it| it.id);
+            let now = today.reg_mask(name).or_else(renamed);
+            let agrees = |now| {
+                let differs = |(&a, &b)| old.preserves(then, a) != today.preserves(now, b) && !is_reserved(b);
+                !allocatable.iter().any(differs)
+            };
+            (!now.is_some_and(agrees)).then(|| {
+                let preserved = self.list(old.registers().filter(|&register| old.preserves(then, register)));
+                format!("\"{}\": {preserved}", now.map_or(name, |now| today.reg_mask_name(now)))
+            })
         };
-        let entries: Vec<_> =
-            old.reg_masks().filter(|&mask| !is_known(old.reg_mask_name(mask))).map(entry).collect();
+        let entries: Vec<_> = old.reg_masks().filter_map(entry).collect();
         self.section("masks: {", entries, "}");
+    }
+
+    fn callee_saved(&mut self) {
+        let entry = |(convention, then): &(String, Vec<PhysReg>)| {
+            let saved: Vec<_> = then.iter().filter_map(|&it| self.register(it)).collect();
+            (self.today.callee_saved(convention) != Some(&saved))
+                .then(|| format!("\"{convention}\": {}", self.list(then.iter().copied())))
+        };
+        let entries: Vec<_> = self.old.conventions.callee_saved.iter().filter_map(entry).collect();
+        self.section("callee_saved: {", entries, "}");
     }
 
     /// The imported facts are lists of records, each about an `opcode`. A release keeps those that it agrees with.

@@ -118,6 +118,21 @@ impl Compile {
         String::from_utf8(list?).ok()
     }
 
+    /// Runs the passes on IR up to this one in a run of their own, so that none changes a function after another's
+    /// MIR has been printed.
+    pub fn finish_ir(&mut self, pass: &str) -> Result<(), Stopped> {
+        if !self.missing_runs(&[pass]).is_empty() {
+            return Ok(());
+        }
+        self.stop_after(pass)?;
+        let text = Module::open(&self.file)?.text()?;
+        if let Some((ir, _)) = expressions::split_ir(&text) {
+            self.file = self.new_file(&format!("{:02}-after-{pass}.ll", self.stages));
+            Output::to(&self.file).write(ir.trim_start_matches("--- |"))?;
+        }
+        Ok(())
+    }
+
     /// Runs the pipeline up to a pass, and takes that one as done.
     pub fn stop_before(&mut self, pass: &str) -> Result<(), Stopped> {
         let waiting = self.done.clone().map_or(Vec::new(), |(_, waiting)| waiting);
@@ -134,7 +149,8 @@ impl Compile {
     }
 
     pub fn stop_after(&mut self, pass: &str) -> Result<(), Stopped> {
-        self.advance(&[format!("-stop-after={}", self.release.spell(pass))], &format!("after-{pass}"))?;
+        let flags = [self.resume()?, vec![format!("-stop-after={}", self.release.spell(pass))]].concat();
+        self.advance(&flags, &format!("after-{pass}"))?;
         // Stopping after a pass runs those that are attached to it too.
         let (anchor, waiting) = self.position(pass);
         self.done = Some(if anchor == pass { (anchor, Vec::new()) } else { (anchor, waiting) });

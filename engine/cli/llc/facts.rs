@@ -14,6 +14,7 @@ pub type Attached = Vec<Vec<String>>;
 pub struct Facts {
     pub flags: Vec<String>,
     pub older_flags: Option<OlderFlags>,
+    pub older_ir_cut: Option<OlderIrCut>,
     pub attached: Attached,
     pub attached_at_o0: Option<Attached>,
     pub older_passes: BTreeMap<String, OlderPass>,
@@ -23,6 +24,12 @@ pub struct Facts {
 pub struct OlderFlags {
     pub until: u32,
     pub flags: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub struct OlderIrCut {
+    pub until: u32,
+    pub after: String,
 }
 
 #[derive(Deserialize)]
@@ -38,6 +45,7 @@ impl Facts {
         Ok(Self {
             flags: reader("llc_cut_flags").decode()?,
             older_flags: reader("older_cut_flags").decode()?,
+            older_ir_cut: reader("older_ir_cut").decode()?,
             attached: reader("attached_passes").decode()?,
             attached_at_o0: reader("attached_passes_at_o0").decode()?,
             older_passes: reader("older_passes").decode()?,

@@ -159,6 +159,9 @@ impl Llc {
             let error = Diagnostic::error(format!("{} does not say which LLVM pass it replaces", pass.name));
             return Err(error.help("add `replaces PASS` to its `pass`, or use `--after PASS`").into());
         }
+        if let Some(cut) = facts.older_ir_cut.filter(|cut| compile.release.is_at_most(cut.until)) {
+            compile.finish_ir(&cut.after)?;
+        }
         self.after.iter().try_for_each(|pass| compile.stop_after(pass))?;
         for pass in passes {
             pass.replaces

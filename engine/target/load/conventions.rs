@@ -22,8 +22,10 @@ pub fn set<T>(list: &mut Vec<T>, index: usize, value: T) {
     }
 }
 
+/// Those of the tables, and those of the files, which replace any of the same name.
 pub fn masks(files: &[&File], tables: &Tables) -> Result<MaskTables> {
-    let (mut masks, mut lists) = (MaskTables::default(), Vec::new());
+    let mut masks = MaskTables { names: tables.masks.names.clone(), ..MaskTables::default() };
+    let mut lists = vec![None; masks.names.len()];
     for (name, items) in files.iter().flat_map(|file| &file.masks.0) {
         let mask = name.word().find_or_declare(&mut masks.names, "register mask")?;
         let mut preserved: IndexSet<_, FxBuildHasher> = registers(items, tables)?.into_iter().collect();
@@ -32,9 +34,14 @@ pub fn masks(files: &[&File], tables: &Tables) -> Result<MaskTables> {
             name.word().spend(tables.registers.links(whole).len() / 16)?;
             preserved.extend(tables.registers.links(whole).iter().map(|link| link.part_of(whole)));
         }
-        set(&mut lists, mask.into(), Vec::from_iter(preserved));
+        set(&mut lists, mask.into(), Some(Vec::from_iter(preserved)));
     }
-    lists.iter().for_each(|list| masks.preserved.push(bytemuck::cast_slice(list)));
+    for (mask, list) in lists.iter().enumerate() {
+        match list {
+            Some(list) => masks.preserved.push(bytemuck::cast_slice(list)),
+            None => masks.preserved.push_bits(tables.masks.preserved.get(mask)),
+        }
+    }
     Ok(masks)
 }
 
@@ -61,12 +68,8 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
         }
         all.stack_alignment = file.stack_alignment.or(all.stack_alignment);
         all.stack_alignment_flag = file.stack_alignment_flag.clone().or(all.stack_alignment_flag);
-        for (convention, items) in &file.callee_saved.0 {
-            convention.word().spend(all.callee_saved.len())?;
-            all.callee_saved.retain(|(earlier, _)| earlier != &**convention);
-            all.callee_saved.push((convention.to_string(), registers(items, tables)?));
-        }
     }
+    set_callee_saved(files, tables, &mut all)?;
     // A release says how it differs from these very tables, so a target that extends them does not inherit it.
     let releases = files.last().into_iter().flat_map(|root| &root.releases.0);
     all.releases = releases.map(|(version, name)| (*version, name.to_string())).collect();
@@ -76,6 +79,15 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
         list.dedup();
     }
     Ok(all)
+}
+
+pub fn set_callee_saved(files: &[&File], tables: &Tables, all: &mut Conventions) -> Result<()> {
+    for (convention, items) in files.iter().flat_map(|file| &file.callee_saved.0) {
+        convention.word().spend(all.callee_saved.len())?;
+        all.callee_saved.retain(|(earlier, _)| earlier != &**convention);
+        all.callee_saved.push((convention.to_string(), registers(items, tables)?));
+    }
+    Ok(())
 }
 
 pub fn older(files: &[&File], tables: &Tables) -> Result<OlderNames> {

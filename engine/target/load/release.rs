@@ -10,6 +10,7 @@ use super::schema::File;
 use super::sources::Source;
 use super::word::{Result, Word};
 use super::{budget, classes, conventions, facts, locate, opcodes};
+use crate::target::conventions::Conventions;
 use crate::target::registers::Link;
 use crate::target::store::Lists;
 use crate::target::{Class, LoadError, OlderNames, OpcodeDesc, PhysReg, Tables};
@@ -46,11 +47,9 @@ fn build(sources: &[Rc<Source>], today: &Tables, version: u32) -> Result<(Tables
         tables.opcodes.descs.push_encoded(&desc);
     }
     tables.opcodes = opcodes::redescribe(files, &tables)?;
-    for (name, items) in files.iter().flat_map(|file| &file.masks.0) {
-        let preserved = conventions::registers(items, &tables)?;
-        name.word().declare(name, &mut tables.masks.names, "register mask")?;
-        tables.masks.preserved.push(bytemuck::cast_slice(&preserved));
-    }
+    tables.masks = conventions::masks(files, &tables)?;
+    let mut conventions: Conventions = today.records.decode(Tables::CONVENTIONS);
+    conventions::set_callee_saved(files, &tables, &mut conventions)?;
     tables.facts = facts::build(sources, &today.facts)?;
 
     // Of the older names, those of things that the release has under no other name.
@@ -62,7 +61,7 @@ fn build(sources: &[Rc<Source>], today: &Tables, version: u32) -> Result<(Tables
     older.classes.retain(|entry| entry.id.index() >= count);
     tables.records = Lists::default();
     tables.records.push(today.records.get(Tables::INFO));
-    tables.records.push(today.records.get(Tables::CONVENTIONS));
+    tables.records.push_encoded(&conventions);
     tables.records.push_encoded(&older);
     Ok((tables, count))
 }

@@ -20,7 +20,12 @@ const TODAY: &str = r#"(version: 1, family: "toy", releases: {7: "7.ron"},
         (names: "ADD SUB", outs: "even", ins: "word word", sets: "sums"),
         (names: "RETURN", flags: "return"),
     ],
-    older: (opcodes: [(name: "RET", until: 9, now: "RETURN")]),
+    masks: {"low": ["r0_r1"], "saved": ["r2_r3"]},
+    callee_saved: {"ccc": ["r2", "r3"], "fastcc": ["r0"]},
+    older: (
+        opcodes: [(name: "RET", until: 9, now: "RETURN")],
+        masks: [(name: "kept", until: 9, now: "saved")],
+    ),
     facts: {"commutes": [(opcode: "ADD", first: 1), (opcode: "RETURN", first: 0)]},
 )"#;
 
@@ -36,7 +41,8 @@ const OLD: &str = r#"(version: 1, family: "toy",
         (name: "pair", bits: 64, members: ["r0_r1 x3"]),
         (name: "full_pair", bits: 64, members: ["r0_r1 x2"]),
     ],
-    masks: {"all": ["r0..r5"]},
+    masks: {"all": ["r0..r5"], "low": ["r0_r1"], "kept": ["r2", "r4"]},
+    callee_saved: {"ccc": ["r2", "r4"], "fastcc": ["r0"]},
     opcodes: [
         (names: "ADD", outs: "word", ins: "word word"),
         (names: "SUB SWAP", outs: "word", ins: "word=0", sets: "sums"),
@@ -78,6 +84,23 @@ fn a_release_has_its_own_opcodes_under_todays_names() {
     assert_eq!((t.desc(sub).operands.len(), t.desc(swap).operands[1].tied_to), (2, Some(0)));
     assert_eq!(t.opcode_set("sums").unwrap().iter().collect::<Vec<_>>(), [add, sub, swap]);
     assert_eq!(t.fact("commutes").unwrap().to_string(), r#"[{"opcode": "RETURN", "first": 0}]"#);
+}
+
+#[test]
+fn a_release_has_its_own_calling_conventions() {
+    let t = toy_release(|text| {
+        assert!(!text.contains("low") && !text.contains("fastcc"), "{text}");
+        text
+    })
+    .unwrap();
+    let name = |&register: &PhysReg| t.register_name(register);
+    let preserved = |mask| {
+        let words = t.members(t.class("word").unwrap());
+        words.iter().filter(|&&it| t.preserves(t.reg_mask(mask).unwrap(), it)).map(name).collect::<Vec<_>>()
+    };
+    assert_eq!([preserved("low"), preserved("saved")], [["r0", "r1"], ["r2", "r4"]]);
+    let saved = |convention| t.callee_saved(convention).unwrap().iter().map(name).collect::<Vec<_>>();
+    assert_eq!((saved("ccc"), saved("fastcc")), (vec!["r2", "r4"], vec!["r0"]));
 }
 
 #[test]

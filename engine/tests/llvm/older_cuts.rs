@@ -1,4 +1,4 @@
-//! What LLVM 13 and 16 lose at a cut, and later releases record, is mended or refused.
+//! What older releases of LLVM lose at a cut, and later ones record, is mended or refused.
 
 use std::process::Command;
 
@@ -182,6 +182,50 @@ fn whole_wave_code_would_get_no_registers_of_its_own() {
     check_refusal(late, "which registers whole-wave code has");
 }
 
+/// The lanes that skip the branch keep a value in a register, which the code in the branch must not write.
+fn kernel_with_branch(code: &str) -> String {
+    format!(
+        "target triple = \"amdgcn-amd-amdhsa\"
+        declare i32 @llvm.amdgcn.workitem.id.x()
+        declare i32 @llvm.amdgcn.strict.wwm.i32(i32)
+        declare i32 @llvm.amdgcn.strict.wqm.i32(i32)
+        declare i32 @llvm.amdgcn.set.inactive.i32(i32, i32)
+        declare i32 @llvm.amdgcn.readlane(i32, i32)
+        define amdgpu_kernel void @f(i32 addrspace(1)* %cell) {{
+        entry:
+          %lane = call i32 @llvm.amdgcn.workitem.id.x()
+          %is_low = icmp ult i32 %lane, 7
+          br i1 %is_low, label %low, label %end
+        low:
+          {code}
+          br label %end
+        end:
+          %either = phi i32 [%lane, %entry], [%result, %low]
+          store i32 %either, i32 addrspace(1)* %cell
+          ret void
+        }}"
+    )
+}
+
+#[test]
+fn other_writes_of_disabled_lanes_need_registers_of_their_own_too() {
+    let quads = "%square = mul i32 %lane, %lane\n%result = call i32 @llvm.amdgcn.strict.wqm.i32(i32 %square)";
+    let fill = "%filled = call i32 @llvm.amdgcn.set.inactive.i32(i32 %lane, i32 0)
+        %last = call i32 @llvm.amdgcn.readlane(i32 %filled, i32 63)
+        %result = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %last)";
+    for ir in [quads, fill].map(kernel_with_branch) {
+        for version in [13, 16] {
+            for (pass, level) in [("idle.rules --after si-wqm", "-O2"), ("two-address", "-O0")] {
+                check_refusal(
+                    compile(version, pass, &format!("-mcpu=gfx908 {level}"), &ir),
+                    "registers apart",
+                );
+            }
+            compile(version, "coalesce", "-mcpu=gfx908", &ir).unwrap();
+        }
+    }
+}
+
 #[test]
 fn spilled_sgprs_would_lose_their_lanes() {
     let ir = "target triple = \"amdgcn-amd-amdhsa\"
@@ -193,19 +237,52 @@ fn spilled_sgprs_would_lose_their_lanes() {
 
 #[test]
 fn a_kernel_with_allocated_registers_needs_no_record_of_whole_wave_code() {
+    let ir = &kernel_with_branch(
+        "%square = mul i32 %lane, %lane\n%result = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %square)",
+    );
+    check_refusal(compile(13, "idle.rules --after si-form-memory-clauses", "-mcpu=gfx908", ir), "whole-wave");
+    for pass in ["idle.rules --after stack-slot-coloring", "branch-folding"] {
+        let code = compile(13, pass, "-mcpu=gfx908", ir).unwrap();
+        assert!(code.contains("s_or_saveexec_b64"), "{code}");
+    }
+}
+
+/// LLVM 22's calls overwrite s40, and those of the older releases do not.
+#[test]
+fn a_call_preserves_what_its_own_release_says() {
     let ir = "target triple = \"amdgcn-amd-amdhsa\"
-        declare i32 @llvm.amdgcn.workitem.id.x()
-        declare i32 @llvm.amdgcn.strict.wwm.i32(i32)
-        define amdgpu_kernel void @f(i32 addrspace(1)* %out) {
-          %lane = call i32 @llvm.amdgcn.workitem.id.x()
-          %square = mul i32 %lane, %lane
-          %all = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %square)
-          store i32 %all, i32 addrspace(1)* %out
+        declare void @g()
+        define amdgpu_kernel void @f() {
+          %kept = call i32 asm sideeffect \"; writes $0\", \"={s40}\"()
+          call void @g()
+          call void asm sideeffect \"; reads $0\", \"{s40}\"(i32 %kept)
           ret void
         }";
-    check_refusal(compile(13, "idle.rules --after si-form-memory-clauses", "-mcpu=gfx908", ir), "whole-wave");
-    let code = compile(13, "idle.rules --after stack-slot-coloring", "-mcpu=gfx908", ir).unwrap();
-    assert!(code.contains("s_or_saveexec_b64"), "{code}");
+    for version in [13, 16, 19] {
+        let code = compile(version, "block-placement", "-mcpu=gfx803", ir).unwrap();
+        assert_eq!(code.matches("s40").count(), 2, "{code}");
+    }
+}
+
+/// The caller loses a location on the way to MIR, which changes the numbers of those after it.
+#[test]
+fn a_callee_keeps_its_debug_locations() {
+    let source = "int leaf(int *p);
+        int stem(int (*p)[4]) { return leaf(*p + (*p)[0] + (*p)[1] + (*p)[2] + (*p)[3]); }
+        __attribute__((noinline)) int leaf(int *p) { return *p * 5; }";
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("in.c"), source).unwrap();
+    for version in [13, 16, 19] {
+        let flags = "--target=amdgcn-amd-amdhsa -mcpu=gfx908 -nogpulib -O2 -g -S -emit-llvm in.c -o -";
+        let ir =
+            Command::new(format!("clang-{version}")).args(flags.split(' ')).current_dir(&folder).output();
+        let ir = String::from_utf8(ir.unwrap().stdout).unwrap();
+        for pass in ["coalesce", "idle.rules --after prologepilog"] {
+            let code = compile(version, pass, "-mcpu=gfx908", &ir).unwrap();
+            let leaf = code.split_once("\nleaf:").unwrap().1.split_once("s_setpc").unwrap().0;
+            assert!(leaf.contains("in.c:3:64") && !leaf.contains("in.c:2:"), "{leaf}");
+        }
+    }
 }
 
 #[test]
@@ -213,13 +290,9 @@ fn a_split_stack_keeps_its_note() {
     let ir =
         format!("{X86}declare void @g()\ndefine void @f() \"split-stack\" {{ call void @g()\nret void }}");
     check_refusal(compile(13, "branch-folding", "", &ir), "split stack");
-    compile(
-        13,
-        "branch-folding",
-        "-mtriple=x86_64-apple-darwin",
-        &ir.replace("unknown-linux-gnu", "apple-darwin"),
-    )
-    .unwrap();
+    let for_darwin = ir.replace("unknown-linux-gnu", "apple-darwin");
+    compile(13, "branch-folding", "", &for_darwin).unwrap();
+    check_refusal(compile(13, "branch-folding", "-code-model=large", &for_darwin), "split stack");
     for (version, pass) in [(13, "coalesce"), (16, "branch-folding")] {
         assert!(compile(version, pass, "", &ir).unwrap().contains(".note.GNU-split-stack"));
     }
