@@ -25,6 +25,8 @@ fn the_classes_of_older_releases() {
             // These releases do not say that high halves are artificial. LLVM 13 has two classes of just `lds_direct`.
             let oddities = ["hi16", "phony", "bit_hi", "fake", "subclasses lds_direct_class"];
             let lines = lines.filter(|line| !oddities.iter().any(|it| line.contains(it)));
+            // LLVM 19 leaves five subsets of `sreg_1` out of its subclasses. None of them can be allocated.
+            let lines = lines.filter(|line| version != 19 || !line.starts_with("subclasses sreg_1"));
             let target = Target::shipped(name).unwrap().for_release(version).unwrap().unwrap();
             check(&target, &lines.collect::<String>());
         }
