@@ -77,8 +77,8 @@ fn registers_in<'a>(target: &'a Target, property: &'a Property) -> impl Iterator
 /// LLVM's usual reasons for a frame pointer, less those that the target ignores.
 fn keeps_frame_pointer(function: &Function, target: &Target) -> bool {
     let counts = |reason: &str| {
-        let ignored = target.fact("ignored_frame_pointer_reasons");
-        !ignored.iter().filter_map(Fact::as_list).flatten().any(|it| it.as_text() == Some(reason))
+        let ignored = [target.fact("ignored_frame_pointer_reasons"), ignored_by_release(target)];
+        !ignored.iter().flatten().filter_map(Fact::as_list).flatten().any(|it| it.as_text() == Some(reason))
     };
     const REASONS: [&str; 7] = [
         "frameInfo.hasOpaqueSPAdjustment",
@@ -97,6 +97,13 @@ fn keeps_frame_pointer(function: &Function, target: &Target) -> bool {
     is_asked_for
         || REASONS.iter().any(|reason| function.holds(reason) && counts(reason))
         || has_variable_object(function)
+}
+
+fn ignored_by_release(target: &Target) -> Option<Fact> {
+    let release = i64::from(target.release()?);
+    let fact = target.fact("older_ignored_frame_pointer_reasons")?;
+    let applies = matches!(fact.get("until"), Some(&Fact::Int(until)) if release <= until);
+    fact.get("reasons").filter(|_| applies).cloned()
 }
 
 fn saved_register(fields: &Property) -> Option<&str> {

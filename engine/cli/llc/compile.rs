@@ -12,9 +12,9 @@ use super::super::output::{Output, report};
 use super::super::passes::Stopped;
 use super::super::temporary::{self, Temporary};
 use super::arguments::may_drop_passes;
-use super::expressions;
 use super::facts::Attached;
 use super::release::Release;
+use super::{expressions, ir};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::driver::{INVALID_INPUT, Pipeline};
 use crate::language::{Failure, Program};
@@ -119,16 +119,19 @@ impl Compile {
     }
 
     /// Runs the passes on IR up to this one in a run of their own, so that none changes a function after another's
-    /// MIR has been printed.
+    /// MIR has been printed. The cut costs `llc` its alias analysis, so a module whose functions call none of each
+    /// other, and thus go in their order, is left as it was.
     pub fn finish_ir(&mut self, pass: &str) -> Result<(), Stopped> {
         if !self.missing_runs(&[pass]).is_empty() {
             return Ok(());
         }
-        self.stop_after(pass)?;
-        let text = Module::open(&self.file)?.text()?;
-        if let Some((ir, _)) = expressions::split_ir(&text) {
+        let stopped = self.next_file(&format!("after-{pass}"));
+        self.llc(&[format!("-stop-after={pass}")], &stopped)?;
+        let text = Module::open(&stopped)?.text()?;
+        if let Some((ir, _)) = ir::split(&text).filter(|(ir, _)| ir::calls_own_function(ir)) {
             self.file = self.new_file(&format!("{:02}-after-{pass}.ll", self.stages));
-            Output::to(&self.file).write(ir.trim_start_matches("--- |"))?;
+            Output::to(&self.file).write(ir.trim_start_matches(ir::OPENING))?;
+            self.done = Some((pass.to_owned(), Vec::new()));
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ const OPENING: &str = "!DIExpression(";
 
 /// The same MIR with each expression of its functions defined in the IR. None if there is none.
 pub fn numbered(mir: &str) -> Option<String> {
-    let (ir, functions) = split_ir(mir)?;
+    let (ir, functions) = super::ir::split(mir)?;
     if !functions.contains(OPENING) {
         return None;
     }
@@ -32,11 +32,6 @@ pub fn numbered(mir: &str) -> Option<String> {
     }
     let definitions = expressions.iter().zip(first..).map(|(text, number)| format!("  !{number} = {text}\n"));
     (!expressions.is_empty()).then(|| [ir, &definitions.collect::<String>(), &rest].concat())
-}
-
-/// The first document of what `llc` has printed, which holds the IR, and the rest.
-pub fn split_ir(mir: &str) -> Option<(&str, &str)> {
-    Some(mir.split_at(mir.strip_prefix("--- |").and(mir.find("\n...\n"))? + 1))
 }
 
 fn defined_number(line: &str) -> Option<usize> {

@@ -4,6 +4,7 @@ mod arguments;
 mod compile;
 mod expressions;
 mod facts;
+mod ir;
 mod release;
 
 use std::path::PathBuf;
@@ -151,7 +152,9 @@ impl Llc {
         let replaced =
             passes.iter().filter_map(|pass| pass.replaces.as_deref()).filter(|_| self.after.is_none());
         let replaced: Vec<_> = replaced.collect();
-        let repairs = |own| self.repairs(own, target.clone(), &replaced, offered.to_vec());
+        let cut_after = self.after.iter().map(|pass| ("cut-after".to_owned(), pass.clone()));
+        let offered: Vec<_> = offered.into_iter().chain(cut_after).collect();
+        let repairs = |own| self.repairs(own, target.clone(), &replaced, offered.clone());
         let (after_rules, after_llc) = (repairs(&self.repair)?, repairs(&[])?);
         doubts.report_new(&after_rules.passes);
         compile.repairs = Some(Repairs { after_rules, after_llc, jobs: self.options.jobs() });

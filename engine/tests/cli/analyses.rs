@@ -130,6 +130,7 @@ fn what_is_reserved_depends_on_the_target_and_the_cpu() {
     let (non_leaf, calls) = (r#""frame-pointer"="non-leaf""#, "frameInfo: { hasCalls: true }");
     assert!(is_reserved("x86-64", non_leaf, "", "rbp") && is_reserved("riscv64", non_leaf, calls, "x8"));
     assert!(!is_reserved("riscv64", non_leaf, "callsUnwindInit: true", "x8"));
+    assert_eq!(["", calls].map(|keys| is_reserved("x86-64@19", non_leaf, keys, "rbp")), [false, true]);
     let on = |cpu| is_reserved("gfx908", &format!(r#""target-cpu"="{cpu}""#), "", "sgpr102");
     assert_eq!(["gfx908", "gfx1030"].map(on), [true, false]);
 }

@@ -213,7 +213,8 @@ fn other_writes_of_disabled_lanes_need_registers_of_their_own_too() {
     let fill = "%filled = call i32 @llvm.amdgcn.set.inactive.i32(i32 %lane, i32 0)
         %last = call i32 @llvm.amdgcn.readlane(i32 %filled, i32 63)
         %result = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %last)";
-    for ir in [quads, fill].map(kernel_with_branch) {
+    let bare_fill = "%result = call i32 @llvm.amdgcn.set.inactive.i32(i32 %lane, i32 0)";
+    for ir in [quads, fill, bare_fill].map(kernel_with_branch) {
         for version in [13, 16] {
             for (pass, level) in [("idle.rules --after si-wqm", "-O2"), ("two-address", "-O0")] {
                 check_refusal(
@@ -282,6 +283,39 @@ fn a_callee_keeps_its_debug_locations() {
             let leaf = code.split_once("\nleaf:").unwrap().1.split_once("s_setpc").unwrap().0;
             assert!(leaf.contains("in.c:3:64") && !leaf.contains("in.c:2:"), "{leaf}");
         }
+    }
+}
+
+#[test]
+fn the_lanes_of_spilled_sgprs_would_not_be_saved() {
+    let ir = "target triple = \"amdgcn-amd-amdhsa\"
+        define i32 @f() \"amdgpu-num-sgpr\"=\"32\" {
+          %kept = call i32 asm sideeffect \"\", \"=s\"()
+          call void asm sideeffect \"\", \"~{s[4:19]},~{s[20:27]},~{s28},~{s29},~{vcc}\"()
+          %result = call i32 asm sideeffect \"\", \"=v,s\"(i32 %kept)
+          ret i32 %result
+        }";
+    check_refusal(compile(19, "frame-lowering", "-mcpu=gfx908", ir), "lanes must be saved");
+    let code = compile(22, "frame-lowering", "-mcpu=gfx908", ir).unwrap();
+    let lanes = code.split_once("v_writelane_b32 ").unwrap().1.split_once(',').unwrap().0;
+    assert!(
+        code.contains("saveexec_b64") && code.contains(&format!("buffer_store_dword {lanes},")),
+        "{code}"
+    );
+}
+
+#[test]
+fn the_first_exec_mask_would_not_be_set() {
+    let ir = "target triple = \"amdgcn-amd-amdpal\"
+        declare void @llvm.amdgcn.init.exec(i64)
+        define amdgpu_gs float @f(float %x) {
+          call void @llvm.amdgcn.init.exec(i64 5)
+          %square = fmul float %x, %x
+          ret float %square
+        }";
+    check_refusal(compile(16, "lower-control-flow", "-mcpu=gfx803", ir), "lowers this only");
+    for (version, pass) in [(16, "phi-elimination"), (19, "lower-control-flow")] {
+        assert!(compile(version, pass, "-mcpu=gfx803", ir).unwrap().contains("s_mov_b64 exec, 5"));
     }
 }
 
