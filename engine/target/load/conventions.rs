@@ -22,11 +22,11 @@ pub fn set<T>(list: &mut Vec<T>, index: usize, value: T) {
     }
 }
 
-/// Those of the tables, and those of the files, which replace any of the same name.
-pub fn masks(files: &[&File], tables: &Tables) -> Result<MaskTables> {
+/// Those of the tables, and those of the files, which replace any of the same name that is not `kept`.
+pub fn masks(files: &[&File], tables: &Tables, kept: &[String]) -> Result<MaskTables> {
     let mut masks = MaskTables { names: tables.masks.names.clone(), ..MaskTables::default() };
     let mut lists = vec![None; masks.names.len()];
-    for (name, items) in files.iter().flat_map(|file| &file.masks.0) {
+    for (name, items) in files.iter().flat_map(|file| &file.masks.0).filter(|it| !is_among(&it.0, kept)) {
         let mask = name.word().find_or_declare(&mut masks.names, "register mask")?;
         let mut preserved: IndexSet<_, FxBuildHasher> = registers(items, tables)?.into_iter().collect();
         for index in 0..preserved.len() {
@@ -70,6 +70,10 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
         all.stack_alignment_flag = file.stack_alignment_flag.clone().or(all.stack_alignment_flag);
     }
     set_callee_saved(files, tables, &mut all)?;
+    let mut defined = FxHashSet::default();
+    let names = files.iter().flat_map(|file| file.masks.0.iter().chain(&file.callee_saved.0));
+    all.redefined = names.map(|it| it.0.to_string()).filter(|name| !defined.insert(name.clone())).collect();
+    all.redefined.sort();
     // A release says how it differs from these very tables, so a target that extends them does not inherit it.
     let releases = files.last().into_iter().flat_map(|root| &root.releases.0);
     all.releases = releases.map(|(version, name)| (*version, name.to_string())).collect();
@@ -83,11 +87,18 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
 
 pub fn set_callee_saved(files: &[&File], tables: &Tables, all: &mut Conventions) -> Result<()> {
     for (convention, items) in files.iter().flat_map(|file| &file.callee_saved.0) {
+        if is_among(convention, &all.redefined) {
+            continue;
+        }
         convention.word().spend(all.callee_saved.len())?;
         all.callee_saved.retain(|(earlier, _)| earlier != &**convention);
         all.callee_saved.push((convention.to_string(), registers(items, tables)?));
     }
     Ok(())
+}
+
+fn is_among(name: &str, sorted: &[String]) -> bool {
+    sorted.binary_search_by(|it| it.as_str().cmp(name)).is_ok()
 }
 
 pub fn older(files: &[&File], tables: &Tables) -> Result<OlderNames> {

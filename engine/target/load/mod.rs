@@ -53,7 +53,7 @@ fn build(sources: &[Rc<Source>], files: &[&File], info: &TargetInfo) -> word::Re
     tables.registers = families::build(files, &mut tables.subregs)?;
     tables.classes = classes::build(files, &tables)?;
     tables.opcodes = opcodes::build(files, &tables)?;
-    tables.masks = conventions::masks(files, &tables)?;
+    tables.masks = conventions::masks(files, &tables, &[])?;
     tables.facts = facts::build(sources, &tables.facts)?;
     for bank in files.iter().flat_map(|file| &file.banks) {
         bank.word().find_or_declare(&mut tables.banks, "register bank")?;

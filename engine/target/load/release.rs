@@ -47,8 +47,8 @@ fn build(sources: &[Rc<Source>], today: &Tables, version: u32) -> Result<(Tables
         tables.opcodes.descs.push_encoded(&desc);
     }
     tables.opcodes = opcodes::redescribe(files, &tables)?;
-    tables.masks = conventions::masks(files, &tables)?;
     let mut conventions: Conventions = today.records.decode(Tables::CONVENTIONS);
+    tables.masks = conventions::masks(files, &tables, &conventions.redefined)?;
     conventions::set_callee_saved(files, &tables, &mut conventions)?;
     tables.facts = facts::build(sources, &today.facts)?;
 

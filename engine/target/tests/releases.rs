@@ -104,6 +104,18 @@ fn a_release_has_its_own_calling_conventions() {
 }
 
 #[test]
+fn what_an_extension_redefines_stays_its_own() {
+    let text = r#"(version: 1, extends: "gfx908", releases: {16: "amdgpu/releases/16.ron"},
+        masks: {"csr_amdgpu": ["sgpr7"]}, callee_saved: {"ccc": ["sgpr7"]})"#;
+    let t = Target::load_bytes("mine.ron".as_ref(), text.into()).unwrap().for_release(16).unwrap().unwrap();
+    let [own, older] = ["sgpr7", "sgpr40"].map(|name| t.register(name).unwrap());
+    let preserves = |mask| [own, older].map(|register| t.preserves(t.reg_mask(mask).unwrap(), register));
+    assert_eq!(["csr_amdgpu", "csr_amdgpu_sgprs"].map(preserves), [[true, false], [false, true]]);
+    assert_eq!(t.callee_saved("ccc"), Some(&[own][..]));
+    assert!(t.callee_saved("fastcc").unwrap().contains(&older));
+}
+
+#[test]
 fn a_stale_release_is_refused() {
     let error = toy_release(|text| text.replace("\"first\": 1", "\"first\": 2")).unwrap_err();
     assert!(error.to_string().contains("7.ron:") && error.message.contains("has no item"), "{error}");
