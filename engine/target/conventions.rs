@@ -20,7 +20,8 @@ pub struct Conventions {
     /// In ascending order.
     pub retired: Vec<PhysReg>,
     pub callee_saved: Vec<(String, Vec<PhysReg>)>,
-    /// The masks and calling conventions that a later file has defined anew. A release leaves them alone.
+    /// The masks and calling conventions that a later file has defined anew, in ascending order.
+    /// A release leaves them alone.
     pub redefined: Vec<String>,
     pub tracks_lanes: bool,
     /// Versions of LLVM, each with the name of the file that says how it differs.

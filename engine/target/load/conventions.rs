@@ -69,11 +69,8 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
         all.stack_alignment = file.stack_alignment.or(all.stack_alignment);
         all.stack_alignment_flag = file.stack_alignment_flag.clone().or(all.stack_alignment_flag);
     }
-    set_callee_saved(files, tables, &mut all)?;
-    let mut defined = FxHashSet::default();
-    let names = files.iter().flat_map(|file| file.masks.0.iter().chain(&file.callee_saved.0));
-    all.redefined = names.map(|it| it.0.to_string()).filter(|name| !defined.insert(name.clone())).collect();
-    all.redefined.sort();
+    set_callee_saved(files, tables, &[], &mut all.callee_saved)?;
+    all.redefined = redefined(files);
     // A release says how it differs from these very tables, so a target that extends them does not inherit it.
     let releases = files.last().into_iter().flat_map(|root| &root.releases.0);
     all.releases = releases.map(|(version, name)| (*version, name.to_string())).collect();
@@ -85,16 +82,30 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
     Ok(all)
 }
 
-pub fn set_callee_saved(files: &[&File], tables: &Tables, all: &mut Conventions) -> Result<()> {
-    for (convention, items) in files.iter().flat_map(|file| &file.callee_saved.0) {
-        if is_among(convention, &all.redefined) {
-            continue;
-        }
-        convention.word().spend(all.callee_saved.len())?;
-        all.callee_saved.retain(|(earlier, _)| earlier != &**convention);
-        all.callee_saved.push((convention.to_string(), registers(items, tables)?));
+/// Each list of the files replaces that of the same convention, unless it is `kept`.
+pub fn set_callee_saved(
+    files: &[&File],
+    tables: &Tables,
+    kept: &[String],
+    all: &mut Vec<(String, Vec<PhysReg>)>,
+) -> Result<()> {
+    for (convention, items) in
+        files.iter().flat_map(|file| &file.callee_saved.0).filter(|it| !is_among(&it.0, kept))
+    {
+        convention.word().spend(all.len())?;
+        all.retain(|(earlier, _)| earlier != &**convention);
+        all.push((convention.to_string(), registers(items, tables)?));
     }
     Ok(())
+}
+
+fn redefined(files: &[&File]) -> Vec<String> {
+    let mut defined = FxHashSet::default();
+    let names =
+        files.iter().flat_map(|file| file.masks.0.iter().chain(&file.callee_saved.0)).map(|it| &*it.0);
+    let mut again: Vec<_> = names.filter(|&name| !defined.insert(name)).map(str::to_owned).collect();
+    again.sort();
+    again
 }
 
 fn is_among(name: &str, sorted: &[String]) -> bool {

@@ -49,7 +49,7 @@ fn build(sources: &[Rc<Source>], today: &Tables, version: u32) -> Result<(Tables
     tables.opcodes = opcodes::redescribe(files, &tables)?;
     let mut conventions: Conventions = today.records.decode(Tables::CONVENTIONS);
     tables.masks = conventions::masks(files, &tables, &conventions.redefined)?;
-    conventions::set_callee_saved(files, &tables, &mut conventions)?;
+    conventions::set_callee_saved(files, &tables, &conventions.redefined, &mut conventions.callee_saved)?;
     tables.facts = facts::build(sources, &today.facts)?;
 
     // Of the older names, those of things that the release has under no other name.

@@ -59,6 +59,15 @@ fn toy_release(change: impl Fn(String) -> String) -> Result<Arc<Target>, LoadErr
     today.for_release(7).unwrap()
 }
 
+/// What the release shares with today must not be in its file.
+fn toy_release_without(words: [&str; 2]) -> Arc<Target> {
+    let check = |text: String| {
+        assert!(!words.iter().any(|word| text.contains(word)), "{text}");
+        text
+    };
+    toy_release(check).unwrap()
+}
+
 #[test]
 fn a_release_has_its_own_classes_and_parts() {
     let t = toy_release(|text| text).unwrap();
@@ -74,11 +83,7 @@ fn a_release_has_its_own_classes_and_parts() {
 
 #[test]
 fn a_release_has_its_own_opcodes_under_todays_names() {
-    let t = toy_release(|text| {
-        assert!(!text.contains("names: \"ADD") && !text.contains("RET"), "{text}");
-        text
-    })
-    .unwrap();
+    let t = toy_release_without(["names: \"ADD", "RET"]);
     let [add, sub, swap] = ["ADD", "SUB", "SWAP"].map(|name| t.opcode(name).unwrap());
     assert_eq!(t.desc(add).operands[0].class, t.class("word"));
     assert_eq!((t.desc(sub).operands.len(), t.desc(swap).operands[1].tied_to), (2, Some(0)));
@@ -88,11 +93,7 @@ fn a_release_has_its_own_opcodes_under_todays_names() {
 
 #[test]
 fn a_release_has_its_own_calling_conventions() {
-    let t = toy_release(|text| {
-        assert!(!text.contains("low") && !text.contains("fastcc"), "{text}");
-        text
-    })
-    .unwrap();
+    let t = toy_release_without(["low", "fastcc"]);
     let name = |&register: &PhysReg| t.register_name(register);
     let preserved = |mask| {
         let words = t.members(t.class("word").unwrap());

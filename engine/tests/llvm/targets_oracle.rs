@@ -26,7 +26,8 @@ fn the_classes_of_older_releases() {
             let oddities = ["hi16", "phony", "bit_hi", "fake", "subclasses lds_direct_class"];
             let lines = lines.filter(|line| !oddities.iter().any(|it| line.contains(it)));
             // LLVM 19 leaves five subsets of `sreg_1` out of its subclasses. None of them can be allocated.
-            let lines = lines.filter(|line| version != 19 || !line.starts_with("subclasses sreg_1"));
+            let is_odd = |line: &str| line.starts_with("subclasses sreg_1") && !line.contains("with_sub0");
+            let lines = lines.filter(|line| version != 19 || !is_odd(line));
             let target = Target::shipped(name).unwrap().for_release(version).unwrap().unwrap();
             check(&target, &lines.collect::<String>());
         }
