@@ -61,7 +61,7 @@ impl Demand {
         }
         let function = analysed.function();
         let (limit, entry) = (function.block_limit(), function.entry());
-        let (mut summaries, mut phi_inputs) = summarise(function, listing);
+        let (mut summaries, phi_inputs) = summarise(function, listing);
         if phi_inputs.is_empty() && !summaries.iter().any(|summary| summary.reads_first) {
             return Self::default();
         }
@@ -73,8 +73,9 @@ impl Demand {
         let (batch, bit) =
             (|reg: VReg| numbers[reg.index()] / 64, |reg: VReg| 1 << (numbers[reg.index()] % 64));
         summaries.retain(|summary| batch(summary.reg) != 0);
-        summaries.sort_unstable_by_key(|summary| batch(summary.reg));
-        phi_inputs.sort_unstable_by_key(|input| batch(input.0));
+        let batches = 2 + numbers.len() / 64;
+        let (summaries, _) = in_buckets(summaries, batches, |summary| (batch(summary.reg), summary));
+        let (phi_inputs, _) = in_buckets(phi_inputs, batches, |input| (batch(input.0), input));
 
         let (mut shortcuts, mut obstacles, mut visited) = (None, Vec::new(), 0);
         let mut passed = Vec::new();
@@ -121,14 +122,7 @@ impl Demand {
         at_entry.sort_unstable();
         at_entry.dedup();
 
-        let mut starts = vec![0; limit + 1];
-        wanted.iter().for_each(|(block, _)| starts[block.index()] += 1);
-        (1..=limit).for_each(|block| starts[block] += starts[block - 1]);
-        let mut live_out = vec![VReg(0); wanted.len()];
-        for (block, reg) in wanted {
-            starts[block.index()] -= 1;
-            live_out[starts[block.index()] as usize] = reg;
-        }
+        let (live_out, starts) = in_buckets(wanted, limit, |(block, reg)| (block.0, reg));
         Self { live_out, starts, at_entry }
     }
 }
@@ -175,6 +169,23 @@ impl Flow {
             self.pending.add(block);
         }
     }
+}
+
+/// Sorts items by the number of their bucket, in linear time. Also gives where each bucket starts, and where the last ends.
+fn in_buckets<T: Copy, U: Copy>(
+    items: Vec<T>,
+    count: usize,
+    split: impl Fn(T) -> (u32, U),
+) -> (Vec<U>, Vec<u32>) {
+    let mut starts = vec![0; count + 1];
+    items.iter().for_each(|&item| starts[split(item).0 as usize] += 1);
+    (1..=count).for_each(|bucket| starts[bucket] += starts[bucket - 1]);
+    let mut sorted: Vec<_> = items.iter().map(|&item| split(item).1).collect();
+    for (bucket, item) in items.into_iter().rev().map(split) {
+        starts[bucket as usize] -= 1;
+        sorted[starts[bucket as usize] as usize] = item;
+    }
+    (sorted, starts)
 }
 
 /// Also gives the inputs of PHIs, each with the block that it comes from.

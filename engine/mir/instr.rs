@@ -13,7 +13,7 @@ pub struct InstrId(pub u32);
 
 pub type Operands = SmallVec<[Operand; 4]>;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Instr {
     pub opcode: Opcode,
     /// The opcode as the file spelt it, if that is an older name or one that the target lacks.
@@ -110,6 +110,15 @@ impl InstrFlags {
 impl InstrId {
     pub fn index(self) -> usize {
         self.0 as usize
+    }
+}
+
+/// A `SmallVec` would clone its items one by one.
+impl Clone for Instr {
+    #[inline]
+    fn clone(&self) -> Self {
+        let (operands, memory) = (Operands::from_slice(&self.operands), Memory::from_slice(&self.memory));
+        Self { operands, memory, extras: self.extras.clone(), ..*self }
     }
 }
 

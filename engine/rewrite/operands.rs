@@ -78,6 +78,7 @@ pub fn clobbers(function: &Function, operand: &Operand, reg: PhysReg, target: &T
 }
 
 /// Makes an operand name a part of what it named.
+#[inline]
 pub fn narrow(operand: &mut RegOperand, sub: SubReg, target: &Target) -> Result<(), String> {
     let missing = |whole: &str| format!("{whole} has no part `{}`", target.subreg_name(sub));
     match operand.reg {

@@ -70,6 +70,8 @@ builtins! {
 
     /// Its successors, in the order of its `successors:` line.
     Read "successors(b: block) -> [block]" |m, b: BlockId| list(m.function().block(b).successors.iter().map(|edge| edge.to));
+    /// How many there are, without making the list.
+    Read "successor_count(b: block) -> int" |m, b: BlockId| m.function().block(b).successors.len();
     /// Its successors, each with the probability of the edge.
     Read "edges(b: block) -> [(block, float)]" |m, b: BlockId|
         list(m.function().block(b).successors.iter().map(|edge| (edge.to, edge.probability.as_f64())));

@@ -18,7 +18,7 @@ use super::program::{Code, Program};
 use super::syntax::ast::Span;
 use super::value::Value;
 use builder::Builder;
-pub use op::{Action, Callee, DISCARD, Label, Miss, NOWHERE, Op, Outline, Register, Site, put};
+pub use op::{Action, Callee, DISCARD, Label, Miss, NOWHERE, Op, Outline, Register, Site, UNPACKED, put};
 pub use unit::{OpSpans, Unit};
 
 /// What has been compiled of a pass.

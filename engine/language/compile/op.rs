@@ -24,6 +24,8 @@ pub const DISCARD: Register = 0;
 pub const NOWHERE: Label = Label::MAX;
 /// No built-in has more arguments.
 const LEADING: usize = 5;
+/// One operation reads up to so many fields of a record.
+pub const UNPACKED: usize = LEADING - 1;
 
 #[derive(Serialize)]
 pub struct Op {
@@ -58,8 +60,8 @@ pub enum Action {
     /// The same for the one register that is its output.
     Clear,
     Field(u32),
-    /// A record, and then a register to fill for each field whose bit is set.
-    Unpack(u32),
+    /// A record, and then a register to fill for each of two or more of these fields.
+    Unpack([u8; UNPACKED]),
     /// A collection and a key.
     Index,
     Equal,

@@ -54,11 +54,12 @@ impl<'p> Builder<'p> {
             Draft::Splice(code) => self.kept(code),
         });
         let lines: Registers = lines.collect();
-        self.emit(Action::Flatten, &lines, dest, Span::default());
+        let is_flat = drafts.iter().all(|draft| matches!(draft, Draft::Instr(_)));
+        self.emit(if is_flat { Action::List } else { Action::Flatten }, &lines, dest, Span::default());
     }
 
     fn draft(&mut self, draft: &'p InstrDraft) -> Register {
-        let instr = self.fresh(Role::Kept);
+        let instr = self.fresh(Role::Temporary);
         let (depth, opcode) = (self.depth, self.operand(&draft.opcode));
         self.emit(Action::StartDraft(draft.flags), &[opcode], Dest::to(instr), draft.span);
         for operand in &draft.operands {

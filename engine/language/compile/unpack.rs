@@ -5,14 +5,14 @@ use smallvec::SmallVec;
 use super::super::program::Expr;
 use super::super::syntax::ast::Span;
 use super::builder::{Builder, Cell, Dest, Home, Role};
-use super::{Action, Label, Register};
+use super::{Action, Label, Register, UNPACKED};
 
 /// A gap in the code just after a register has got a value that it keeps for as long as it is named.
 pub struct Unpacking {
     record: Register,
     gap: Label,
     resume: Label,
-    fields: SmallVec<[(usize, Register); 2]>,
+    fields: SmallVec<[(u8, Register); 2]>,
 }
 
 impl Builder<'_> {
@@ -36,7 +36,7 @@ impl Builder<'_> {
     }
 
     pub fn field_of(&mut self, record: Register, field: usize) -> Option<Register> {
-        let number = self.cell(record).unpacking.filter(|_| field < u32::BITS as usize)? as usize;
+        let (number, field) = (self.cell(record).unpacking? as usize, u8::try_from(field).ok()?);
         if let Some(known) = self.unpackings[number].fields.iter().find(|known| known.0 == field) {
             return Some(known.1);
         }
@@ -51,17 +51,14 @@ impl Builder<'_> {
         for Unpacking { record, gap, resume, mut fields } in std::mem::take(&mut self.unpackings) {
             self.here = gap;
             fields.sort_unstable();
-            match fields[..] {
-                [] => {}
-                [(field, out)] => {
-                    self.emit(Action::Field(field as u32), &[record], Dest::to(out), Span::default())
+            for fields in fields.chunks(UNPACKED) {
+                if let [(field, out)] = *fields {
+                    self.emit(Action::Field(field.into()), &[record], Dest::to(out), Span::default());
+                    continue;
                 }
-                _ => {
-                    let wanted = fields.iter().map(|field| 1 << field.0).sum();
-                    let inputs: Vec<_> =
-                        [record].into_iter().chain(fields.iter().map(|field| field.1)).collect();
-                    self.emit(Action::Unpack(wanted), &inputs, Dest::DROP, Span::default());
-                }
+                let wanted = std::array::from_fn(|index| fields.get(index).map_or(0, |field| field.0));
+                let inputs: Vec<_> = [record].into_iter().chain(fields.iter().map(|field| field.1)).collect();
+                self.emit(Action::Unpack(wanted), &inputs, Dest::DROP, Span::default());
             }
             self.jump(resume);
         }

@@ -3,7 +3,7 @@
 use std::mem::{forget, replace, take};
 
 use super::super::builtins::Native;
-use super::super::compile::{Action, Label, NOWHERE, Op, Site};
+use super::super::compile::{Action, Label, NOWHERE, Op, Site, UNPACKED};
 use super::super::facts::Converter;
 use super::super::program::Step;
 use super::super::syntax::ast::Operator;
@@ -63,24 +63,24 @@ impl Machine<'_> {
     /// Runs what counts as a step.
     #[inline(always)]
     fn step(&mut self, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
-        let Some(fuel) = self.fuel.checked_sub(1) else { return Ok(self.stop(Pause::Spent)) };
-        self.fuel = fuel;
-        body(self)
+        if self.spend() { body(self) } else { Ok(self.stop(Pause::Spent)) }
+    }
+
+    /// Counts a step, unless the limits must be looked at first.
+    #[inline(always)]
+    fn spend(&mut self) -> bool {
+        self.fuel.checked_sub(1).inspect(|&fuel| self.fuel = fuel).is_some()
     }
 
     /// One turn of a generator over a collection, whose counter is its second input.
     #[inline(always)]
     fn turn(&mut self, registers: &mut [Value], site: &Site, index: usize) -> Flow {
-        if site.input(registers, 0).item(index).is_none() {
-            return Ok(site.otherwise);
+        let Some(item) = site.input(registers, 0).item(index) else { return Ok(site.otherwise) };
+        if !self.spend() {
+            return Ok(self.stop(Pause::Spent));
         }
-        self.step(
-            #[inline(always)]
-            |_| {
-                let item = site.input(registers, 0).item(index).cloned().unwrap_or_default();
-                Ok(advance(registers, site, 1, index as i64, item))
-            },
-        )
+        let item = item.clone();
+        Ok(advance(registers, site, 1, index as i64, item))
     }
 }
 
@@ -120,7 +120,9 @@ pub fn function_of(action: &Action, inputs: usize) -> Native {
             let field = site.input(registers, 0).list()[index as usize].clone();
             site.finish(registers, field)
         },
-        Action::Unpack(fields) => unpack(fields, registers, site),
+        Action::Unpack(ref fields) if inputs == 3 => unpack::<2>(fields, registers, site),
+        Action::Unpack(ref fields) if inputs == 4 => unpack::<3>(fields, registers, site),
+        Action::Unpack(ref fields) => unpack::<UNPACKED>(fields, registers, site),
         Action::Index => index(registers, site)?,
         Action::Equal => site.branch(operator::equal(site.input(registers, 0), site.input(registers, 1))),
         Action::InRange => {
@@ -133,11 +135,10 @@ pub fn function_of(action: &Action, inputs: usize) -> Native {
         Action::Binary(Operator::LessOrEqual) => operator::test(registers, site, |a, b| operator::compare(a, b).is_le()),
         Action::Binary(Operator::Greater) => operator::test(registers, site, |a, b| operator::compare(a, b).is_gt()),
         Action::Binary(Operator::GreaterOrEqual) => operator::test(registers, site, |a, b| operator::compare(a, b).is_ge()),
-        Action::Binary(operator) => {
-            let left = site.take(registers, 0);
-            let result = operator::combine(operator, left, site.input(registers, 1))?;
-            site.give(registers, result)
-        },
+        Action::Binary(Operator::Add) => operator::apply(Operator::Add, registers, site)?,
+        Action::Binary(Operator::Subtract) => operator::apply(Operator::Subtract, registers, site)?,
+        Action::Binary(Operator::Multiply) => operator::apply(Operator::Multiply, registers, site)?,
+        Action::Binary(operator) => operator::apply(operator, registers, site)?,
         Action::HasOpcode(ref test) => {
             let is_among = test.admits(site.input(registers, 0).get());
             site.finish(registers, is_among.into())
@@ -150,8 +151,8 @@ pub fn function_of(action: &Action, inputs: usize) -> Native {
         Action::List if inputs == 4 => make_list::<4>(registers, site),
         Action::List => {
             let items = (0..).zip(&site.inputs).map(|(input, &it)| site.take_from(&mut registers[it as usize], input));
-            let items = List::from_vec(items.collect());
-            site.give(registers, Object::List(items).into())
+            let list = Value::made(|| Object::List(List::from_vec(items.collect())));
+            site.give(registers, list)
         },
         Action::Map => {
             let pairs = (0..site.inputs.len()).step_by(2);
@@ -240,6 +241,12 @@ pub fn function_of(action: &Action, inputs: usize) -> Native {
         Action::Enter(ref callee) => machine.step(#[inline(always)] |machine| machine.call(callee, registers, site))?,
         Action::EnterPlain(ref callee) if inputs == 2 =>
             machine.step(#[inline(always)] |machine| machine.call_plain::<1>(callee, registers, site))?,
+        Action::EnterPlain(ref callee) if inputs == 4 =>
+            machine.step(#[inline(always)] |machine| machine.call_plain::<2>(callee, registers, site))?,
+        Action::EnterPlain(ref callee) if inputs == 6 =>
+            machine.step(#[inline(always)] |machine| machine.call_plain::<3>(callee, registers, site))?,
+        Action::EnterPlain(ref callee) if inputs == 8 =>
+            machine.step(#[inline(always)] |machine| machine.call_plain::<4>(callee, registers, site))?,
         Action::EnterPlain(ref callee) => machine.step(#[inline(always)] |machine| machine.call_plain::<0>(callee, registers, site))?,
         Action::ReturnPlain => machine.leave_plain(registers, site),
         Action::Return => machine.leave(registers, site),
@@ -319,14 +326,12 @@ fn index(registers: &mut [Value], site: &Site) -> Flow {
 }
 
 #[inline(always)]
-fn unpack(mut wanted: u32, registers: &mut [Value], site: &Site) -> Label {
-    let record = take(site.input_mut(registers, 0));
-    let fields = record.list();
-    for &register in &site.inputs[1..] {
-        registers[register as usize] = fields[wanted.trailing_zeros() as usize].clone();
-        wanted &= wanted.wrapping_sub(1);
+fn unpack<const COUNT: usize>(wanted: &[u8; UNPACKED], registers: &mut [Value], site: &Site) -> Label {
+    let record = site.input(registers, 0).list();
+    let fields: [_; COUNT] = std::array::from_fn(|index| record[usize::from(wanted[index])].clone());
+    for (input, field) in (1..).zip(fields) {
+        *site.input_mut(registers, input) = field;
     }
-    *site.input_mut(registers, 0) = record;
     site.next
 }
 

@@ -16,6 +16,13 @@ pub fn test(registers: &mut [Value], site: &Site, holds: impl Fn(&Value, &Value)
 }
 
 #[inline(always)]
+pub fn apply(operator: Operator, registers: &mut [Value], site: &Site) -> Result<Label, Diagnostic> {
+    let left = site.take(registers, 0);
+    let result = combine(operator, left, site.input(registers, 1))?;
+    Ok(site.give(registers, result))
+}
+
+#[inline(always)]
 pub fn contains(item: &Value, collection: &Value) -> bool {
     match collection.object() {
         Some(Object::Map(map)) => map.get(item).is_some(),
@@ -44,6 +51,7 @@ pub fn combine(operator: Operator, left: Value, right: &Value) -> Result<Value, 
     match left.try_get::<i64>().zip(right.try_get()).and_then(|(left, right)| match operator {
         Add => left.checked_add(right),
         Subtract => left.checked_sub(right),
+        Multiply => left.checked_mul(right),
         _ => None,
     }) {
         Some(result) => Ok(result.into()),

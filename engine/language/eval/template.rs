@@ -1,7 +1,5 @@
 //! Makes instructions from templates, and operands from values.
 
-use std::mem::take;
-
 use super::super::compile::Site;
 use super::super::value::{List, Object, OperandOf, Tag, Value, mistyped};
 use super::{Machine, operator};
@@ -39,21 +37,38 @@ impl Machine<'_> {
         registers: &mut [Value],
         site: &Site,
     ) -> Result<(), Diagnostic> {
-        let mut draft = take(site.input_mut(registers, 0));
         let (value, sub) = (site.input(registers, 1), site.input(registers, 2).get());
-        let (items, keeps_role) = match value.object() {
-            _ if value.is_none() => (&[][..], false),
-            Some(Object::List(items)) => (&items[..], !flags.intersects(RegFlags::DEF | RegFlags::IMPLICIT)),
-            _ => (std::slice::from_ref(value), false),
-        };
-        if items.len() > 1 {
-            self.check_size(draft.draft_mut().operands.len() + items.len(), "operands")?;
+        match value.object() {
+            _ if value.is_none() => {}
+            Some(Object::List(_)) => {
+                let items = value.clone();
+                self.splice(items.list(), flags, sub, site.input_mut(registers, 0).draft_mut())?;
+            }
+            _ => {
+                let operand = operand_from(self, value)?;
+                let operand = self.recast(operand, flags, sub, false)?;
+                site.input_mut(registers, 0).draft_mut().operands.push(operand);
+            }
         }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn splice(
+        &mut self,
+        items: &[Value],
+        flags: RegFlags,
+        sub: SubReg,
+        instr: &mut Instr,
+    ) -> Result<(), Diagnostic> {
+        if items.len() > 1 {
+            self.check_size(instr.operands.len() + items.len(), "operands")?;
+        }
+        let keeps_role = !flags.intersects(RegFlags::DEF | RegFlags::IMPLICIT);
         for item in items {
             let operand = operand_from(self, item)?;
-            draft.draft_mut().operands.push(self.recast(operand, flags, sub, keeps_role)?);
+            instr.operands.push(self.recast(operand, flags, sub, keeps_role)?);
         }
-        *site.input_mut(registers, 0) = draft;
         Ok(())
     }
 
@@ -74,6 +89,7 @@ impl Machine<'_> {
     }
 
     /// Gives a spliced operand the role of its place in the template. One of a list keeps the role that it had.
+    #[inline(always)]
     fn recast(
         &self,
         mut operand: Operand,
@@ -102,6 +118,7 @@ impl Machine<'_> {
 }
 
 /// An operand, or a register, a number, a block, a slot, a sub-register index or a text as one.
+#[inline]
 pub fn operand_from(machine: &mut Machine, value: &Value) -> Result<Operand, Diagnostic> {
     Ok(Operand::new(match (value.tag(), value.object()) {
         (Tag::Reg, _) => {

@@ -251,7 +251,7 @@ impl PartialEq for Value {
 #[inline(never)]
 fn same_objects(one: &Object, other: &Object) -> bool {
     match (one, other) {
-        (Object::List(one), Object::List(other)) if is_flat(one) => one == other,
+        (Object::List(one), Object::List(other)) if is_flat(one) => same_flat(one, other),
         (Object::Text(one), Object::Text(other)) => one == other,
         (Object::Draft(one), Object::Draft(other)) => code_of(one) == code_of(other),
         _ => guard::visit(false, || one == other),
@@ -290,6 +290,12 @@ fn identical_objects(one: &Object, other: &Object) -> bool {
 #[inline(always)]
 fn is_flat(items: &[Value]) -> bool {
     items.len() <= 8 && items.iter().all(|item| item.object().is_none())
+}
+
+/// The first list must be flat.
+#[inline(always)]
+fn same_flat(one: &[Value], other: &[Value]) -> bool {
+    one.len() == other.len() && one.iter().zip(other).all(|(a, b)| a.bits() == b.bits() && a.tag() == b.tag())
 }
 
 impl Eq for Value {}
@@ -334,16 +340,32 @@ fn compare_objects(one: &Object, other: &Object) -> Ordering {
 impl Hash for Value {
     #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.object().map_or(self.bits().wrapping_add(self.tag() as u64), hash_object));
+        state.write_u64(self.object().map_or(hash_plain(self), hash_object));
     }
+}
+
+#[inline(always)]
+fn hash_plain(value: &Value) -> u64 {
+    value.bits().wrapping_add(value.tag() as u64)
 }
 
 /// Equal objects must hash alike, so each hashes only what its equality cannot ignore.
 #[inline(never)]
 fn hash_object(object: &Object) -> u64 {
+    match object {
+        Object::List(items) if is_flat(items) => {
+            let mut hasher = FxBuildHasher.build_hasher();
+            items.iter().for_each(|item| hasher.write_u64(hash_plain(item)));
+            hasher.finish()
+        }
+        _ => hash_deep(object),
+    }
+}
+
+#[inline(never)]
+fn hash_deep(object: &Object) -> u64 {
     let hasher = FxBuildHasher;
     match object {
-        Object::List(items) if is_flat(items) => hasher.hash_one(items),
         Object::List(items) => guard::visit(0, || hasher.hash_one(items)),
         Object::Map(map) => {
             // A value that is a collection may be far larger than the map.
