@@ -26,5 +26,5 @@ pub use operands::{
     Essence, clobbers, complete_operands, narrow, overlaps, reads, remove_operand, same_content,
     same_operand, set_opcode, set_operand, writes,
 };
-pub use references::{number_of, pass_on_references};
+pub use references::{number_of, pass_on_references, substituted};
 pub use registers::{Merge, merge_registers, split_register};

@@ -61,13 +61,7 @@ pub fn refer_to_copies(analysed: &mut Analysed, pairs: &[(InstrId, InstrId)]) {
             let OperandValue::InstrRef(number, operand) = function.instr(id).operands[index].value else {
                 continue;
             };
-            let (mut reference, mut parts) = ((number, operand), Vec::new());
-            // The bound is for substitutions that go round.
-            for _ in 0..function.substitutions.len() {
-                let Some(next) = function.substitution(reference) else { break };
-                reference = next.to;
-                parts.extend(Some(next.subreg).filter(|&it| it != 0));
-            }
+            let (mut reference, parts) = substituted(function, (number, operand));
             let Some(&copy) = copies.get(&reference.0) else { continue };
             reference.0 = number_of(analysed, copy);
             for subreg in parts.into_iter().rev() {
@@ -79,6 +73,18 @@ pub fn refer_to_copies(analysed: &mut Analysed, pairs: &[(InstrId, InstrId)]) {
             analysed.function_mut().edit(id, |instr| instr.operands[index].value = value);
         }
     }
+}
+
+/// What a reference comes to through the substitutions, and the sub-register indices that they have, in their order.
+pub fn substituted(function: &mut Function, mut reference: (u32, u32)) -> ((u32, u32), Vec<u32>) {
+    let mut parts = Vec::new();
+    // The bound is for substitutions that go round.
+    for _ in 0..function.substitutions.len() {
+        let Some(next) = function.substitution(reference) else { break };
+        reference = next.to;
+        parts.extend(Some(next.subreg).filter(|&it| it != 0));
+    }
+    (reference, parts)
 }
 
 /// With the number, `taker` would answer for a result that has no heir. And `llc` follows substitutions in a chain,

@@ -14,7 +14,7 @@ use super::super::temporary::{self, Temporary};
 use super::arguments::may_drop_passes;
 use super::facts::Attached;
 use super::release::Release;
-use super::{expressions, ir};
+use super::{expressions, ir, phi_numbers};
 use crate::diagnostic::{Diagnostic, Source};
 use crate::driver::{INVALID_INPUT, Pipeline};
 use crate::language::{Failure, Program};
@@ -56,6 +56,8 @@ pub struct Compile {
     /// The pass that ran last, or that rules stood in for, and the passes attached to it that are still to run.
     pub done: Option<(String, Vec<String>)>,
     pub attached: Attached,
+    /// The passes from the one that makes copies of PHIs to the one that removes those.
+    pub phis_as_copies: Vec<String>,
     pub release: Release,
     /// None until the target is known.
     pub repairs: Option<Repairs>,
@@ -141,22 +143,37 @@ impl Compile {
         let waiting = self.done.clone().map_or(Vec::new(), |(_, waiting)| waiting);
         match waiting.iter().position(|it| it == pass) {
             Some(index) => self.run_passes(&waiting[..index])?,
-            None => {
-                let flags =
-                    [self.resume()?, vec![format!("-stop-before={}", self.release.spell(pass))]].concat();
-                self.advance(&flags, &format!("before-{pass}"))?;
-            }
+            None => self.cut("before", pass, self.phis_as_copies.iter().skip(1).any(|it| it == pass))?,
         }
         self.done = Some(self.position(pass));
         Ok(())
     }
 
     pub fn stop_after(&mut self, pass: &str) -> Result<(), Stopped> {
-        let flags = [self.resume()?, vec![format!("-stop-after={}", self.release.spell(pass))]].concat();
-        self.advance(&flags, &format!("after-{pass}"))?;
+        self.cut("after", pass, self.phis_as_copies.iter().rev().skip(1).any(|it| it == pass))?;
         // Stopping after a pass runs those that are attached to it too.
         let (anchor, waiting) = self.position(pass);
         self.done = Some(if anchor == pass { (anchor, Vec::new()) } else { (anchor, waiting) });
+        Ok(())
+    }
+
+    /// Runs the pipeline up to one side of a pass. If its PHIs become copies on the way and still are, another run finds
+    /// their debug numbers. That run is not resumed, since a cut that only `-g` makes could change the code.
+    fn cut(&mut self, side: &str, pass: &str, has_phis_as_copies: bool) -> Result<(), Stopped> {
+        let had_phis = self.done.as_ref().is_none_or(|(done, _)| !self.phis_as_copies.contains(done));
+        let start = self.resume()?;
+        let flags = |side: &str, pass: &str| [start.clone(), vec![format!("-stop-{side}={pass}")]].concat();
+        let result = self.next_file(&format!("{side}-{pass}"));
+        self.llc(&flags(side, self.release.spell(pass)), &result)?;
+        if had_phis && has_phis_as_copies && phi_numbers::may_be_missing(&Module::open(&result)?)? {
+            let earlier = self.new_file(&format!("{:02}-phis.mir", self.stages));
+            self.llc(&flags("before", self.release.spell(&self.phis_as_copies[0])), &earlier)?;
+            let target =
+                &self.repairs.as_ref().expect("they are loaded before the first cut").after_llc.target;
+            let text = phi_numbers::restored(&Module::open(&earlier)?, &Module::open(&result)?, target)?;
+            Output::to(&result).write(&text)?;
+        }
+        self.file = result;
         Ok(())
     }
 
@@ -195,12 +212,9 @@ impl Compile {
     fn run_passes(&mut self, passes: &[String]) -> Result<(), Stopped> {
         let known: Vec<_> = passes.iter().filter_map(|pass| self.release.find(pass)).collect();
         let Some(last) = known.last() else { return Ok(()) };
-        self.advance(&[format!("-run-pass={}", known.join(","))], &format!("after-{last}"))
-    }
-
-    fn advance(&mut self, flags: &[String], name: &str) -> Result<(), Stopped> {
-        let result = self.next_file(name);
-        self.llc(flags, &result)?;
+        let (flag, result) =
+            (format!("-run-pass={}", known.join(",")), self.next_file(&format!("after-{last}")));
+        self.llc(&[flag], &result)?;
         self.file = result;
         Ok(())
     }

@@ -18,6 +18,7 @@ pub struct Facts {
     pub attached: Attached,
     pub attached_at_o0: Option<Attached>,
     pub older_passes: BTreeMap<String, OlderPass>,
+    pub phis_as_copies: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -49,6 +50,7 @@ impl Facts {
             attached: reader("attached_passes").decode()?,
             attached_at_o0: reader("attached_passes_at_o0").decode()?,
             older_passes: reader("older_passes").decode()?,
+            phis_as_copies: reader("phis_as_copies").decode()?,
         })
     }
 }

@@ -5,6 +5,7 @@ mod compile;
 mod expressions;
 mod facts;
 mod ir;
+mod phi_numbers;
 mod release;
 
 use std::path::PathBuf;
@@ -97,6 +98,7 @@ impl Llc {
             file: input,
             done: None,
             attached: Vec::new(),
+            phis_as_copies: Vec::new(),
             release: Release::default(),
             repairs: None,
             said: FxHashSet::default(),
@@ -122,6 +124,7 @@ impl Llc {
         override_flags(&mut compile.flags, facts.flags);
         compile.attached =
             facts.attached_at_o0.filter(|_| allocates_fast(&compile.flags)).unwrap_or(facts.attached);
+        compile.phis_as_copies = facts.phis_as_copies;
         compile.release = Release::of(&compile.llc, facts.older_passes);
         if let Some(older) = facts.older_flags.filter(|older| compile.release.is_at_most(older.until)) {
             override_flags(&mut compile.flags, older.flags);

@@ -1,10 +1,12 @@
 //! What only debug rules see and change.
 
 use super::super::value::{OperandOf, Value, list};
+use super::Machine;
 use super::argument::{Code, Standing};
 use crate::diagnostic::Diagnostic;
-use crate::mir::{BlockId, Function, InstrId, VReg};
-use crate::rewrite::number_of;
+use crate::mir::{BlockId, Function, InstrId, Operand, OperandValue, VReg};
+use crate::rewrite::{number_of, substituted};
+use crate::target::SubReg;
 
 builtins! {
     "Debug information"
@@ -33,7 +35,13 @@ builtins! {
     ReadDebug "subprogram() -> text?" |m| m.function().ir.subprogram.as_deref();
     /// An instruction's `debug-instr-number`.
     ReadDebug "debug_number(i: instr) -> int?" |m, i: InstrId| m.function().instr(i).debug_number.map(i64::from);
-    /// The highest such number that an instruction has, a debug instruction names or a substitution maps; else 0.
+    /// For a `dbg-instr-ref`, the number, the index of the operand and the part of it that the substitutions lead to.
+    /// The number is 0, which nothing has, if they name a part that the target lacks.
+    ReadDebug "reference(op: operand) -> (int, int, subreg)?" |m, op: Operand| match op.value {
+        OperandValue::InstrRef(number, index) => Some(reference(m, (number, index))),
+        _ => None,
+    };
+    /// The highest number that an instruction has, a debug instruction names or a substitution maps; else 0.
     ReadDebug "highest_debug_number() -> int" |m| i64::from(m.code.highest_debug_number());
     /// Gives an instruction the number after that, unless it has one.
     EditDebug "give_debug_number(i: instr)" |m, i: Code| _ = number_of(m.code, i.0);
@@ -49,6 +57,16 @@ builtins! {
     };
     /// Removes an instruction's `debug-instr-number`, so that references to its results have no location.
     EditDebug "drop_references(i: instr)" |m, i: Standing| m.function_mut().edit(i.0, |instr| instr.debug_number = None);
+}
+
+fn reference(machine: &mut Machine, start: (u32, u32)) -> (u32, u32, SubReg) {
+    let (target, ((number, index), parts)) = (machine.target, substituted(machine.function_mut(), start));
+    let narrowed = |outer, &part: &u32| target.compose(outer, target.subregs().nth(part as usize - 1)?);
+    parts
+        .iter()
+        .rev()
+        .try_fold(SubReg::NONE, narrowed)
+        .map_or((0, index, SubReg::NONE), |part| (number, index, part))
 }
 
 fn debug_instrs(function: &Function, block: BlockId) -> impl Iterator<Item = InstrId> {

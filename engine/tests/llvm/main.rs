@@ -13,3 +13,4 @@ mod targets;
 #[cfg(feature = "internals")]
 mod targets_oracle;
 mod unrecorded;
+mod variables;
