@@ -430,3 +430,26 @@ fn a_block_lists_the_accumulator_that_it_reloads_from() {
     };
     assert_eq!([lists(""), lists("$agpr3 = IMPLICIT_DEF")], [2, 1]);
 }
+
+#[test]
+fn an_aligned_base_is_set_first_and_for_any_spill() {
+    let keys = "frameInfo: { maxAlignment: 16 }";
+    let output = repair("hexagon-hvx", keys, "%0:hvxvr = COPY $v0\n    $r16 = PS_aligna 16, implicit $r30");
+    let (head, code) = output.trim_end_matches("...\n").split_once("bb.0:\n    ").unwrap();
+    assert!(head.contains("maxAlignment:    128"), "{output}");
+    assert!(code.starts_with("$r16 = PS_aligna 128, implicit $r30\n    INLINEASM &\"\", 1\n"), "{output}");
+    assert_eq!(repair("hexagon-hvx", keys, code).matches("INLINEASM").count(), 1);
+}
+
+#[test]
+fn only_an_empty_call_frame_within_another_is_dropped() {
+    let pair = |size| format!("ADJCALLSTACKDOWN64 {size}, 0, 0\n    ADJCALLSTACKUP64 {size}, 0\n");
+    let (empty, sized) = (pair(0), pair(8));
+    let code = format!(
+        "{empty}    ADJCALLSTACKDOWN64 16, 0, 0\n  bb.1:\n    {empty}  bb.2:\n    {empty}    {sized}    ADJCALLSTACKUP64 16, 0
+    {empty}"
+    );
+    let output = repair("x86-64", "", &code);
+    let sizes = output.split("ADJCALLSTACK").skip(1).filter_map(|it| it.split([' ', ',']).nth(1));
+    assert_eq!(sizes.collect::<Vec<_>>().join(" "), "0 0 16 8 8 16 0 0");
+}

@@ -40,6 +40,15 @@ const NATIVE: Machine = Machine {
     emulator: &[],
 };
 
+const HEXAGON: Machine = Machine {
+    clang: &["--target=hexagon-unknown-linux-musl", "-mv68", "-mhvx", "-ffreestanding", "-fno-pic"],
+    llc: &["-mcpu=hexagonv68", "-mattr=+hvxv68,+hvx-length128b", "-hexagon-small-data-threshold=0"],
+    passes: WITH_FRAMES,
+    output: ("obj", "program.o"),
+    link: &["ld.lld-22", "-static"],
+    emulator: &["qemu-hexagon", "-cpu", "v67"],
+};
+
 #[test]
 fn programs_run_natively() {
     check(&NATIVE);
@@ -47,14 +56,17 @@ fn programs_run_natively() {
 
 #[test]
 fn programs_run_on_hexagon() {
-    check(&Machine {
-        clang: &["--target=hexagon-unknown-linux-musl", "-mv68", "-mhvx", "-ffreestanding", "-fno-pic"],
-        llc: &["-mcpu=hexagonv68", "-mattr=+hvxv68,+hvx-length128b", "-hexagon-small-data-threshold=0"],
-        passes: WITH_FRAMES,
-        output: ("obj", "program.o"),
-        link: &["ld.lld-22", "-static"],
-        emulator: &["qemu-hexagon", "-cpu", "v67"],
-    });
+    check(&HEXAGON);
+}
+
+/// `llc` alone gets this program wrong.
+#[test]
+fn spills_go_through_a_base_that_is_set_and_aligned() {
+    let [native, hexagon] = [&NATIVE, &HEXAGON].map(|machine| Build::new(machine, "aligned_base", "-O2"));
+    let hexagon = Build { level: "-O0", ..hexagon };
+    let expected = native.compile_and_run(&mut Command::new("llc-22"));
+    assert_eq!(hexagon.compile_and_run(ruleng().args(["--rules", "two-address", "--"])), expected);
+    [native, hexagon].iter().try_for_each(|build| fs::remove_dir_all(&build.folder)).unwrap();
 }
 
 #[test]

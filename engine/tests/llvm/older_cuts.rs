@@ -10,7 +10,7 @@ fn compile(version: u32, pass: &str, flags: &str, ir: &str) -> Result<String, St
     std::fs::write(folder.path().join("in.ll"), ir).unwrap();
     std::fs::write(folder.path().join("idle.rules"), "language 1\npass idle { }").unwrap();
     let arguments =
-        format!("llc --llc llc-{version} --rules {pass} -- {flags} -verify-machineinstrs in.ll -o -");
+        format!("llc --llc llc-{version} --rules {pass} -- -verify-machineinstrs {flags} in.ll -o -");
     let mut command = Command::new(env!("CARGO_BIN_EXE_ruleng"));
     let ran = command.args(arguments.split_whitespace()).current_dir(&folder).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
@@ -100,6 +100,39 @@ fn a_function_that_saves_nothing_leaves_the_callee_saved_registers_alone() {
             ["%rbx", "%rbp", "%r12", "%r13", "%r14", "%r15"].iter().all(|it| !code.contains(it)),
             "{code}"
         );
+    }
+}
+
+#[test]
+fn claiming_a_save_gives_no_frame_a_base_pointer() {
+    let ir = "target triple = \"amdgcn-amd-amdhsa\"
+        target datalayout = \"A5\"
+        declare void @g(i32 addrspace(5)*)
+        define void @f(i1 %calls) {
+          %a = alloca i32, align 64, addrspace(5)
+          br i1 %calls, label %call, label %end
+        call:
+          call void @g(i32 addrspace(5)* %a)
+          br label %end
+        end:
+          ret void
+        }";
+    let code = compile(16, "block-placement", "-mcpu=gfx803", ir).unwrap();
+    assert!(code.contains("s_and_saveexec_b64 s[34:35]"), "{code}");
+}
+
+#[test]
+fn a_thread_local_variable_can_be_an_argument() {
+    let ir = format!(
+        "{X86}@a = external thread_local global i32\n@b = external thread_local global i32
+        declare void @g(i32*, i32*)
+        define void @f() {{ call void @g(i32* @a, i32* @b)\nret void }}"
+    );
+    // The verifier would stop `llc` before the cut. Its reader verifies in any case.
+    let flags = "-O0 -relocation-model=pic -verify-machineinstrs=0";
+    for version in [13, 16, 19] {
+        let code = compile(version, "two-address", flags, &ir).unwrap();
+        assert_eq!(code.matches("callq").count(), 3, "{code}");
     }
 }
 
