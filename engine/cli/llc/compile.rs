@@ -42,6 +42,19 @@ pub struct Repairs {
     pub jobs: Jobs,
 }
 
+/// Where a cut lies beside a pass.
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Before,
+    After,
+}
+
+impl Side {
+    fn name(self) -> &'static str {
+        if self == Self::Before { "before" } else { "after" }
+    }
+}
+
 /// A compile that has got some way through the pipeline.
 pub struct Compile {
     pub llc: PathBuf,
@@ -143,38 +156,48 @@ impl Compile {
         let waiting = self.done.clone().map_or(Vec::new(), |(_, waiting)| waiting);
         match waiting.iter().position(|it| it == pass) {
             Some(index) => self.run_passes(&waiting[..index])?,
-            None => self.cut("before", pass, self.phis_as_copies.iter().skip(1).any(|it| it == pass))?,
+            None => self.cut(Side::Before, pass)?,
         }
         self.done = Some(self.position(pass));
         Ok(())
     }
 
     pub fn stop_after(&mut self, pass: &str) -> Result<(), Stopped> {
-        self.cut("after", pass, self.phis_as_copies.iter().rev().skip(1).any(|it| it == pass))?;
+        self.cut(Side::After, pass)?;
         // Stopping after a pass runs those that are attached to it too.
         let (anchor, waiting) = self.position(pass);
         self.done = Some(if anchor == pass { (anchor, Vec::new()) } else { (anchor, waiting) });
         Ok(())
     }
 
-    /// Runs the pipeline up to one side of a pass. If its PHIs become copies on the way and still are, another run finds
-    /// their debug numbers. That run is not resumed, since a cut that only `-g` makes could change the code.
-    fn cut(&mut self, side: &str, pass: &str, has_phis_as_copies: bool) -> Result<(), Stopped> {
-        let had_phis = self.done.as_ref().is_none_or(|(done, _)| !self.phis_as_copies.contains(done));
+    /// Runs the pipeline up to one side of a pass.
+    fn cut(&mut self, side: Side, pass: &str) -> Result<(), Stopped> {
+        let place = |pass: &str| self.phis_as_copies.iter().position(|it| it == pass);
+        let passes_run = place(pass).map(|place| place + usize::from(side == Side::After));
+        let leaves_copies = passes_run.is_some_and(|count| (1..self.phis_as_copies.len()).contains(&count))
+            && self.done.as_ref().is_none_or(|(done, _)| place(done).is_none());
         let start = self.resume()?;
-        let flags = |side: &str, pass: &str| [start.clone(), vec![format!("-stop-{side}={pass}")]].concat();
-        let result = self.next_file(&format!("{side}-{pass}"));
-        self.llc(&flags(side, self.release.spell(pass)), &result)?;
-        if had_phis && has_phis_as_copies && phi_numbers::may_be_missing(&Module::open(&result)?)? {
-            let earlier = self.new_file(&format!("{:02}-phis.mir", self.stages));
-            self.llc(&flags("before", self.release.spell(&self.phis_as_copies[0])), &earlier)?;
-            let target =
-                &self.repairs.as_ref().expect("they are loaded before the first cut").after_llc.target;
-            let text = phi_numbers::restored(&Module::open(&earlier)?, &Module::open(&result)?, target)?;
-            Output::to(&result).write(&text)?;
+        let result = self.next_file(&format!("{}-{pass}", side.name()));
+        self.llc(&self.stopping(&start, side, pass), &result)?;
+        if leaves_copies && phi_numbers::may_be_missing(&Module::open(&result)?)? {
+            self.restore_phi_numbers(&start, &result)?;
         }
         self.file = result;
         Ok(())
+    }
+
+    /// Runs the stage again as far as it has PHIs. That run is not resumed, since a cut that only `-g` makes could change
+    /// the code. What it has to say has been said.
+    fn restore_phi_numbers(&mut self, start: &[String], result: &Path) -> Result<(), Stopped> {
+        let earlier = self.new_file(&format!("{:02}-phis.mir", self.stages));
+        self.run_llc(&self.stopping(start, Side::Before, &self.phis_as_copies[0]), &earlier, Stdio::null())?;
+        let target = &self.repairs.as_ref().expect("they are loaded before the first cut").after_llc.target;
+        let text = phi_numbers::restored(&Module::open(&earlier)?, &Module::open(result)?, target)?;
+        Ok(Output::to(result).write(&text)?)
+    }
+
+    fn stopping(&self, start: &[String], side: Side, pass: &str) -> Vec<String> {
+        [start, &[format!("-stop-{}={}", side.name(), self.release.spell(pass))]].concat()
     }
 
     fn position(&self, pass: &str) -> (String, Vec<String>) {
@@ -254,11 +277,12 @@ impl Compile {
             self.file = self.new_file(&format!("{:02}-numbered.mir", self.stages));
             Output::to(&self.file).write(&text)?;
         }
-        Output::to(output).delegate(&self.folder, |output| self.run_llc(flags, output))
+        Output::to(output).delegate(&self.folder, |output| self.run_llc(flags, output, Stdio::inherit()))
     }
 
-    fn run_llc(&self, flags: &[String], output: &Path) -> Result<(), Stopped> {
+    fn run_llc(&self, flags: &[String], output: &Path, messages: Stdio) -> Result<(), Stopped> {
         let mut command = Command::new(&self.llc);
+        command.stderr(messages);
         let ran = temporary::run(command.args(&self.flags).args(flags).arg(&self.file).arg("-o").arg(output));
         let name = self.llc.display();
         match ran {

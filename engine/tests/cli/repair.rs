@@ -453,3 +453,25 @@ fn only_an_empty_call_frame_within_another_is_dropped() {
     let sizes = output.split("ADJCALLSTACK").skip(1).filter_map(|it| it.split([' ', ',']).nth(1));
     assert_eq!(sizes.collect::<Vec<_>>().join(" "), "0 0 16 8 8 16 0 0");
 }
+
+#[test]
+fn a_list_of_virtual_registers_comes_first_and_replaces_earlier_notes_of_its_variable() {
+    let note = |opcode, variable, rest: &str, place| {
+        format!("{opcode} !{variable}, !DIExpression(DW_OP_LLVM_arg, 0{rest}), {place}, debug-location !9")
+    };
+    let reference = |variable, rest| note("DBG_INSTR_REF", variable, rest, "dbg-instr-ref(1, 0)");
+    let (list, half) = (note("DBG_VALUE_LIST", 4, "", "%0"), ", DW_OP_LLVM_fragment, 0, 16");
+    let notes = [reference(4, half), reference(4, ", DW_OP_stack_value"), reference(5, ""), list.clone()];
+    let code =
+        format!("%0:gr32 = MOV32ri 1, debug-instr-number 1\n    {}\n    RET 0, %0", notes.join("\n    "));
+    let output = repair("x86-64", "debugInstrRef: true", &code);
+    let found: Vec<_> = output.lines().map(str::trim).filter(|line| line.starts_with("DBG_")).collect();
+    assert_eq!(found, [&list, &list, &notes[0], &notes[2]]);
+}
+
+#[test]
+fn an_unrecorded_base_may_not_be_overwritten() {
+    let code = "$r16 = PS_aligna 128, implicit $r30\n    %0:hvxvr = COPY $v0\n    INLINEASM &\"\", 1, 12, implicit-def $r16";
+    let folder = Folder::with(&[("in.mir", &format!("name: f\nbody: |\n  bb.0:\n    {code}\n"))]);
+    folder.run("apply llc/repair in.mir --target hexagon-hvx").expect(1, &["this writes $r16"]);
+}
