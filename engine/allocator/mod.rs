@@ -122,16 +122,6 @@ fn class(layout: Layout) -> Option<usize> {
     Some(layout.size().wrapping_sub(1) / STEP).filter(|&class| class < CLASSES && layout.align() <= STEP)
 }
 
-/// A list is in the order in which its blocks were freed, so its next block has often left the cache.
-#[inline(always)]
-fn prefetch(_block: *const Free) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: it is only a hint, for which any address will do.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_block.cast());
-    }
-}
-
 impl Local {
     #[inline]
     fn take(&self, class: usize) -> *mut u8 {
@@ -142,7 +132,6 @@ impl Local {
         }
         // SAFETY: the block is in the list, so it is a `Free`.
         list.first.set(unsafe { (*block).next });
-        prefetch(list.first.get());
         list.surplus.set(list.surplus.get().wrapping_sub(1));
         block.cast()
     }

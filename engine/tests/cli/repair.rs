@@ -198,6 +198,25 @@ fn what_a_cut_loses_is_warned_of() {
 }
 
 #[test]
+fn the_loss_of_phis_debug_numbers_is_warned_of() {
+    for (number, settings, warns) in [
+        (2, "replaced-passes=rename-independent-subregs", true),
+        (1, "replaced-passes=rename-independent-subregs", false),
+        (2, "replaced-passes=register-coalescer", false),
+        (2, "replaced-passes= --set cut-after=twoaddressinstruction", false),
+        (2, "replaced-passes= --set cut-after=register-coalescer", true),
+    ] {
+        let mir = format!(
+            "name: f\nbody: |\n  bb.0:\n    %0:gr32 = MOV32ri 1\n    %0:gr32 = MOV32ri 2, debug-instr-number 1
+    DBG_INSTR_REF !4, !DIExpression(DW_OP_LLVM_arg, 0), dbg-instr-ref({number}, 0)\n    RET 0, %0\n"
+        );
+        let command = format!("apply llc/repair in.mir --target x86-64 --set {settings}");
+        let messages = Folder::with(&[("in.mir", &mir)]).run(&command).expect(0, &[]).stderr;
+        assert_eq!(messages.contains("was a PHI's"), warns, "{settings}: {messages}");
+    }
+}
+
+#[test]
 fn a_frame_that_may_hold_the_context_of_swift_is_refused() {
     for (callee, is_taken, status) in [
         ("llvm.swift.async.context.addr", true, 1),
