@@ -202,12 +202,13 @@ fn the_loss_of_phis_debug_numbers_is_warned_of() {
     for (number, settings, warns) in [
         (2, "replaced-passes=rename-independent-subregs", true),
         (1, "replaced-passes=rename-independent-subregs", false),
+        (3, "replaced-passes=rename-independent-subregs", false),
         (2, "replaced-passes=register-coalescer", false),
         (2, "replaced-passes= --set cut-after=twoaddressinstruction", false),
         (2, "replaced-passes= --set cut-after=register-coalescer", true),
     ] {
         let mir = format!(
-            "name: f\nbody: |\n  bb.0:\n    %0:gr32 = MOV32ri 1\n    %0:gr32 = MOV32ri 2, debug-instr-number 1
+            "name: f\nbody: |\n  bb.0:\n    DBG_PHI $edi, 3\n    %0:gr32 = MOV32ri 1\n    %0:gr32 = MOV32ri 2, debug-instr-number 1
     DBG_INSTR_REF !4, !DIExpression(DW_OP_LLVM_arg, 0), dbg-instr-ref({number}, 0)\n    RET 0, %0\n"
         );
         let command = format!("apply llc/repair in.mir --target x86-64 --set {settings}");
@@ -453,7 +454,11 @@ fn a_block_lists_the_accumulator_that_it_reloads_from() {
 #[test]
 fn an_aligned_base_is_set_first_and_for_any_spill() {
     let keys = "frameInfo: { maxAlignment: 16 }";
-    let output = repair("hexagon-hvx", keys, "%0:hvxvr = COPY $v0\n    $r16 = PS_aligna 16, implicit $r30");
+    let output = repair(
+        "hexagon-hvx",
+        keys,
+        "%0:hvxvr = COPY $v0\n    %1:intregs = COPY $r16\n    $r16 = PS_aligna 16, implicit $r30",
+    );
     let (head, code) = output.trim_end_matches("...\n").split_once("bb.0:\n    ").unwrap();
     assert!(head.contains("maxAlignment:    128"), "{output}");
     assert!(code.starts_with("$r16 = PS_aligna 128, implicit $r30\n    INLINEASM &\"\", 1\n"), "{output}");
@@ -474,23 +479,24 @@ fn only_an_empty_call_frame_within_another_is_dropped() {
 }
 
 #[test]
-fn a_list_of_virtual_registers_comes_first_and_replaces_earlier_notes_of_its_variable() {
+fn a_list_of_virtual_registers_comes_first_and_ends_earlier_notes_of_its_bits() {
     let note = |opcode, variable, rest: &str, place| {
         format!("{opcode} !{variable}, !DIExpression(DW_OP_LLVM_arg, 0{rest}), {place}, debug-location !9")
     };
     let reference = |variable, rest| note("DBG_INSTR_REF", variable, rest, "dbg-instr-ref(1, 0)");
-    let (list, half) = (note("DBG_VALUE_LIST", 4, "", "%0"), ", DW_OP_LLVM_fragment, 0, 16");
-    let notes = [reference(4, half), reference(4, ", DW_OP_stack_value"), reference(5, ""), list.clone()];
+    let [low, high] = [", DW_OP_LLVM_fragment, 0, 16", ", DW_OP_LLVM_fragment, 16, 16"];
+    let (label, list) = ("DBG_LABEL !7, debug-location !9".to_owned(), note("DBG_VALUE_LIST", 4, high, "%0"));
+    let notes = [reference(4, ", DW_OP_stack_value"), reference(4, low), reference(5, ""), label, list];
     let code =
         format!("%0:gr32 = MOV32ri 1, debug-instr-number 1\n    {}\n    RET 0, %0", notes.join("\n    "));
     let output = repair("x86-64", "debugInstrRef: true", &code);
     let found: Vec<_> = output.lines().map(str::trim).filter(|line| line.starts_with("DBG_")).collect();
-    assert_eq!(found, [&list, &list, &notes[0], &notes[2]]);
+    assert_eq!(found, [&note("DBG_VALUE_LIST", 4, "", "$noreg"), &notes[4], &notes[1], &notes[2], &notes[3]]);
 }
 
 #[test]
-fn an_unrecorded_base_may_not_be_overwritten() {
-    let code = "$r16 = PS_aligna 128, implicit $r30\n    %0:hvxvr = COPY $v0\n    INLINEASM &\"\", 1, 12, implicit-def $r16";
-    let folder = Folder::with(&[("in.mir", &format!("name: f\nbody: |\n  bb.0:\n    {code}\n"))]);
-    folder.run("apply llc/repair in.mir --target hexagon-hvx").expect(1, &["this writes $r16"]);
+fn an_unrecorded_base_stays_live_up_to_assembly_that_overwrites_it() {
+    let code = "$r16 = PS_aligna 128, implicit $r30\n    %0:hvxvr = COPY $v0\n    INLINEASM &\"x\", 1, 12, implicit-def $r16";
+    let output = repair("hexagon-hvx", "", code);
+    assert!(output.contains("INLINEASM &\"\", 1, implicit $r16\n    INLINEASM &\"x\""), "{output}");
 }

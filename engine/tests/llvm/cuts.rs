@@ -25,6 +25,26 @@ fn x87_comparisons_survive_a_late_cut() {
 }
 
 #[test]
+fn only_objects_with_names_share_their_space_after_an_early_cut() {
+    for (names, frame) in [(["%a", "%b"], "subq\t$408, %rsp"), (["%1", "%2"], "subq\t$808, %rsp")] {
+        let objects = names.map(|name| format!("{name} = alloca [400 x i8]\n")).concat();
+        let uses = names.map(|name| {
+            ["llvm.lifetime.start.p0", "g", "llvm.lifetime.end.p0"]
+                .map(|it| format!("call void @{it}(ptr {name})\n"))
+                .concat()
+        });
+        let folder = folder_with(&format!(
+            "target triple = \"x86_64-linux-gnu\"\ndeclare void @g(ptr)\ndefine void @f() {{\n{objects}{}ret void\n}}",
+            uses.concat()
+        ));
+        fs::write(folder.path().join("idle.rules"), "language 1\npass idle { }").unwrap();
+        let arguments = "--rules idle.rules --after finalize-isel -- f.ll -o -".split(' ');
+        let code = run(ruleng().current_dir(folder.path()).args(arguments));
+        assert!(code.contains(frame), "{code}");
+    }
+}
+
+#[test]
 fn a_name_that_needs_quotes_survives_attached_passes() {
     for (triple, pass) in [("hexagon", "coalesce"), ("amdgcn-amd-amdhsa", "phi-elimination")] {
         let ir = format!("target triple = \"{triple}\"\ndefine void @f() {{\n\"a b\":\nret void\n}}");
