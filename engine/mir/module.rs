@@ -206,7 +206,7 @@ impl Module {
     }
 
     /// The first thing that `find` finds in any part of the file, comments included.
-    pub(super) fn search<T>(&self, find: impl Fn(&str) -> Option<T>) -> Result<Option<T>, Diagnostic> {
+    pub(crate) fn search<T>(&self, find: impl Fn(&str) -> Option<T>) -> Result<Option<T>, Diagnostic> {
         let mut reader = self.store.reader(0);
         let mut parts = Parts::new(&self.name, &mut reader);
         while let Some(part) = parts.next_part()? {

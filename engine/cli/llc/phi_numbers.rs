@@ -9,8 +9,7 @@ use crate::target::{Opcode, Target};
 
 /// Whether the module has a reference that could be to a PHI.
 pub fn may_be_missing(module: &Module) -> Result<bool, Diagnostic> {
-    let mut pieces = module.pieces().map(|piece| Ok(piece?.contains("dbg-instr-ref(")));
-    pieces.find(|found| !matches!(found, Ok(false))).unwrap_or(Ok(false))
+    Ok(module.search(|text| text.find("dbg-instr-ref("))?.is_some())
 }
 
 /// The text of `later`, with the number of each PHI of `earlier` on the copy that now defines its result.
