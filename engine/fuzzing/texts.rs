@@ -59,12 +59,13 @@ pub fn rules_run(bytes: &[u8]) -> bool {
     true
 }
 
-/// What loads, as a target or as a release of one, answers every question.
+/// What loads, as a target or as a release of one, answers every question. A head start from a shipped target changes nothing.
 pub fn target_loads(bytes: &[u8]) -> bool {
     // Such a path could name any file on the machine.
     if bytes.windows(2).any(|pair| matches!(pair, b"\"/" | b"./") || pair[0] == b'\\') {
         return false;
     }
+    assert!(Target::loads_alike_from_nothing(Path::new("in.ron"), bytes));
     let loaded = Target::load_bytes(Path::new("in.ron"), bytes.to_vec()).map_err(target_error);
     let release = || Target::shipped("hexagon-hvx")?.for_release_in(bytes.to_vec()).ok();
     let Some(target) = shown(loaded).or_else(release) else { return false };

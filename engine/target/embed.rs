@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 use std::path::Path;
+use std::rc::Rc;
 use std::{env, fs};
 
-use super::load::{self, Reader};
-use super::store::Stored;
+use super::load::{self, Reader, Source};
 use super::{Tables, Target};
 
 /// Compiles each `.ron` file directly in `folder`, and writes `targets.bin` and `targets.rs` to `out`.
@@ -19,23 +19,46 @@ pub fn embed(folder: &Path, out: &Path) -> Result<Vec<Target>, Box<dyn std::erro
     crate::find_files(folder, "ron", &mut files)?;
     files.sort();
 
-    let mut code = "const SOURCES: &[(&str, &str)] = &[\n".to_owned();
+    let mut reader = Reader::new(&[]);
+    let mut code = "static SOURCES: &[ShippedFile] = &[\n".to_owned();
     for file in &files {
         let name = file.strip_prefix(folder)?.to_string_lossy().replace('\\', "/");
-        writeln!(code, "({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {file:?}))),")?;
+        let text = format!("include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {file:?}))");
+        let topics = reader.read(file)?.last().ok_or("a file reads as nothing")?.topics.bits();
+        writeln!(
+            code,
+            "ShippedFile {{ path: {name:?}, text: {text}, topics: Topics::from_bits_retain({topics}) }},"
+        )?;
     }
-    let mut reader = Reader::new(&[]);
-    let (mut image, mut targets, mut infos) = (Image::default(), Vec::new(), Vec::new());
-    let mut loaded = Vec::new();
-    for file in files.iter().filter(|file| file.parent() == Some(folder)) {
-        let (tables, mut columns) = (load::load(&mut reader, file)?, Vec::new());
-        tables.write(&mut columns);
+
+    let roots: Vec<_> = files.iter().filter(|file| file.parent() == Some(folder)).collect();
+    let (mut image, mut loaded, mut infos) = (Image::default(), Vec::new(), Vec::new());
+    writeln!(code, "];\nconst TARGETS: [Embedded; {}] = [", roots.len())?;
+    for root in &roots {
+        let tables = load::load(&mut reader, root, &[])?;
+        let number = |source: &Rc<Source>| files.iter().position(|file| *file == source.path);
+        let numbers: Option<Vec<_>> = reader.read(root)?.iter().map(number).collect();
+        let numbers = numbers.ok_or("a shipped target names a file by a path that leaves its folder")?;
+        writeln!(code, "Embedded {{ columns: &{:?}, files: &{numbers:?} }},", image.add(&tables))?;
         infos.push(tables.records.get(Tables::INFO).to_vec());
-        targets
-            .push(format!("&{:?}", columns.into_iter().map(|column| image.add(column)).collect::<Vec<_>>()));
         loaded.push(Target::new(tables));
     }
-    writeln!(code, "];\nconst COLUMNS: [&[(usize, usize)]; {}] = [{}];", targets.len(), targets.join(",\n"))?;
+
+    // These come last, so that the tables of most runs lie together.
+    writeln!(code, "];\nconst RELEASES: &[EmbeddedRelease] = &[")?;
+    for (root, target) in roots.iter().zip(&loaded) {
+        for (version, file) in &target.conventions.releases {
+            let (tables, classes) =
+                load::release(&reader.read_release(Some(root), file)?, &target.tables, *version)?;
+            let (target, columns) = (&target.info.name, image.add(&tables));
+            let release = format!("Release {{ version: {version}, classes: {classes} }}");
+            writeln!(
+                code,
+                "EmbeddedRelease {{ target: {target:?}, release: {release}, columns: &{columns:?} }},"
+            )?;
+        }
+    }
+    writeln!(code, "];")?;
     writeln!(
         code,
         "const INFOS: [&[u8]; {}] = [{}];",
@@ -55,7 +78,12 @@ struct Image {
 }
 
 impl Image {
-    fn add(&mut self, column: &[u8]) -> (usize, usize) {
+    /// Gives where each column of the tables lies.
+    fn add(&mut self, tables: &Tables) -> Vec<(usize, usize)> {
+        tables.columns().into_iter().map(|column| self.add_column(column)).collect()
+    }
+
+    fn add_column(&mut self, column: &[u8]) -> (usize, usize) {
         if let Some(&known) = self.columns.iter().find(|&&(start, end)| &self.bytes[start..end] == column) {
             return known;
         }

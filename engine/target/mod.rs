@@ -95,6 +95,13 @@ impl Tables {
     const INFO: usize = 0;
     const CONVENTIONS: usize = 1;
     const OLDER: usize = 2;
+
+    #[cfg(any(test, feature = "internals", not(embedded)))]
+    fn columns(&self) -> Vec<&[u8]> {
+        let mut columns = Vec::new();
+        store::Stored::write(self, &mut columns);
+        columns
+    }
 }
 
 impl Target {

@@ -4,12 +4,27 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use super::load::{self, Reader, Source};
+use super::load::{self, Base, Reader, ShippedFile, Source, Topics};
 use super::store::Stored;
 use super::{LoadError, Release, Tables, Target, TargetInfo};
 use crate::diagnostic::Diagnostic;
 
-// `SOURCES`, the text of each file under `targets/`; `COLUMNS`, where each target's tables are in `IMAGE`; and `INFOS`,
+/// Where each column of some tables starts and ends in `IMAGE`.
+type Columns = &'static [(usize, usize)];
+
+struct Embedded {
+    columns: Columns,
+    /// Indices into `SOURCES`.
+    files: &'static [usize],
+}
+
+struct EmbeddedRelease {
+    target: &'static str,
+    release: Release,
+    columns: Columns,
+}
+
+// `SOURCES`, each file under `targets/`; `TARGETS` and their `RELEASES`; and `INFOS`,
 // a copy of each encoded `TargetInfo`, so that choosing a target touches no page of the others.
 include!(concat!(env!("OUT_DIR"), "/targets.rs"));
 
@@ -21,9 +36,9 @@ static IMAGE: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"),
 impl Target {
     /// The shipped target of this name.
     pub fn shipped(name: &str) -> Option<Arc<Target>> {
-        static LOADED: [OnceLock<Arc<Target>>; COLUMNS.len()] = [const { OnceLock::new() }; COLUMNS.len()];
+        static LOADED: [OnceLock<Arc<Target>>; TARGETS.len()] = [const { OnceLock::new() }; TARGETS.len()];
         let index = Self::shipped_infos().iter().position(|info| info.name == name)?;
-        Some(LOADED[index].get_or_init(|| Arc::new(Target::new(tables(index)))).clone())
+        Some(LOADED[index].get_or_init(|| Arc::new(Target::new(tables(TARGETS[index].columns)))).clone())
     }
 
     /// What is known of each shipped target without loading it.
@@ -50,7 +65,7 @@ impl Target {
         let mut reader = Reader::new(SOURCES);
         let root = reader.read(path).ok().and_then(|mut sources| sources.pop());
         let releases =
-            root.iter().flat_map(|root| root.file.releases.0.iter().filter_map(|it| root.beside(&it.1)));
+            root.iter().flat_map(|root| root.file().releases.0.iter().filter_map(|it| root.beside(&it.1)));
         releases.chain(reader.paths).chain([path.to_owned()]).collect()
     }
 
@@ -61,16 +76,26 @@ impl Target {
         let is_root = |source: &Source| Some(&source.path) == self.file.as_ref();
         let defaults = Reader::new(SOURCES).read_defaults(self.info()).unwrap_or_default();
         let doubts = own.iter().flat_map(|it| load::doubts(it, is_root(it), self, &defaults)).collect();
-        (own.iter().map(|source| (source.path.clone(), source.text.clone())).collect(), doubts)
+        (own.iter().map(|source| (source.path.clone(), source.text.to_string())).collect(), doubts)
     }
 
     fn read(mut reader: Reader, path: &Path) -> Result<Arc<Target>, LoadError> {
-        let tables = load::load(&mut reader, path)?;
+        let tables = load::load(&mut reader, path, &bases())?;
         Ok(Arc::new(Target { file: Some(path.to_owned()), ..Target::new(tables) }))
     }
 
-    /// The target as one of its [`releases`](Self::releases) has it. Only now is that file read.
+    /// The target as one of its [`releases`](Self::releases) has it.
     pub fn for_release(&self, version: u32) -> Option<Result<Arc<Target>, LoadError>> {
+        if !self.is_shipped() {
+            return self.load_release(version);
+        }
+        let is_wanted = |it: &&EmbeddedRelease| it.target == self.info.name && it.release.version == version;
+        let EmbeddedRelease { release, columns, .. } = RELEASES.iter().find(is_wanted)?;
+        Some(Ok(Arc::new(Target { release: Some(*release), ..Target::new(tables(columns)) })))
+    }
+
+    /// Only now is the release's file read.
+    fn load_release(&self, version: u32) -> Option<Result<Arc<Target>, LoadError>> {
         let releases = self.conventions.releases.iter().filter(|_| self.release.is_none());
         let (_, name) = releases.rev().find(|release| release.0 == version)?;
         let sources = Reader::new(SOURCES).read_release(self.file.as_deref(), name);
@@ -85,12 +110,32 @@ impl Target {
         self.with_release(&reader.read(path)?, 1)
     }
 
+    /// Whether a file gives the same tables or the same message if it is loaded with no head start.
+    #[cfg(any(test, feature = "internals"))]
+    pub fn loads_alike_from_nothing(path: &Path, content: &[u8]) -> bool {
+        let [quick, slow] = [&bases()[..], &[]].map(|bases| {
+            let mut reader = Reader::new(SOURCES);
+            reader.provide(path, content.to_vec())?;
+            load::load(&mut reader, path, bases)
+        });
+        match (quick, slow) {
+            (Ok(quick), Ok(slow)) => quick.columns() == slow.columns(),
+            (Err(quick), Err(slow)) => (quick.message, quick.span) == (slow.message, slow.span),
+            (Ok(_), Err(slow)) => slow.help == Some(crate::limits::TARGET_ENTRIES.advice()),
+            (Err(_), Ok(_)) => false,
+        }
+    }
+
     fn with_release(&self, sources: &[Rc<Source>], version: u32) -> Result<Arc<Target>, LoadError> {
         let (tables, classes) = load::release(sources, &self.tables, version)?;
         Ok(Arc::new(Target { release: Some(Release { version, classes }), ..Target::new(tables) }))
     }
 }
 
-fn tables(index: usize) -> Tables {
-    Tables::read(&mut COLUMNS[index].iter().map(|&(start, end)| &IMAGE.0[start..end]))
+fn bases() -> [Base; TARGETS.len()] {
+    TARGETS.map(|target| Base { tables: tables(target.columns), files: target.files })
+}
+
+fn tables(columns: Columns) -> Tables {
+    Tables::read(&mut columns.iter().map(|&(start, end)| &IMAGE.0[start..end]))
 }

@@ -11,14 +11,14 @@ pub type Column<T> = Cow<'static, [T]>;
 
 /// Data that can be laid out as a sequence of byte strings and used from there.
 pub trait Stored: Sized {
-    #[cfg(not(embedded))]
+    #[cfg(any(test, feature = "internals", not(embedded)))]
     fn write<'a>(&'a self, out: &mut Vec<&'a [u8]>);
     /// Each byte string must be aligned to eight bytes.
     fn read(input: &mut dyn Iterator<Item = &'static [u8]>) -> Self;
 }
 
 impl<T: Pod> Stored for Column<T> {
-    #[cfg(not(embedded))]
+    #[cfg(any(test, feature = "internals", not(embedded)))]
     fn write<'a>(&'a self, out: &mut Vec<&'a [u8]>) {
         out.push(bytemuck::cast_slice(self));
     }
@@ -40,7 +40,7 @@ macro_rules! stored {
         }
 
         impl $(<$t: bytemuck::Pod>)? $crate::target::store::Stored for $name $(<$t>)? {
-            #[cfg(not(embedded))]
+            #[cfg(any(test, feature = "internals", not(embedded)))]
             fn write<'a>(&'a self, out: &mut Vec<&'a [u8]>) {
                 $($crate::target::store::Stored::write(&self.$field, out);)*
             }
@@ -145,6 +145,17 @@ impl Names {
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         (0..self.len()).map(|index| self.get(index))
+    }
+
+    /// In ascending order, the numbers of the names that hold a text, and of a few that do not. One search goes through all.
+    pub fn that_may_hold(&self, text: &str) -> impl Iterator<Item = usize> {
+        let (finder, Lists { bounds, items }) = (memchr::memmem::Finder::new(text), &self.names);
+        let first_from = move |number: usize| {
+            let start = bounds.get(number)?[0] as usize;
+            let found = start + finder.find(&items[start..])?;
+            Some(number + bounds[number + 1..].partition_point(|it| it[0] as usize <= found))
+        };
+        std::iter::successors(first_from(0), move |number| first_from(number + 1))
     }
 
     #[inline(always)]

@@ -8,9 +8,14 @@ use crate::target::classes::ClassTables;
 use crate::target::store::Names;
 use crate::target::{Class, ClassDesc, LaneMask, PhysReg, Tables};
 
-pub fn build(files: &[&File], tables: &Tables) -> Result<ClassTables> {
-    let mut declared = ClassTables::default();
-    let (mut descs, mut order) = (Vec::new(), Vec::new());
+/// The `earlier` classes, with those of the files among them.
+pub fn build(files: &[&File], tables: &Tables, earlier: &ClassTables) -> Result<ClassTables> {
+    let mut declared = earlier.clone();
+    if files.is_empty() {
+        return Ok(declared);
+    }
+    let mut order = Vec::from_iter(0..earlier.names.len());
+    let mut descs: Vec<ClassDesc> = order.iter().map(|&class| earlier.descs.decode(class)).collect();
     for entry in files.iter().flat_map(|file| &file.classes) {
         let members = registers(&entry.members, &tables.registers.names, &declared)?;
         // Comparing two classes takes a step for each word that their sets span.
@@ -29,9 +34,14 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<ClassTables> {
         classes.names.add(declared.names.get(class));
         classes.descs.push_encoded(&descs[class]);
         classes.members.push(declared.members.get(class));
-        classes.member_sets.push(bytemuck::cast_slice(declared.members.get(class)));
+        classes.member_sets.push_bits(declared.member_sets.get(class));
     }
     Ok(classes)
+}
+
+/// For each of the earlier classes, the one that has its name now.
+pub fn namesakes(earlier: &ClassTables, now: &ClassTables) -> Vec<Class> {
+    earlier.names.iter().map(|name| Class(now.names.find(name).expect("no class is taken away"))).collect()
 }
 
 /// Where the newest class goes: before its first proper subclass, or else last.

@@ -1,7 +1,6 @@
 //! Reads masks, reserved and callee-saved registers, and older names.
 
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::classes;
 use super::schema::{File, OlderEntry, OlderOpcodeEntry};
@@ -28,13 +27,7 @@ pub fn masks(files: &[&File], tables: &Tables, kept: &[String]) -> Result<MaskTa
     let mut lists = vec![None; masks.names.len()];
     for (name, items) in files.iter().flat_map(|file| &file.masks.0).filter(|it| !is_among(&it.0, kept)) {
         let mask = name.word().find_or_declare(&mut masks.names, "register mask")?;
-        let mut preserved: IndexSet<_, FxBuildHasher> = registers(items, tables)?.into_iter().collect();
-        for index in 0..preserved.len() {
-            let whole = preserved[index];
-            name.word().spend(tables.registers.links(whole).len() / 16)?;
-            preserved.extend(tables.registers.links(whole).iter().map(|link| link.part_of(whole)));
-        }
-        set(&mut lists, mask.into(), Some(Vec::from_iter(preserved)));
+        set(&mut lists, mask.into(), Some(with_parts(registers(items, tables)?, name, tables)?));
     }
     for (mask, list) in lists.iter().enumerate() {
         match list {
@@ -45,8 +38,25 @@ pub fn masks(files: &[&File], tables: &Tables, kept: &[String]) -> Result<MaskTa
     Ok(masks)
 }
 
-pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
-    let (mut all, mut reserved) = (Conventions::default(), FxHashSet::default());
+fn with_parts(mut list: Vec<PhysReg>, mask: &Text, tables: &Tables) -> Result<Vec<PhysReg>> {
+    let mut is_listed = vec![false; if list.is_empty() { 0 } else { tables.registers.names.len() }];
+    list.iter().for_each(|whole| is_listed[whole.index()] = true);
+    for index in 0..list.len() {
+        let whole = list[index];
+        mask.word().spend(tables.registers.links(whole).len() / 16)?;
+        let parts = tables.registers.links(whole).iter().map(|link| link.part_of(whole));
+        list.extend(parts.filter(|part| !std::mem::replace(&mut is_listed[part.index()], true)));
+    }
+    Ok(list)
+}
+
+/// Those of `base`, as the files leave them.
+pub fn build(files: &[&File], tables: &Tables, base: Option<&Tables>) -> Result<Conventions> {
+    let mut all: Conventions = base.map(|base| base.records.decode(Tables::CONVENTIONS)).unwrap_or_default();
+    let masks = base.into_iter().flat_map(|base| base.masks.names.iter());
+    all.redefined.extend(redefined(files, masks.chain(all.callee_saved.iter().map(|it| &*it.0)).collect()));
+    all.redefined.sort();
+    let mut reserved: FxHashSet<_> = all.reserved.iter().copied().collect();
     for file in files {
         reserved.extend(registers(&file.reserved, tables)?);
         for register in registers(&file.unreserved, tables)? {
@@ -70,10 +80,6 @@ pub fn build(files: &[&File], tables: &Tables) -> Result<Conventions> {
         all.stack_alignment_flag = file.stack_alignment_flag.clone().or(all.stack_alignment_flag);
     }
     set_callee_saved(files, tables, &[], &mut all.callee_saved)?;
-    all.redefined = redefined(files);
-    // A release says how it differs from these very tables, so a target that extends them does not inherit it.
-    let releases = files.last().into_iter().flat_map(|root| &root.releases.0);
-    all.releases = releases.map(|(version, name)| (*version, name.to_string())).collect();
     all.reserved = reserved.into_iter().collect();
     for list in [&mut all.reserved, &mut all.constants, &mut all.retired] {
         list.sort();
@@ -99,21 +105,24 @@ pub fn set_callee_saved(
     Ok(())
 }
 
-fn redefined(files: &[&File]) -> Vec<String> {
-    let mut defined = FxHashSet::default();
+fn redefined<'a>(files: &[&'a File], mut defined: FxHashSet<&'a str>) -> Vec<String> {
     let names =
         files.iter().flat_map(|file| file.masks.0.iter().chain(&file.callee_saved.0)).map(|it| &*it.0);
-    let mut again: Vec<_> = names.filter(|&name| !defined.insert(name)).map(str::to_owned).collect();
-    again.sort();
-    again
+    names.filter(|&name| !defined.insert(name)).map(str::to_owned).collect()
 }
 
 fn is_among(name: &str, sorted: &[String]) -> bool {
     sorted.binary_search_by(|it| it.as_str().cmp(name)).is_ok()
 }
 
-pub fn older(files: &[&File], tables: &Tables) -> Result<OlderNames> {
+/// Those of `base`, and those of the files.
+pub fn older(files: &[&File], tables: &Tables, base: Option<&Tables>) -> Result<OlderNames> {
     let mut all = OlderNames::default();
+    if let Some(base) = base {
+        let namesakes = classes::namesakes(&base.classes, &tables.classes);
+        all = base.records.decode(Tables::OLDER);
+        all.classes.iter_mut().for_each(|entry| entry.id = namesakes[entry.id.index()]);
+    }
     for older in files.iter().map(|file| &file.older) {
         for entry in &older.opcodes {
             all.opcodes.push(older_opcode(entry, tables)?);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::schema::{FactEntry, File};
-use super::sources::Source;
+use super::source::Source;
 use super::word::{Fault, Text};
 use super::{KINDS, budget, conventions};
 use crate::diagnostic::{self, Diagnostic};
@@ -17,7 +17,7 @@ const SHOWN: usize = 100;
 /// `defaults` are the shipped files that the target starts from.
 pub fn doubts(source: &Source, is_root: bool, target: &Target, defaults: &[Rc<Source>]) -> Vec<Diagnostic> {
     budget::start();
-    let file = &source.file;
+    let file = source.file();
     let mut found = Vec::new();
     found.extend(register_lists(file).flatten().filter_map(|item| mixed_range(item, target)));
     for class in &file.classes {
@@ -52,7 +52,7 @@ pub fn doubts(source: &Source, is_root: bool, target: &Target, defaults: &[Rc<So
     found.extend(defaults.iter().flat_map(|default| dropped_defaults(file, default)));
     found.extend(file.reshaped.iter().map(|it| it.index.word().fault("`reshaped` counts only in a release")));
 
-    let text = diagnostic::Source::new(source.path.display().to_string(), source.text.as_str());
+    let text = diagnostic::Source::new(source.path.display().to_string(), &*source.text);
     let more = (found.len() > SHOWN).then(|| Diagnostic::note(format!("{} has more warnings", text.name)));
     let warning = |fault: Fault| {
         let warning = match source.span(&fault) {
@@ -67,7 +67,7 @@ pub fn doubts(source: &Source, is_root: bool, target: &Target, defaults: &[Rc<So
 /// The lists that a file sets anew, without some entry of a file that it never named.
 fn dropped_defaults<'a>(file: &'a File, default: &'a Source) -> impl Iterator<Item = Fault> {
     file.facts.0.iter().filter_map(|(name, FactEntry(own))| {
-        let (_, FactEntry(shipped)) = default.file.facts.0.iter().find(|it| *it.0 == **name)?;
+        let (_, FactEntry(shipped)) = default.file().facts.0.iter().find(|it| *it.0 == **name)?;
         let own = own.as_list()?;
         shipped.as_list()?.iter().find(|item| !own.contains(item))?;
         let fault = name.word().fault(format!("this drops the entries of {}", default.path.display()));

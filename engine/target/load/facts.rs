@@ -1,21 +1,42 @@
 //! Reads facts, and what later files add to them and take from them.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::conventions::set;
+use super::head_start::HeadStart;
 use super::schema::FactEntry;
-use super::sources::{SHIPPED, Source, ron_options};
+use super::source::{Source, ron_options};
+use super::sources::SHIPPED;
+use super::topics::Topics;
 use super::word::{Result, Word};
 use crate::target::Fact;
 use crate::target::fact::FactTables;
+use crate::target::store::Lists;
 
 impl Fact {
     /// Reads a value as a target file spells it.
     pub fn parse(text: &str) -> Option<Self> {
         ron_options().from_str(text).ok().map(|FactEntry(fact)| fact)
     }
+}
+
+/// The facts of all the target's files.
+pub fn go_on(head_start: &HeadStart) -> Result<FactTables> {
+    let start = head_start.on(Topics::FACTS);
+    let Some(base) = start.tables else { return build(&start.left, &FactTables::default()) };
+    // Messages name the user's copy of a shipped file.
+    let shipped_path = |source: &Source| Some(Path::new(SHIPPED).join(head_start.shipped[source.twin?].path));
+    let paths: Vec<_> =
+        head_start.sources.iter().filter_map(|it| Some((shipped_path(it)?, &it.path))).collect();
+    let mut files = Lists::default();
+    for file in (0..base.facts.files.len()).map(|number| base.facts.files.get(number)) {
+        let own = paths.iter().find(|(shipped, _)| shipped.to_string_lossy().as_bytes() == file);
+        files.push(own.map(|it| it.1.to_string_lossy()).as_deref().map_or(file, str::as_bytes));
+    }
+    build(&start.left, &FactTables { files, ..base.facts.clone() })
 }
 
 /// The facts of `earlier`, as the files leave them.
@@ -25,7 +46,7 @@ pub fn build(sources: &[Rc<Source>], earlier: &FactTables) -> Result<FactTables>
     let mut values: Vec<Option<(Fact, &Source)>> = vec![None; earlier.names.len()];
     for source in sources {
         let mut seen = FxHashSet::default();
-        for (name, FactEntry(value)) in &source.file.facts.0 {
+        for (name, FactEntry(value)) in &source.file().facts.0 {
             if !seen.insert(&**name) {
                 return Err(name.word().fault(format!("fact `{}` is set twice in this file", &**name)));
             }
@@ -39,14 +60,14 @@ pub fn build(sources: &[Rc<Source>], earlier: &FactTables) -> Result<FactTables>
             *last_source = source;
             how(value)
         };
-        for (name, fewer) in &source.file.fewer_facts.0 {
+        for (name, fewer) in &source.file().fewer_facts.0 {
             // A shipped release cannot know what a user's target has taken away already.
             let file = earlier.names.find(name).map(|number| earlier.files.get(number.into()));
             let may_miss =
                 source.is_shipped() && file.is_some_and(|file| !file.starts_with(SHIPPED.as_bytes()));
             change(name.word(), &|value| remove(value, fewer, name.word(), may_miss))?;
         }
-        for (name, FactEntry(more)) in &source.file.more_facts.0 {
+        for (name, FactEntry(more)) in &source.file().more_facts.0 {
             change(name.word(), &|value| add(value, more, name.word()))?;
         }
     }

@@ -10,11 +10,14 @@ mod conventions;
 mod doubts;
 mod facts;
 mod families;
+mod head_start;
 mod opcodes;
 mod release;
 mod schema;
+mod source;
 mod sources;
 mod subregs;
+mod topics;
 mod word;
 
 use std::path::Path;
@@ -22,24 +25,29 @@ use std::rc::Rc;
 
 #[cfg(embedded)]
 pub use doubts::doubts;
+pub use head_start::Base;
+use head_start::HeadStart;
 pub use opcodes::KINDS;
 pub use release::release;
 use schema::File;
-pub use sources::{Reader, Source};
+pub use source::{ShippedFile, Source};
+pub use sources::Reader;
+pub use topics::Topics;
 
 use super::{LoadError, Tables, TargetInfo};
 
-/// Reads the target at `path`.
-pub fn load(reader: &mut Reader, path: &Path) -> Result<Tables, LoadError> {
+/// Reads the target at `path`. The tables are the same with any `bases`, which only save time.
+pub fn load(reader: &mut Reader, path: &Path, bases: &[Base]) -> Result<Tables, LoadError> {
     let own = reader.read(path)?;
-    let info = info(own.last().expect("the target's own file comes last"), &files(&own))?;
+    let info = info(&own)?;
     let sources = [reader.read_defaults(&info)?, own].concat();
     budget::start();
-    build(&sources, &files(&sources), &info).map_err(|fault| locate(fault, &sources))
+    let head_start = HeadStart { sources: &sources, shipped: reader.shipped, bases };
+    build(&head_start, &info).map_err(|fault| locate(fault, &sources))
 }
 
 fn files(sources: &[Rc<Source>]) -> Vec<&File> {
-    sources.iter().map(|source| &source.file).collect()
+    sources.iter().map(|source| source.file()).collect()
 }
 
 /// Finds the file in which a fault stands.
@@ -48,24 +56,51 @@ fn locate(fault: word::Fault, sources: &[Rc<Source>]) -> LoadError {
     source.expect("a target has a file").error(fault)
 }
 
-fn build(sources: &[Rc<Source>], files: &[&File], info: &TargetInfo) -> word::Result<Tables> {
-    let mut tables = Tables { subregs: subregs::declare(files)?, ..Tables::default() };
-    tables.registers = families::build(files, &mut tables.subregs)?;
-    tables.classes = classes::build(files, &tables)?;
-    tables.opcodes = opcodes::build(files, &tables)?;
-    tables.masks = conventions::masks(files, &tables, &[])?;
-    tables.facts = facts::build(sources, &tables.facts)?;
-    for bank in files.iter().flat_map(|file| &file.banks) {
+fn build(head_start: &HeadStart, info: &TargetInfo) -> word::Result<Tables> {
+    let (mut tables, nothing) = (Tables::default(), &Tables::default());
+    let start = head_start.on(Topics::REGISTERS);
+    if let Some(base) = start.tables {
+        (tables.subregs, tables.registers) = (base.subregs.clone(), base.registers.clone());
+    } else {
+        tables.subregs = subregs::declare(&files(&start.left))?;
+        tables.registers = families::build(&files(&start.left), &mut tables.subregs)?;
+    }
+
+    let start = head_start.on(Topics::CLASSES);
+    tables.classes = classes::build(&files(&start.left), &tables, &start.tables.unwrap_or(nothing).classes)?;
+
+    let start = head_start.on(Topics::OPCODES);
+    tables.opcodes = match start.tables {
+        Some(base) => {
+            opcodes::with_classes(&base.opcodes, &classes::namesakes(&base.classes, &tables.classes))
+        }
+        None => opcodes::build(&files(&start.left), &tables)?,
+    };
+
+    let start = head_start.on(Topics::CONVENTIONS);
+    let (base, left) = (start.tables.unwrap_or(nothing), files(&start.left));
+    (tables.masks, tables.banks) = (base.masks.clone(), base.banks.clone());
+    tables.masks = conventions::masks(&left, &tables, &[])?;
+    tables.facts = facts::go_on(head_start)?;
+    for bank in left.iter().flat_map(|file| &file.banks) {
         bank.word().find_or_declare(&mut tables.banks, "register bank")?;
     }
-    let (conventions, older) = (conventions::build(files, &tables)?, conventions::older(files, &tables)?);
+    let mut conventions = conventions::build(&left, &tables, start.tables)?;
+    // A release says how it differs from these very tables, so a target that extends them does not inherit it.
+    let releases = head_start.sources.last().into_iter().flat_map(|root| &root.file().releases.0);
+    conventions.releases = releases.map(|(version, name)| (*version, name.to_string())).collect();
+
+    let start = head_start.on(Topics::OLDER);
+    let older = conventions::older(&files(&start.left), &tables, start.tables)?;
     tables.records.push_encoded(info);
     tables.records.push_encoded(&conventions);
     tables.records.push_encoded(&older);
     Ok(tables)
 }
 
-fn info(root: &Source, files: &[&File]) -> Result<TargetInfo, LoadError> {
+fn info(sources: &[Rc<Source>]) -> Result<TargetInfo, LoadError> {
+    let root = sources.last().expect("the target's own file comes last");
+    let files: Vec<_> = sources.iter().filter_map(|source| source.on(Topics::OUTLINE)).collect();
     let last = |field: fn(&File) -> &Option<Vec<String>>| {
         files.iter().rev().find_map(|file| field(file).clone()).unwrap_or_default()
     };
@@ -79,12 +114,12 @@ fn info(root: &Source, files: &[&File]) -> Result<TargetInfo, LoadError> {
     };
     let stem = || root.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     Ok(TargetInfo {
-        name: root.file.name.clone().unwrap_or_else(stem),
+        name: root.file().name.clone().unwrap_or_else(stem),
         family,
         architectures: last(|file| &file.architectures),
         cpus: last(|file| &file.cpus),
         near_cpus: last(|file| &file.near_cpus),
-        is_default: root.file.default,
+        is_default: root.file().default,
         llc_flags: last(|file| &file.llc_flags),
     })
 }

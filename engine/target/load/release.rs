@@ -6,14 +6,17 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::schema::File;
-use super::sources::Source;
+use super::source::Source;
 use super::word::{Result, Word};
-use super::{budget, classes, conventions, facts, locate, opcodes};
+use super::{budget, classes, conventions, facts, files, locate, opcodes};
+use crate::target::classes::ClassTables;
 use crate::target::conventions::Conventions;
 use crate::target::registers::Link;
 use crate::target::store::Lists;
-use crate::target::{Class, LoadError, OlderNames, OpcodeDesc, PhysReg, Tables};
+use crate::target::{Class, LoadError, OlderNames, PhysReg, Tables};
 
 /// Also gives the number of the release's classes. They come before those that it lacks.
 pub fn release(
@@ -26,10 +29,10 @@ pub fn release(
 }
 
 fn build(sources: &[Rc<Source>], today: &Tables, version: u32) -> Result<(Tables, usize)> {
-    let files: &[&File] = &sources.iter().map(|source| &source.file).collect::<Vec<_>>();
+    let files: &[&File] = &files(sources);
     let mut tables = today.clone();
     reshape(files, &mut tables)?;
-    tables.classes = classes::build(files, &tables)?;
+    tables.classes = classes::build(files, &tables, &ClassTables::default())?;
     let count = tables.classes.names.len();
     let same_name = add_lacking_classes(&mut tables, today)?;
 
@@ -38,14 +41,7 @@ fn build(sources: &[Rc<Source>], today: &Tables, version: u32) -> Result<(Tables
         let now: Class = entry.now.word().find(&today.classes.names, "class")?;
         in_operands[now.index()] = entry.name.word().find(&tables.classes.names, "class")?;
     }
-    tables.opcodes.descs = Lists::default();
-    for number in 0..today.opcodes.descs.len() {
-        let mut desc: OpcodeDesc = today.opcodes.descs.decode(number);
-        for class in desc.operands.iter_mut().filter_map(|operand| operand.class.as_mut()) {
-            *class = in_operands[class.index()];
-        }
-        tables.opcodes.descs.push_encoded(&desc);
-    }
+    tables.opcodes = opcodes::with_classes(&today.opcodes, &in_operands);
     tables.opcodes = opcodes::redescribe(files, &tables)?;
     let mut conventions: Conventions = today.records.decode(Tables::CONVENTIONS);
     tables.masks = conventions::masks(files, &tables, &conventions.redefined)?;
@@ -103,7 +99,14 @@ fn reshape(files: &[&File], tables: &mut Tables) -> Result<()> {
     }
     added.into_iter().for_each(|link| wholes[usize::from(registers.family_of[link.part.index()])].push(link));
     registers.wholes = Lists::default();
-    wholes.iter().for_each(|links| registers.wholes.push(links));
+    // Most of the new families are parts of the same wholes.
+    let mut first_with = FxHashMap::<&[u8], usize>::default();
+    for (family, links) in wholes.iter().enumerate() {
+        match *first_with.entry(bytemuck::cast_slice(links)).or_insert(family) {
+            first if first < family => registers.wholes.push_again(first),
+            _ => registers.wholes.push(links),
+        }
+    }
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Tests of the shipped targets, of their facts and of users' target files.
 
 mod facts;
+mod head_start;
 mod loading;
 mod releases;
 mod shipped;

@@ -1,5 +1,3 @@
-use std::path::Path;
-
 use super::shipped;
 use crate::target::*;
 
@@ -18,16 +16,6 @@ fn every_name_is_found_again() {
         assert_eq!(t.desc(Opcode::COPY).defs, 1);
         assert!(t.desc(Opcode::UNKNOWN).flags.contains(OpcodeFlags::VARIADIC | OpcodeFlags::SIDE_EFFECTS));
     }
-}
-
-#[test]
-fn embedded_tables_are_those_of_the_file() {
-    let file = Target::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("targets/hexagon-hvx.ron")).unwrap();
-    let t = shipped("hexagon-hvx");
-    assert_eq!((file.info(), file.reserved()), (t.info(), t.reserved()));
-    assert!(t.opcodes().all(|id| (t.opcode_name(id), t.desc(id)) == (file.opcode_name(id), file.desc(id))));
-    assert!(t.registers().all(|id| t.units(id) == file.units(id)));
-    assert!(t.fact_names().all(|name| t.fact(name) == file.fact(name)));
 }
 
 #[test]

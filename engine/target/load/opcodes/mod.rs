@@ -9,8 +9,8 @@ use super::classes::register;
 use super::schema::{File, OpcodeEntry};
 use super::word::{Result, Text, Word};
 use crate::target::opcodes::OpcodeTables;
-use crate::target::store::Names;
-use crate::target::{Opcode, OpcodeDesc, OpcodeFlags, OperandDesc, OperandKind, Tables, glob_matches};
+use crate::target::store::{Lists, Names};
+use crate::target::{Class, Opcode, OpcodeDesc, OpcodeFlags, OperandDesc, OperandKind, Tables, glob_matches};
 
 pub const KINDS: [(&str, OperandKind); 5] = [
     ("reg", OperandKind::Register),
@@ -40,6 +40,22 @@ pub fn redescribe(files: &[&File], target: &Tables) -> Result<OpcodeTables> {
     }
     builder.sets.iter().for_each(|words| builder.tables.sets.push(words));
     Ok(builder.tables)
+}
+
+/// The same opcodes, where each class of an operand is replaced by its entry in `classes`.
+pub fn with_classes(opcodes: &OpcodeTables, classes: &[Class]) -> OpcodeTables {
+    let mut tables = opcodes.clone();
+    if classes.iter().enumerate().any(|(number, class)| class.index() != number) {
+        tables.descs = Lists::default();
+        for number in 0..opcodes.descs.len() {
+            let mut desc: OpcodeDesc = opcodes.descs.decode(number);
+            for class in desc.operands.iter_mut().filter_map(|operand| operand.class.as_mut()) {
+                *class = classes[class.index()];
+            }
+            tables.descs.push_encoded(&desc);
+        }
+    }
+    tables
 }
 
 impl Builder<'_> {
@@ -213,11 +229,14 @@ impl Builder<'_> {
             let opcodes: Vec<_> = if let Some(name) = word.strip_prefix('@') {
                 let set = &self.sets[usize::from(name.find::<u16>(&self.tables.set_names, "opcode set")?)];
                 word.spend(all.len())?;
-                all.filter(|&opcode| has(set, opcode)).collect()
+                members_of(set).collect()
             } else if word.text.contains(['*', '?']) {
                 word.spend(all.len() + self.tables.names.bytes().saturating_mul(word.text.len()) / 256)?;
-                let matches: Vec<_> =
-                    all.filter(|&opcode| glob_matches(word.text, self.tables.names.get(opcode))).collect();
+                let names = &self.tables.names;
+                let literal = word.text.split(['*', '?']).max_by_key(|piece| piece.len()).unwrap_or_default();
+                let matches =
+                    |opcode: &usize| all.contains(opcode) && glob_matches(word.text, names.get(*opcode));
+                let matches: Vec<_> = names.that_may_hold(literal).filter(matches).collect();
                 if matches.is_empty() {
                     return Err(word.fault(format!("no opcode matches `{}`", word.text)));
                 }
@@ -245,6 +264,11 @@ fn flag(word: Word) -> Result<OpcodeFlags> {
 
 fn has(set: &[u64], number: usize) -> bool {
     set.get(number / 64).is_some_and(|word| word >> (number % 64) & 1 != 0)
+}
+
+fn members_of(set: &[u64]) -> impl Iterator<Item = usize> {
+    let words = set.iter().enumerate().filter(|(_, word)| **word != 0);
+    words.flat_map(|(at, _)| 64 * at..64 * (at + 1)).filter(|&number| has(set, number))
 }
 
 fn put(set: &mut Vec<u64>, number: usize, is_member: bool) {

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Builder, File, OpcodeTables, Result, Tables, has, put};
+use super::{Builder, File, OpcodeTables, Result, Tables, has, members_of, put};
 
 /// An entry that a file gives after earlier files' `opcode_sets` and `named_operands`, which are applied last.
 struct Later {
@@ -54,7 +54,7 @@ pub fn build(files: &[&File], target: &Tables) -> Result<OpcodeTables> {
             let fits = is_meant && builder.layout(&entry.names, builder.tables.desc_of[opcode], None).is_ok();
             put(&mut members, opcode, fits && !own.has_own_names);
         }
-        for opcode in (0..builder.tables.names.len()).filter(|&opcode| has(&members, opcode)) {
+        for opcode in members_of(&members) {
             let layout = builder.layout(&entry.names, builder.tables.desc_of[opcode], Some(opcode))?;
             builder.tables.layout_of.to_mut()[opcode] = layout;
         }
