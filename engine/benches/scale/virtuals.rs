@@ -17,6 +17,7 @@ pub fn shapes() -> Vec<Shape> {
         Shape::new("landing-pad", &X86, FROM_SSA, landing_pad),
         Shape::new("state-machine", &X86, &FROM_SSA[..1], state_machine),
         Shape::new("interpreter", &X86, &FROM_SSA[1..], interpreter).with_readers(),
+        Shape::new("commuting-interpreter", &X86, &FROM_SSA[1..], commuting_interpreter),
         Shape::new("one-source", &X86, &FROM_SSA[1..], one_source).with_readers(),
         Shape::new("debug-run", &X86, FROM_SSA, debug_run).with_readers(),
         Shape::new("debug-references", &X86, &FROM_SSA[1..], debug_references),
@@ -338,5 +339,23 @@ fn interpreter(out: &mut Writer, size: usize) {
         out.lines("JMP_1 %bb.1");
     }
     emit!(out, "bb.{}:\nRET 0", size + 2);
+    out.end();
+}
+
+/// Each case of a switch in a loop changes two variables, and is better for commuting.
+fn commuting_interpreter(out: &mut Writer, size: usize) {
+    begin_x86(out);
+    out.lines("%a:gr32 = COPY %x\n%b:gr32 = MOV32ri 1\nbb.1:");
+    let table = out.table((2..=size + 2).collect());
+    out.lines("%y:gr32 = COPY %b\n%at:gr64_nosp = MOV64rm %p, 1, $noreg, 0, $noreg");
+    emit!(out, "JMP64m $noreg, 8, %at, %jump-table.{table}, $noreg");
+    for n in 0..size {
+        emit!(out, "bb.{}:\n%s{n}:gr32 = IMUL32rri %a, {n}, implicit-def $eflags", n + 2);
+        emit!(out, "%t{n}:gr32 = XOR32rr %s{n}, %y, implicit-def $eflags");
+        emit!(out, "%a:gr32 = COPY %s{n}\n%b:gr32 = COPY %t{n}\nJMP_1 %bb.1");
+    }
+    emit!(out, "bb.{}:", size + 2);
+    store(out, "y", 0);
+    out.lines("RET 0");
     out.end();
 }

@@ -6,6 +6,7 @@
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::leaps::Leaps;
 use super::product::{ENTRY, Product};
@@ -19,6 +20,9 @@ const MAX_GOALS: usize = 8_000_000;
 const MAX_SIGHTINGS: u32 = 32;
 /// So does one that is carried along a chain of blocks which each change its inputs.
 const MAX_REWRITES: u32 = 16;
+/// A goal is carried over so many edges at a time, since a false one mostly fails on the first few. Each case of an
+/// interpreter may try one at the head of the loop, to which all the cases lead.
+const EDGES_AT_ONCE: usize = 8;
 
 pub struct Prover<'a> {
     pub checker: &'a Checker<'a>,
@@ -26,8 +30,8 @@ pub struct Prover<'a> {
     product: &'a Product,
     leaps: Option<&'a Leaps>,
     goals: IndexMap<Goal, Progress, FxBuildHasher>,
-    /// Premises that are yet to be looked at, each with the attempt that needs it.
-    work: Vec<(Attempt, Goal)>,
+    /// What is yet to be looked at, each with the attempt that needs it.
+    work: Vec<(Attempt, Need)>,
     /// Lists of the attempts that rely on a goal: an attempt and the next link.
     links: Vec<(Attempt, Option<u32>)>,
     translated: Vec<Pair<Translated>>,
@@ -47,6 +51,20 @@ pub struct Goal {
 struct Attempt {
     goal: u32,
     alternative: u8,
+}
+
+/// What an attempt needs, as far as that has been worked out.
+#[derive(Default)]
+struct Needs {
+    premises: SmallVec<[Goal; 4]>,
+    next_edge: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+enum Need {
+    Premise(Goal),
+    /// The premises on the edges into the goal's node, from this one on.
+    EdgesFrom(usize),
 }
 
 #[derive(Default)]
@@ -107,15 +125,19 @@ impl<'a> Prover<'a> {
 
     /// Both values must have the same size.
     pub fn refines(&mut self, node: usize, before: &Value, after: &Value) -> Result<(), Failure> {
-        let mut roots = Vec::new();
+        let mut roots = Needs::default();
         self.split(node as u32, before, after, &mut roots);
-        for root in roots {
+        for root in roots.premises {
             let (index, is_new) = self.intern(root);
             if is_new {
                 self.try_alternative(index);
             }
-            while let Some((attempt, premise)) = self.work.pop() {
-                self.examine(attempt, premise);
+            while let Some((attempt, need)) = self.work.pop() {
+                match need {
+                    _ if !self.is_current(attempt) => {}
+                    Need::Premise(premise) => self.examine(attempt, premise),
+                    Need::EdgesFrom(first) => self.go_on(attempt, first),
+                }
             }
             if self.goals[index as usize].has_failed {
                 return Err(self.failure(index));
@@ -131,9 +153,6 @@ impl<'a> Prover<'a> {
     }
 
     fn examine(&mut self, attempt: Attempt, premise: Goal) {
-        if !self.is_current(attempt) {
-            return;
-        }
         let (index, is_new) = self.intern(premise);
         let progress = &mut self.goals[index as usize];
         if progress.has_failed {
@@ -146,18 +165,32 @@ impl<'a> Prover<'a> {
         }
     }
 
+    fn go_on(&mut self, attempt: Attempt, first_edge: usize) {
+        let mut needs = Needs::default();
+        match self.carry_back(self.goal(attempt.goal), first_edge, &mut needs) {
+            Ok(()) => self.queue(attempt, &needs),
+            Err(mismatch) => {
+                self.abandon(attempt.goal, Cause::Own(mismatch));
+                self.try_alternative(attempt.goal);
+            }
+        }
+    }
+
+    fn queue(&mut self, attempt: Attempt, needs: &Needs) {
+        let premises = needs.premises.iter().rev().map(|&premise| Need::Premise(premise));
+        self.work.extend(
+            needs.next_edge.map(Need::EdgesFrom).into_iter().chain(premises).map(|need| (attempt, need)),
+        );
+    }
+
     /// Queues the premises of a goal's current alternative. If none is left, the goal fails.
     fn try_alternative(&mut self, goal: u32) {
         let mut open = vec![goal];
-        let mut premises = Vec::new();
         while let Some(goal) = open.pop() {
             let alternative = self.goals[goal as usize].alternative;
-            premises.clear();
-            match self.premises(self.goal(goal), alternative, &mut premises) {
-                Some(Ok(())) => {
-                    let attempt = Attempt { goal, alternative };
-                    self.work.extend(premises.iter().rev().map(|&premise| (attempt, premise)));
-                }
+            let mut needs = Needs::default();
+            match self.premises(self.goal(goal), alternative, &mut needs) {
+                Some(Ok(())) => self.queue(Attempt { goal, alternative }, &needs),
                 Some(Err(mismatch)) => {
                     self.abandon(goal, Cause::Own(mismatch));
                     open.push(goal);
@@ -196,7 +229,7 @@ impl<'a> Prover<'a> {
     }
 
     /// `None` if the goal has no such alternative.
-    fn premises(&mut self, goal: Goal, alternative: u8, out: &mut Vec<Goal>) -> Option<Result<(), Mismatch>> {
+    fn premises(&mut self, goal: Goal, alternative: u8, out: &mut Needs) -> Option<Result<(), Mismatch>> {
         if self.goals.len() > MAX_GOALS {
             return (alternative == 0).then_some(Err(Mismatch::Limit));
         }
@@ -218,13 +251,13 @@ impl<'a> Prover<'a> {
     }
 
     /// The same goal must hold, in its own terms, at the start of each edge that leads here.
-    fn look_back(&mut self, goal: Goal, out: &mut Vec<Goal>) -> Result<(), Mismatch> {
+    fn look_back(&mut self, goal: Goal, out: &mut Needs) -> Result<(), Mismatch> {
         if !goal.bits.iter().any(|bits| self.values.is_pending(bits.term)) {
             return Err(Mismatch::Source);
         }
         let leap = self.leap(goal);
         if let Some(node) = leap.filter(|&node| node != goal.node) {
-            out.push(Goal { node, ..goal });
+            out.premises.push(Goal { node, ..goal });
             return Ok(());
         }
         for (side, bits) in goal.bits.iter().enumerate() {
@@ -237,9 +270,22 @@ impl<'a> Prover<'a> {
                 }
             }
         }
-        let (edges, loop_keeps_it) =
-            (&self.product.nodes[goal.node as usize].edges_in, leap == Some(goal.node));
-        for &index in if loop_keeps_it { &edges[..1] } else { edges } {
+        let loop_keeps_it = leap == Some(goal.node);
+        if loop_keeps_it {
+            return self.carry_over(goal, &self.product.nodes[goal.node as usize].edges_in[..1], out);
+        }
+        self.carry_back(goal, 0, out)
+    }
+
+    fn carry_back(&mut self, goal: Goal, first_edge: usize, out: &mut Needs) -> Result<(), Mismatch> {
+        let edges = &self.product.nodes[goal.node as usize].edges_in;
+        let end = edges.len().min(first_edge + EDGES_AT_ONCE);
+        out.next_edge = (end < edges.len()).then_some(end);
+        self.carry_over(goal, &edges[first_edge..end], out)
+    }
+
+    fn carry_over(&mut self, goal: Goal, edges: &[usize], out: &mut Needs) -> Result<(), Mismatch> {
+        for &index in edges {
             let edge = &self.product.edges[index];
             let [before, after] = [0, 1].map(|side| {
                 self.values.translate(goal.bits[side], &edge.states[side], &mut self.translated[index][side])
@@ -272,7 +318,7 @@ impl<'a> Prover<'a> {
         node: u32,
         before: &Operation,
         after: &Operation,
-        out: &mut Vec<Goal>,
+        out: &mut Needs,
     ) -> Result<(), Mismatch> {
         let outline =
             |it: &Operation| (it.operands.len(), it.implicit.len(), it.memory.is_some(), it.is_effect);
@@ -302,7 +348,7 @@ impl<'a> Prover<'a> {
     }
 
     /// The goals for two values, less those that hold at sight.
-    fn split(&self, node: u32, before: &Value, after: &Value, out: &mut Vec<Goal>) {
+    fn split(&self, node: u32, before: &Value, after: &Value, out: &mut Needs) {
         let values = &*self.values;
         before.zip(after, |old, new| {
             let mut bits = [old, new];
@@ -314,8 +360,8 @@ impl<'a> Prover<'a> {
                 return;
             }
             let goal = Goal { node: if is_closed { ENTRY as u32 } else { node }, bits };
-            if out.last() != Some(&goal) {
-                out.push(goal);
+            if out.premises.last() != Some(&goal) {
+                out.premises.push(goal);
             }
         });
     }

@@ -485,3 +485,33 @@ fn an_undef_result_keeps_the_lanes_that_its_own_bundle_has_written() {
     let right = function(&format!("undef {low} {bundled}"));
     check(GPU, &function(&format!("undef {low}\n{high}")), &right, &[(&bundled, &apart)]);
 }
+
+#[test]
+fn each_of_many_ways_into_a_loop_counts() {
+    let cases = 2..22;
+    let targets: Vec<_> = cases.clone().map(|case| format!("%bb.{case}")).collect();
+    let function = |inputs: &str| {
+        let case = |case| {
+            let sum = format!(
+                "%0 = ADD32ri %0, {case}, implicit-def $eflags\n%1 = XOR32rr {inputs}, implicit-def $eflags"
+            );
+            format!("bb.{case}:\n{sum} ; {case}\nJMP_1 %bb.1\n")
+        };
+        let start =
+            "bb.0:\nliveins: $edi, $esi, $rdx\n%0:gr32 = COPY $edi\n%1:gr32 = COPY $esi\n%2:gr64 = COPY $rdx";
+        let head = "MOV32mr %2, 1, $noreg, 0, $noreg, %1\nJMP64m %2, 1, $noreg, 8, $noreg";
+        format!(
+            "{start}\nbb.1:\nsuccessors: {}\n{head}\n{}",
+            targets.join(", "),
+            String::from_iter(cases.clone().map(case))
+        )
+    };
+    let faults = [2, 12, 21]
+        .map(|case| ["%1, %0", "%1, %1"].map(|it| format!("{it}, implicit-def $eflags ; {case}\n")));
+    check(
+        X86,
+        &function("%0, %1"),
+        &function("%1, %0"),
+        &faults.each_ref().map(|[old, new]| (&**old, &**new)),
+    );
+}
