@@ -4,7 +4,8 @@
 use super::report::{Place, Report};
 use crate::analysis::bundle;
 use crate::mir::{
-    BlockId, Function, Immediate, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, TextKind, reg_text,
+    BlockId, Function, Immediate, Instr, InstrId, Operand, OperandValue, Reg, RegFlags, RegOperand, TextKind,
+    reg_text,
 };
 use crate::target::{Opcode, OpcodeFlags, SubReg, Target};
 
@@ -67,9 +68,17 @@ fn debug_places(function: &Function, target: &Target, block: BlockId, report: &m
 
 fn phi_flags(instr: &Instr, id: InstrId, report: &mut Report) {
     let wrong = RegFlags::IMPLICIT | RegFlags::EARLY_CLOBBER | RegFlags::INTERNAL;
-    if instr.operands.first().and_then(Operand::as_reg).is_some_and(|it| it.flags.intersects(wrong)) {
-        report
-            .error(Place::Operand(id, 0), "a PHI's result cannot be implicit, internal or an early clobber");
+    // An implicit input is a fault of `ssa`.
+    let is_wrong = |&(index, it): &(usize, &RegOperand)| match index {
+        0 => it.flags.intersects(wrong),
+        _ => it.flags.intersects(wrong - RegFlags::IMPLICIT),
+    };
+    for (index, _) in instr.registers().filter(is_wrong) {
+        let what = if index == 0 { "result" } else { "input" };
+        report.error(
+            Place::Operand(id, index),
+            format!("a PHI's {what} cannot be implicit, internal or an early clobber"),
+        );
     }
 }
 

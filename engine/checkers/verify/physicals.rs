@@ -35,6 +35,9 @@ pub fn check(analysed: &mut Analysed, listing: &Listing, report: &mut Report) {
         walk.ended.clear();
         pristine.iter().for_each(|&reg| walk.add(reg));
         function.block(block).live_ins.iter().for_each(|live_in| walk.add(live_in.reg));
+        if function.block(block).live_ins.iter().any(|live_in| live_in.reg == PhysReg::NONE) {
+            report.error(Place::Block(block), "`$noreg` cannot be live in");
+        }
         if has_phis {
             walk.check_early_live_ins(block, report);
         }

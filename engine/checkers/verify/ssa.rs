@@ -72,6 +72,9 @@ fn phi(function: &Function, id: InstrId, predecessors: &[BlockId], report: &mut 
             report.error(Place::Operand(id, index), "a PHI takes pairs of a register and a block");
             return Vec::new();
         };
+        if instr.operands[index].as_reg().is_some_and(|input| input.reg == Reg::NONE && !input.is_undef()) {
+            report.error(Place::Operand(id, index), "a PHI's input cannot be `$noreg`");
+        }
         match predecessors.binary_search(&source) {
             Ok(place) => is_listed[place] = true,
             Err(_) => {

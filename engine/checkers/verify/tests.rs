@@ -279,3 +279,21 @@ fn a_jump_behind_a_jump_is_only_a_warning() {
         ],
     );
 }
+
+#[test]
+fn a_wrong_dead_flag_is_an_error_unless_an_earlier_definition_hides_it() {
+    let body = "bb.0:\ndead %0:gr32 = MOV32ri 1\nbb.1:\n%0:gr32 = NOT32r %0\nRET64 implicit %0";
+    check(body, &["2:6 `%0` is marked `dead`, but is live out of the block"]);
+    let hidden = "bb.0:\n%0:gr32 = MOV32ri 1\nbb.1:\ndead %0:gr32 = NOT32r %0\nRET64 implicit %0";
+    check(hidden, &["?4:6 `%0` is marked `dead`, but is read later"]);
+}
+
+#[test]
+fn the_inputs_of_a_phi_and_live_ins_are_plain_registers() {
+    let with =
+        |input| format!("bb.0:\n%0:gr32 = MOV32ri 1\nbb.1:\n%1:gr32 = PHI {input}, %bb.0\nRET64 implicit %0");
+    check(&with("killed %0"), &["4:22 `%0` is marked `killed`, but is read later"]);
+    check(&with("$noreg"), &["4:15 a PHI's input cannot be `$noreg`"]);
+    check(&with("internal %0"), &["4:24 a PHI's input cannot be implicit, internal or an early clobber"]);
+    check("bb.0:\nliveins: $noreg\nRET64", &["1:1 `$noreg` cannot be live in"]);
+}

@@ -1,5 +1,7 @@
 //! Reads of virtual registers and lanes that are not defined, and wrong `killed` and `dead` flags.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::report::{Place, Report};
@@ -16,13 +18,13 @@ pub fn check(analysed: &mut Analysed, listing: &Listing, wants_warnings: bool, r
         let Reg::Virt(reg) = operand.reg else { continue };
         let it = &mut uses[reg.index()];
         it.is_read |= operand.reads();
-        it.definitions += u32::from(operand.is_def());
+        it.is_defined |= operand.is_def();
         it.has_undefined_lanes |= operand.is_def() && operand.is_undef() && operand.sub != SubReg::NONE;
     }
     let demand = Demand::of(analysed, listing);
-    flags(analysed, listing, &demand, &uses, report);
+    flags(analysed, listing, &demand, report);
     for (reg, it) in analysed.function().vregs().zip(&uses) {
-        if it.definitions == 0 && it.is_read {
+        if !it.is_defined && it.is_read {
             for (place, _) in reads(analysed, reg) {
                 report.error(place, format!("`{}` is read, but never defined", name(analysed, reg)));
             }
@@ -37,7 +39,7 @@ pub fn check(analysed: &mut Analysed, listing: &Listing, wants_warnings: bool, r
 #[derive(Clone, Copy, Default)]
 struct Use {
     is_read: bool,
-    definitions: u32,
+    is_defined: bool,
     has_undefined_lanes: bool,
 }
 
@@ -78,10 +80,10 @@ fn undefined_lanes(analysed: &mut Analysed, reg: VReg, report: &mut Report) {
     }
 }
 
-fn flags(analysed: &mut Analysed, listing: &Listing, demand: &Demand, uses: &[Use], report: &mut Report) {
+fn flags(analysed: &mut Analysed, listing: &Listing, demand: &Demand, report: &mut Report) {
     let function = analysed.function();
     // For each register that is live in the block, the next read; none if that is in another block.
-    let mut live: Vec<Option<(BlockId, Option<&Mention>)>> = vec![None; uses.len()];
+    let mut live: Vec<Option<(BlockId, Option<&Mention>)>> = vec![None; function.vregs().len()];
     let mut wrong = Vec::new();
     for (block, bundles) in listing.blocks() {
         demand.live_out(block).iter().for_each(|reg| live[reg.index()] = Some((block, None)));
@@ -94,7 +96,7 @@ fn flags(analysed: &mut Analysed, listing: &Listing, demand: &Demand, uses: &[Us
                 }
                 let is_flagged = match operand.is_def() {
                     true => operand.flags.contains(RegFlags::DEAD),
-                    false => operand.flags.contains(RegFlags::KILLED) && operand.reads() && !is_phi,
+                    false => operand.flags.contains(RegFlags::KILLED) && operand.reads(),
                 };
                 let defines = |Mention { operand: it, .. }: &Mention| {
                     it.reg == operand.reg
@@ -122,18 +124,46 @@ fn flags(analysed: &mut Analysed, listing: &Listing, demand: &Demand, uses: &[Us
             }
         }
     }
-    let entry = analysed.function().entry().filter(|_| !wrong.is_empty());
-    let leaving_entry: FxHashSet<_> = entry.iter().flat_map(|&entry| demand.live_out(entry)).collect();
+    let mut with_dead = FxHashMap::<_, Vec<_>>::default();
+    for &(block, _, reg, ..) in wrong.iter().filter(|it| it.3) {
+        with_dead.entry(reg).or_default().push(block);
+    }
+    let exposed: FxHashMap<_, _> = with_dead
+        .into_iter()
+        .map(|(reg, blocks)| (reg, exposed_blocks(analysed, demand, reg, blocks)))
+        .collect();
     for (block, place, reg, is_def, read) in wrong {
-        let is_missed_by_llc = is_def
-            && (uses[reg.index()].definitions > 1
-                || !analysed.cfg().is_reachable(block)
-                || (entry == Some(block) && !leaving_entry.contains(&reg)));
+        let is_missed_by_llc = is_def && !exposed[&reg].contains(&block);
         let (name, flag) = (name(analysed, reg), if is_def { "dead" } else { "killed" });
         let later = if read.is_some() { "is read later" } else { "is live out of the block" };
         let fault = report.add(!is_missed_by_llc, place, format!("`{name}` is marked `{flag}`, but {later}"));
         read.into_iter().for_each(|read| fault.because(read, "read here"));
     }
+}
+
+/// `llc` takes a `dead` definition for none, and sees the fault only if it then misses the register at the end of the entry
+/// block. This gives the blocks, among others, in which that is so.
+fn exposed_blocks(
+    analysed: &mut Analysed,
+    demand: &Demand,
+    reg: VReg,
+    blocks: Vec<BlockId>,
+) -> FxHashSet<BlockId> {
+    let mut ends_defined = BTreeMap::new();
+    for (id, index) in analysed.occurrences(reg).to_vec() {
+        if let Some(def) = operand(analysed, id, index as usize).filter(|it| it.is_def()) {
+            ends_defined.insert(analysed.point(id).block(), !def.flags.contains(RegFlags::DEAD));
+        }
+    }
+    let defining: Vec<_> = ends_defined.into_iter().filter(|it| it.1).map(|it| it.0).collect();
+    let mut exposed = analysed.entered_without(&defining, blocks.into_iter());
+    let is_wanted_after = |entry| demand.live_out(entry).contains(&reg);
+    if let Some(entry) = analysed.function().entry().filter(|&it| exposed.contains(&it))
+        && (defining.contains(&entry) || !is_wanted_after(entry))
+    {
+        exposed.remove(&entry);
+    }
+    exposed
 }
 
 /// The operands that read a register, each with the point at which it must be live.
