@@ -12,7 +12,7 @@ use similar::DiffTag;
 use super::{Growing, Jobs, Module, for_each_function, function_text};
 use crate::diagnostic::Diagnostic;
 use crate::target::Target;
-use pieces::{Piece, Pieces, is_comment, split_code};
+use pieces::{HEADER_PARTS, Piece, Pieces, is_comment, split_code};
 
 /// What is printed afresh even where the rewrite did not change it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -127,8 +127,8 @@ fn patch([written, before, after]: [Pieces; 3], reprint: Reprint) -> Option<Stri
     };
     let label_indent = indent(true)?;
     let code_indent = indent(false).map_or(format!("{label_indent}  "), str::to_owned);
-    let print = |out: &mut Writer, piece: &Piece| {
-        for line in piece.lines.iter().filter(|line| !line.trim().is_empty()) {
+    let print = |out: &mut Writer, lines: &[&str]| {
+        for line in lines.iter().filter(|line| !line.trim().is_empty()) {
             match line.strip_prefix("    ") {
                 Some(code) => out.print(&code_indent, code),
                 None => out.print(label_indent, line.trim_start()),
@@ -146,18 +146,51 @@ fn patch([written, before, after]: [Pieces; 3], reprint: Reprint) -> Option<Stri
                 (Some(kept), Some(fresh)) if tag == DiffTag::Equal && kept.can_stay(fresh, reprint) => {
                     out.keep(&kept.lines)
                 }
+                (Some(kept), Some(fresh)) if reprint < Reprint::Headers && kept.starts_same_block(fresh) => {
+                    patch_header(
+                        &mut out,
+                        [kept, &before.body[old.start + offset], fresh],
+                        &code_indent,
+                        &print,
+                    )
+                }
                 _ => {
                     let going = kept.zip(before.body[old.clone()].get(offset));
                     for comment in going.iter().flat_map(|(kept, printed)| own_comments(kept, printed)) {
                         out.print(&code_indent, &comment);
                     }
-                    fresh.iter().for_each(|piece| print(&mut out, piece));
+                    fresh.iter().for_each(|piece| print(&mut out, &piece.lines));
                 }
             }
         }
     }
     out.keep(&written.rest);
     Some(out.text)
+}
+
+/// Of a block's label, successors and live-ins, prints only those that have changed. Comments stay between them.
+fn patch_header(
+    out: &mut Writer,
+    [written, before, after]: [&Piece; 3],
+    code_indent: &str,
+    print: &dyn Fn(&mut Writer, &[&str]),
+) {
+    let mut changed = HEADER_PARTS.to_vec();
+    changed.retain(|part| before.lines_with(part) != after.lines_with(part));
+    let mut unprinted = changed.clone();
+    for &line in &written.lines {
+        let part = HEADER_PARTS.into_iter().find(|part| line.trim_start().starts_with(part));
+        if part.is_some_and(|part| changed.contains(&part)) {
+            let going = Piece { lead: Vec::new(), lines: vec![line] };
+            own_comments(&going, before).for_each(|comment| out.print(code_indent, &comment));
+        } else {
+            out.keep(&[line]);
+        }
+        // A part that the file has left out goes behind the label.
+        let is_label = part == Some(HEADER_PARTS[0]);
+        let is_due = |it: &mut &str| part == Some(*it) || is_label && written.lines_with(it).is_empty();
+        unprinted.extract_if(.., is_due).for_each(|part| print(out, &after.lines_with(part)));
+    }
 }
 
 /// The comments of a piece that goes, each for a line of its own. Those that the printer writes too are `llc`'s.

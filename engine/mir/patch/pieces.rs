@@ -1,5 +1,8 @@
 //! Cuts the text of a function into the pieces that are kept or replaced whole, and finds the comments in them.
 
+/// How the lines of a block's header start.
+pub const HEADER_PARTS: [&str; 3] = ["bb.", "successors:", "liveins:"];
+
 /// A key of the YAML with its value, the header of a block, or one instruction.
 #[derive(Default)]
 pub struct Piece<'t> {
@@ -28,7 +31,7 @@ impl<'t> Pieces<'t> {
         }
         while let Some(line) = lines.next_if(|line| line.starts_with([' ', '\t', '\r', '\n'])) {
             let code = line.trim();
-            let continues = code.starts_with("successors:") || code.starts_with("liveins:");
+            let continues = HEADER_PARTS[1..].iter().any(|part| code.starts_with(part));
             let has_no_code = split_code(code).all(|part| is_comment(part) || part.trim().is_empty());
             add(&mut body, &mut lead, line, has_no_code || code.starts_with('#'), continues);
         }
@@ -57,7 +60,24 @@ impl<'t> Piece<'t> {
     }
 
     pub fn is_label(&self) -> bool {
-        self.lines.first().is_some_and(|line| line.trim_start().starts_with("bb."))
+        self.block_number().is_some()
+    }
+
+    pub fn starts_same_block(&self, other: &Self) -> bool {
+        self.is_label() && self.block_number() == other.block_number()
+    }
+
+    fn block_number(&self) -> Option<&'t str> {
+        self.lines
+            .first()?
+            .trim_start()
+            .strip_prefix(HEADER_PARTS[0])?
+            .split(|it: char| !it.is_ascii_digit())
+            .next()
+    }
+
+    pub fn lines_with(&self, start: &str) -> Vec<&'t str> {
+        self.lines.iter().copied().filter(|line| line.trim_start().starts_with(start)).collect()
     }
 
     /// The comments within the lines of a key. A quote opens a scalar only where one can start.

@@ -141,3 +141,16 @@ fn the_list_of_registers_goes_with_the_last_of_them_if_the_pass_says_so() {
     let text = rewritten(rules, input);
     assert!(text.contains("noVRegs") && !text.contains("id: 0"), "{text}");
 }
+
+#[test]
+fn a_change_to_one_line_of_a_header_leaves_the_others() {
+    let written = WRITTEN.replace(
+        "    bb.0:\n",
+        "    bb.0:\n        successors:  %bb.2, %bb.1 ; both\n        ; CHECK: liveins\n",
+    );
+    let rules = "language 1\npass more { add_live_in(entry(), $edx)\n for b in skip(blocks(), 2) { add_live_in(b, $edx) } }";
+    let expected = written
+        .replace("$edi,  $esi", "$edi, $esi, $edx")
+        .replace("    bb.2:\n", "    bb.2:\n        liveins: $edx\n");
+    assert_eq!(rewritten(rules, &written), expected);
+}
