@@ -25,6 +25,8 @@ pub struct Module {
     documents: Documents,
     ir_index: OnceLock<IrIndex>,
     pub(super) repeats: Repeats,
+    /// Unless some have been left out.
+    words: OnceLock<Arc<Words>>,
     /// With the name of the target for which it was inferred.
     dialect: Mutex<Option<(String, Arc<Dialect>)>>,
 }
@@ -68,6 +70,7 @@ impl Module {
             documents,
             ir_index: OnceLock::new(),
             repeats: Repeats::default(),
+            words: OnceLock::new(),
             dialect: Mutex::new(None),
         };
         let Some(again) = module.documents.first_repeat() else { return Ok(module) };
@@ -217,13 +220,17 @@ impl Module {
         Ok(None)
     }
 
-    /// Takes a pass over every function. Words that none of these targets has may be left out.
-    pub(super) fn words(&self, targets: &[&Target]) -> Result<Words, Diagnostic> {
+    /// The first call takes a pass over every function. Words that none of these targets has may be left out.
+    pub(super) fn words(&self, targets: &[&Target]) -> Result<Arc<Words>, Diagnostic> {
+        if let Some(words) = self.words.get() {
+            return Ok(words.clone());
+        }
         let mut words = Words::default();
         for index in 0..self.function_count() {
             words.add(&self.source(index)?.text[self.document(index).range()], targets);
         }
-        Ok(words)
+        let words = Arc::new(words);
+        Ok(if words.are_complete() { self.words.get_or_init(|| words).clone() } else { words })
     }
 
     /// The first call takes a pass over every function.
@@ -232,7 +239,7 @@ impl Module {
         if let Some((_, dialect)) = known.as_ref().filter(|(name, _)| *name == target.info().name) {
             return Ok(dialect.clone());
         }
-        let dialect = Arc::new(Dialect::infer(&self.words(&[target])?, target));
+        let dialect = Arc::new(Dialect::infer(&*self.words(&[target])?, target));
         *known = Some((target.info().name.clone(), dialect.clone()));
         Ok(dialect)
     }

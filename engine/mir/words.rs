@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::bytes::with_alphanumerics;
 use super::is_name_byte;
 use crate::target::Target;
 
@@ -9,18 +10,18 @@ use crate::target::Target;
 const MANY: usize = 1 << 16;
 
 /// The names outside comments, without their sigils, and without those that the program chose.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Words {
     places: FxHashMap<Box<str>, Places>,
     /// How many were kept when some were last forgotten.
-    kept: usize,
+    kept: Option<usize>,
     pub has_byte_sizes: bool,
     pub has_typed_sizes: bool,
 }
 
 bitflags::bitflags! {
     /// Where a word has stood.
-    #[derive(Clone, Copy)]
+    #[derive(Clone, Copy, Debug)]
     pub struct Places: u8 {
         const AFTER_DOLLAR = 1;
         const AFTER_PERCENT = 1 << 1;
@@ -39,9 +40,13 @@ impl Words {
             let end = memchr::memchr2(b';', b'#', line.as_bytes()).unwrap_or(line.len());
             self.add_line(line[..end].trim_ascii());
         }
-        if self.places.len() > MANY + 2 * self.kept {
+        if self.places.len() > MANY + 2 * self.kept.unwrap_or_default() {
             self.keep_names_of(targets);
         }
+    }
+
+    pub fn are_complete(&self) -> bool {
+        self.kept.is_none()
     }
 
     pub fn has(&self, word: &str) -> bool {
@@ -62,11 +67,11 @@ impl Words {
     }
 
     fn add_line(&mut self, line: &str) {
+        /// A name, a comment or a quoted name.
+        static OPENS: [bool; 256] = with_alphanumerics(b"_-/\"");
         let bytes = line.as_bytes();
         let mut end = 0;
-        while let Some(gap) =
-            bytes[end..].iter().position(|&byte| is_name_byte(byte) || b"/\"".contains(&byte))
-        {
+        while let Some(gap) = bytes[end..].iter().position(|&byte| OPENS[usize::from(byte)]) {
             let start = end + gap;
             if !is_name_byte(bytes[start]) {
                 end = end_of_aside(line, start);
@@ -76,7 +81,7 @@ impl Words {
             let (word, rest) = (&line[start..end], &bytes[end..]);
             let place = match bytes[..start].last() {
                 _ if bytes[start].is_ascii_digit() => continue,
-                _ if starts_own_name(&line[..start], word, rest) => {
+                _ if starts_own_name(&bytes[..start], word, rest) => {
                     end += rest.iter().take_while(|&&byte| is_name_byte(byte) || byte == b'.').count();
                     continue;
                 }
@@ -115,7 +120,7 @@ impl Words {
                 || target.reg_mask(word).is_some()
         };
         self.places.retain(|word, _| others.contains(&**word) || targets.iter().any(|it| knows(it, word)));
-        self.kept = self.places.len();
+        self.kept = Some(self.places.len());
     }
 }
 
@@ -140,9 +145,9 @@ fn is_given_class(rest: &[u8]) -> bool {
 }
 
 /// Is this the first word of the name of a symbol, a value, a block or a stack object?
-fn starts_own_name(before: &str, word: &str, rest: &[u8]) -> bool {
-    let before = before.strip_suffix(['"', '\'']).unwrap_or(before);
-    before.ends_with(['@', '&'])
-        || before.ends_with(" name: ")
+fn starts_own_name(before: &[u8], word: &str, rest: &[u8]) -> bool {
+    let ([before @ .., b'"' | b'\''] | before) = before;
+    matches!(before, [.., b'@' | b'&'])
+        || before.ends_with(b" name: ")
         || rest.starts_with(b".") && matches!(word, "ir" | "ir-block" | "bb" | "stack")
 }

@@ -285,11 +285,14 @@ impl<'a> Reader<'a> {
         Ok(Node { span: start..self.at, value })
     }
 
-    /// Skips a tag of YAML's own, such as `!!int`, which says nothing that the key does not.
+    /// Skips a tag of YAML's own, such as `!!int` or a lone `!`, which says nothing that the key does not.
     fn skip_tag(&mut self) {
         let rest = &self.text.as_bytes()[self.at.min(self.text.len())..];
         if let Some(rest) = rest.strip_prefix(b"!!") {
             self.at += "!!".len() + rest.iter().take_while(|byte| byte.is_ascii_lowercase()).count();
+            self.skip_blanks();
+        } else if rest.starts_with(b"! ") {
+            self.at += "!".len();
             self.skip_blanks();
         }
     }
