@@ -49,24 +49,37 @@ enum Command {
     /// Run passes on MIR
     Apply(apply::Apply),
     /// Find the faults of rule files and target files
+    #[command(after_help = "Examples:\n  ruleng check mine.rules --target gfx908\n  ruleng check mine.ron")]
     Check(check::Check),
     /// Read MIR and write it back
+    #[command(after_help = "Example:\n  ruleng print in.mir -o out.mir")]
     Print(print::Print),
     /// Check that machine code is well formed
+    #[command(after_help = "Example:\n  ruleng verify in.mir --strict")]
     Verify(verify::Verify),
     /// Print an analysis of machine code
+    #[command(
+        after_help = "Examples:\n  ruleng show intervals in.mir --function main\n  ruleng show cfg in.mir --format dot -o cfg.dot"
+    )]
     Show(show::Show),
     /// Check that a rewrite kept the values of each function
+    #[command(after_help = "Example:\n  ruleng equiv before.mir after.mir")]
     Equiv(equiv::Equiv),
     /// Run a folder of inputs against their snapshots
     Test(test::Test),
     /// Compile with llc, and let rule files stand in for some of its passes
     Llc(llc::Llc),
     /// List or print the shipped rule files
-    #[command(subcommand)]
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  ruleng rules list\n  ruleng rules show coalesce > mine.rules"
+    )]
     Rules(rules::Rules),
     /// List, describe or start targets
-    #[command(subcommand)]
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  ruleng target list\n  ruleng target show x86-64 ADD32rr"
+    )]
     Target(target::TargetCommand),
     /// Print the script that completes commands in a shell
     #[command(after_help = "Example:\n  source <(ruleng completions bash)")]
@@ -141,4 +154,23 @@ fn completions(shell: Shell) -> Outcome {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "ruleng", &mut script);
     output::Output::standard().write(&String::from_utf8_lossy(&script)).map(|()| Status::Done)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_command_has_examples_that_parse() {
+        for command in Arguments::command().get_subcommands().filter(|it| it.get_name() != "completions") {
+            let help =
+                command.get_after_help().unwrap_or_else(|| panic!("{}", command.get_name())).to_string();
+            let examples: Vec<_> = help.lines().filter(|line| line.starts_with("  ruleng ")).collect();
+            assert!(!examples.is_empty(), "{help}");
+            for example in examples {
+                let words = example.split_whitespace().take_while(|word| !["|", ">"].contains(word));
+                assert!(Arguments::try_parse_from(words).is_ok(), "{example}");
+            }
+        }
+    }
 }
