@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::{env, fs};
 
 use super::load::{self, Reader, Source};
+use super::store::Stored;
 use super::{Tables, Target};
 
 /// Compiles each `.ron` file directly in `folder`, and writes `targets.bin` and `targets.rs` to `out`.
@@ -37,11 +38,17 @@ pub fn embed(folder: &Path, out: &Path) -> Result<Vec<Target>, Box<dyn std::erro
     for root in &roots {
         let tables = load::load(&mut reader, root, &[])?;
         let number = |source: &Rc<Source>| files.iter().position(|file| *file == source.path);
-        let numbers: Option<Vec<_>> = reader.read(root)?.iter().map(number).collect();
+        let sources = reader.read(root)?;
+        let numbers: Option<Vec<_>> = sources.iter().map(number).collect();
         let numbers = numbers.ok_or("a shipped target names a file by a path that leaves its folder")?;
-        writeln!(code, "Embedded {{ columns: &{:?}, files: &{numbers:?} }},", image.add(&tables))?;
+        let (columns, unselected) =
+            (image.add(&tables), image.add(&load::unselected_opcodes(&sources, &tables)?));
+        writeln!(
+            code,
+            "Embedded {{ columns: &{columns:?}, unselected: &{unselected:?}, files: &{numbers:?} }},"
+        )?;
         infos.push(tables.records.get(Tables::INFO).to_vec());
-        loaded.push(Target::new(tables));
+        loaded.push(Target::of_shipped(tables));
     }
 
     // These come last, so that the tables of most runs lie together.
@@ -79,7 +86,7 @@ struct Image {
 
 impl Image {
     /// Gives where each column of the tables lies.
-    fn add(&mut self, tables: &Tables) -> Vec<(usize, usize)> {
+    fn add(&mut self, tables: &impl Stored) -> Vec<(usize, usize)> {
         tables.columns().into_iter().map(|column| self.add_column(column)).collect()
     }
 

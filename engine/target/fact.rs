@@ -109,6 +109,13 @@ impl Target {
         self.tables.facts.names.iter()
     }
 
+    /// Whether a fact is as a shipped target has it, of which this one has all the names.
+    pub fn is_fact_shipped(&self, name: &str) -> bool {
+        let both = [Some(&self.tables.facts), self.shipped_facts.as_ref()];
+        let [own, shipped] = both.map(|facts| Some(facts?.values.get(facts?.names.find(name)?.into())));
+        own.zip(shipped).is_some_and(|(own, shipped)| std::ptr::eq(own, shipped) || own == shipped)
+    }
+
     /// The path of the file that set a fact, for messages.
     pub fn fact_file(&self, name: &str) -> Option<&str> {
         let facts = &self.tables.facts;

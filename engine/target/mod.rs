@@ -48,6 +48,8 @@ pub struct Target {
     /// The target's own file, unless it is shipped.
     file: Option<PathBuf>,
     release: Option<Release>,
+    /// Those of the shipped target or release that this one is, or extends.
+    shipped_facts: Option<fact::FactTables>,
 }
 
 /// What sets a target for another release of LLVM apart from the one that it was made from.
@@ -95,13 +97,6 @@ impl Tables {
     const INFO: usize = 0;
     const CONVENTIONS: usize = 1;
     const OLDER: usize = 2;
-
-    #[cfg(any(test, feature = "internals", not(embedded)))]
-    fn columns(&self) -> Vec<&[u8]> {
-        let mut columns = Vec::new();
-        store::Stored::write(self, &mut columns);
-        columns
-    }
 }
 
 impl Target {
@@ -117,7 +112,12 @@ impl Target {
             tables,
             file: None,
             release: None,
+            shipped_facts: None,
         }
+    }
+
+    fn of_shipped(tables: Tables) -> Self {
+        Self { shipped_facts: Some(tables.facts.clone()), ..Self::new(tables) }
     }
 
     /// The major version of LLVM, if this target was made for one of another's [`releases`](Self::releases).

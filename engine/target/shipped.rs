@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::load::{self, Base, Reader, ShippedFile, Source, Topics};
 use super::store::Stored;
-use super::{LoadError, Release, Tables, Target, TargetInfo};
+use super::{LoadError, Release, Target, TargetInfo};
 use crate::diagnostic::Diagnostic;
 
 /// Where each column of some tables starts and ends in `IMAGE`.
@@ -14,6 +14,7 @@ type Columns = &'static [(usize, usize)];
 
 struct Embedded {
     columns: Columns,
+    unselected: Columns,
     /// Indices into `SOURCES`.
     files: &'static [usize],
 }
@@ -38,7 +39,11 @@ impl Target {
     pub fn shipped(name: &str) -> Option<Arc<Target>> {
         static LOADED: [OnceLock<Arc<Target>>; TARGETS.len()] = [const { OnceLock::new() }; TARGETS.len()];
         let index = Self::shipped_infos().iter().position(|info| info.name == name)?;
-        Some(LOADED[index].get_or_init(|| Arc::new(Target::new(tables(TARGETS[index].columns)))).clone())
+        Some(
+            LOADED[index]
+                .get_or_init(|| Arc::new(Target::of_shipped(tables(TARGETS[index].columns))))
+                .clone(),
+        )
     }
 
     /// What is known of each shipped target without loading it.
@@ -80,8 +85,12 @@ impl Target {
     }
 
     fn read(mut reader: Reader, path: &Path) -> Result<Arc<Target>, LoadError> {
-        let tables = load::load(&mut reader, path, &bases())?;
-        Ok(Arc::new(Target { file: Some(path.to_owned()), ..Target::new(tables) }))
+        let bases = bases();
+        let tables = load::load(&mut reader, path, &bases)?;
+        let twins: Vec<_> = reader.read(path)?.iter().map_while(|source| source.twin).collect();
+        let extended = bases.into_iter().find(|base| twins.starts_with(base.files));
+        let shipped_facts = extended.map(|base| base.tables.facts);
+        Ok(Arc::new(Target { file: Some(path.to_owned()), shipped_facts, ..Target::new(tables) }))
     }
 
     /// The target as one of its [`releases`](Self::releases) has it.
@@ -91,7 +100,7 @@ impl Target {
         }
         let is_wanted = |it: &&EmbeddedRelease| it.target == self.info.name && it.release.version == version;
         let EmbeddedRelease { release, columns, .. } = RELEASES.iter().find(is_wanted)?;
-        Some(Ok(Arc::new(Target { release: Some(*release), ..Target::new(tables(columns)) })))
+        Some(Ok(Arc::new(Target { release: Some(*release), ..Target::of_shipped(tables(columns)) })))
     }
 
     /// Only now is the release's file read.
@@ -133,9 +142,13 @@ impl Target {
 }
 
 fn bases() -> [Base; TARGETS.len()] {
-    TARGETS.map(|target| Base { tables: tables(target.columns), files: target.files })
+    TARGETS.map(|target| Base {
+        tables: tables(target.columns),
+        unselected: tables(target.unselected),
+        files: target.files,
+    })
 }
 
-fn tables(columns: Columns) -> Tables {
-    Tables::read(&mut columns.iter().map(|&(start, end)| &IMAGE.0[start..end]))
+fn tables<T: Stored>(columns: Columns) -> T {
+    T::read(&mut columns.iter().map(|&(start, end)| &IMAGE.0[start..end]))
 }

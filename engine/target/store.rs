@@ -15,6 +15,13 @@ pub trait Stored: Sized {
     fn write<'a>(&'a self, out: &mut Vec<&'a [u8]>);
     /// Each byte string must be aligned to eight bytes.
     fn read(input: &mut dyn Iterator<Item = &'static [u8]>) -> Self;
+
+    #[cfg(any(test, feature = "internals", not(embedded)))]
+    fn columns(&self) -> Vec<&[u8]> {
+        let mut columns = Vec::new();
+        self.write(&mut columns);
+        columns
+    }
 }
 
 impl<T: Pod> Stored for Column<T> {

@@ -19,7 +19,7 @@ impl Checker<'_> {
             let (name, target) = (&declared.syntax.name, &self.target.info().name);
             let reader = self.target.read_fact(&name.text);
             // A small fact is converted at once, so that the code has it as a literal.
-            if reader.is_some() && global.is_bulky && self.is_known_to_fit(name.span.file) {
+            if reader.is_some() && global.is_bulky && self.is_known_to_fit(name) {
                 let (name, ty) = (name.text.to_string(), declared.ty.clone());
                 global.deferred = Some(Deferred { name, ty, selections: Default::default() });
                 initials[index].expr = Expr::Fact(index, declared.syntax.name.span);
@@ -79,8 +79,8 @@ impl Checker<'_> {
     }
 
     /// The tests convert each shipped fact as each shipped file declares it, so a run need not.
-    fn is_known_to_fit(&self, file: usize) -> bool {
-        self.target.is_shipped()
-            && self.files.visible[file].iter().all(|&file| self.files.get(file).twin.is_some())
+    fn is_known_to_fit(&self, fact: &Name) -> bool {
+        self.target.is_fact_shipped(&fact.text)
+            && self.files.visible[fact.span.file].iter().all(|&file| self.files.get(file).twin.is_some())
     }
 }

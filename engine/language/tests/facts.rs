@@ -1,14 +1,20 @@
 //! A run converts a shipped fact for a shipped file only as far as it reads it. Here all are converted whole.
 
-use super::super::check;
 use super::super::facts::Converter;
+use super::super::{RuleFile, check};
 use super::for_each_shipped_pass;
+use crate::target::Target;
 
 #[test]
 fn shipped_facts_fit_the_shipped_rules_and_can_be_searched_by_opcode() {
     let mut searched = 0;
-    for_each_shipped_pass(|name, file, target| {
-        let program = check(file, target, &[]).unwrap_or_else(|errors| panic!("{}", errors[0]));
+    let mut convert = |name: &str, file: &RuleFile, target: &Target| {
+        let program = match check(file, target, &[]) {
+            Ok(program) => program,
+            // A pass may write operands that a release lacks.
+            Err(_) if target.release().is_some() && name != "coalesce" => return,
+            Err(errors) => panic!("{}", errors[0]),
+        };
         let converter = Converter::new(target, &program.schema);
         for fact in program.globals.iter().filter_map(|global| global.deferred.as_ref()) {
             let whole =
@@ -24,6 +30,24 @@ fn shipped_facts_fit_the_shipped_rules_and_can_be_searched_by_opcode() {
                 searched += 1;
             }
         }
+    };
+    for_each_shipped_pass(|name, file, target| {
+        convert(name, file, target);
+        target
+            .releases()
+            .for_each(|version| convert(name, file, &target.for_release(version).unwrap().unwrap()));
     });
     assert!(searched > 50);
+}
+
+#[test]
+fn a_fact_that_an_extension_changes_is_converted_at_once() {
+    let pass = RuleFile::open("two-address".as_ref()).unwrap();
+    let check_with = |fields: &str| {
+        let text = format!("(version: 1, extends: \"hexagon-hvx\", {fields})");
+        check(&pass, &Target::load_bytes("mine.ron".as_ref(), text.into()).unwrap(), &[])
+    };
+    assert!(check_with(r#"reserved: ["r20"]"#).unwrap().globals.iter().any(|it| it.deferred.is_some()));
+    let errors = check_with(r#"more_facts: {"commutes": ["A2_add"]}"#).err().unwrap();
+    assert!(errors[0].to_string().contains("in this fact, which mine.ron sets"), "{}", errors[0]);
 }

@@ -6,10 +6,13 @@ use std::rc::Rc;
 use super::source::{ShippedFile, Source};
 use super::topics::Topics;
 use crate::target::Tables;
+use crate::target::opcodes::OpcodeTables;
 
 /// A shipped target.
 pub struct Base {
     pub tables: Tables,
+    /// Its opcodes as they are ahead of the first file with [`Topics::SELECTIONS`].
+    pub unselected: OpcodeTables,
     /// The numbers of its files, in the order in which they take effect.
     pub files: &'static [usize],
 }
@@ -30,21 +33,35 @@ pub struct Start<'a> {
 impl<'a> HeadStart<'a> {
     /// Takes the target that has read the most of the first files on one topic.
     pub fn on(&self, topic: Topics) -> Start<'a> {
-        let (whole, begun) = needs(topic);
-        let fits = |base: &&Base| {
-            whole.iter().all(|it| self.files_done(base, it) == Some(self.files(it).count()))
-                && begun.iter().all(|it| self.files_done(base, it).is_some())
-        };
-        let starts = self.bases.iter().filter(fits).filter_map(|it| Some((self.files_done(it, topic)?, it)));
+        let fitting = self.bases.iter().filter(|base| self.fits(base, needs(topic)));
+        let starts = fitting.filter_map(|base| Some((self.files_done(base.files, topic)?, base)));
         let best = starts.max_by_key(|it| it.0);
         let left = self.files(topic).skip(best.map_or(0, |it| it.0)).cloned().collect();
         Start { tables: best.map(|it| &it.1.tables), left }
     }
 
-    /// How many files on a topic the base has, if they are the first of the target's.
-    fn files_done(&self, base: &Base, topic: Topics) -> Option<usize> {
+    /// A target whose `unselected` opcodes these files start with, and the files on opcodes that are then left.
+    pub fn on_more_opcodes(&self) -> (Option<&'a Base>, Vec<Rc<Source>>) {
+        let selects = |&number: &usize| self.shipped[number].topics.contains(Topics::SELECTIONS);
+        let mut fitting = self.bases.iter().filter(|base| self.fits(base, needs(Topics::CLASSES)));
+        let found = fitting.find_map(|base| {
+            Some((self.files_done(base.files.split(selects).next()?, Topics::OPCODES)?, base))
+        });
+        (
+            found.map(|it| it.1),
+            self.files(Topics::OPCODES).skip(found.map_or(0, |it| it.0)).cloned().collect(),
+        )
+    }
+
+    fn fits(&self, base: &Base, (whole, begun): (Topics, Topics)) -> bool {
+        whole.iter().all(|topic| self.files_done(base.files, topic) == Some(self.files(topic).count()))
+            && begun.iter().all(|topic| self.files_done(base.files, topic).is_some())
+    }
+
+    /// How many of these shipped files are on a topic, if those are the first of the target's.
+    fn files_done(&self, files: &[usize], topic: Topics) -> Option<usize> {
         let mut own = self.files(topic);
-        let mut theirs = base.files.iter().filter(|&&number| self.shipped[number].topics.intersects(topic));
+        let mut theirs = files.iter().filter(|&&number| self.shipped[number].topics.intersects(topic));
         theirs.try_fold(0, |done, &number| (own.next()?.twin == Some(number)).then_some(done + 1))
     }
 

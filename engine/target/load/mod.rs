@@ -34,6 +34,7 @@ pub use source::{ShippedFile, Source};
 pub use sources::Reader;
 pub use topics::Topics;
 
+use super::opcodes::OpcodeTables;
 use super::{LoadError, Tables, TargetInfo};
 
 /// Reads the target at `path`. The tables are the same with any `bases`, which only save time.
@@ -69,13 +70,7 @@ fn build(head_start: &HeadStart, info: &TargetInfo) -> word::Result<Tables> {
     let start = head_start.on(Topics::CLASSES);
     tables.classes = classes::build(&files(&start.left), &tables, &start.tables.unwrap_or(nothing).classes)?;
 
-    let start = head_start.on(Topics::OPCODES);
-    tables.opcodes = match start.tables {
-        Some(base) => {
-            opcodes::with_classes(&base.opcodes, &classes::namesakes(&base.classes, &tables.classes))
-        }
-        None => opcodes::build(&files(&start.left), &tables)?,
-    };
+    tables.opcodes = build_opcodes(head_start, &tables)?;
 
     let start = head_start.on(Topics::CONVENTIONS);
     let (base, left) = (start.tables.unwrap_or(nothing), files(&start.left));
@@ -96,6 +91,24 @@ fn build(head_start: &HeadStart, info: &TargetInfo) -> word::Result<Tables> {
     tables.records.push_encoded(&conventions);
     tables.records.push_encoded(&older);
     Ok(tables)
+}
+
+fn build_opcodes(head_start: &HeadStart, tables: &Tables) -> word::Result<OpcodeTables> {
+    let renumbered = |opcodes: &OpcodeTables, base: &Tables| {
+        opcodes::with_classes(opcodes, &classes::namesakes(&base.classes, &tables.classes))
+    };
+    if let Some(base) = head_start.on(Topics::OPCODES).tables {
+        return Ok(renumbered(&base.opcodes, base));
+    }
+    let (base, left) = head_start.on_more_opcodes();
+    opcodes::build(&files(&left), tables, base.map(|base| renumbered(&base.unselected, &base.tables)))
+}
+
+/// What [`Base::unselected`] holds for a target with these files and tables.
+#[cfg(not(embedded))]
+pub fn unselected_opcodes(sources: &[Rc<Source>], tables: &Tables) -> Result<OpcodeTables, LoadError> {
+    let ahead = sources.split(|source| source.topics.contains(Topics::SELECTIONS)).next().unwrap_or_default();
+    opcodes::build(&files(ahead), tables, None).map_err(|fault| locate(fault, sources))
 }
 
 fn info(sources: &[Rc<Source>]) -> Result<TargetInfo, LoadError> {

@@ -9,11 +9,14 @@ bitflags::bitflags! {
         const OUTLINE = 1;
         const REGISTERS = 1 << 1;
         const CLASSES = 1 << 2;
+        /// Their sets and named operands too.
         const OPCODES = 1 << 3;
         /// Masks and banks too.
         const CONVENTIONS = 1 << 4;
         const OLDER = 1 << 5;
         const FACTS = 1 << 6;
+        /// Sets and named operands, which also reach the opcodes of later files.
+        const SELECTIONS = 1 << 7;
     }
 }
 
@@ -40,11 +43,13 @@ impl Topics {
             || !reserved_properties.is_empty()
             || stack_alignment.is_some()
             || tracks_lanes.is_some();
+        let selections = opcode_sets.0.len() + named_operands.len() > 0;
         let topics = [
             (Self::OUTLINE, outline),
             (Self::REGISTERS, subregs.len() + registers.len() > 0),
             (Self::CLASSES, !classes.is_empty()),
-            (Self::OPCODES, opcodes.len() + opcode_sets.0.len() + named_operands.len() > 0),
+            (Self::OPCODES, !opcodes.is_empty() || selections),
+            (Self::SELECTIONS, selections),
             (Self::CONVENTIONS, conventions),
             (Self::OLDER, has_entries(older)),
             (Self::FACTS, facts.0.len() + more_facts.0.len() + fewer_facts.0.len() > 0),

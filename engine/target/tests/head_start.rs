@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::shipped;
+use crate::target::store::Stored;
 use crate::target::*;
 
 #[track_caller]
@@ -31,6 +32,9 @@ fn an_extension_gets_the_tables_that_all_its_files_give() {
         check(HEXAGON, addition).unwrap();
         check(HEXAGON, &format!("{class}, {addition}")).unwrap();
     }
+    let like = r#"opcodes: [(names: "BUFFER_LOAD_MINE_OFFEN", like: "BUFFER_LOAD_DWORD_OFFEN")]"#;
+    let gpu = check(r#"extends: "gfx803""#, like).unwrap();
+    assert_eq!(gpu.operand_index(gpu.opcode("BUFFER_LOAD_MINE_OFFEN").unwrap(), "soffset"), Some(3));
     let ahead_of_older_classes = r#"classes: [(name: "wide", bits: 64, members: ["@gr64", "rip", "ssp"])]"#;
     check(r#"extends: "x86-64""#, ahead_of_older_classes).unwrap();
     check(r#"include: ["amdgpu/family.ron"]"#, r#"reserved: ["vgpr255"], facts: {"has_agprs": false}"#)

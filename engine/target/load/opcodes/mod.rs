@@ -31,15 +31,11 @@ struct Builder<'a> {
 /// The opcodes of `target`, as the files of a release describe them. One that is there already keeps its sets and
 /// the names of its operands.
 pub fn redescribe(files: &[&File], target: &Tables) -> Result<OpcodeTables> {
-    let mut tables = target.opcodes.clone();
-    let earlier = std::mem::take(&mut tables.sets);
-    let sets = (0..earlier.len()).map(|set| earlier.get(set).to_vec()).collect();
-    let mut builder = Builder { target, tables, sets, layouts: FxHashMap::default() };
+    let mut builder = Builder::new(target, target.opcodes.clone());
     for entry in files.iter().flat_map(|file| &file.opcodes) {
         builder.declare(entry, true)?;
     }
-    builder.sets.iter().for_each(|words| builder.tables.sets.push(words));
-    Ok(builder.tables)
+    Ok(builder.finish())
 }
 
 /// The same opcodes, where each class of an operand is replaced by its entry in `classes`.
@@ -58,7 +54,21 @@ pub fn with_classes(opcodes: &OpcodeTables, classes: &[Class]) -> OpcodeTables {
     tables
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    fn new(target: &'a Tables, mut tables: OpcodeTables) -> Self {
+        let earlier = std::mem::take(&mut tables.sets);
+        let sets = (0..earlier.len()).map(|set| earlier.get(set).to_vec()).collect();
+        // The first stands for no names at all.
+        let layouts =
+            (1..tables.layouts.len()).map(|it| (tables.layouts.get(it).to_vec(), it as u16)).collect();
+        Self { target, tables, sets, layouts }
+    }
+
+    fn finish(mut self) -> OpcodeTables {
+        self.sets.iter().for_each(|words| self.tables.sets.push(words));
+        self.tables
+    }
+
     /// Gives the generic opcodes their fixed numbers, and a cautious description until the tables give theirs.
     fn declare_generic(&mut self) {
         let open = OpcodeFlags::VARIADIC

@@ -1,7 +1,7 @@
 //! The order in which the files' opcodes, sets and named operands take effect.
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use super::{Builder, File, OpcodeTables, Result, Tables, has, members_of, put};
 
@@ -14,10 +14,12 @@ struct Later {
     has_own_names: bool,
 }
 
-pub fn build(files: &[&File], target: &Tables) -> Result<OpcodeTables> {
-    let mut builder =
-        Builder { target, tables: OpcodeTables::default(), sets: Vec::new(), layouts: FxHashMap::default() };
-    builder.declare_generic();
+/// `earlier` are the opcodes of files that come before these, and that have no sets or named operands.
+pub fn build(files: &[&File], target: &Tables, earlier: Option<OpcodeTables>) -> Result<OpcodeTables> {
+    let mut builder = Builder::new(target, earlier.unwrap_or_default());
+    if builder.tables.names.len() == 0 {
+        builder.declare_generic();
+    }
     let first =
         files.iter().position(|file| !file.opcode_sets.0.is_empty() || !file.named_operands.is_empty());
     let mut later = IndexMap::<usize, Later, FxBuildHasher>::default();
@@ -59,8 +61,7 @@ pub fn build(files: &[&File], target: &Tables) -> Result<OpcodeTables> {
             builder.tables.layout_of.to_mut()[opcode] = layout;
         }
     }
-    builder.sets.iter().for_each(|words| builder.tables.sets.push(words));
-    Ok(builder.tables)
+    Ok(builder.finish())
 }
 
 /// The entries of one kind, each with the number of its file.

@@ -1,6 +1,9 @@
 //! CPU time and peak memory of ruleng beside `llc-22`, on Lua and zlib from their crates.
 //!
-//! `cargo bench --bench llc [-- PASS...]` needs `clang-22` and `llc-22`. Inputs are kept under Cargo's target folder.
+//! `cargo bench --bench llc [-- PASS...]` needs `clang-22` and `llc-22`, and for the table `start-up` also `llc-19`. Inputs are
+//! kept under Cargo's target folder.
+
+mod start_up;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -62,9 +65,8 @@ fn main() {
     let tiny =
         vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("snapshots/sgpr-spill/physical-lanes.mir"); 50];
     compare(PASSES[6], "50 runs on one tiny file", &tiny, &["-mcpu=gfx908"]);
-    for pass in
-        PASSES.into_iter().filter(|pass| wanted.is_empty() || wanted.iter().any(|name| name == pass.0))
-    {
+    let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|it| it == name);
+    for pass in PASSES.into_iter().filter(|pass| is_wanted(pass.0)) {
         for (name, folder, flags) in
             PROGRAMS.into_iter().filter(|program| !pass.3 || program.0.contains("gfx"))
         {
@@ -81,6 +83,9 @@ fn main() {
             });
             compare(pass, name, &inputs.collect::<Vec<_>>(), &cpu);
         }
+    }
+    if is_wanted("start-up") {
+        start_up::print_table();
     }
 }
 
