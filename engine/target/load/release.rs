@@ -6,8 +6,6 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
 use super::schema::File;
 use super::source::Source;
 use super::word::{Result, Word};
@@ -99,14 +97,7 @@ fn reshape(files: &[&File], tables: &mut Tables) -> Result<()> {
     }
     added.into_iter().for_each(|link| wholes[usize::from(registers.family_of[link.part.index()])].push(link));
     registers.wholes = Lists::default();
-    // Most of the new families are parts of the same wholes.
-    let mut first_with = FxHashMap::<&[u8], usize>::default();
-    for (family, links) in wholes.iter().enumerate() {
-        match *first_with.entry(bytemuck::cast_slice(links)).or_insert(family) {
-            first if first < family => registers.wholes.push_again(first),
-            _ => registers.wholes.push(links),
-        }
-    }
+    wholes.iter().for_each(|links| registers.wholes.push(links));
     Ok(())
 }
 
