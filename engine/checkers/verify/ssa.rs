@@ -2,7 +2,7 @@
 
 use super::report::{Place, Report};
 use crate::analysis::{Analysed, Listing, Mention, bundle, phi_source};
-use crate::mir::{BlockId, Function, InstrId, Property, Reg, reg_text};
+use crate::mir::{BlockId, Function, Instr, InstrId, Property, Reg, reg_text};
 use crate::target::{SubReg, Target};
 
 pub fn check(analysed: &mut Analysed, listing: &Listing, report: &mut Report) {
@@ -18,6 +18,10 @@ pub fn check(analysed: &mut Analysed, listing: &Listing, report: &mut Report) {
             for source in phi(analysed.function(), id, &predecessors, report) {
                 let message = format!("the PHI has no input from bb.{}", source.0);
                 report.add(analysed.cfg().is_reachable(block), Place::Instr(id), message);
+            }
+            for (index, source) in inputs_of_nothing(analysed.function().instr(id)) {
+                let is_error = analysed.cfg().is_reachable(source);
+                report.add(is_error, Place::Operand(id, index), "a PHI's input cannot be `$noreg`");
             }
         }
     }
@@ -56,6 +60,12 @@ fn properties(function: &Function, target: &Target, listing: &Listing, report: &
     }
 }
 
+/// The index and the block of each input that reads `$noreg`.
+fn inputs_of_nothing(phi: &Instr) -> Vec<(usize, BlockId)> {
+    let nothings = phi.registers().filter(|(_, input)| input.reg == Reg::NONE && !input.is_undef());
+    nothings.filter_map(|(index, _)| Some((index, phi_source(phi, index)?))).collect()
+}
+
 /// Gives the predecessors from which it has no input.
 fn phi(function: &Function, id: InstrId, predecessors: &[BlockId], report: &mut Report) -> Vec<BlockId> {
     let instr = function.instr(id);
@@ -72,9 +82,6 @@ fn phi(function: &Function, id: InstrId, predecessors: &[BlockId], report: &mut 
             report.error(Place::Operand(id, index), "a PHI takes pairs of a register and a block");
             return Vec::new();
         };
-        if instr.operands[index].as_reg().is_some_and(|input| input.reg == Reg::NONE && !input.is_undef()) {
-            report.error(Place::Operand(id, index), "a PHI's input cannot be `$noreg`");
-        }
         match predecessors.binary_search(&source) {
             Ok(place) => is_listed[place] = true,
             Err(_) => {

@@ -83,7 +83,8 @@ impl Documents {
         let text = part.text;
         let Some((start, line)) = first_content(text, range.clone()) else { return Ok(()) };
         let is_first = self.ir.is_none() && self.functions.is_empty();
-        if is_first && line.starts_with('|') {
+        let after_tag = line.strip_prefix('!').and_then(|it| it.split_once([' ', '\t']));
+        if is_first && after_tag.map_or(line, |it| it.1.trim_start()).starts_with('|') {
             // `llc` lets a function follow with no `---` before it.
             let start = (start + line.len() + 1).min(range.end);
             let lines = &text.as_bytes()[start..range.end];

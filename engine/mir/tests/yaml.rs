@@ -59,6 +59,11 @@ fn files_as_people_save_them_read_like_clean_ones() {
             .replace(" [ '$rbx', '$rbp' ]", " !!seq # tag\n  - $rbx\n  - $rbp"),
         CLEAN.replace("id: 0", "id: !!int\n          0").replace("     []", " !!null"),
         CLEAN.replace("id: 0", "\"id\": ! \"0\"").replace("name:            f", "name: ! |-\n  f"),
+        CLEAN
+            .replace("--- |", "--- ! |")
+            .replace("---\n", "--- !\n")
+            .replace("name:            f", "name: !\n  f"),
+        CLEAN.replace("id: 0", "!!str id: !\t0"),
         CLEAN.replace("'%bb.0'", ">-\n        %bb.0"),
         CLEAN.split("body:").next().unwrap().to_owned()
             + "body: \"bb.0:\\n liveins: $edi\\n\\\n  %0 = COPY\n  $edi\\nRET 0\"\n",

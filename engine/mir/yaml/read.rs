@@ -257,6 +257,7 @@ impl<'a> Reader<'a> {
 
     /// A key and its colon.
     fn key(&mut self, in_flow: bool) -> Parsed<Cow<'a, str>> {
+        self.skip_tag();
         let start = self.at;
         let key = match self.peek() {
             b'?' if self.byte(start + 1) <= b' ' => {
@@ -291,7 +292,7 @@ impl<'a> Reader<'a> {
         if let Some(rest) = rest.strip_prefix(b"!!") {
             self.at += "!!".len() + rest.iter().take_while(|byte| byte.is_ascii_lowercase()).count();
             self.skip_blanks();
-        } else if rest.starts_with(b"! ") {
+        } else if matches!(rest, [b'!'] | [b'!', ..=b' ', ..]) {
             self.at += "!".len();
             self.skip_blanks();
         }
