@@ -13,6 +13,12 @@ impl Analysed {
         obstacles: &[BlockId],
         goals: impl Iterator<Item = BlockId>,
     ) -> FxHashSet<BlockId> {
+        if let &[only] = obstacles {
+            let is_entered = |goal: &BlockId| {
+                self.cfg().is_reachable(*goal) && (*goal == only || !self.dominators().dominates(only, *goal))
+            };
+            return goals.filter(is_entered).collect();
+        }
         let shortcuts = (self.function.block_limit() >= WORTHWHILE_BLOCKS).then(|| self.shortcuts().clone());
         let is_free = |run| Shortcuts::misses(run, obstacles);
         // Backwards first, so that the way forwards meets only blocks that lead to a goal.

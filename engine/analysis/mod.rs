@@ -59,7 +59,7 @@ use physical::{Step, Walks};
 pub use point::{Point, bundle, bundle_head};
 use predecessors::Predecessors;
 pub use roles::Roles;
-pub use shortcuts::{Shortcuts, WORTHWHILE_BLOCKS};
+pub use shortcuts::{Renumbered, Shortcuts, WORTHWHILE_BLOCKS};
 pub use units::{Masks, UnitSet, is_mask, listed_in_mask, listed_units, physical_operands};
 use virtuals::Virtuals;
 use watched::Watched;

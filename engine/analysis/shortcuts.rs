@@ -39,6 +39,15 @@ pub struct Shortcuts {
     far: Vec<Option<Option<Shortcut>>>,
 }
 
+/// A graph's shortcuts and dominators, in terms of a new numbering.
+pub struct Renumbered {
+    pub shortcuts: Shortcuts,
+    pub dominators: Dominators,
+    /// The node of each number, and the number of each node.
+    pub nodes: Vec<BlockId>,
+    pub numbers: Vec<BlockId>,
+}
+
 impl Shortcuts {
     pub(super) fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
         let mut shortcuts = Self { near: vec![None; cfg.limit()], far: vec![None; cfg.limit()] };
@@ -55,15 +64,15 @@ impl Shortcuts {
         blocks >= WORTHWHILE_BLOCKS && visited >= WORTHWHILE_SEARCHES * blocks
     }
 
-    /// For any graph in which node 0 reaches all. They are in terms of a new numbering, for which it also gives the node
-    /// of each number and the number of each node.
-    pub fn of_graph(size: usize, mut edges: Vec<(BlockId, BlockId)>) -> (Self, Vec<BlockId>, Vec<BlockId>) {
+    /// For any graph in which node 0 reaches all.
+    pub fn of_graph(size: usize, mut edges: Vec<(BlockId, BlockId)>) -> Renumbered {
         let nodes = Cfg::new(Shape::of_edges(size, edges.clone())).reverse_postorder().to_vec();
         let mut numbers = vec![BlockId(0); size];
         nodes.iter().zip(0..).for_each(|(node, number)| numbers[node.index()] = BlockId(number));
         edges.iter_mut().for_each(|edge| *edge = (numbers[edge.0.index()], numbers[edge.1.index()]));
         let cfg = Cfg::new(Shape::of_edges(size, edges));
-        (Self::new(&cfg, &Dominators::forwards(&cfg)), nodes, numbers)
+        let dominators = Dominators::forwards(&cfg);
+        Renumbered { shortcuts: Self::new(&cfg, &dominators), dominators, nodes, numbers }
     }
 
     /// The longest shortcut from a block that passes only free runs.

@@ -14,6 +14,7 @@ pub fn shapes() -> Vec<Shape> {
         Shape::new("many-phis", &X86, FROM_SSA, |out, size| many_phis(out, size, 0)).with_readers(),
         Shape::new("rotating-phis", &X86, FROM_SSA, |out, size| many_phis(out, size, 1)),
         Shape::new("crowded-loops", &X86, FROM_SSA, crowded_loops).with_readers(),
+        Shape::new("crowded-cycle", &X86, FROM_SSA, crowded_cycle),
         Shape::new("landing-pad", &X86, FROM_SSA, landing_pad),
         Shape::new("state-machine", &X86, &FROM_SSA[..1], state_machine),
         Shape::new("interpreter", &X86, &FROM_SSA[1..], interpreter).with_readers(),
@@ -358,4 +359,20 @@ fn commuting_interpreter(out: &mut Writer, size: usize) {
     store(out, "y", 0);
     out.lines("RET 0");
     out.end();
+}
+
+/// Values that are live through a row of blocks, each of which can go back to the one before. The row is entered at both ends.
+fn crowded_cycle(out: &mut Writer, size: usize) {
+    begin_x86(out);
+    (0..size).for_each(|n| load(out, &format!("v{n}"), n));
+    for block in 1..=size + 1 {
+        let other = if block == 1 { size + 1 } else { (block - 1).max(2) };
+        emit!(
+            out,
+            "bb.{block}:\nCMP32ri %x, {block}, implicit-def $eflags\nJCC_1 %bb.{other}, 4, implicit $eflags"
+        );
+    }
+    emit!(out, "bb.{}:", size + 2);
+    (0..size).for_each(|n| store(out, &format!("v{n}"), n));
+    end_x86(out);
 }

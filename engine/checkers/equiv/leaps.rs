@@ -7,13 +7,17 @@ use smallvec::SmallVec;
 use super::Pair;
 use super::product::{ENTRY, Product};
 use super::values::Place;
-use crate::analysis::{Shortcuts, WORTHWHILE_BLOCKS};
+use crate::analysis::{Dominators, Renumbered, Shortcuts, WORTHWHILE_BLOCKS};
 use crate::mir::BlockId;
+
+/// A place that more edges write is left to the shortcuts.
+const FEW_WRITES: usize = 4;
 
 /// To the shortcuts, the product's nodes are blocks, numbered in reverse postorder. Where edges meet, the first has a
 /// block of its own, its *porch*. So what is written on the way into a loop does not count as written in the loop.
 pub struct Leaps {
     shortcuts: Shortcuts,
+    dominators: Dominators,
     /// By number, the node, or the one that the porch leads to.
     nodes: Vec<u32>,
     numbers: Vec<BlockId>,
@@ -40,7 +44,8 @@ impl Leaps {
             edges.push((BlockId(edge.from as u32), end));
             ends.push(end);
         }
-        let (shortcuts, blocks, numbers) = Shortcuts::of_graph(owners.len(), edges);
+        let Renumbered { shortcuts, dominators, nodes: blocks, numbers } =
+            Shortcuts::of_graph(owners.len(), edges);
         let nodes = blocks.iter().map(|block| owners[block.index()]).collect();
         let written = [0, 1].map(|side| {
             let mut written = FxHashMap::<_, Vec<_>>::default();
@@ -52,7 +57,7 @@ impl Leaps {
             written.values_mut().for_each(|ends| ends.sort_unstable());
             written
         });
-        Some(Self { shortcuts, nodes, numbers, written })
+        Some(Self { shortcuts, dominators, nodes, numbers, written })
     }
 
     /// An earlier node, on every path to this one, since which neither side has written its places. If it is the node
@@ -63,8 +68,20 @@ impl Leaps {
         let ends: SmallVec<[_; 4]> = (0..2).flat_map(ends_of).collect();
         let is_free = |run| ends.iter().all(|ends| Shortcuts::misses(run, ends));
         let number = self.numbers[node as usize];
-        let shortcut = self.shortcuts.longest(number, is_free).filter(|_| is_free((number, number)))?;
+        if !is_free((number, number)) {
+            return None;
+        }
+        let top =
+            self.last_write(number, &ends).or_else(|| Some(self.shortcuts.longest(number, is_free)?.top))?;
         // The edge from the entry reads places in a way of its own.
-        Some(self.nodes[shortcut.top.index()]).filter(|&top| top != ENTRY as u32)
+        Some(self.nodes[top.index()]).filter(|&top| top != ENTRY as u32)
+    }
+
+    /// If all the writes dominate a block, as in SSA form, none can lie between it and the last of them. That holds in
+    /// a cycle with several entries too, where there is no shortcut.
+    fn last_write(&self, block: BlockId, ends: &[&Vec<BlockId>]) -> Option<BlockId> {
+        let all = || ends.iter().copied().flatten().copied();
+        let are_few = ends.iter().all(|ends| ends.len() <= FEW_WRITES);
+        all().take_while(|_| are_few).max().filter(|_| all().all(|end| self.dominators.dominates(end, block)))
     }
 }

@@ -504,3 +504,13 @@ fn a_join_that_one_side_has_emptied_is_run_once_for_all_its_paths() {
     let function = |code: &str| format!("{tests}bb.{COUNT}:\nRET 1\nbb.2000:\n{code}RET 0");
     assert_eq!(compare(X86, &function(&"$eax = COPY $edi\n".repeat(COUNT)), &function("")), Verdict::Same);
 }
+
+#[test]
+fn a_value_is_held_through_a_cycle_with_two_entries() {
+    let test = "TEST32rr $esi, $esi, implicit-def $eflags";
+    let branch = |block, to| format!("bb.{block}:\n{test} ; {block}\nJCC_1 %bb.{to}, 4, implicit $eflags\n");
+    let cycle = [(1, 4), (2, 5), (3, 2), (4, 3), (5, 2)].map(|(block, to)| branch(block, to)).concat();
+    let before = format!("bb.0:\n%0:gr32 = NOT32r $edi\n{cycle}bb.6:\n$eax = COPY %0\nRET 0, $eax");
+    let overwritten = [2, 3, 4, 5].map(|block| [format!(" ; {block}\n"), "\n%0 = COPY $edi\n".to_owned()]);
+    check(X86, &before, &before, &overwritten.each_ref().map(|[old, new]| (&**old, &**new)));
+}
