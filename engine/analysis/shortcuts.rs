@@ -4,6 +4,7 @@
 //! register that the block wants, the register is live all along that way, and the search can go straight to the dominator.
 //! Without this, `n` registers that are live through `n` blocks would take quadratic time.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::cfg::Shape;
@@ -20,6 +21,8 @@ const MAX_CLIMBS: usize = 100;
 /// A more scattered way, as to a label that many cases share, can still be a part of a shortcut. So many runs of
 /// such ways are copied for each block of the graph.
 const SCATTERED_RUNS: usize = 8;
+/// Cycles with several entries are searched edge by edge, for as long as so many searches of the whole graph take.
+const SEARCHES_OF_CYCLES: usize = 4;
 
 /// The first and the last of some blocks with consecutive numbers.
 pub type Run = (BlockId, BlockId);
@@ -51,9 +54,14 @@ pub struct Renumbered {
 impl Shortcuts {
     pub(super) fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
         let mut shortcuts = Self { near: vec![None; cfg.limit()], far: vec![None; cfg.limit()] };
-        let mut budget = SCATTERED_RUNS * cfg.limit();
+        let (mut runs, mut steps) = (SCATTERED_RUNS * cfg.limit(), SEARCHES_OF_CYCLES * cfg.edges().len());
         for block in inside_out(cfg, dominators) {
-            shortcuts.near[block.index()] = shortcuts.find_near(cfg, dominators, block, &mut budget);
+            if shortcuts.near[block.index()].is_none() {
+                shortcuts.near[block.index()] = shortcuts.find_near(cfg, dominators, block, &mut runs);
+            }
+            if shortcuts.near[block.index()].is_none() {
+                shortcuts.search_cycle(cfg, dominators, block, &mut steps);
+            }
         }
         cfg.reverse_postorder().iter().for_each(|&block| _ = shortcuts.find_far(dominators, block));
         shortcuts
@@ -118,6 +126,26 @@ impl Shortcuts {
         Some(Shortcut::new(top, passed))
     }
 
+    /// The entries of one cycle cannot build on each other's shortcuts, but all have the same one.
+    fn search_cycle(
+        &mut self,
+        cfg: &Cfg,
+        dominators: &Dominators,
+        block: BlockId,
+        steps: &mut usize,
+    ) -> Option<()> {
+        let top = dominators.immediate(block)?;
+        let passed = flood(block, |at| cfg.predecessors(at), |at| at != top, steps)?;
+        let shortcut = Shortcut::new(top, passed.iter().map(|&at| (at, at)).collect());
+        if shortcut.is_compact() && passed.iter().all(|&at| cfg.is_reachable(at)) {
+            let cycle = flood(block, |at| cfg.successors(at), |at| passed.contains(&at), steps)?;
+            for entry in cycle.into_iter().filter(|&at| dominators.immediate(at) == Some(top)) {
+                self.near[entry.index()] = Some(shortcut.clone());
+            }
+        }
+        Some(())
+    }
+
     /// A jump is one step, or one step and two jumps of equal length. So the recursion is logarithmic.
     fn find_far(&mut self, dominators: &Dominators, block: BlockId) -> Option<Shortcut> {
         if let Some(known) = &self.far[block.index()] {
@@ -152,8 +180,25 @@ impl Shortcut {
     }
 }
 
+/// The blocks that are one edge or more from `start`, by way of open ones. None if the steps run out.
+fn flood<Next: Iterator<Item = BlockId>>(
+    start: BlockId,
+    next: impl Fn(BlockId) -> Next,
+    is_open: impl Fn(BlockId) -> bool,
+    steps: &mut usize,
+) -> Option<FxHashSet<BlockId>> {
+    let (mut found, mut pending) = (FxHashSet::default(), vec![start]);
+    while let Some(block) = pending.pop() {
+        for other in next(block) {
+            *steps = steps.checked_sub(1)?;
+            pending.extend((is_open(other) && found.insert(other)).then_some(other));
+        }
+    }
+    Some(found)
+}
+
 /// The dominator tree in postorder, with the children of a block in reverse postorder of the CFG. A block then comes
-/// after all that its shortcut passes, except on a cycle with several entries, where there is no shortcut.
+/// after all that its shortcut passes, except on a cycle with several entries.
 fn inside_out(cfg: &Cfg, dominators: &Dominators) -> Vec<BlockId> {
     let mut children = vec![SmallVec::<[BlockId; 4]>::new(); cfg.limit()];
     for &block in cfg.reverse_postorder() {

@@ -139,3 +139,15 @@ fn the_short_cut_within_a_block_gives_the_same_interval() {
     }
     assert!(taken > 500, "it was taken only {taken} times");
 }
+
+#[test]
+fn each_block_of_a_cycle_with_two_entries_has_one() {
+    let block = |n: usize| {
+        format!("bb.{n}:\nsuccessors: %bb.{}, %bb.{}\n", n + 1, if n == 0 { 20 } else { (n - 1).max(1) })
+    };
+    let code = &mut analysed("x86-64", &format!("{}bb.21:\nRET64", String::from_iter((0..=20).map(block))));
+    for block in 1..=20 {
+        let shortcut = code.shortcuts().longest(BlockId(block), |_| true).unwrap();
+        assert_eq!((shortcut.top, &shortcut.passed[..]), (BlockId(0), &[(BlockId(1), BlockId(20))][..]));
+    }
+}
