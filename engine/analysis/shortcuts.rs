@@ -21,8 +21,8 @@ const MAX_CLIMBS: usize = 100;
 /// A more scattered way, as to a label that many cases share, can still be a part of a shortcut. So many runs of
 /// such ways are copied for each block of the graph.
 const SCATTERED_RUNS: usize = 8;
-/// Cycles with several entries are searched edge by edge, for as long as so many searches of the whole graph take.
-const SEARCHES_OF_CYCLES: usize = 4;
+/// Ways that are not found from their parts are searched edge by edge, for as long as so many searches of the whole graph take.
+const PLAIN_SEARCHES: usize = 4;
 
 /// The first and the last of some blocks with consecutive numbers.
 pub type Run = (BlockId, BlockId);
@@ -54,13 +54,13 @@ pub struct Renumbered {
 impl Shortcuts {
     pub(super) fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
         let mut shortcuts = Self { near: vec![None; cfg.limit()], far: vec![None; cfg.limit()] };
-        let (mut runs, mut steps) = (SCATTERED_RUNS * cfg.limit(), SEARCHES_OF_CYCLES * cfg.edges().len());
+        let (mut runs, mut steps) = (SCATTERED_RUNS * cfg.limit(), PLAIN_SEARCHES * cfg.edges().len());
         for block in inside_out(cfg, dominators) {
             if shortcuts.near[block.index()].is_none() {
                 shortcuts.near[block.index()] = shortcuts.find_near(cfg, dominators, block, &mut runs);
             }
             if shortcuts.near[block.index()].is_none() {
-                shortcuts.search_cycle(cfg, dominators, block, &mut steps);
+                shortcuts.search_near(cfg, dominators, block, &mut steps);
             }
         }
         cfg.reverse_postorder().iter().for_each(|&block| _ = shortcuts.find_far(dominators, block));
@@ -126,8 +126,9 @@ impl Shortcuts {
         Some(Shortcut::new(top, passed))
     }
 
-    /// The entries of one cycle cannot build on each other's shortcuts, but all have the same one.
-    fn search_cycle(
+    /// For a way that cannot be put together from shortcuts, as its parts are too scattered or lie on a cycle with several
+    /// entries. Those entries all get the same one.
+    fn search_near(
         &mut self,
         cfg: &Cfg,
         dominators: &Dominators,
@@ -139,7 +140,8 @@ impl Shortcuts {
         let shortcut = Shortcut::new(top, passed.iter().map(|&at| (at, at)).collect());
         if shortcut.is_compact() && passed.iter().all(|&at| cfg.is_reachable(at)) {
             let cycle = flood(block, |at| cfg.successors(at), |at| passed.contains(&at), steps)?;
-            for entry in cycle.into_iter().filter(|&at| dominators.immediate(at) == Some(top)) {
+            for entry in cycle.into_iter().chain([block]).filter(|&at| dominators.immediate(at) == Some(top))
+            {
                 self.near[entry.index()] = Some(shortcut.clone());
             }
         }
