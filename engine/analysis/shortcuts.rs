@@ -21,7 +21,7 @@ const MAX_CLIMBS: usize = 100;
 /// A more scattered way, as to a label that many cases share, can still be a part of a shortcut. So many runs of
 /// such ways are copied for each block of the graph.
 const SCATTERED_RUNS: usize = 8;
-/// Ways that are not found from their parts are searched edge by edge, for as long as so many searches of the whole graph take.
+/// Where no shortcut comes from its parts, a search goes edge by edge. All such searches may follow each edge so many times.
 const PLAIN_SEARCHES: usize = 4;
 
 /// The first and the last of some blocks with consecutive numbers.
@@ -127,7 +127,7 @@ impl Shortcuts {
     }
 
     /// For a way that cannot be put together from shortcuts, as its parts are too scattered or lie on a cycle with several
-    /// entries. Those entries all get the same one.
+    /// entries. Those entries all get the same one. It gives `None` if the steps run out.
     fn search_near(
         &mut self,
         cfg: &Cfg,

@@ -9,7 +9,7 @@ use ruleng::internals::target::Target;
 fn main() {
     let t = time("load gfx908 from the binary", 1, || Target::shipped("gfx908").unwrap());
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("targets/gfx908.ron");
-    time("load gfx908 from RON", 1, || Target::load(&file).unwrap());
+    time("load a copy of gfx908.ron", 1, || Target::load(&file).unwrap());
     time("decode the commutes of x86-64", 1, || Target::shipped("x86-64").unwrap().fact("commutes"));
 
     let names: Vec<_> = t.opcodes().map(|opcode| t.opcode_name(opcode)).collect();

@@ -77,8 +77,8 @@ impl Leaps {
         Some(self.nodes[top.index()]).filter(|&top| top != ENTRY as u32)
     }
 
-    /// If all the writes dominate a block, as in SSA form, none can lie between it and the last of them. That holds
-    /// even where the way is too scattered for a shortcut.
+    /// If all the writes dominate a block, none can lie between it and the last of them, which has the highest number.
+    /// That holds even where the way is too scattered for a shortcut.
     fn last_write(&self, block: BlockId, ends: &[&Vec<BlockId>]) -> Option<BlockId> {
         let all = || ends.iter().copied().flatten().copied();
         let are_few = ends.iter().all(|ends| ends.len() <= FEW_WRITES);

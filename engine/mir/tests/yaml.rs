@@ -63,7 +63,7 @@ fn files_as_people_save_them_read_like_clean_ones() {
             .replace("--- |", "--- ! |")
             .replace("---\n", "--- !\n")
             .replace("name:            f", "name: !\n  f"),
-        CLEAN.replace("id: 0", "!!str id: !\t0"),
+        CLEAN.replace("id: 0", "!!str id: !\t0").replace("name:            f", "! name: f"),
         CLEAN.replace("'%bb.0'", ">-\n        %bb.0"),
         CLEAN.split("body:").next().unwrap().to_owned()
             + "body: \"bb.0:\\n liveins: $edi\\n\\\n  %0 = COPY\n  $edi\\nRET 0\"\n",

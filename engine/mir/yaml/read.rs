@@ -68,11 +68,12 @@ impl<'a> Reader<'a> {
 
     /// A node that starts here, whose further lines have at least `indent` columns before them.
     fn block_node(&mut self, indent: usize) -> Parsed<Node<'a>> {
+        // A tag here may be that of a map's first key, and then counts for the map's column.
+        let start = (self.at, self.line_start);
         self.skip_tag();
         if self.at_dash() {
             return self.nested(Self::block_list);
         }
-        let start = (self.at, self.line_start);
         let is_map = !matches!(self.peek(), b'{' | b'[' | b'|' | b'>') && self.key(false).is_ok();
         (self.at, self.line_start) = start;
         if is_map { self.nested(Self::block_map) } else { self.inline_node(indent) }
