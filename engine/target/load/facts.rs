@@ -24,7 +24,7 @@ impl Fact {
 }
 
 /// The facts of all the target's files.
-pub fn go_on(head_start: &HeadStart) -> Result<FactTables> {
+pub fn of_target(head_start: &HeadStart) -> Result<FactTables> {
     let start = head_start.on(Topics::FACTS);
     let Some(base) = start.tables else { return build(&start.left, &FactTables::default()) };
     // Messages name the user's copy of a shipped file.

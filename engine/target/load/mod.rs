@@ -76,7 +76,7 @@ fn build(head_start: &HeadStart, info: &TargetInfo) -> word::Result<Tables> {
     let (base, left) = (start.tables.unwrap_or(nothing), files(&start.left));
     (tables.masks, tables.banks) = (base.masks.clone(), base.banks.clone());
     tables.masks = conventions::masks(&left, &tables, &[])?;
-    tables.facts = facts::go_on(head_start)?;
+    tables.facts = facts::of_target(head_start)?;
     for bank in left.iter().flat_map(|file| &file.banks) {
         bank.word().find_or_declare(&mut tables.banks, "register bank")?;
     }
