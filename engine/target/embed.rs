@@ -36,7 +36,7 @@ pub fn embed(folder: &Path, out: &Path) -> Result<Vec<Target>, Box<dyn std::erro
     let (mut image, mut loaded, mut infos) = (Image::default(), Vec::new(), Vec::new());
     writeln!(code, "];\nconst TARGETS: [Embedded; {}] = [", roots.len())?;
     for root in &roots {
-        let tables = load::load(&mut reader, root, &[])?;
+        let (tables, _) = load::load(&mut reader, root, &[])?;
         let number = |source: &Rc<Source>| files.iter().position(|file| *file == source.path);
         let sources = reader.read(root)?;
         let numbers: Option<Vec<_>> = sources.iter().map(number).collect();

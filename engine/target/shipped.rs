@@ -86,10 +86,8 @@ impl Target {
 
     fn read(mut reader: Reader, path: &Path) -> Result<Arc<Target>, LoadError> {
         let bases = bases();
-        let tables = load::load(&mut reader, path, &bases)?;
-        let twins: Vec<_> = reader.read(path)?.iter().map_while(|source| source.twin).collect();
-        let extended = bases.into_iter().find(|base| twins.starts_with(base.files));
-        let shipped_facts = extended.map(|base| base.tables.facts);
+        let (tables, extended) = load::load(&mut reader, path, &bases)?;
+        let shipped_facts = extended.map(|base| base.tables.facts.clone());
         Ok(Arc::new(Target { file: Some(path.to_owned()), shipped_facts, ..Target::new(tables) }))
     }
 
@@ -125,7 +123,7 @@ impl Target {
         let [quick, slow] = [&bases()[..], &[]].map(|bases| {
             let mut reader = Reader::new(SOURCES);
             reader.provide(path, content.to_vec())?;
-            load::load(&mut reader, path, bases)
+            load::load(&mut reader, path, bases).map(|(tables, _)| tables)
         });
         match (quick, slow) {
             (Ok(quick), Ok(slow)) => quick.columns() == slow.columns(),

@@ -326,14 +326,19 @@ fn state_machine(out: &mut Writer, size: usize) {
     out.end();
 }
 
+/// Jumps to one of the cases, which start at block 2, or to the block after them.
+fn dispatch(out: &mut Writer, cases: usize) {
+    let table = out.table((2..=cases + 2).collect());
+    out.lines("%at:gr64_nosp = MOV64rm %p, 1, $noreg, 0, $noreg");
+    emit!(out, "JMP64m $noreg, 8, %at, %jump-table.{table}, $noreg");
+}
+
 /// Each case of a switch in a loop reads another of the values that were loaded before the loop.
 fn interpreter(out: &mut Writer, size: usize) {
     begin_x86(out);
     (0..size).for_each(|n| load(out, &format!("v{n}"), n));
     out.lines("bb.1:");
-    let table = out.table((2..=size + 2).collect());
-    out.lines("%at:gr64_nosp = MOV64rm %p, 1, $noreg, 0, $noreg");
-    emit!(out, "JMP64m $noreg, 8, %at, %jump-table.{table}, $noreg");
+    dispatch(out, size);
     for n in 0..size {
         emit!(out, "bb.{}:\n%c{n}:gr32 = COPY %v{n}", n + 2);
         store(out, &format!("c{n}"), n);
@@ -347,9 +352,8 @@ fn interpreter(out: &mut Writer, size: usize) {
 fn commuting_interpreter(out: &mut Writer, size: usize) {
     begin_x86(out);
     out.lines("%a:gr32 = COPY %x\n%b:gr32 = MOV32ri 1\nbb.1:");
-    let table = out.table((2..=size + 2).collect());
-    out.lines("%y:gr32 = COPY %b\n%at:gr64_nosp = MOV64rm %p, 1, $noreg, 0, $noreg");
-    emit!(out, "JMP64m $noreg, 8, %at, %jump-table.{table}, $noreg");
+    out.lines("%y:gr32 = COPY %b");
+    dispatch(out, size);
     for n in 0..size {
         emit!(out, "bb.{}:\n%s{n}:gr32 = IMUL32rri %a, {n}, implicit-def $eflags", n + 2);
         emit!(out, "%t{n}:gr32 = XOR32rr %s{n}, %y, implicit-def $eflags");

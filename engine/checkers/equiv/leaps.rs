@@ -80,8 +80,12 @@ impl Leaps {
     /// If all the writes dominate a block, none can lie between it and the last of them, which has the highest number.
     /// That holds even where the way is too scattered for a shortcut.
     fn last_write(&self, block: BlockId, ends: &[&Vec<BlockId>]) -> Option<BlockId> {
-        let all = || ends.iter().copied().flatten().copied();
+        let writes = || ends.iter().copied().flatten().copied();
         let are_few = ends.iter().all(|ends| ends.len() <= FEW_WRITES);
-        all().take_while(|_| are_few).max().filter(|_| all().all(|end| self.dominators.dominates(end, block)))
+        if are_few && writes().all(|end| self.dominators.dominates(end, block)) {
+            writes().max()
+        } else {
+            None
+        }
     }
 }

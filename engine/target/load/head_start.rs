@@ -53,6 +53,10 @@ impl<'a> HeadStart<'a> {
         )
     }
 
+    pub fn extends(&self, base: &Base) -> bool {
+        self.files_done(base.files, Topics::all()).is_some()
+    }
+
     fn fits(&self, base: &Base, (whole, begun): (Topics, Topics)) -> bool {
         whole.iter().all(|topic| self.files_done(base.files, topic) == Some(self.files(topic).count()))
             && begun.iter().all(|topic| self.files_done(base.files, topic).is_some())

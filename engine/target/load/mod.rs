@@ -37,14 +37,19 @@ pub use topics::Topics;
 use super::opcodes::OpcodeTables;
 use super::{LoadError, Tables, TargetInfo};
 
-/// Reads the target at `path`. The tables are the same with any `bases`, which only save time.
-pub fn load(reader: &mut Reader, path: &Path, bases: &[Base]) -> Result<Tables, LoadError> {
+/// Reads the target at `path`, and gives the one of the `bases` that it extends. They only save time, and change no table.
+pub fn load<'b>(
+    reader: &mut Reader,
+    path: &Path,
+    bases: &'b [Base],
+) -> Result<(Tables, Option<&'b Base>), LoadError> {
     let own = reader.read(path)?;
     let info = info(&own)?;
     let sources = [reader.read_defaults(&info)?, own].concat();
     budget::start();
     let head_start = HeadStart { sources: &sources, shipped: reader.shipped, bases };
-    build(&head_start, &info).map_err(|fault| locate(fault, &sources))
+    let tables = build(&head_start, &info).map_err(|fault| locate(fault, &sources))?;
+    Ok((tables, bases.iter().find(|base| head_start.extends(base))))
 }
 
 fn files(sources: &[Rc<Source>]) -> Vec<&File> {

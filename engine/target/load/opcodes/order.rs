@@ -16,8 +16,9 @@ struct Later {
 
 /// `earlier` are the opcodes of files that come before these, and that have no sets or named operands.
 pub fn build(files: &[&File], target: &Tables, earlier: Option<OpcodeTables>) -> Result<OpcodeTables> {
+    let is_first = earlier.is_none();
     let mut builder = Builder::new(target, earlier.unwrap_or_default());
-    if builder.tables.names.len() == 0 {
+    if is_first {
         builder.declare_generic();
     }
     let first =
